@@ -1,0 +1,1 @@
+"""One YAML file per runtime: how to detect it and what to plant where."""

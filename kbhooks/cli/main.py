@@ -1,0 +1,85 @@
+"""The click group. It loads only the command that was typed, and turns errors into messages."""
+
+from __future__ import annotations
+
+import difflib
+import errno
+import importlib
+import os
+import pkgutil
+import sys
+from typing import Any
+
+import click
+
+from kbhooks import __version__
+from kbhooks.cli import commands
+from kbhooks.cli.options import ARGUMENTS
+from kbhooks.cli.output import complain, use_utf8
+from kbhooks.core.errors import KbError, UsageError
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        names = self.list_commands(ctx)
+        if cmd_name in names:
+            module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
+            command: click.Command = module.command
+            return command
+        if ctx.resilient_parsing:
+            return None
+        close = difflib.get_close_matches(cmd_name, names, 1)
+        raise UsageError(f"there is no command {cmd_name}", f"kbhooks {close[0] if close else '--help'}")
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
+
+    def main(self, *args: Any, **settings: Any) -> Any:
+        use_utf8()
+        settings["standalone_mode"] = False
+        try:
+            sys.exit(super().main(*args, **settings) or 0)
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            sys.exit(2)
+        except click.UsageError as error:
+            usage = f"{error.ctx.command_path if error.ctx else 'kbhooks'} --help"
+            problem: KbError = UsageError(error.format_message(), usage)
+        except click.ClickException as error:
+            problem = KbError(error.format_message())
+        except click.Abort:
+            problem = KbError("interrupted")
+        except KbError as error:
+            problem = error
+        except OSError as error:
+            problem = _explain(error)
+        complain(problem)
+        sys.exit(2 if isinstance(problem, UsageError) else 1)
+
+
+def _explain(error: OSError) -> KbError:
+    message = (
+        f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error.strerror or error)
+    )
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return KbError(message, "free some space, then run this again")
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return KbError(
+            message, "run this again with write access there; in a sandbox, ask the user to approve it"
+        )
+    return KbError(message, "kbhooks doctor")
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="kbhooks", message="%(prog)s %(version)s")
+def cli() -> None:
+    """A Markdown memory for coding agents, enforced through their own hooks.
+
+    \b
+    Example:
+      kbhooks install
+    """

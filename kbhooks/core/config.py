@@ -1,0 +1,73 @@
+"""The settings, and the compiled copy that spares a hook from importing a YAML parser."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks import __version__
+from kbhooks.core import fastjson
+from kbhooks.core.files import read_optional, stamp, write_atomic
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kbhooks.core.project import Project
+
+_COMPILED = "config.json"
+
+
+class Config:
+    """Every setting with its default. config_schema.KEYS says how each is spelled in the file."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        # The mode and the write-back are None when unset: their default depends on whose clone this is.
+        self.guard_mode: str | None = None
+        self.guard_allow: list[str] = []
+        self.guard_programs: dict[str, Any] = {}
+        self.write_back: str | None = None
+        self.rules = "once"
+        self.subagents = True
+        # Each has "name", and "path" or "url".
+        self.stores: list[dict[str, str]] = []
+        self.worktrees = ".worktrees"
+        self.start_copy: list[str] = []
+        self.start_setup = ""
+        self.land_mode = "merge"
+        self.land_check = ""
+        self.land_timeout = 300
+        self.lint_ignore: list[str] = []
+        self.semantic_model = ""
+        # What was passed over in the files, such as a misspelt key.
+        self.warnings: list[str] = []
+        self.__dict__.update(values)
+
+
+def config_paths(project: Project) -> tuple[str, str]:
+    """The committed config, then the one that overrides it on this machine."""
+    return os.path.join(os.path.dirname(project.local), "config.yaml"), os.path.join(
+        project.local, "config.yaml"
+    )
+
+
+def load_config(project: Project) -> Config:
+    paths = config_paths(project)
+    stamps = [stamp(path) for path in paths]
+    if not any(stamps):
+        return Config({})
+    key = [__version__, *stamps]
+    try:
+        compiled_key, values = fastjson.loads(read_optional(os.path.join(project.local, _COMPILED)))
+        if compiled_key == key:
+            return Config(values)
+    except (ValueError, TypeError):
+        pass
+
+    from kbhooks.core.config_schema import read_settings
+
+    values = read_settings([path for path, found in zip(paths, stamps, strict=True) if found], project.root)
+    try:
+        write_atomic(project.local_path(_COMPILED), fastjson.dumps([key, values]), durable=False)
+    except OSError:
+        pass  # Reading works where nothing is writable.
+    return Config(values)

@@ -1,0 +1,108 @@
+"""What passes between an adapter and a handler. Neither side sees anything else of the other."""
+
+from __future__ import annotations
+
+EVENTS = ("session", "prompt", "write", "after", "stop")
+
+# How every held stop's text begins. Some runtimes send that text back as if the human had typed it.
+HOLD_OPENING = "kbhooks, before you stop:"
+
+
+class Abilities:
+    """What a runtime lets a hook do."""
+
+    def __init__(
+        self,
+        *,
+        informs: tuple[str, ...],
+        asks: bool = False,
+        reports_outcome: bool = False,
+        loses_answer: bool = True,
+        escapes_text: bool = False,
+    ) -> None:
+        # The events at which text can reach the model without blocking anything.
+        self.informs = informs
+        # It can put a tool call to the human for approval.
+        self.asks = asks
+        # Every shell command is followed by an `after` event that says whether it failed.
+        self.reports_outcome = reports_outcome
+        # After a held stop, the user sees only the agent's last message.
+        self.loses_answer = loses_answer
+        # Injected `<` and `>` are rewritten, so they should not be used.
+        self.escapes_text = escapes_text
+
+
+class ToolCall:
+    """One use of a tool. `kind` is edit, patch, shell, read or other."""
+
+    def __init__(
+        self,
+        kind: str,
+        *,
+        paths: list[str] | None = None,
+        text: str = "",
+        output: str = "",
+        failed: bool | None = None,
+    ) -> None:
+        self.kind = kind
+        # For edit and read: absolute, or relative to the event's cwd.
+        self.paths = paths or []
+        # The new content of an edit, the patch, the shell command, or the task given to a subagent.
+        self.text = text
+        # After the call: what it printed, and whether it failed (None if the runtime does not tell).
+        self.output = output
+        self.failed = failed
+
+
+class Event:
+    """One hook call, with the runtime's spelling taken off. `name` is one of EVENTS."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        session: str,
+        cwd: str,
+        abilities: Abilities,
+        prompt: str = "",
+        call: ToolCall | None = None,
+        subagent: str = "",
+        context_lost: bool = False,
+        context_mark: str = "",
+        may_hold: bool = True,
+    ) -> None:
+        self.name = name
+        # The runtime's id for the session; in a subagent, the parent's.
+        self.session = session
+        # For a tool call, the folder in which it starts. Empty if the payload names none.
+        self.cwd = cwd
+        self.abilities = abilities
+        # What the human typed, or a subagent's task. Empty when something else woke the agent.
+        self.prompt = prompt
+        self.call = call
+        # Non-empty in a subagent. A `session` event that has it is the subagent's start.
+        self.subagent = subagent
+        # The conversation was just compacted or cleared.
+        self.context_lost = context_lost
+        # Where no event announces compaction: any text that changes with each one.
+        self.context_mark = context_mark
+        # False at a stop that follows a hold, is an error, or waits for background work.
+        self.may_hold = may_hold
+
+
+class Decision:
+    """A handler's answer. `action` is one of:
+
+    pass    nothing to say
+    inform  give `text` to the model and go on; at a stop, to the human if that costs no model turn
+    refuse  block the tool call, with `text` as the reason
+    ask     put the tool call to the human, with `text` as the question
+    hold    block the stop, with `text` as what to do first
+    """
+
+    def __init__(self, action: str, text: str = "") -> None:
+        self.action = action
+        self.text = text
+
+
+PASS = Decision("pass")

@@ -1,0 +1,15 @@
+"""Limits on input, all well above real use. docs/limits.md explains each."""
+
+PAYLOAD_BYTES = 16 * 1024 * 1024
+PROMPT_CHARS = 1_000_000
+COMMAND_CHARS = 1_000_000
+SHELL_DEPTH = 64
+NOTE_BYTES = 1024 * 1024
+FRONT_MATTER_CHARS = 64 * 1024
+YAML_DEPTH = 32
+YAML_NODES = 20_000
+CONFIG_BYTES = 256 * 1024
+EVIDENCE_BYTES = 16 * 1024 * 1024
+
+# Half of the ten seconds after which a runtime gives up on a hook.
+HOOK_SECONDS = 5.0

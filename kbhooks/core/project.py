@@ -1,0 +1,100 @@
+"""Where a repository's store, config and state are, seen from any of its folders or worktrees."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.checkouts import Checkout, checkout_at, folders_up, head_branch
+from kbhooks.core.config import Config, load_config
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import relative_to, write_atomic
+
+STORE_FOLDER = "kb"
+SETTINGS_FOLDER = ".kbhooks"
+
+
+class Project:
+    """A repository, or a plain folder, as one reader sees it. All paths are resolved."""
+
+    def __init__(self, tree: str, checkout: Checkout | None) -> None:
+        self.checkout = checkout
+        # The working tree in which the reader stands.
+        self.tree = tree
+        # The main working tree; None outside Git and in a bare repository.
+        self.shared = checkout.main_tree() if checkout else None
+        # Holds the config, the state and the base's store.
+        self.root = self.shared or (_stand_in_root(checkout) if checkout else tree)
+        self.store = os.path.join(self.root, STORE_FOLDER)
+        self.own_store = os.path.join(tree, STORE_FOLDER)
+        self.local = os.path.join(self.root, SETTINGS_FOLDER, "local")
+        self._config: Config | None = None
+
+    @property
+    def config(self) -> Config:
+        """Raises KbError if a config file cannot be understood."""
+        if self._config is None:
+            self._config = load_config(self)
+        return self._config
+
+    def has_store(self) -> bool:
+        return os.path.isdir(self.store) or os.path.isdir(self.own_store)
+
+    def local_path(self, *names: str) -> str:
+        """A path in the state folder, ready to be written. Raises OSError where nothing is writable."""
+        path = os.path.join(self.local, *names)
+        # A pull can bring links, and state must not be written through one to somewhere else.
+        for folder in folders_up(path):
+            if folder == self.root:
+                break
+            if os.path.islink(folder):
+                raise OSError(f"{folder} is a link; delete it")
+        marker = os.path.join(self.local, ".gitignore")
+        if not os.path.exists(marker):
+            os.makedirs(self.local, exist_ok=True)
+            # Written in place: a temporary file left by a kill would not be ignored yet.
+            with open(marker, "ab") as file:
+                file.write(b"*\n")
+        elif not os.path.getsize(marker):
+            write_atomic(marker, "*\n", durable=False)
+        if len(names) > 1 and not os.path.isdir(os.path.dirname(path)):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        return path
+
+    def display(self, path: str) -> str:
+        """The path as it is shown: relative to the reader's tree if it lies there."""
+        return relative_to(path, self.tree) or path
+
+
+def find_project(start: str) -> Project | None:
+    """The nearest project at or above `start`. A nested repository with no store belongs to the outer one."""
+    for folder in folders_up(os.path.realpath(start)):
+        if checkout := checkout_at(folder):
+            project = Project(folder, checkout)
+            if project.has_store() or os.path.isdir(os.path.join(project.root, SETTINGS_FOLDER)):
+                return project
+        elif os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
+            return Project(folder, None)
+    return None
+
+
+def require_project(start: str) -> Project:
+    project = find_project(start)
+    if project is None:
+        raise KbError(f"there is no store in {start} or above it", "kbhooks install")
+    return project
+
+
+def project_to_set_up(start: str) -> Project:
+    """Where a new store would go: the nearest repository or installed folder, else `start` itself."""
+    start = os.path.realpath(start)
+    for folder in folders_up(start):
+        checkout = checkout_at(folder)
+        if checkout or os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
+            return Project(folder, checkout)
+    return Project(start, None)
+
+
+def _stand_in_root(checkout: Checkout) -> str:
+    """In a bare repository, the worktree of the default branch keeps the state for all."""
+    default = head_branch(checkout.common_dir)
+    return next((tree.top for tree in checkout.linked_trees() if tree.branch() == default), checkout.top)

@@ -1,0 +1,43 @@
+"""Making other people's text safe to print and to paste into a command."""
+
+from __future__ import annotations
+
+# Control characters start terminal escapes; direction overrides and tag characters hide or reorder text.
+_UNPRINTABLE = (
+    *range(9),
+    *range(11, 32),
+    *range(0x7F, 0xA0),
+    *range(0x202A, 0x202F),
+    *range(0x2066, 0x206A),
+)
+
+
+def printable(text: str) -> str:
+    """The text without what could drive a terminal or hide from a reader. Newlines and tabs stay."""
+    if text.isprintable():
+        return text
+    hidden = _UNPRINTABLE if text.isascii() else (*_UNPRINTABLE, *range(0xE0000, 0xE0080))
+    return text.translate(dict.fromkeys(hidden)).encode("utf-8", "replace").decode()
+
+
+def one_line(text: str, limit: int = 0) -> str:
+    """Printable text on a single line, cut to `limit` characters if that is given."""
+    line = " ".join(printable(" ".join(text.split())).split())
+    return line[: limit - 3].rstrip() + "..." if 0 < limit < len(line) else line
+
+
+def shell_word(word: str) -> str:
+    """The word as a POSIX shell must be given it. `shlex` would import `re`."""
+    if word and all(character.isalnum() or character in "@%+=:,./_-" for character in word):
+        return word
+    return "'" + word.replace("'", "'\"'\"'") + "'"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def some_of(names: list[str], most: int = 5) -> str:
+    """The first few names and how many were left out."""
+    listed = ", ".join(one_line(name, 120) for name in names[:most])
+    return listed + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,34 @@
+"""What the user has allowed on this machine, kept in their own config folder where no pull can put it.
+
+An allowance is an empty file named by a digest, so granting needs no lock and stores no command.
+"""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.digest import digest
+from kbhooks.core.environment import user_config_folder
+from kbhooks.core.files import remove, write_atomic
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.project import Project
+
+
+def is_allowed(project: Project, purpose: str, subject: str) -> bool:
+    """Whether this exact command or place was allowed for this purpose in this repository."""
+    return os.path.isfile(_path(project, purpose, subject))
+
+
+def allow(project: Project, purpose: str, subject: str) -> None:
+    write_atomic(_path(project, purpose, subject), "")
+
+
+def revoke(project: Project, purpose: str, subject: str) -> None:
+    remove(_path(project, purpose, subject))
+
+
+def _path(project: Project, purpose: str, subject: str) -> str:
+    repository = project.checkout.common_dir if project.checkout else project.root
+    return os.path.join(user_config_folder(), "allowed", digest(f"{repository}\0{purpose}\0{subject}", 64))

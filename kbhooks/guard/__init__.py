@@ -1,0 +1,1 @@
+"""What a tool call writes, and whether it may."""

@@ -1,0 +1,1 @@
+"""The hook entry point and one handler per event."""

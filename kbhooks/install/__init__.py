@@ -1,0 +1,1 @@
+"""Plan, merge, apply and undo what is planted."""

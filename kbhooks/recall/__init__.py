@@ -1,0 +1,1 @@
+"""The index, the ranking and the injected text."""

@@ -1,0 +1,1 @@
+"""Kinds, reading, writing, evidence, labels and history."""

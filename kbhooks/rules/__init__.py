@@ -1,0 +1,1 @@
+"""Lint rules by ID, and the rules that records trigger."""

@@ -1,0 +1,1 @@
+"""One adapter per runtime: payload to Event, Decision to reply."""

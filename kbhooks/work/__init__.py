@@ -1,0 +1,1 @@
+"""Worktrees, threads and landing."""

@@ -1,0 +1,59 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from kbhooks.core.environment import AGENT_MARKERS, OWN_CLONE_MARKERS
+from tests.repo import Repo
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_OUTSIDE = (
+    "GIT_",
+    "XDG_",
+    "KBHOOKS",
+    "CLAUDE_",
+    "CODEX_",
+    "GEMINI_",
+    "COPILOT_",
+    "CURSOR_",
+    "OPENCODE_",
+    "NO_COLOR",
+)
+_GIT_CONFIG = (
+    "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Every test has a HOME of its own, no sign of an agent or of CI, and starts outside this checkout."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name in (*AGENT_MARKERS, *OWN_CLONE_MARKERS) or (
+            name.startswith(_OUTSIDE) and "_SSL_" not in name
+        ):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    (folder / ".gitconfig").write_text(_GIT_CONFIG)
+    return folder
+
+
+@pytest.fixture
+def plain_repo(tmp_path):
+    """A repository with one commit and nothing of kbhooks."""
+    return Repo.create(tmp_path / "app")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A repository with a committed, empty store and config. No runtime's files are planted."""
+    return Repo.create(tmp_path / "app", store=True)
