@@ -1,0 +1,73 @@
+"""Which embedding model `find` may use. Every `find` asks, so this imports nothing costly."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core import trust
+from kbhooks.core.environment import user_data_folder
+from kbhooks.core.errors import KbError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.project import Project
+
+MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+WEIGHTS = "model.safetensors"
+# The cache of vectors, in the state folder.
+VECTORS = "vectors.db"
+
+_OFF = ("off", "false", "no")
+
+
+def model_folder(project: Project) -> str | None:
+    """The folder of the model that `find` should use; None where it is to stay on keywords."""
+    try:
+        return require_model(project)
+    except KbError:
+        return None
+
+
+def status(project: Project) -> str:
+    """One line on how `find` ranks, with the command that would add the model."""
+    try:
+        return f"find ranks by keywords and by meaning, with the model in {require_model(project)}"
+    except KbError as error:
+        return f"find ranks by keywords only: {error.message} ({error.hint})"
+
+
+def require_model(project: Project) -> str:
+    """The model's folder. Raises KbError, saying what is missing."""
+    configured = configured_folder(project)
+    if project.config.semantic_model.lower() in _OFF:
+        raise KbError("semantic.model is off", "remove that setting from the config")
+    folder = configured or fetched_folder()
+    # A model's files name the code that loads it, and a pull can bring both a config and a model.
+    if configured and not trust.is_allowed(project, "model", folder):
+        raise KbError(f"the model in {folder} is not allowed on this machine yet", "kbhooks model allow")
+    has_weights = os.path.isfile(os.path.join(folder, WEIGHTS))
+    if configured and not has_weights:
+        raise KbError(f"there is no {WEIGHTS} in {folder}", "correct semantic.model in the config")
+    if not has_weights:
+        raise KbError("no semantic model was fetched", "kbhooks model fetch")
+    require_extra()
+    return folder
+
+
+def require_extra() -> None:
+    from importlib.util import find_spec
+
+    if find_spec("sentence_transformers") is None:
+        raise KbError("the semantic extra is not installed", "pip install 'kbhooks[semantic]'")
+
+
+def configured_folder(project: Project) -> str | None:
+    """The resolved folder that `semantic.model` names, allowed or not."""
+    setting = project.config.semantic_model
+    if not setting or setting.lower() in _OFF or "\0" in setting:
+        return None
+    return os.path.realpath(os.path.join(project.root, os.path.expanduser(setting)))
+
+
+def fetched_folder() -> str:
+    return os.path.join(user_data_folder(), "models", MODEL.partition("/")[2])
