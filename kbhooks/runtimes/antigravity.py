@@ -1,0 +1,160 @@
+"""Google Antigravity, in the shapes from before and after version 1.4.7.
+
+Before a tool it takes anything but silence as a decision, even `{}`.
+"""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core import fastjson
+from kbhooks.core.events import Abilities, Event
+from kbhooks.core.limits import PROMPT_CHARS
+from kbhooks.core.system import OPEN_FLAGS
+from kbhooks.runtimes import payloads
+from kbhooks.runtimes.payloads import section, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.events import Decision
+    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
+
+ABILITIES = Abilities(informs=("session", "prompt"), asks=True)
+
+EVENT_NAMES: EventNames = {
+    "session": ("SessionStart",),
+    "prompt": ("PreInvocation",),
+    "write": ("PreToolUse",),
+    "stop": ("Stop",),
+}
+
+_PATH = "Path TargetFile AbsolutePath NotebookPath"
+TOOLS: Tools = {
+    "run_command": ("shell", "", "CommandLine"),
+    "write_file": ("edit", _PATH, "Content"),
+    "write_to_file": ("edit", _PATH, "CodeContent"),
+    "edit_file": ("edit", _PATH, "Replacement"),
+    "replace_file_content": ("edit", _PATH, "ReplacementContent"),
+    "multi_replace_file_content": ("edit", _PATH, "ReplacementContent"),
+    "notebook_edit": ("edit", _PATH, "Content"),
+    "sed_file": ("edit", _PATH, ""),
+    "delete_file": ("edit", _PATH, ""),
+    "read_file": ("read", _PATH, ""),
+    "view_file": ("read", _PATH, ""),
+}
+_NOTEBOOK_READS = ("list", "get", "get_with_outputs")
+_NORMAL_ENDS = ("NO_TOOL_CALL", "model_stop")
+# The hook runs before every model call, so a new checkpoint is always seen near the transcript's end.
+_CHECKPOINT_WINDOW = 256 * 1024
+
+
+def parse(event_name: str, payload: Payload) -> Event | None:
+    payloads.native_name(EVENT_NAMES, event_name, payload, "hookEventName")
+    conversation = payloads.required(payload, "conversationId")
+    parent = text(payload, "parentConversationId")
+    # A subagent has a conversation of its own, in which no user has said anything.
+    in_subagent = bool(parent) or payload.get("lastUserInput") == ""
+    event = Event(
+        event_name,
+        session=parent or conversation,
+        cwd=payloads.joined(text(payload, "cwd") or payloads.first_of(payload, "workspacePaths")),
+        abilities=ABILITIES,
+        subagent=conversation if in_subagent else "",
+    )
+    if event_name == "prompt":
+        _read_invocation(event, payload)
+    elif event_name == "write":
+        return _with_call(event, payload)
+    elif event_name == "stop":
+        event.may_hold = (
+            text(payload, "terminationReason") in _NORMAL_ENDS
+            and payload.get("fullyIdle") is not False
+            and not payload.get("continuationActive")
+            and not in_subagent
+        )
+    return event
+
+
+def _read_invocation(event: Event, payload: Payload) -> None:
+    """Only a turn's first model call stands for the prompt. The later ones deliver what is pending."""
+    transcript = text(payload, "transcriptPath")
+    if not payload.get("invocationNum"):
+        event.prompt = payloads.typed(text(payload, "lastUserInput") or _last_request(transcript))
+    if not event.subagent and (checkpoint := _last_step(transcript, "CHECKPOINT", _CHECKPOINT_WINDOW)):
+        event.context_mark = f"{checkpoint.get('step_index')} {checkpoint.get('created_at')}"[:80]
+
+
+def _with_call(event: Event, payload: Payload) -> Event | None:
+    tool = section(payload, "toolCall")
+    name, arguments = payloads.required(tool, "name"), section(tool, "args")
+    event.call = call = payloads.tool_call(TOOLS, name, arguments)
+    if name == "notebook_edit" and text(arguments, "Action").lower() in _NOTEBOOK_READS:
+        call.kind, call.text = "read", ""
+    if call.kind == "shell":
+        event.cwd = payloads.joined(event.cwd, text(arguments, "Cwd"))
+    elif call.paths and not event.cwd:
+        # Print mode may name no workspace.
+        event.cwd = os.path.dirname(call.paths[0]) if os.path.isabs(call.paths[0]) else ""
+    plans = text(payload, "artifactDirectoryPath")
+    if plans and call.paths and os.path.normpath(call.paths[0]).startswith(os.path.join(plans, "")):
+        return None
+    return event
+
+
+def _last_request(transcript: str) -> str:
+    content = text(_last_step(transcript, "USER_INPUT", 2 * PROMPT_CHARS), "content")
+    if "<USER_REQUEST>" in content:
+        content = content.partition("<USER_REQUEST>")[2].rsplit("</USER_REQUEST>", 1)[0]
+    return content.strip()
+
+
+def _last_step(transcript: str, kind: str, window: int) -> Payload:
+    """The latest whole step of this kind in the last `window` bytes of the transcript, if there is one."""
+    try:
+        with open(transcript, "rb", opener=lambda path, flags: os.open(path, flags | OPEN_FLAGS)) as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - window))
+            tail = file.read(window) or b""
+    except (OSError, ValueError):
+        return {}
+    end = len(tail)
+    while (found := tail.rfind(f'"{kind}"'.encode(), 0, end)) >= 0:
+        start, stop = tail.rfind(b"\n", 0, found) + 1, tail.find(b"\n", found)
+        line, end = tail[start : stop if stop >= 0 else None], start
+        try:
+            step = fastjson.loads(line.decode("utf-8", "replace").lstrip("\ufeff"))
+        except ValueError:
+            continue
+        if isinstance(step, dict) and step.get("type") == kind:
+            return step
+    return {}
+
+
+def reply(event_name: str, decision: Decision, payload: Payload) -> str:
+    if not payloads.can_express(event_name, decision, ABILITIES):
+        return ""
+    if decision.action != "inform":
+        verdict = {"refuse": "deny", "ask": "ask", "hold": "continue"}[decision.action]
+        return payloads.printed({"decision": verdict, "reason": decision.text})
+    if event_name == "stop":
+        return ""
+    return payloads.printed({"injectSteps": [{"systemMessage": {"systemMessage": decision.text}}]})
+
+
+def sample(
+    event_name: str, cwd: str, session: str, *, prompt: str = "", path: str = "", command: str = ""
+) -> Payload:
+    edit = {"name": "write_file", "args": {"Path": path, "Content": ""}}
+    shell = {"name": "run_command", "args": {"CommandLine": command or "true", "Cwd": cwd}}
+    fields: dict[str, Payload] = {
+        "session": {},
+        "prompt": {"invocationNum": 0},
+        "write": {"toolCall": edit if path else shell},
+        "stop": {"terminationReason": "NO_TOOL_CALL", "fullyIdle": True},
+    }
+    envelope = {
+        "conversationId": session,
+        "workspacePaths": [cwd],
+        "cwd": cwd,
+        "hookEventName": EVENT_NAMES[event_name][0],
+    }
+    return envelope | ({"lastUserInput": prompt} if prompt else {}) | fields[event_name]

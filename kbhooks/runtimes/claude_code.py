@@ -1,0 +1,68 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+from kbhooks.core.events import Abilities
+from kbhooks.runtimes import payloads
+from kbhooks.runtimes.payloads import section, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.events import Decision, Event, ToolCall
+    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
+
+ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), asks=True, reports_outcome=True)
+
+EVENT_NAMES: EventNames = {
+    "session": ("SessionStart", "SubagentStart"),
+    "prompt": ("UserPromptSubmit",),
+    "write": ("PreToolUse",),
+    "after": ("PostToolUse", "PostToolUseFailure"),
+    "stop": ("Stop",),
+}
+
+TOOLS: Tools = {
+    "Write": ("edit", "file_path", "content"),
+    "Edit": ("edit", "file_path", "new_string"),
+    "MultiEdit": ("edit", "file_path", "new_string"),
+    "NotebookEdit": ("edit", "notebook_path", "new_source"),
+    "Bash": ("shell", "", "command"),
+    "Monitor": ("shell", "", "command"),
+    "Read": ("read", "file_path", ""),
+    "Agent": ("other", "", "prompt"),
+    "Task": ("other", "", "prompt"),
+}
+
+
+def parse(event_name: str, payload: Payload) -> Event | None:
+    payloads.native_name(EVENT_NAMES, event_name, payload)
+    event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
+    if event_name == "after" and event.call:
+        _read_outcome(event.call, payload)
+    if payload.get("background_tasks"):
+        event.may_hold = False
+    return event
+
+
+def _read_outcome(call: ToolCall, payload: Payload) -> None:
+    if text(payload, "hook_event_name") == "PostToolUseFailure":
+        call.output, call.failed = text(payload, "error"), True
+        return
+    response = section(payload, "tool_response")
+    call.output = "\n".join(filter(None, (text(response, "stdout"), text(response, "stderr"))))
+    # A command that goes on in the background is reported as soon as it starts.
+    if not response.get("backgroundTaskId") and text(payload, "tool_name") != "Monitor":
+        call.failed = bool(response.get("interrupted"))
+
+
+def reply(event_name: str, decision: Decision, payload: Payload) -> str:
+    if not payloads.can_express(event_name, decision, ABILITIES):
+        return ""
+    return payloads.printed(payloads.usual_reply(EVENT_NAMES, event_name, decision, payload))
+
+
+def sample(
+    event_name: str, cwd: str, session: str, *, prompt: str = "", path: str = "", command: str = ""
+) -> Payload:
+    tool = ("Write", {"file_path": path, "content": ""}) if path else ("Bash", {"command": command or "true"})
+    return payloads.usual_sample(EVENT_NAMES, event_name, cwd, session, prompt, tool)

@@ -1,0 +1,50 @@
+"""Codex. One unknown key voids a reply, so nothing may be added to the usual ones."""
+
+from __future__ import annotations
+
+from kbhooks.core.events import Abilities
+from kbhooks.runtimes import payloads
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.events import Decision, Event
+    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
+
+ABILITIES = Abilities(informs=("session", "prompt", "write", "after"))
+
+EVENT_NAMES: EventNames = {
+    "session": ("SessionStart", "SubagentStart"),
+    "prompt": ("UserPromptSubmit",),
+    "write": ("PreToolUse",),
+    "after": ("PostToolUse",),
+    "stop": ("Stop",),
+}
+
+TOOLS: Tools = {
+    "Bash": ("shell", "", "command"),
+    "apply_patch": ("patch", "", "command"),
+    "spawn_agent": ("other", "", "message"),
+}
+
+
+def parse(event_name: str, payload: Payload) -> Event | None:
+    payloads.native_name(EVENT_NAMES, event_name, payload)
+    event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
+    if event_name == "after" and event.call:
+        # No exit code comes with it, so `failed` stays unknown.
+        event.call.output = payloads.text(payload, "tool_response")
+    return event
+
+
+def reply(event_name: str, decision: Decision, payload: Payload) -> str:
+    if not payloads.can_express(event_name, decision, ABILITIES):
+        return ""
+    return payloads.printed(payloads.usual_reply(EVENT_NAMES, event_name, decision, payload))
+
+
+def sample(
+    event_name: str, cwd: str, session: str, *, prompt: str = "", path: str = "", command: str = ""
+) -> Payload:
+    patch = f"*** Begin Patch\n*** Add File: {path}\n+\n*** End Patch\n"
+    tool = ("apply_patch", {"command": patch}) if path else ("Bash", {"command": command or "true"})
+    return payloads.usual_sample(EVENT_NAMES, event_name, cwd, session, prompt, tool)

@@ -1,0 +1,95 @@
+"""GitHub Copilot: the CLI's engine and VS Code's Local agent, through their own hooks or Claude Code's."""
+
+from __future__ import annotations
+
+from kbhooks.core import fastjson
+from kbhooks.core.events import Abilities
+from kbhooks.runtimes import payloads
+from kbhooks.runtimes.payloads import section, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.events import Decision, Event
+    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
+
+ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), asks=True)
+
+EVENT_NAMES: EventNames = {
+    "session": ("SessionStart", "SubagentStart"),
+    "prompt": ("UserPromptSubmit",),
+    "write": ("PreToolUse",),
+    "after": ("PostToolUse", "PostToolUseFailure"),
+    "stop": ("Stop",),
+}
+
+_SHELL = ("shell", "", "command")
+_EDIT = ("edit", "path file_path", "file_text new_str content new_string")
+_READ = ("read", "path file_path filePath", "")
+TOOLS: Tools = {
+    # The CLI, under Claude Code's names and under its own.
+    **dict.fromkeys(("Bash", "bash"), _SHELL),
+    **dict.fromkeys(("Write", "Edit", "create", "edit", "str_replace_editor"), _EDIT),
+    **dict.fromkeys(("Read", "view"), _READ),
+    "apply_patch": ("patch", "", "input patch"),
+    # VS Code.
+    "run_in_terminal": _SHELL,
+    "create_file": ("edit", "filePath", "content"),
+    "create_directory": ("edit", "dirPath", ""),
+    "replace_string_in_file": ("edit", "filePath", "newString"),
+    "multi_replace_string_in_file": ("edit", "filePath", "newString"),
+    "insert_edit_into_file": ("edit", "filePath", "code"),
+    "edit_notebook_file": ("edit", "filePath", "newCode"),
+    "read_file": _READ,
+    "runSubagent": ("other", "", "prompt"),
+}
+
+_CAMEL_CASE = {"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "tool_input"}
+
+
+def parse(event_name: str, payload: Payload) -> Event | None:
+    payload = {_CAMEL_CASE.get(key, key): value for key, value in payload.items()}
+    payloads.native_name(EVENT_NAMES, event_name, payload)
+    if event_name in ("write", "after"):
+        payload |= _tool_of(payload)
+    event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
+    if event.call and event_name == "after":
+        event.call.output = text(section(payload, "tool_result"), "text_result_for_llm") or text(
+            payload, "tool_response", "error"
+        )
+    return event
+
+
+def _tool_of(payload: Payload) -> Payload:
+    """The tool's name and arguments as TOOLS knows them. Arguments may come as JSON text or a bare patch."""
+    name, arguments = text(payload, "tool_name"), section(payload, "tool_input")
+    if given := text(payload, "tool_input"):
+        try:
+            arguments = section({"": fastjson.loads(given)}, "")
+        except ValueError:
+            arguments = {"input": given}
+    if name == "Edit" and text(arguments, "input", "patch"):
+        name = "apply_patch"
+    elif name in ("Edit", "str_replace_editor") and arguments.get("command") == "view":
+        name = "view"
+    return {"tool_name": name, "tool_input": arguments}
+
+
+def reply(event_name: str, decision: Decision, payload: Payload) -> str:
+    if not payloads.can_express(event_name, decision, ABILITIES):
+        return ""
+    fields = payloads.usual_reply(EVENT_NAMES, event_name, decision, payload)
+    if decision.action == "hold":
+        return payloads.printed(fields | {"hookSpecificOutput": {"hookEventName": "Stop", **fields}})
+    # The CLI reads the fields at the top, and VS Code the nested ones.
+    flat = {
+        key: value for key, value in section(fields, "hookSpecificOutput").items() if key != "hookEventName"
+    }
+    return payloads.printed(flat | fields)
+
+
+def sample(
+    event_name: str, cwd: str, session: str, *, prompt: str = "", path: str = "", command: str = ""
+) -> Payload:
+    tool = ("Write", {"path": path, "file_text": ""}) if path else ("Bash", {"command": command or "true"})
+    fields = payloads.usual_sample(EVENT_NAMES, event_name, cwd, session, prompt, tool)
+    return fields | {"timestamp": "2026-01-01T00:00:00.000Z"}

@@ -1,0 +1,79 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+from kbhooks.core.events import Abilities
+from kbhooks.runtimes import payloads
+from kbhooks.runtimes.payloads import section, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.events import Decision, Event, ToolCall
+    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
+
+ABILITIES = Abilities(
+    informs=("session", "prompt", "after"), reports_outcome=True, loses_answer=False, escapes_text=True
+)
+
+EVENT_NAMES: EventNames = {
+    "session": ("SessionStart",),
+    "prompt": ("BeforeAgent",),
+    "write": ("BeforeTool",),
+    "after": ("AfterTool",),
+    "stop": ("AfterAgent",),
+}
+
+TOOLS: Tools = {
+    "write_file": ("edit", "file_path", "content"),
+    "replace": ("edit", "file_path", "new_string"),
+    "run_shell_command": ("shell", "", "command"),
+    "read_file": ("read", "file_path absolute_path", ""),
+    "invoke_agent": ("other", "", "prompt"),
+}
+
+
+def parse(event_name: str, payload: Payload) -> Event | None:
+    payloads.native_name(EVENT_NAMES, event_name, payload)
+    event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
+    event.prompt = payloads.typed(_without_hook_context(event.prompt))
+    if event.call and event.call.kind == "shell":
+        event.cwd = payloads.joined(event.cwd, text(section(payload, "tool_input"), "dir_path", "directory"))
+    if event.call and event_name == "after":
+        _read_outcome(event.call, section(payload, "tool_response"))
+    return event
+
+
+def _without_hook_context(prompt: str) -> str:
+    """A headless run puts the session hooks' text in front of the prompt, with any tag in it escaped."""
+    if prompt.lstrip().startswith("<hook_context>") and "</hook_context>" in prompt:
+        return prompt.partition("</hook_context>")[2].strip()
+    return prompt
+
+
+def _read_outcome(call: ToolCall, response: Payload) -> None:
+    call.failed = bool(response.get("error"))
+    if call.kind == "shell":
+        report = text(response, "llmContent")
+        call.output = text(response, "returnDisplay") or report
+        # The client adds these lines after the output, and only on a failure.
+        ending = report.removesuffix("\n</untrusted_context>").rsplit("\n", 3)[-3:]
+        call.failed |= any(
+            line.startswith(("Exit Code: ", "Signal: ")) and line.partition(": ")[2] not in ("0", "(none)")
+            for line in ending
+        )
+
+
+def reply(event_name: str, decision: Decision, payload: Payload) -> str:
+    if not payloads.can_express(event_name, decision, ABILITIES):
+        return ""
+    if decision.action == "refuse":
+        return payloads.printed({"decision": "deny", "reason": decision.text})
+    return payloads.printed(payloads.usual_reply(EVENT_NAMES, event_name, decision, payload))
+
+
+def sample(
+    event_name: str, cwd: str, session: str, *, prompt: str = "", path: str = "", command: str = ""
+) -> Payload:
+    edit = ("write_file", {"file_path": path, "content": ""})
+    tool = edit if path else ("run_shell_command", {"command": command or "true"})
+    return payloads.usual_sample(EVENT_NAMES, event_name, cwd, session, prompt, tool)

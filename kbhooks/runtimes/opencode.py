@@ -1,0 +1,51 @@
+"""OpenCode. It has no command hooks, so the payloads and replies are those of our own plugin."""
+
+from __future__ import annotations
+
+from kbhooks.core.events import EVENTS, Abilities
+from kbhooks.runtimes import payloads
+from kbhooks.runtimes.payloads import section, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.events import Decision, Event
+    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
+
+ABILITIES = Abilities(informs=("session", "prompt", "after"), reports_outcome=True, loses_answer=False)
+
+EVENT_NAMES: EventNames = {name: (name,) for name in EVENTS}
+
+_PATH = "filePath path"
+TOOLS: Tools = {
+    "bash": ("shell", "", "command"),
+    "write": ("edit", _PATH, "content"),
+    "edit": ("edit", _PATH, "newString"),
+    "multiedit": ("edit", _PATH, "newString"),
+    "apply_patch": ("patch", "", "patchText"),
+    "read": ("read", _PATH, ""),
+    "task": ("other", "", "prompt"),
+}
+
+
+def parse(event_name: str, payload: Payload) -> Event | None:
+    payloads.native_name(EVENT_NAMES, event_name, payload)
+    event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
+    if event.call:
+        event.cwd = payloads.joined(event.cwd, text(section(payload, "tool_input"), "workdir"))
+    if event.call and event_name == "after":
+        event.call.output = text(payload, "output")
+        event.call.failed = payload.get("exit_code", 0) != 0
+    return event
+
+
+def reply(event_name: str, decision: Decision, payload: Payload) -> str:
+    if not payloads.can_express(event_name, decision, ABILITIES):
+        return ""
+    return payloads.printed({"action": decision.action, "text": decision.text})
+
+
+def sample(
+    event_name: str, cwd: str, session: str, *, prompt: str = "", path: str = "", command: str = ""
+) -> Payload:
+    tool = ("write", {"filePath": path, "content": ""}) if path else ("bash", {"command": command or "true"})
+    return payloads.usual_sample(EVENT_NAMES, event_name, cwd, session, prompt, tool)

@@ -1,0 +1,161 @@
+"""The parts of payloads and replies that several runtimes spell alike."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core import fastjson
+from kbhooks.core.events import HOLD_OPENING, Event, ToolCall
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
+
+    from kbhooks.core.events import Abilities, Decision
+
+    Payload: TypeAlias = dict[str, Any]
+    # A tool's name -> its kind, the arguments that may hold a path, and those that may hold its text.
+    Tools: TypeAlias = dict[str, tuple[str, str, str]]
+    # One of our events -> the client's names for it, the usual one first.
+    EventNames: TypeAlias = dict[str, tuple[str, ...]]
+
+# How text begins that arrives as a prompt although nobody typed it.
+_NOT_TYPED = (HOLD_OPENING, "<task-notification>", "<system_notification>", "<subagent_notification>")
+
+
+def text(fields: Payload, *keys: str) -> str:
+    """The first of these fields that holds text, without the lone surrogates that JSON can carry."""
+    for key in keys:
+        value = fields.get(key)
+        if value and isinstance(value, str):
+            return value if value.isascii() else value.encode("utf-8", "replace").decode()
+    return ""
+
+
+def required(fields: Payload, *keys: str) -> str:
+    if value := text(fields, *keys):
+        return value
+    raise ValueError(f"the payload has no {keys[0]}")
+
+
+def section(fields: Payload, key: str) -> Payload:
+    """A nested object; empty if the field is anything else."""
+    value = fields.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def first_of(fields: Payload, key: str) -> str:
+    """The first entry of a list of texts."""
+    value = fields.get(key)
+    return text({key: value[0]}, key) if value and isinstance(value, list) else ""
+
+
+def joined(*parts: str) -> str:
+    """A path from its parts, where a later absolute part replaces those before it."""
+    if any("\0" in part for part in parts):
+        raise ValueError("a path in the payload holds a NUL")
+    return os.path.join("", *filter(None, parts))
+
+
+def prompt_of(payload: Payload) -> str:
+    if not isinstance(payload.get("prompt"), str):
+        raise ValueError("the payload has no prompt")
+    return typed(text(payload, "prompt"))
+
+
+def typed(prompt: str) -> str:
+    """The prompt if a human typed it, else nothing."""
+    return "" if prompt.lstrip().startswith(_NOT_TYPED) else prompt
+
+
+def tool_call(tools: Tools, name: str, arguments: Payload) -> ToolCall:
+    """Read a call by its row in `tools`. A tool with no row is of kind `other`."""
+    kind, path_keys, text_keys = tools.get(name, ("other", "", ""))
+    # A tool that makes several edits at once lists them under a key of its own choice.
+    parts = [arguments]
+    for value in arguments.values() if kind == "edit" else ():
+        if isinstance(value, list):
+            parts += [item for item in value if isinstance(item, dict)]
+    paths = [joined(path) for part in parts if (path := text(part, *path_keys.split()))]
+    content = "\n".join(filter(None, (text(part, *text_keys.split()) for part in parts)))
+    if kind != "other" and not (paths if path_keys else content):
+        raise ValueError(f"the call of {name} has no {(path_keys or text_keys).split()[0]}")
+    return ToolCall(kind, paths=list(dict.fromkeys(paths)), text=content)
+
+
+def native_name(names: EventNames, event_name: str, payload: Payload, key: str = "hook_event_name") -> str:
+    """The client's own name for this call. Raises ValueError if it belongs to another event."""
+    if event_name not in names:
+        raise ValueError("this runtime has no such event")
+    name = text(payload, key) or names[event_name][0]
+    if name not in names[event_name]:
+        raise ValueError(f"the payload is not that of a {event_name} event")
+    return name
+
+
+def usual_event(event_name: str, payload: Payload, abilities: Abilities, tools: Tools) -> Event:
+    """An event from the fields that Claude Code introduced and most other clients took over."""
+    event = Event(
+        event_name,
+        session=required(payload, "session_id"),
+        cwd=joined(text(payload, "cwd")),
+        abilities=abilities,
+        subagent=text(payload, "agent_id"),
+    )
+    if event_name == "session":
+        event.context_lost = text(payload, "source") in ("compact", "clear")
+    elif event_name == "prompt":
+        event.prompt = prompt_of(payload)
+    elif event_name == "stop":
+        event.may_hold = not payload.get("stop_hook_active")
+    else:
+        event.call = tool_call(tools, required(payload, "tool_name"), section(payload, "tool_input"))
+    return event
+
+
+def usual_reply(names: EventNames, event_name: str, decision: Decision, payload: Payload) -> Payload:
+    """A decision as Claude Code spells it. Never `allow`: that would skip the user's permission prompt."""
+    action, words = decision.action, decision.text
+    if event_name == "stop":
+        return {"hold": {"decision": "block", "reason": words}, "inform": {"systemMessage": words}}.get(
+            action, {}
+        )
+    if action == "inform" and event_name in names:
+        fields = {"additionalContext": words}
+    elif action in ("refuse", "ask") and event_name == "write":
+        verdict = "deny" if action == "refuse" else "ask"
+        fields = {"permissionDecision": verdict, "permissionDecisionReason": words}
+    else:
+        return {}
+    name = text(payload, "hook_event_name")
+    name = name if name in names[event_name] else names[event_name][0]
+    return {"hookSpecificOutput": {"hookEventName": name, **fields}}
+
+
+def usual_sample(
+    names: EventNames, event_name: str, cwd: str, session: str, prompt: str, tool: tuple[str, Payload]
+) -> Payload:
+    call = {"tool_name": tool[0], "tool_input": tool[1]}
+    fields: dict[str, Payload] = {
+        "session": {"source": "startup"},
+        "prompt": {"prompt": prompt},
+        "stop": {"stop_hook_active": False},
+    }
+    envelope = {"session_id": session, "cwd": cwd, "hook_event_name": names[event_name][0]}
+    return envelope | fields.get(event_name, call)
+
+
+def can_express(event_name: str, decision: Decision, abilities: Abilities) -> bool:
+    """Whether the runtime has a reply that means this decision at this event."""
+    if not decision.text:
+        return False
+    if decision.action == "inform":
+        return event_name in (*abilities.informs, "stop")
+    if decision.action == "ask":
+        return event_name == "write" and abilities.asks
+    return (decision.action, event_name) in (("refuse", "write"), ("hold", "stop"))
+
+
+def printed(reply: Payload) -> str:
+    """Silence, unlike `{}`, is neutral on every client that has no neutral reply of its own."""
+    return fastjson.dumps(reply) if reply else ""
