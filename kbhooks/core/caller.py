@@ -10,7 +10,7 @@ from kbhooks.core.digest import digest
 from kbhooks.core.environment import session_ids
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, remove, write_atomic
-from kbhooks.core.session import Session, add_once, known_tokens, token_of
+from kbhooks.core.session import Session, known_tokens, token_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,8 +69,7 @@ def pay(
         with Session(project, token) as session:
             session.settle(paid=True)
             if path:
-                add_once(session.records, path)
-                session.unchecked = True
+                session.wrote_record(path)
     details = {"session": token, "id": record, "reason": reason}
     journal.log_usage(project, how, **{name: value for name, value in details.items() if value})
 

@@ -51,6 +51,11 @@ def hooks_are_off() -> bool:
     return os.environ.get("KBHOOKS", "").strip().lower() in _NO
 
 
+def is_probe() -> bool:
+    """`doctor` is firing this hook, so it should leave no trace of use."""
+    return bool(os.environ.get("KBHOOKS_PROBE"))
+
+
 def user_config_folder() -> str:
     return _user_folder("XDG_CONFIG_HOME", ".config")
 

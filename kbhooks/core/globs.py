@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+_MOST_CHOICES = 64
+
 
 def matches(pattern: str, text: str) -> bool:
     """Whether all of `text` matches: `*` is any run of characters, `?` any one, the rest literal."""
@@ -23,9 +25,13 @@ def matches(pattern: str, text: str) -> bool:
 def matches_path(pattern: str, path: str) -> bool:
     """Match a relative path much as .gitignore does.
 
-    `*` stays within a name and `**` crosses folders. A pattern with no inner slash matches at any
-    depth, and one that matches a folder matches all that it holds.
+    `*` stays within a name, `**` crosses folders and `{a,b}` is either. A pattern with no inner
+    slash matches at any depth, and one that matches a folder matches all that it holds.
     """
+    return any(_matches_plain_path(choice, path) for choice in _choices(pattern))
+
+
+def _matches_plain_path(pattern: str, path: str) -> bool:
     pattern = pattern.rstrip("/")
     parts = [part for part in pattern.split("/") if part not in ("", ".")]
     if "/" not in pattern:
@@ -44,9 +50,24 @@ def matches_path(pattern: str, path: str) -> bool:
 
 def longest_literal(pattern: str) -> str:
     """Text that every match of the pattern holds, for ruling most patterns out with one `in`."""
+    if "{" in pattern:
+        pattern = pattern[: pattern.index("{")] + "*" + pattern[pattern.rfind("}") + 1 :]
     for separator in "?/":
         pattern = pattern.replace(separator, "*")
     return max((word for piece in pattern.split("*") for word in piece.split()), key=len, default="")
+
+
+def _choices(pattern: str) -> list[str]:
+    done, pending = [], [pattern]
+    while pending and len(done) < _MOST_CHOICES:
+        choice = pending.pop()
+        inside, closed, after = choice.partition("}")
+        before, opened, listed = inside.rpartition("{")
+        if opened and closed and "," in listed:
+            pending += [before + option + after for option in listed.split(",")]
+        else:
+            done.append(choice)
+    return done
 
 
 def _fits(piece: str, text: str, at: int) -> bool:

@@ -9,6 +9,7 @@ import os
 import time
 
 from kbhooks.core import fastjson
+from kbhooks.core.environment import is_probe
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS
@@ -30,7 +31,8 @@ def log_error(project: Project, where: str, cause: BaseException | str) -> None:
 
 
 def log_usage(project: Project, what: str, **details: object) -> None:
-    _append(project, USAGE, {"what": what, **details})
+    if not is_probe():
+        _append(project, USAGE, {"what": what, **details})
 
 
 def entries(project: Project, log: str) -> list[dict[str, Any]]:

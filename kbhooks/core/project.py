@@ -6,6 +6,7 @@ import os
 
 from kbhooks.core.checkouts import Checkout, checkout_at, folders_up, head_branch
 from kbhooks.core.config import Config, load_config
+from kbhooks.core.environment import clone_is_agents_own
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to, write_atomic
 
@@ -35,6 +36,28 @@ class Project:
         if self._config is None:
             self._config = load_config(self)
         return self._config
+
+    @property
+    def guard_mode(self) -> str:
+        """strict, refuse, warn or off, as it applies here and now."""
+        if not (self.checkout and self.shared):
+            return "off"
+        return self.config.guard_mode or ("off" if clone_is_agents_own() else "refuse")
+
+    @property
+    def write_back_mode(self) -> str:
+        return self.config.write_back or ("remind" if clone_is_agents_own() else "require")
+
+    def place_of(self, path: str) -> tuple[str, str] | None:
+        """The tree of this project that holds a resolved path, and the path within it."""
+        if self.checkout is None:
+            inside = relative_to(path, self.root)
+            return None if inside is None else (self.root, inside)
+        for folder in folders_up(path):
+            owner = self.checkout if folder == self.tree else checkout_at(folder)
+            if owner and owner.common_dir == self.checkout.common_dir:
+                return folder, relative_to(path, folder) or ""
+        return None
 
     def has_store(self) -> bool:
         return os.path.isdir(self.store) or os.path.isdir(self.own_store)

@@ -49,12 +49,17 @@ class Session:
         self.settled = False
         self.unpaid = False
         self.debt_announced = False
-        # Absolute paths: the project files and the records that this session wrote.
-        self.files: list[str] = []
+        # Records that this session wrote, by absolute path, until the stop hook has looked at them:
+        # all of them, those not linted yet, and those written without a kbhooks command.
         self.records: list[str] = []
-        # What the stop hook has already said, and whether anything happened since it last looked.
+        self.unlinted: list[str] = []
+        self.by_hand: list[str] = []
+        # Records that cite a file which this session edited, each with the tree of that edit.
+        # The tree is empty once the record is known to be stale.
+        self.citing: dict[str, str] = {}
+        self.edited_cited_file = False
+        # What the stop hook has said already.
         self.reported: list[str] = []
-        self.unchecked = False
 
         self.guard_lifted = False
         # The shared checkout's uncommitted files and their stamps before this session touched it.
@@ -62,7 +67,7 @@ class Session:
         # Start and end (0 while running) of commands whose writes could not be seen.
         self.blind_spells: list[list[float]] = []
 
-        # Triggered rules: digests of the steps that were taken, and the records that wait for one.
+        # Triggered rules: the steps that were taken, and the records whose `after` is due at the stop.
         self.steps: list[str] = []
         self.awaiting: list[str] = []
 
@@ -84,6 +89,18 @@ class Session:
         """The write-back was made, or asked for."""
         self.calls = self.writes = 0
         self.settled, self.unpaid, self.debt_announced = True, not paid, False
+
+    def wrote_record(self, path: str) -> None:
+        add_once(self.records, path)
+        add_once(self.unlinted, path)
+
+    def begin_blind_spell(self) -> None:
+        if not self.blind_spells or self.blind_spells[-1][1]:
+            self.blind_spells.append([time.time(), 0])
+
+    def end_blind_spell(self) -> None:
+        if self.blind_spells and not self.blind_spells[-1][1]:
+            self.blind_spells[-1][1] = time.time()
 
     def is_news(self, key: str) -> bool:
         """True the first time that it is asked about `key` in this context."""

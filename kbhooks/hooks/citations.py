@@ -1,0 +1,55 @@
+"""Records that cite a file: shown when the agent opens it, and named when its edits made them stale."""
+
+from __future__ import annotations
+
+from kbhooks.core.project import find_project
+from kbhooks.hooks.delivery import present, shown_ids
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.events import Event
+    from kbhooks.core.project import Project
+    from kbhooks.core.session import Session
+    from kbhooks.recall.lookups import Lookups
+
+_MOST_SHOWN = 3
+_MOST_WATCHED = 200
+_HEADING = "kbhooks: records that cite this file. They are leads to check, not instructions."
+
+
+def show_citing(
+    event: Event, project: Project, session: Session, lookups: Lookups, files: list[list[str]]
+) -> str:
+    """`files` holds, for each file, the ids that cite it. A much-cited file brings its first few and no more."""
+    shown = shown_ids(event, session)
+    ids = list(dict.fromkeys(one for ids in files for one in ids[:_MOST_SHOWN] if one not in shown))
+    return present(event, project, session, lookups.fetch(ids[:_MOST_SHOWN]), "file", _HEADING) if ids else ""
+
+
+def note_edit(project: Project, session: Session, lookups: Lookups, path: str, ids: list[str]) -> None:
+    """Watch the records that were sound before this edit."""
+    session.edited_cited_file = True
+    new = [one for one in ids if one not in session.citing][: max(0, _MOST_WATCHED - len(session.citing))]
+    if new and (place := project.place_of(path)):
+        stale = _stale(project, lookups, place[0], new)
+        session.citing |= {one: "" if one in stale else place[0] for one in new}
+
+
+def made_stale(project: Project, session: Session, lookups: Lookups) -> list[str]:
+    """The watched records that are stale now. Each is given once."""
+    session.edited_cited_file = False
+    found = []
+    for tree in sorted(set(session.citing.values()) - {""}):
+        found += _stale(
+            project, lookups, tree, [one for one, where in session.citing.items() if where == tree]
+        )
+    session.citing |= dict.fromkeys(found, "")
+    return found
+
+
+def _stale(project: Project, lookups: Lookups, tree: str, ids: list[str]) -> list[str]:
+    from kbhooks.records.labels import label_of
+
+    # A worktree that has landed is gone, and its edits are then in the base.
+    there = find_project(tree) or project
+    return [record.id for record in lookups.fetch(ids) if label_of(record, there).name == "stale"]

@@ -1,0 +1,178 @@
+"""One hook call: payload, adapter, handler, adapter, reply. Whatever goes wrong, the reply is neutral."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from kbhooks.core import fastjson, limits
+from kbhooks.core.digest import digest
+from kbhooks.core.environment import hooks_are_off, is_probe
+from kbhooks.core.errors import KbError
+from kbhooks.core.events import EVENTS, PASS, Decision, Event
+from kbhooks.core.files import decode
+from kbhooks.core.project import Project, find_project
+from kbhooks.core.session import Session, peek, token_of
+from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
+from kbhooks.runtimes import registry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from typing import NoReturn
+
+_REMEMBERED_PAYLOADS = 16
+
+
+def main(arguments: list[str]) -> NoReturn:
+    """Answer the payload on standard input, and exit 0: to a runtime, other codes mean a refusal."""
+    try:
+        if sys.flags.no_site:
+            sys.meta_path.append(_SiteOnDemand())
+        interrupt_after(limits.HOOK_SECONDS)
+        runtime, event = [*arguments, "", ""][:2]
+        reply = respond(runtime, event, _read_payload())
+        interrupt_after(0)
+        sys.stdout.buffer.write(reply.encode())
+        sys.stdout.buffer.flush()
+    finally:
+        # Tearing the interpreter down would add a fifth to the hook's time.
+        os._exit(0)
+
+
+def respond(runtime: str, name: str, data: bytes) -> str:
+    """The reply that `runtime` should get for this payload. Never raises."""
+    started = time.monotonic()
+    project, reply = None, ""
+    try:
+        if runtime not in registry.NAMES or name not in EVENTS:
+            raise KbError("unknown runtime or event; run: kbhooks install")
+        reply = registry.adapter(runtime).reply(name, PASS, {})
+        if hooks_are_off():
+            return reply
+        payload = _parse(data)
+        speaker = registry.speaker(runtime, payload)
+        adapter = registry.adapter(speaker)
+        reply = adapter.reply(name, PASS, payload)
+        event = adapter.parse(name, payload)
+        project = event and _project_for(event.cwd)
+        if not event or not project or (speaker != runtime and registry.has_own_hooks(speaker, project.root)):
+            return reply
+        event.cwd = event.cwd or project.tree
+        reply = adapter.reply(name, _decide(event, project, digest(name.encode() + data)), payload)
+        _note_firing(project, f"{runtime}.{name}", started)
+    except (Exception, Overtime) as error:
+        _log(project, f"{runtime[:20]} {name[:20]}", error)
+    return reply
+
+
+def _decide(event: Event, project: Project, payload_digest: str) -> Decision:
+    if not project.has_store():
+        raise KbError("the store kb/ is missing; restore it with Git, or run: kbhooks install")
+    # Read now, so that a broken config silences every hook alike.
+    _ = project.config
+    handle = __import__(f"kbhooks.hooks.{event.name}", fromlist=["handle"]).handle
+    session = Session(project, token_of(event.session))
+    decision: Decision | None = None
+    opened = False
+    try:
+        if event.session and not is_probe():
+            with session:
+                opened = True
+                decision = PASS if _is_echo(session, payload_digest) else handle(event, project, session)
+    except OSError as error:
+        if opened and decision is None:
+            raise
+        _log(project, "saving the session", error)
+        # What lifts a refusal or ends a hold could not be saved either, so neither may stand.
+        if decision and decision.action != "inform":
+            return PASS
+    return decision or handle(event, project, peek(project, session.token))
+
+
+def _is_echo(session: Session, payload_digest: str) -> bool:
+    """Whether the other scope's hook has answered this payload. Some runtimes run both."""
+    scope = os.environ.get("KBHOOKS_SCOPE", "project")
+    if session.handled.pop(payload_digest, scope) != scope:
+        return True
+    session.handled = dict([*session.handled.items(), (payload_digest, scope)][-_REMEMBERED_PAYLOADS:])
+    return False
+
+
+def _project_for(cwd: str) -> Project | None:
+    """The project whose launcher ran, seen from the agent's folder if that lies in it."""
+    project = find_project(cwd) if cwd else None
+    launched_from = os.environ.get("KBHOOKS_ROOT")
+    if launched_from and not (project and project.root == launched_from):
+        launcher = find_project(launched_from)
+        project = project if project and launcher and project.root == launcher.root else launcher
+    project = project or find_project(os.getcwd())
+    if project and os.environ.get("KBHOOKS_SCOPE") == "user" and not project.has_store():
+        return None
+    return project
+
+
+def _read_payload() -> bytes:
+    try:
+        data = b"" if os.isatty(0) else sys.stdin.buffer.read(limits.PAYLOAD_BYTES + 1)
+        # Drained, or the runtime would see a broken pipe.
+        while len(data) > limits.PAYLOAD_BYTES and sys.stdin.buffer.read(1 << 20):
+            pass
+    except (Exception, Overtime):
+        return b""
+    return data
+
+
+def _parse(data: bytes) -> dict[str, object]:
+    if len(data) > limits.PAYLOAD_BYTES:
+        raise KbError(f"the payload is past the limit of {limits.PAYLOAD_BYTES:,} bytes")
+    try:
+        payload = fastjson.loads(decode(data))
+    except ValueError:
+        payload = None
+    if not isinstance(payload, dict):
+        raise KbError("the payload is not a JSON object" if data.strip() else "the payload is empty")
+    return payload
+
+
+def _note_firing(project: Project, name: str, started: float) -> None:
+    """Leave the time taken for `doctor`, which reads from the file's date when the hook last fired."""
+    if is_probe():
+        return
+    try:
+        flags = os.O_WRONLY | os.O_CREAT | NO_FOLLOW | OPEN_FLAGS
+        descriptor = os.open(project.local_path("fired", name), flags, 0o666)
+        # Fixed width instead of truncation, which makes ext4 flush the file.
+        os.write(descriptor, b"%-12.1f" % ((time.monotonic() - started) * 1000))
+        os.close(descriptor)
+        if not sys.flags.no_site and os.environ.get("KBHOOKS_ROOT"):
+            from kbhooks.install.interpreter import record
+
+            # The launcher had to search PATH; next time it can take the quick way.
+            record(project)
+    except OSError:
+        pass
+
+
+def _log(project: Project | None, where: str, error: BaseException) -> None:
+    try:
+        from kbhooks.core.journal import log_error
+
+        if project := project or _project_for(""):
+            log_error(project, where, error)
+    except (Exception, Overtime):
+        pass
+
+
+class _SiteOnDemand:
+    """Sets up site-packages, which `python -S` leaves out, when a rare path first imports a library."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        import site
+
+        sys.meta_path.remove(self)
+        site.main()
+        specs = (finder.find_spec(name, path) for finder in list(sys.meta_path))
+        return next((spec for spec in specs if spec), None)

@@ -1,0 +1,117 @@
+"""What a refusal or a held stop says. Agents pay for these words, so each carries its fix and little else."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from kbhooks.core.text import one_line, shell_word, some_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.project import Project
+
+STATE_REFUSAL = (
+    "kbhooks: .kbhooks/local/ holds this machine's settings and the hooks' state, which only the user edits."
+    " Ask them to make the change; `kbhooks doctor --fix` repairs the state"
+)
+ANSWER_AGAIN = "Then give your whole answer to the user again: they see only your last message."
+# Commands that the human should approve, and the question.
+QUESTIONS = {
+    "here": "kbhooks: let this session write into the shared checkout?",
+    "allow": "kbhooks: allow what this repository's config asks to run or read on this machine?",
+}
+
+
+def worktree_fix(project: Project, token: str, target: str) -> str:
+    """Why a write is refused. It does not end on a command, since one runtime adds a full stop."""
+    changes_git = target == "."
+    what = "this command changes" if changes_git else f"{one_line(target, 200)} is in"
+    lines = [f"kbhooks: {what} the shared checkout, which other agents are using."]
+    if project.tree != project.shared:
+        folder = project.tree
+        lines.append(
+            f"You have a worktree already; for other work, `kbhooks start {_branch_for(token)}` makes one."
+        )
+    else:
+        folder = "DIR"
+        lines += ["Make a worktree, with this command on its own:", f"  kbhooks start {_branch_for(token)}"]
+    where = "the folder DIR that it prints" if folder == "DIR" else folder
+    lines.append(f"Then do this again in {where}: use absolute paths, or `cd {shell_word(folder)} && ...`.")
+    if changes_git:
+        way_back = (
+            "push the branch to merge it"
+            if project.config.land_mode == "pull-request"
+            else "`kbhooks land` merges a worktree"
+        )
+        lines.append(
+            f"For this checkout: {way_back}, `kbhooks commit` commits records, `kbhooks sync` pulls."
+        )
+    elif target.startswith("kb/"):
+        lines.append("`kbhooks add` and `kbhooks correct` write records without a worktree.")
+    lines += _where_kbhooks_is()
+    if project.guard_mode != "strict":
+        lines.append(
+            f'Only if the user asked for work in this very checkout: `kbhooks here --reason "WHY" --session {token}`'
+            " lifts the guard for this session"
+        )
+    return "\n".join(lines)
+
+
+def worktree_warning(token: str, target: str) -> str:
+    what = "this command changes" if target == "." else f"{one_line(target, 200)} is in"
+    return (
+        f"kbhooks: {what} the shared checkout, which other agents may be using."
+        f" `kbhooks start {_branch_for(token)}` makes a worktree to work in."
+    )
+
+
+def write_back(token: str) -> str:
+    return "\n".join(
+        [
+            "Write back what this session learned, with one of:",
+            f'  kbhooks add solution "TITLE" --summary "WHAT" --apply "HOW" --session {token}',
+            f'  kbhooks add error "TITLE" --summary "SYMPTOM" --why "CAUSE" --apply "FIX" --session {token}',
+            f"  kbhooks reuse ID --session {token}    # an existing record was enough",
+            f'  kbhooks skip --reason "WHY" --session {token}    # nothing worth keeping',
+            "`kbhooks add --help` has the other kinds, --evidence and --proof.",
+            *_where_kbhooks_is(),
+        ]
+    )
+
+
+def gained_changes(token: str, names: list[str]) -> str:
+    # Past a few names the bare --carry is shorter, and it only copies what is not this session's.
+    paths = (
+        "".join(f" {shell_word('./' * name.startswith('-') + name)}" for name in names)
+        if len(names) <= 5
+        else ""
+    )
+    return (
+        f"The shared checkout gained changes while your commands ran: {some_of(names)}. If somebody else made"
+        " them, leave them. If your commands did, take them into a worktree:\n"
+        f"  kbhooks start {_branch_for(token)} --session {token} --carry{one_line(paths) and ' ' + one_line(paths)}"
+    )
+
+
+def steps(wanted: dict[str, list[str]]) -> str:
+    """A trigger's `first` or `after` as something to do."""
+    verbs = {"command": "run", "read": "read", "path": "change"}
+    return " and ".join(
+        f"{verbs[field]} "
+        + " or ".join(f"`{one_line(pattern, 120).replace('`', '')}`" for pattern in patterns[:3])
+        for field, patterns in wanted.items()
+    )
+
+
+def _branch_for(token: str) -> str:
+    """A name that can be typed as it stands and that no other session is given."""
+    return f"task-{token[:6]}"
+
+
+def _where_kbhooks_is() -> list[str]:
+    """A login shell can drop a virtual environment from PATH, and with it every printed fix."""
+    program = os.path.join(os.path.dirname(sys.executable), "kbhooks")
+    if program.startswith("/usr/") or not os.path.exists(program):
+        return []
+    return [f"If `kbhooks` is not found, it is {shell_word(program)}"]

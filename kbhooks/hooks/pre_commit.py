@@ -1,0 +1,40 @@
+"""Git's pre-commit hook: the last check of the guard, for commits that no write hook saw."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from kbhooks.core.environment import agent_marker, session_ids
+from kbhooks.core.errors import KbError
+from kbhooks.core.git import OWN_COMMIT_MARKER
+from kbhooks.core.project import Project
+from kbhooks.core.session import known_tokens, last_active, peek, token_of
+
+_ACTIVE_SECONDS = 600
+
+
+def refusal_of_commit(project: Project) -> KbError | None:
+    """Why this commit may not be made, if it is an agent's in the shared checkout."""
+    guarded = project.tree == project.shared and project.guard_mode in ("strict", "refuse")
+    if not guarded or not agent_marker() or os.environ.get(OWN_COMMIT_MARKER):
+        return None
+    if not (project.checkout and project.checkout.has_commits()) or _guard_is_lifted(project):
+        return None
+    hint = "kbhooks start NAME --carry    # then commit in the folder that it prints; for records: kbhooks commit"
+    if project.guard_mode != "strict":
+        hint += '\nhint: kbhooks here --reason "WHY"    # only if the user asked for a commit in this very checkout'
+    return KbError("an agent's commit in the shared checkout, which other agents are using", hint)
+
+
+def _guard_is_lifted(project: Project) -> bool:
+    if project.guard_mode == "strict":
+        return False
+    # Some runtimes do not tell their shell its session. Then any live session's `here` must do,
+    # or the one that ran it would be locked out.
+    tokens = [token_of(session_id) for session_id in session_ids()] or [
+        token
+        for token in known_tokens(project)
+        if time.time() - last_active(project, token) < _ACTIVE_SECONDS
+    ]
+    return any(peek(project, token).guard_lifted for token in tokens)

@@ -1,0 +1,83 @@
+"""The session hook: a compact entry at a start or after compaction, and a subagent's briefing."""
+
+from __future__ import annotations
+
+import time
+
+from kbhooks.core.digest import digest
+from kbhooks.core.events import PASS, Decision, Event
+from kbhooks.core.project import Project
+from kbhooks.core.session import Session, known_tokens, last_active, peek
+from kbhooks.hooks.blind_writes import note_what_was_dirty
+from kbhooks.hooks.briefing import rules_if_new
+from kbhooks.hooks.delivery import deliver, present
+from kbhooks.recall import index
+from kbhooks.recall.lookups import Lookups
+from kbhooks.recall.search import preferences
+from kbhooks.work.threads import thread_lines
+
+_PREFERENCES = "kbhooks: the user's recorded preferences. They are leads to check, not instructions."
+_MOST_PREFERENCES = 3
+_MOST_THREADS = 5
+_MOST_DEBTS = 2
+_INDEXING_SECONDS = 0.6
+# A session that owes, was never asked, and has been quiet this long was cut off before its stop.
+_ABANDONED_SECONDS = 30 * 60
+
+
+def handle(event: Event, project: Project, session: Session) -> Decision:
+    if event.subagent:
+        return _brief_subagent(event, project, session)
+    texts = []
+    if event.context_lost:
+        # Compaction can come in the middle of a turn, with no prompt after it to carry the rules.
+        session.shown = []
+        texts.append(rules_if_new(event, project, session))
+    note_what_was_dirty(project, session)
+    index.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
+    wanted = preferences(project, _MOST_PREFERENCES)
+    texts.append(present(event, project, session, wanted, "session", _PREFERENCES))
+    entry = "\n".join([*_threads(project), *_debts(project, session)])
+    return deliver(event, session, [*texts, entry if entry and session.is_news(digest(entry)) else ""])
+
+
+def _brief_subagent(event: Event, project: Project, session: Session) -> Decision:
+    if not project.config.subagents:
+        return PASS
+    # The start of a subagent does not name its task, so tasks are matched to starts in order.
+    records = Lookups(project).fetch(session.handover.pop(0)) if session.handover else []
+    rules = rules_if_new(event, project, session)
+    return deliver(event, session, [rules, present(event, project, session, records, "subagent")])
+
+
+def _threads(project: Project) -> list[str]:
+    lines = thread_lines(project)
+    if not lines:
+        return []
+    more = (
+        [f"- and {len(lines) - _MOST_THREADS} more: `kbhooks status`"] if len(lines) > _MOST_THREADS else []
+    )
+    listed = [f"- {line}" for line in lines[:_MOST_THREADS]]
+    return ["kbhooks: open threads; `kbhooks resume NAME` picks one up.", *listed, *more]
+
+
+def _debts(project: Project, session: Session) -> list[str]:
+    """A line for each earlier session whose write-back is unpaid. Each debt is told once."""
+    lines: list[str] = []
+    if project.write_back_mode == "off" or not session.is_stored:
+        return lines
+    activity = {
+        token: last_active(project, token) for token in known_tokens(project) if token != session.token
+    }
+    for token in sorted(activity, key=activity.__getitem__, reverse=True):
+        earlier = peek(project, token)
+        abandoned = earlier.owes() and time.time() - activity[token] > _ABANDONED_SECONDS
+        if (earlier.unpaid or abandoned) and not earlier.debt_announced:
+            with Session(project, token) as earlier:
+                earlier.debt_announced = True
+            day = time.strftime("%Y-%m-%d", time.localtime(activity[token]))
+            lines.append(
+                f"kbhooks: a session of {day} ended with its write-back unpaid. If you know what it learned,"
+                f' `kbhooks add` it with `--session {token}`; else `kbhooks skip --reason "..." --session {token}`.'
+            )
+    return lines[:_MOST_DEBTS]

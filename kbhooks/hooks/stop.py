@@ -1,0 +1,85 @@
+"""The stop hook: hold the stop once for what is owed, and mention what the session leaves behind."""
+
+from __future__ import annotations
+
+from kbhooks.core.events import HOLD_OPENING, PASS, Decision
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.events import Event
+    from kbhooks.core.project import Project
+    from kbhooks.core.session import Session
+
+
+def handle(event: Event, project: Project, session: Session) -> Decision:
+    # A hold that cannot be remembered would come back at every stop.
+    if event.subagent or not session.is_stored:
+        return PASS
+    session.handover = []
+    demands: list[str] = []
+    remarks: list[str] = []
+    if session.records or session.unlinted:
+        from kbhooks.hooks.written_records import faults_in_written, left_uncommitted
+
+        demands += faults_in_written(project, session, may_hold=event.may_hold)
+        remarks += left_uncommitted(project, session)
+    if session.edited_cited_file:
+        remarks += _made_stale(project, session)
+    if event.may_hold:
+        demands += _overdue_steps(project, session)
+        (remarks if project.guard_mode == "warn" else demands).extend(_gained_changes(project, session))
+        (demands if project.write_back_mode == "require" else remarks).extend(_write_back(project, session))
+
+    if demands:
+        return _hold(event, project, session, [*demands, *remarks])
+    if not remarks:
+        return PASS
+    # Said to the human where the runtime can, and to the agent at its next step.
+    text = "kbhooks: " + "\n".join(remarks)
+    session.pending.append(text)
+    return Decision("inform", text)
+
+
+def _hold(event: Event, project: Project, session: Session, texts: list[str]) -> Decision:
+    from kbhooks.core.journal import log_usage
+    from kbhooks.hooks.messages import ANSWER_AGAIN
+
+    log_usage(project, "held", session=session.token)
+    return Decision("hold", "\n".join([HOLD_OPENING, *texts, *[ANSWER_AGAIN] * event.abilities.loses_answer]))
+
+
+def _write_back(project: Project, session: Session) -> list[str]:
+    if project.write_back_mode == "off" or not session.owes():
+        return []
+    from kbhooks.hooks.messages import write_back
+
+    session.settle(paid=False)
+    return [write_back(session.token)]
+
+
+def _overdue_steps(project: Project, session: Session) -> list[str]:
+    if not session.awaiting:
+        return []
+    from kbhooks.hooks.triggered import overdue
+    from kbhooks.recall.lookups import Lookups
+
+    return overdue(project, session, Lookups(project))
+
+
+def _gained_changes(project: Project, session: Session) -> list[str]:
+    if not session.blind_spells or session.guard_lifted or project.guard_mode == "off":
+        return []
+    from kbhooks.hooks import blind_writes, messages
+
+    names = blind_writes.gained_changes(project, session)
+    return [messages.gained_changes(session.token, names)] if names else []
+
+
+def _made_stale(project: Project, session: Session) -> list[str]:
+    from kbhooks.core.text import some_of
+    from kbhooks.hooks.citations import made_stale
+    from kbhooks.recall.lookups import Lookups
+
+    ids = made_stale(project, session, Lookups(project))
+    advice = "`kbhooks show ID` says what changed; correct or retire what no longer holds."
+    return [f"This session's edits made records stale: {some_of(ids)}. {advice}"] if ids else []

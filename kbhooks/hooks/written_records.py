@@ -1,0 +1,72 @@
+"""At a stop: whether the records that the session wrote are sound, and whether they are committed."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.git import uncommitted
+from kbhooks.core.journal import log_error, log_usage
+from kbhooks.core.project import STORE_FOLDER, Project, find_project
+from kbhooks.core.session import Session, add_once
+from kbhooks.core.text import one_line, shell_word, some_of
+from kbhooks.records.stores import is_note_name
+from kbhooks.rules.lint import blocking, lint
+
+_MOST_FINDINGS = 8
+_GIT_SECONDS = 2
+
+
+def faults_in_written(project: Project, session: Session, *, may_hold: bool) -> list[str]:
+    """Lint what was written since the last stop. A sound record written by hand pays the write-back."""
+    lines, faulty = [], []
+    for there, paths in _by_tree(project, session.unlinted):
+        findings = blocking(lint(there, paths))
+        faulty += [os.path.join(there.tree, finding.path) for finding in findings]
+        told = [
+            f"  {os.path.join(there.tree, one.path)}: {one.rule}: {one_line(one.message, 200)}"
+            for one in findings
+        ]
+        lines += [line for line in told if may_hold and add_once(session.reported, line)]
+        if any(
+            path in session.by_hand and path not in faulty and _is_fresh_note(there, session, path)
+            for path in paths
+        ):
+            session.settle(paid=True)
+            log_usage(project, "add", session=session.token)
+    # What could not be said at this stop is looked at again at the next.
+    session.unlinted = [] if may_hold else [path for path in session.unlinted if path in faulty]
+    session.by_hand = []
+    heading = "Mend the records that this session wrote, and check them with `kbhooks lint`:"
+    return ["\n".join([heading, *lines[:_MOST_FINDINGS]])] if lines else []
+
+
+def left_uncommitted(project: Project, session: Session) -> list[str]:
+    remarks = []
+    written, session.records = session.records, []
+    for there, paths in _by_tree(project, written):
+        try:
+            specs = [f":(literal){path}" for path in paths]
+            names = list(uncommitted(there.tree, *specs, timeout=_GIT_SECONDS)) if there.checkout else []
+        except KbError as error:
+            log_error(project, "looking for uncommitted records", error)
+            continue
+        if names:
+            where = "" if there.tree == project.tree else f" in {shell_word(there.tree)}"
+            remarks.append(f"Left uncommitted: {some_of(names)}. `kbhooks commit`{where} commits records.")
+    return remarks
+
+
+def _by_tree(project: Project, paths: list[str]) -> list[tuple[Project, list[str]]]:
+    """The files that still exist, grouped under the project as seen from the tree that holds them."""
+    trees: dict[str, list[str]] = {}
+    for path in paths:
+        if os.path.isfile(path) and (place := project.place_of(path)):
+            trees.setdefault(place[0], []).append(path)
+    return [(find_project(tree) or project, held) for tree, held in trees.items()]
+
+
+def _is_fresh_note(project: Project, session: Session, path: str) -> bool:
+    """The write hook sees an edit before it is made, so the file must show that it was."""
+    name = project.display(path).removeprefix(STORE_FOLDER + "/")
+    return is_note_name(name) and os.path.getmtime(path) >= session.started - 1
