@@ -17,14 +17,7 @@ class GitError(KbError):
     """Git refused. The message ends with its own words."""
 
 
-def run_git(
-    folder: str,
-    *arguments: str,
-    stdin: bytes = b"",
-    env: dict[str, str] | None = None,
-    timeout: float | None = None,
-) -> subprocess.CompletedProcess[bytes]:
-    """Run git in `folder`, whatever its exit code. It never asks at the terminal."""
+def git_environment(env: dict[str, str] | None = None) -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
     # Without optional locks, a `git status` from a hook cannot make the user's own git command fail.
     environment |= {
@@ -33,12 +26,23 @@ def run_git(
         "LC_ALL": "C",
         OWN_COMMIT_MARKER: "1",
     }
+    return environment | (env or {})
+
+
+def run_git(
+    folder: str,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: dict[str, str] | None = None,
+    timeout: float | None = None,
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git in `folder`, whatever its exit code. It never asks at the terminal."""
     try:
         return subprocess.run(
             ["git", "-C", folder, "-c", "core.quotePath=false", *arguments],
             input=stdin,
             capture_output=True,
-            env=environment | (env or {}),
+            env=git_environment(env),
             timeout=timeout,
         )
     except FileNotFoundError:

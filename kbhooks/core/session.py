@@ -49,6 +49,8 @@ class Session:
         self.settled = False
         self.unpaid = False
         self.debt_announced = False
+        # A subagent whose parent the runtime does not name. It has no user to answer to, and owes nothing.
+        self.is_subagent = False
         # Records that this session wrote, by absolute path, until the stop hook has looked at them:
         # all of them, those not linted yet, and those written without a kbhooks command.
         self.records: list[str] = []
@@ -81,6 +83,8 @@ class Session:
         return self._descriptor >= 0
 
     def owes(self) -> bool:
+        if self.is_subagent:
+            return False
         if self.settled:
             return self.writes >= WRITES_BEFORE_ASKING_AGAIN
         return self.writes > 0 or self.calls >= LONG_INVESTIGATION

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _WAY_BACK = {
     "merge": "then run `kbhooks land`",
-    "pull-request": "then push the branch and open a pull request",
+    "pull-request": "then push the branch with `kbhooks land --push` and open a pull request",
 }
 
 
@@ -22,8 +22,9 @@ def rules_block(project: Project, *, for_subagent: bool = False) -> str:
     if project.guard_mode != "off":
         outcome = "draw a warning" if project.guard_mode == "warn" else "are refused"
         lines.append(
-            "- Rule shared-checkout: before editing, run `kbhooks start NAME` and work in the worktree that it"
-            f" prints; writes to the main checkout {outcome}. Commit there, {_WAY_BACK[project.config.land_mode]}."
+            "- Rule shared-checkout: before editing, run `kbhooks start NAME` and work in the worktree"
+            f" that it prints; writes to the shared checkout {outcome}. Commit in the worktree,"
+            f" {_WAY_BACK[project.config.land_mode]}."
         )
     if project.write_back_mode != "off" and not for_subagent:
         lines.append(

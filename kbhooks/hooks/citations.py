@@ -20,7 +20,7 @@ _HEADING = "kbhooks: records that cite this file. They are leads to check, not i
 def show_citing(
     event: Event, project: Project, session: Session, lookups: Lookups, files: list[list[str]]
 ) -> str:
-    """`files` holds, for each file, the ids that cite it. A much-cited file brings its first few and no more."""
+    """`files` holds the ids that cite each file. A much-cited file brings its first few and no more."""
     shown = shown_ids(event, session)
     ids = list(dict.fromkeys(one for ids in files for one in ids[:_MOST_SHOWN] if one not in shown))
     return present(event, project, session, lookups.fetch(ids[:_MOST_SHOWN]), "file", _HEADING) if ids else ""

@@ -81,6 +81,7 @@ def _decide(event: Event, project: Project, payload_digest: str) -> Decision:
         if event.session and not is_probe():
             with session:
                 opened = True
+                session.is_subagent = event.subagent == event.session
                 decision = PASS if _is_echo(session, payload_digest) else handle(event, project, session)
     except OSError as error:
         if opened and decision is None:

@@ -21,48 +21,45 @@ QUESTIONS = {
     "here": "kbhooks: let this session write into the shared checkout?",
     "allow": "kbhooks: allow what this repository's config asks to run or read on this machine?",
 }
+_WAY_BACK = {
+    "merge": "`kbhooks land` merges a worktree",
+    "pull-request": "Push the branch with `kbhooks land --push`, for a pull request",
+}
 
 
 def worktree_fix(project: Project, token: str, target: str) -> str:
     """Why a write is refused. It does not end on a command, since one runtime adds a full stop."""
-    changes_git = target == "."
-    what = "this command changes" if changes_git else f"{one_line(target, 200)} is in"
-    lines = [f"kbhooks: {what} the shared checkout, which other agents are using."]
-    if project.tree != project.shared:
-        folder = project.tree
-        lines.append(
-            f"You have a worktree already; for other work, `kbhooks start {_branch_for(token)}` makes one."
-        )
+    lines = [f"kbhooks: {_subject(target)} the shared checkout, which other agents are using."]
+    if project.tree == project.shared:
+        lines += [
+            "Make a worktree, with this command on its own:",
+            f"  {_start(token)}",
+            "Then do this again in the folder DIR that it prints: use absolute paths, or `cd DIR && ...`.",
+        ]
     else:
-        folder = "DIR"
-        lines += ["Make a worktree, with this command on its own:", f"  kbhooks start {_branch_for(token)}"]
-    where = "the folder DIR that it prints" if folder == "DIR" else folder
-    lines.append(f"Then do this again in {where}: use absolute paths, or `cd {shell_word(folder)} && ...`.")
-    if changes_git:
-        way_back = (
-            "push the branch to merge it"
-            if project.config.land_mode == "pull-request"
-            else "`kbhooks land` merges a worktree"
-        )
         lines.append(
-            f"For this checkout: {way_back}, `kbhooks commit` commits records, `kbhooks sync` pulls."
+            f"Do this in your worktree, {project.tree}. For other work, `{_start(token)}` makes another."
+        )
+    if target == ".":
+        lines.append(
+            f"{_WAY_BACK[project.config.land_mode]}; `kbhooks commit` commits records and planted files;"
+            " `kbhooks sync` pulls."
         )
     elif target.startswith("kb/"):
         lines.append("`kbhooks add` and `kbhooks correct` write records without a worktree.")
     lines += _where_kbhooks_is()
     if project.guard_mode != "strict":
         lines.append(
-            f'Only if the user asked for work in this very checkout: `kbhooks here --reason "WHY" --session {token}`'
-            " lifts the guard for this session"
+            "Only if the user asked for work in this very checkout:"
+            f' `kbhooks here --reason "WHY" --session {token}` lifts the guard for this session'
         )
     return "\n".join(lines)
 
 
 def worktree_warning(token: str, target: str) -> str:
-    what = "this command changes" if target == "." else f"{one_line(target, 200)} is in"
     return (
-        f"kbhooks: {what} the shared checkout, which other agents may be using."
-        f" `kbhooks start {_branch_for(token)}` makes a worktree to work in."
+        f"kbhooks: {_subject(target)} the shared checkout, which other agents may be using."
+        f" `{_start(token)}` makes a worktree to work in."
     )
 
 
@@ -81,16 +78,14 @@ def write_back(token: str) -> str:
 
 
 def gained_changes(token: str, names: list[str]) -> str:
-    # Past a few names the bare --carry is shorter, and it only copies what is not this session's.
-    paths = (
-        "".join(f" {shell_word('./' * name.startswith('-') + name)}" for name in names)
-        if len(names) <= 5
-        else ""
-    )
+    paths = [shell_word("./" + name if name.startswith("-") else name) for name in names]
+    # A bare --carry serves as well: it only copies what is not this session's.
+    if len(names) > 5 or not "".join(names).isprintable():
+        paths = []
     return (
         f"The shared checkout gained changes while your commands ran: {some_of(names)}. If somebody else made"
-        " them, leave them. If your commands did, take them into a worktree:\n"
-        f"  kbhooks start {_branch_for(token)} --session {token} --carry{one_line(paths) and ' ' + one_line(paths)}"
+        " them, leave them. If your commands did, take them into a worktree:\n  "
+        + " ".join([_start(token), "--session", token, "--carry", *paths])
     )
 
 
@@ -104,9 +99,13 @@ def steps(wanted: dict[str, list[str]]) -> str:
     )
 
 
-def _branch_for(token: str) -> str:
-    """A name that can be typed as it stands and that no other session is given."""
-    return f"task-{token[:6]}"
+def _subject(target: str) -> str:
+    return "this command changes" if target == "." else f"{one_line(target, 200)} is in"
+
+
+def _start(token: str) -> str:
+    """With a name that can be typed as it stands, and that no other session is given."""
+    return f"kbhooks start task-{token[:6]}"
 
 
 def _where_kbhooks_is() -> list[str]:

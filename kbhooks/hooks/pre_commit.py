@@ -21,9 +21,9 @@ def refusal_of_commit(project: Project) -> KbError | None:
         return None
     if not (project.checkout and project.checkout.has_commits()) or _guard_is_lifted(project):
         return None
-    hint = "kbhooks start NAME --carry    # then commit in the folder that it prints; for records: kbhooks commit"
+    hint = "kbhooks start NAME --carry    # then commit there; for records alone: kbhooks commit"
     if project.guard_mode != "strict":
-        hint += '\nhint: kbhooks here --reason "WHY"    # only if the user asked for a commit in this very checkout'
+        hint += '\nhint: kbhooks here --reason "WHY"    # only if the user asked for a commit here'
     return KbError("an agent's commit in the shared checkout, which other agents are using", hint)
 
 

@@ -77,7 +77,8 @@ def _debts(project: Project, session: Session) -> list[str]:
                 earlier.debt_announced = True
             day = time.strftime("%Y-%m-%d", time.localtime(activity[token]))
             lines.append(
-                f"kbhooks: a session of {day} ended with its write-back unpaid. If you know what it learned,"
-                f' `kbhooks add` it with `--session {token}`; else `kbhooks skip --reason "..." --session {token}`.'
+                f"kbhooks: a session of {day} ended with its write-back unpaid. If you know what it"
+                f" learned, `kbhooks add` it with `--session {token}`; else"
+                f' `kbhooks skip --reason "..." --session {token}`.'
             )
     return lines[:_MOST_DEBTS]

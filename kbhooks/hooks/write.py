@@ -42,6 +42,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
             return ruling
         texts.append(ruling.text)
 
+    session.calls += 1
     _note_work(project, session, reading, verdict)
     if question := _question(event, project, reading):
         return question
@@ -73,8 +74,13 @@ def _guard(project: Project, session: Session, reading: Reading, verdict: Verdic
 
 
 def _note_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> None:
-    session.calls += 1
-    session.writes += bool(changed_files(verdict))
+    # Writing a record is paying, not owing.
+    session.writes += any(not relative.startswith(STORE_FOLDER + "/") for _, relative in verdict.changed)
+    if session.by_hand:
+        from kbhooks.records import unlanded
+
+        # This call may remove the worktree that holds the only copy.
+        unlanded.refresh(project)
     for path, relative in verdict.changed:
         if relative.startswith(STORE_FOLDER + "/") and relative.lower().endswith(".md"):
             session.wrote_record(path)
@@ -92,11 +98,6 @@ def _note_work(project: Project, session: Session, reading: Reading, verdict: Ve
 
             note_what_was_dirty(project, session)
         session.begin_blind_spell()
-
-
-def changed_files(verdict: Verdict) -> list[tuple[str, str]]:
-    """The project's own files among those written. Writing a record is paying, not owing."""
-    return [change for change in verdict.changed if not change[1].startswith(STORE_FOLDER + "/")]
 
 
 def _question(event: Event, project: Project, reading: Reading) -> Decision | None:

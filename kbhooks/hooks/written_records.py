@@ -10,6 +10,7 @@ from kbhooks.core.journal import log_error, log_usage
 from kbhooks.core.project import STORE_FOLDER, Project, find_project
 from kbhooks.core.session import Session, add_once
 from kbhooks.core.text import one_line, shell_word, some_of
+from kbhooks.records import unlanded
 from kbhooks.records.stores import is_note_name
 from kbhooks.rules.lint import blocking, lint
 
@@ -44,6 +45,7 @@ def faults_in_written(project: Project, session: Session, *, may_hold: bool) -> 
 def left_uncommitted(project: Project, session: Session) -> list[str]:
     remarks = []
     written, session.records = session.records, []
+    unlanded.refresh(project)
     for there, paths in _by_tree(project, written):
         try:
             specs = [f":(literal){path}" for path in paths]

@@ -17,7 +17,7 @@ Watch = tuple[str, str, str, str]
 
 
 class Trigger:
-    """Each of `when`, `first` and `after` maps a field to patterns: every field must match, by any pattern."""
+    """`when`, `first` and `after` each map fields to patterns: every field must match, by any pattern."""
 
     def __init__(self, then: str, conditions: dict[str, dict[str, list[str]]]) -> None:
         self.then = then
@@ -60,7 +60,7 @@ def command_line(words: list[str]) -> str:
 
 
 def command_pattern(pattern: str) -> str:
-    """A pattern in the form of `command_line`: quotes keep a word together, and the program loses its folder."""
+    """A pattern in the form of `command_line`: quotes keep a word whole; the program loses its folder."""
     words, quote = [""], ""
     for character in pattern:
         if character in "'\"" and quote in ("", character):

@@ -1,0 +1,196 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from kbhooks.core import journal, limits
+from kbhooks.core.events import EVENTS, PASS
+from kbhooks.hooks.entry import respond
+from kbhooks.runtimes import registry
+from tests.agent import Agent
+from tests.repo import ROOT
+
+BOOT = ROOT / "kbhooks/hooks/boot.py"
+BAD_PAYLOADS = [
+    b"",
+    b'{"session_id": "a", "cw',
+    b"not json",
+    b"[]",
+    b"null",
+    b"{}",
+    b"\xff\xfe\x00",
+    b"[" * 100_000,
+]
+
+
+def causes(repo):
+    return [entry["cause"] for entry in journal.entries(repo.project, journal.ERRORS)]
+
+
+def boot(repo, event, *options, env=None, **fields):
+    payload = registry.adapter("claude-code").sample(event, str(repo.path), "one", **fields)
+    return subprocess.run(
+        [sys.executable, "-I", "-S", *options, BOOT, "claude-code", event],
+        input=json.dumps(payload, ensure_ascii=False).encode(),
+        capture_output=True,
+        cwd=repo.path,
+        env=env,
+        check=True,
+    )
+
+
+@pytest.mark.fault(18)
+@pytest.mark.parametrize("runtime", registry.NAMES)
+def test_a_bad_payload_gets_the_neutral_reply_and_is_logged(repo, monkeypatch, runtime):
+    monkeypatch.chdir(repo.path)
+    for event in EVENTS:
+        for payload in BAD_PAYLOADS:
+            assert respond(runtime, event, payload) == registry.adapter(runtime).reply(event, PASS, {})
+    assert len(causes(repo)) == len(EVENTS) * len(BAD_PAYLOADS)
+
+
+@pytest.mark.fault(13)
+@pytest.mark.parametrize(
+    "arguments", [(), ("codex",), ("nope", "write"), ("codex", "nope"), ("--x", "y", "z")]
+)
+def test_wrong_arguments_exit_zero_in_silence(repo, arguments):
+    ran = repo.spawn("hook", *arguments, input="{}")
+    assert ran.out == ran.err == ""
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda repo: shutil.rmtree(repo / "kb"), "kb/ is missing"),
+        (lambda repo: repo.configure("guard: [\n"), "config.yaml, line"),
+        (lambda repo: repo.configure("guard: sometimes\n"), "guard must be one of"),
+        (lambda repo: repo.configure("format: 99\n"), "format 99"),
+    ],
+)
+def test_a_broken_project_lets_the_work_go_on(agent, damage, cause):
+    damage(agent.repo)
+    replies = [agent.start(), agent.prompt("hello"), agent.edit("src/app.py"), agent.stop()]
+    assert [reply.action for reply in replies] == ["pass"] * 4
+    assert all(cause in logged for logged in causes(agent.repo))
+    assert len(causes(agent.repo)) == 4
+
+
+def test_kbhooks_off_turns_every_hook_off(agent, monkeypatch):
+    monkeypatch.setenv("KBHOOKS", "off")
+    assert agent.prompt("hello").action == agent.edit("src/app.py").action == "pass"
+    assert not (agent.repo / ".kbhooks/local").exists()
+
+
+def test_a_payload_past_the_limit_gets_the_neutral_reply(agent):
+    assert agent.edit("src/app.py", "x" * limits.PAYLOAD_BYTES).action == "pass"
+    assert "limit" in causes(agent.repo)[0]
+
+
+def test_a_payload_that_both_scopes_are_given_counts_once(worker, monkeypatch):
+    def in_both_scopes(act):
+        for scope in ("project", "user"):
+            monkeypatch.setenv("KBHOOKS_SCOPE", scope)
+            act()
+
+    for _ in range(10):
+        in_both_scopes(lambda: worker.read("README.md"))
+    assert worker.stop().action == "pass"
+    for _ in range(10):
+        in_both_scopes(lambda: worker.read("README.md"))
+    assert worker.fire("stop", last_assistant_message="Done.").action == "hold"
+
+
+def test_the_user_scope_stays_out_of_a_repository_with_no_store(plain_repo, monkeypatch):
+    monkeypatch.setenv("KBHOOKS_SCOPE", "user")
+    assert Agent(plain_repo).edit("src/app.py").action == "pass"
+    assert not (plain_repo / ".kbhooks").exists()
+
+
+def test_a_command_that_starts_outside_the_project_is_still_judged(agent, tmp_path):
+    call = {"tool_name": "Bash", "tool_input": {"command": "rm app/README.md"}}
+    assert agent.fire("write", cwd=tmp_path, **call).action == "refuse"
+
+
+def test_where_the_state_cannot_be_written_the_guard_holds_but_the_stop_does_not(agent, lesson):
+    shutil.rmtree(agent.repo / ".kbhooks/local")
+    agent.repo.write(".kbhooks/local", "not a folder")
+    assert agent.edit("src/app.py").action == "refuse"
+    assert lesson in agent.prompt("the test database is locked under xdist").text
+    for _ in range(20):
+        agent.read("README.md")
+    assert agent.stop().action == "pass"
+
+
+@pytest.mark.fault(14)
+def test_cjk_and_emoji_survive_a_locale_that_is_not_utf8(repo):
+    repo.add("数据库连接超时", summary="连接池耗尽导致数据库连接超时 🔥")
+    done = boot(repo, "prompt", prompt="为什么数据库连接超时 🔥", env={"LC_ALL": "POSIX"})
+    assert (
+        "连接池耗尽导致数据库连接超时 🔥"
+        in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    )
+
+
+@pytest.mark.fault(32)
+def test_state_and_logs_hold_no_prompt_or_command(repo, lesson, agent):
+    repo.add("Back up", "--when-command", "alembic*", "--then", "require", "--first-command", "pg_dump*")
+    agent.prompt("the test database is locked under xdist, says zebrafish")
+    for command in ("pg_dump zebrafish", "alembic zebrafish", "kbhooks find zebrafish", "touch a; zebrafish"):
+        agent.shell(command)
+        agent.finished(command, "zebrafish: database is locked", failed=True)
+    agent.fire("write", tool_name="Agent", tool_input={"prompt": "zebrafish"})
+    agent.fire("write", tool_name="Write", tool_input="zebrafish")
+    token = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3z5A"
+    agent.kb("skip", "--reason", f"it was {token}")
+    kept = b"".join(path.read_bytes() for path in (repo / ".kbhooks/local").rglob("*") if path.is_file())
+    assert b"it was" in kept
+    assert b"zebrafish" not in kept
+    assert token.encode() not in kept
+
+
+# What a bare interpreter and `os` have loaded, and the few modules that a usual call may add.
+CHEAP = {
+    *("_frozen_importlib_external", "_io", "marshal", "posix", "zipimport", "time", "_signal", "_abc", "abc"),
+    *(
+        "_codecs",
+        "codecs",
+        "encodings",
+        "io",
+        "os",
+        "stat",
+        "_stat",
+        "_collections_abc",
+        "posixpath",
+        "errno",
+    ),
+    *("genericpath", "__future__", "_json", "_blake2", "math", "kbhooks", "linecache"),
+}
+# The SQLite extension imports these itself.
+SQLITE = {"_sqlite3", "functools", "_functools", "collections", "_collections", "itertools", "keyword"}
+SQLITE |= {"operator", "_operator", "reprlib", "types"}
+
+
+@pytest.mark.fault(15)
+@pytest.mark.parametrize(
+    ("event", "fields", "extra"),
+    [
+        ("write", {"path": ".worktrees/task/src/app.py"}, set()),
+        ("write", {"path": "src/app.py"}, set()),
+        ("write", {"command": "git status --short && rg greet src | head"}, set()),
+        ("after", {"command": "git status"}, set()),
+        ("stop", {}, set()),
+        ("prompt", {"prompt": "the test database is locked under xdist"}, SQLITE),
+    ],
+)
+def test_a_usual_call_imports_only_cheap_modules(repo, lesson, event, fields, extra):
+    repo.add("Back up", "--when-command", "alembic*", "--then", "require", "--first-command", "pg_dump*")
+    repo.commit()
+    repo.worktree("task")
+    boot(repo, "prompt", prompt="warm the caches")
+    trace = boot(repo, event, "-X", "importtime", **fields).stderr.decode().splitlines()[1:]
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in trace}
+    assert "kbhooks" in imported
+    assert imported - CHEAP - extra == set()
+    assert causes(repo) == []

@@ -1,0 +1,179 @@
+import json
+
+import pytest
+
+from kbhooks.hooks.entry import respond
+from kbhooks.runtimes import registry
+from tests.agent import Agent
+
+BACKUP = ("--when-command", "alembic upgrade*", "--then", "require", "--first-command", "pg_dump*")
+
+
+@pytest.fixture
+def rule(repo):
+    return lambda *options: repo.add("Mind the database", *options, apply="Use make migrate.")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "command", "fires"),
+    [
+        ("alembic upgrade*", "cd x && FOO=1 alembic upgrade head", True),
+        ("alembic upgrade*", "uv run alembic   'upgrade' head | tail", True),
+        ("alembic upgrade*", "bash -c '.venv/bin/alembic upgrade head'", True),
+        ("alembic upgrade*", 'echo "alembic upgrade"', False),
+        ("*alembic upgrade*", 'echo "alembic upgrade"', False),
+        ("alembic upgrade*", "alembic history # alembic upgrade", False),
+        ("git push --force", "git -C . push --force origin main", True),
+        ("git push --force", "git push --force-with-lease", False),
+        ("npm publish *", "npm publish", True),
+        ("./scripts/go.sh prod", "scripts/go.sh prod", True),
+        ('psql -c "DROP TABLE*"', "psql -c 'DROP TABLE users'", True),
+        ("*", "kbhooks retire mind-the-database --reason wrong", False),
+        ("kbhooks*", "kbhooks find database", False),
+    ],
+)
+def test_commands_match_on_parsed_words(rule, agent, pattern, command, fires):
+    rule("--when-command", pattern, "--then", "refuse")
+    assert (agent.shell(command).action == "refuse") == fires
+
+
+def test_refuse_gives_the_records_way_every_time(rule, agent):
+    rule("--when-command", "alembic upgrade*", "--then", "refuse")
+    for _ in range(2):
+        assert "Use make migrate." in agent.shell("alembic upgrade head").text
+
+
+def test_remind_shows_the_record_once_and_lets_the_action_go_on(rule, worker):
+    record = rule("--when-path", "migrations/**/*.{py,sql}", "--then", "remind")
+    assert worker.edit("migrations/notes.txt").action == "pass"
+    reply = worker.edit("migrations/a/0001.sql")
+    assert reply.action == "inform"
+    assert record in reply.text
+    assert worker.shell("touch migrations/0002.py").action == "pass"
+
+
+def test_content_and_path_must_both_match(rule, worker):
+    rule("--when-path", "*.py", "--when-content", "verify=False", "--then", "refuse")
+    assert worker.edit("a.py", "get(url, verify=False)\n").action == "refuse"
+    assert worker.shell("cat > a.py <<EOF\nget(url, verify=False)\nEOF").action == "refuse"
+    assert worker.edit("a.py", "get(url)\n").action == "pass"
+    assert worker.edit("a.md", "never verify=False\n").action == "pass"
+
+
+def test_a_record_may_quote_what_its_rule_forbids(rule, worker):
+    rule("--when-content", "verify=False", "--then", "refuse")
+    assert worker.edit("kb/lessons/tls.md", "never verify=False\n").action == "pass"
+
+
+def test_require_blocks_until_the_command_succeeded_in_this_session(rule, agent):
+    rule(*BACKUP)
+    assert "pg_dump" in agent.shell("alembic upgrade head").text
+    agent.shell("pg_dump app")
+    agent.finished("pg_dump app", failed=True)
+    assert agent.shell("alembic upgrade head").action == "refuse"
+    agent.finished("pg_dump app")
+    assert agent.shell("alembic upgrade head").action == "pass"
+    assert Agent(agent.repo, "another").shell("alembic upgrade head").action == "refuse"
+
+
+def test_one_command_can_take_its_own_first_step(rule, agent):
+    rule(*BACKUP)
+    assert agent.shell("alembic upgrade head && pg_dump app").action == "refuse"
+    assert agent.shell("pg_dump app && alembic upgrade head").action == "pass"
+
+
+def test_a_rule_does_not_block_the_step_that_it_requires(rule, agent):
+    rule("--when-command", "npm *", "--then", "require", "--first-command", "npm ci")
+    assert agent.shell("npm ci").action == "pass"
+
+
+@pytest.mark.parametrize(
+    "read", [lambda a: a.read("src/app.py"), lambda a: a.shell("sed -n 1,9p src/app.py")]
+)
+def test_require_blocks_until_the_file_was_read(rule, worker, read):
+    rule("--when-path", "client/", "--then", "require", "--first-read", "src/app.py")
+    assert "read `src/app.py`" in worker.edit("client/api.py").text
+    read(worker)
+    assert worker.edit("client/api.py").action == "pass"
+
+
+def test_a_required_file_that_is_gone_locks_nobody_out(repo, rule, worker):
+    guide = repo.write("docs/guide.md", "Read me.\n")
+    rule("--when-path", "client/", "--then", "require", "--first-read", "docs/guide.md")
+    guide.unlink()
+    assert worker.edit("client/api.py").action == "pass"
+
+
+def test_after_holds_the_stop_once_unless_the_command_followed(repo, rule, worker):
+    rule("--when-path", "src/", "--then", "require", "--after-command", "pytest*")
+    repo.configure("write-back: off\n")
+    worker.finished("pytest")
+    assert worker.edit("src/app.py").action == "pass"
+    held = worker.stop()
+    assert (held.action, worker.stop().action) == ("hold", "pass")
+    assert "run `pytest*`" in held.text
+    worker.edit("src/app.py")
+    worker.finished("pytest -q")
+    assert worker.stop().action == "pass"
+
+
+def test_after_is_met_by_changing_the_paired_file(repo, rule, worker):
+    rule("--when-path", "schema.sql", "--then", "require", "--after-path", "docs/schema.md")
+    repo.configure("write-back: off\n")
+    forgetful = Agent(worker.repo, "forgetful")
+    for session in (worker, forgetful):
+        session.edit("schema.sql")
+    worker.edit("docs/schema.md")
+    assert worker.stop().action == "pass"
+    assert "change `docs/schema.md`" in forgetful.stop().text
+
+
+def test_a_rule_that_arrives_or_changes_between_two_tool_calls_is_obeyed(agent):
+    assert agent.shell("terraform apply").action == "pass"
+    note = "---\ntitle: Plan first\nwhen: {command: terraform apply}\nthen: refuse\n---\nUse the pipeline.\n"
+    agent.repo.write("kb/lessons/plan-first.md", note)
+    assert agent.shell("terraform apply").action == "refuse"
+    agent.repo.write("kb/lessons/plan-first.md", note.replace("refuse", "remind"))
+    assert agent.shell("terraform apply").action == "inform"
+
+
+def fire(repo, runtime, event, **fields):
+    payload = registry.adapter(runtime).sample(event, str(repo.path), "one", **fields)
+    return respond(runtime, event, json.dumps(payload).encode())
+
+
+@pytest.mark.parametrize("runtime", registry.NAMES)
+def test_require_works_in_every_runtime(repo, rule, runtime):
+    record = rule(*BACKUP)
+    assert record in fire(repo, runtime, "write", command="alembic upgrade head")
+    fire(repo, runtime, "write", command="pg_dump app")
+    if "after" in registry.adapter(runtime).EVENT_NAMES:
+        fire(repo, runtime, "after", command="pg_dump app")
+    assert record not in fire(repo, runtime, "write", command="alembic upgrade head")
+
+
+@pytest.mark.parametrize("runtime", registry.NAMES)
+def test_a_reminder_reaches_every_runtime_once_and_refuses_nothing(repo, rule, runtime):
+    record = rule("--when-command", "alembic upgrade*", "--then", "remind")
+    before = fire(repo, runtime, "write", command="alembic upgrade head")
+    following = "after" if "after" in registry.adapter(runtime).EVENT_NAMES else "prompt"
+    later = fire(repo, runtime, following, command="alembic upgrade head", prompt="go on")
+    assert (record in before) != (record in later)
+    assert "deny" not in before
+
+
+FAILURE = "FAILED tests/test_db.py\nE   sqlite3.OperationalError: database is locked\n"
+
+
+def test_a_failed_command_brings_the_recorded_fix_once(agent, lesson):
+    assert agent.finished("pytest -n2", FAILURE).action == "pass"
+    assert agent.finished("pytest -n2", "ImportError: no module named yaml", failed=True).action == "pass"
+    assert "its own database file" in agent.finished("pytest -n2", FAILURE, failed=True).text
+    assert agent.finished("pytest -n2", FAILURE, failed=True).action == "pass"
+
+
+@pytest.mark.parametrize(("command", "shown"), [("pytest -n2", True), ("cat old.txt", False)])
+def test_where_no_exit_code_is_told_the_output_decides(repo, lesson, command, shown):
+    payload = registry.adapter("codex").sample("after", str(repo.path), "one", command=command)
+    reply = respond("codex", "after", json.dumps(payload | {"tool_response": FAILURE}).encode())
+    assert (lesson in reply) == shown
