@@ -1,0 +1,197 @@
+"""Working off the changes to the stores, in short transactions that another call can carry on from."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+
+from kbhooks.core import journal
+from kbhooks.core.errors import KbError
+from kbhooks.recall.database import Index, storable
+from kbhooks.recall.freshness import GONE, Folder
+from kbhooks.recall.indexing import Writer
+from kbhooks.records.reading import read_record
+from kbhooks.records.stores import is_note_name, is_skipped_folder
+
+Progress = Callable[[int, int], None]
+
+# A transaction's changes stay in memory until it ends, so readers are locked out only while it commits.
+_SETTINGS = "PRAGMA synchronous = OFF; PRAGMA cache_size = -65536; PRAGMA secure_delete = OFF"
+_BATCH_CHARS = 16_000_000
+# What a note adds to a transaction beyond its body.
+_NOTE_CHARS = 500
+_CHECKED_AT_ONCE = 2000
+# A file system's clock ticks coarsely: a file changed this lately could change again and keep its stamp.
+_TICK_SECONDS = 0.02
+_LOGGED_PROBLEMS = 10
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def catch_up(index: Index, folders: list[Folder], deadline: float, progress: Progress | None) -> None:
+    """Index what changed in these folders. Past the deadline it saves what it has, as incomplete."""
+    index.connection.executescript(_SETTINGS)
+    work = _Work(index, deadline, progress)
+    try:
+        work.list_folders(folders)
+        for folder in folders:
+            work.check(folder)
+    except _OutOfTime:
+        index.complete = False
+        for folder in folders:
+            work.save(folder)
+    work.commit()
+
+
+class _Work:
+    def __init__(self, index: Index, deadline: float, progress: Progress | None) -> None:
+        self._index = index
+        self._rows = index.rows
+        self._writer = Writer(index)
+        self._deadline = deadline
+        self._progress = progress
+        self._done = self._total = self._unsaved = self._problems = 0
+
+    def list_folders(self, folders: list[Folder]) -> None:
+        """Index the notes that came and drop those that went. New subfolders join the list."""
+        listings = []
+        for folder in folders:
+            stamp = _settled_stamp(folder)
+            if stamp is None or stamp != folder.stamp:
+                names = self._names_in(folder, folders)
+                known = {
+                    name for (name,) in self._rows("SELECT name FROM notes WHERE folder = ?", folder.number)
+                }
+                # Git and editors replace a file under its old name, so those that stay are checked too.
+                folder.checked = b"" if known else None
+                listings.append((folder, stamp, sorted(names - known) + sorted(known - names)))
+                if time.monotonic() > self._deadline and listings[-1][2]:
+                    break
+        self._total = sum(len(names) for _, _, names in listings)
+        for folder, stamp, names in listings:
+            for name in names:
+                self._update(folder, name)
+            folder.stamp = stamp
+            self.save(folder)
+        self._keep_time()
+
+    def check(self, folder: Folder) -> None:
+        """Compare each file with its stamp, from where the last call left off."""
+        while folder.checked is not None:
+            self._keep_time()
+            rows = self._rows(
+                "SELECT name, stamp FROM notes WHERE folder = ? AND name > ? ORDER BY name LIMIT ?",
+                *(folder.number, folder.checked, _CHECKED_AT_ONCE),
+            )
+            for name, stamp in rows:
+                if stamp != folder.stamp_of(name):
+                    self._update(folder, name)
+            folder.checked = rows[-1][0] if len(rows) == _CHECKED_AT_ONCE else None
+        self.save(folder)
+
+    def save(self, folder: Folder) -> None:
+        """Writes nothing if nothing changed, so that a look at an unchanged store works on a read-only disk."""
+        state = (folder.stamp, folder.checked)
+        if folder.stamp == GONE and (folder.name or not folder.root):
+            self._write("DELETE FROM folders WHERE id = ?", folder.number)
+        elif self._rows("SELECT stamp, checked FROM folders WHERE id = ?", folder.number) != [state]:
+            self._write("UPDATE folders SET stamp = ?, checked = ? WHERE id = ?", *state, folder.number)
+
+    def commit(self) -> None:
+        if self._index.connection.in_transaction:
+            self._writer.finish()
+            self._rows("COMMIT")
+        self._unsaved = 0
+
+    def _begin(self) -> None:
+        if not self._index.connection.in_transaction:
+            self._rows("BEGIN IMMEDIATE")
+
+    def _write(self, statement: str, *values: object) -> int:
+        self._begin()
+        return self._index.connection.execute(statement, values).lastrowid or 0
+
+    def _names_in(self, folder: Folder, folders: list[Folder]) -> set[bytes]:
+        self._register(folder)
+        try:
+            entries = list(os.scandir(folder.path))
+        except OSError:
+            return set()
+        subfolders = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
+        for name in sorted(subfolders):
+            inner = Folder(folder.root, folder.store, folder.name + name + b"/")
+            if not is_skipped_folder(os.fsdecode(folder.name + name)) and self._register(inner):
+                folders.append(inner)
+        return {entry.name for entry in entries} - subfolders
+
+    def _register(self, folder: Folder) -> bool:
+        """Give the folder its number. True if it is new to the index."""
+        self._begin()
+        place = (folder.store, folder.name)
+        known = self._rows("SELECT id FROM folders WHERE store = ? AND name = ?", *place)
+        folder.number = (
+            known[0][0] if known else self._write("INSERT INTO folders(store, name) VALUES(?, ?)", *place)
+        )
+        return not known
+
+    def _update(self, folder: Folder, name: bytes) -> None:
+        if not is_note_name(os.fsdecode(name)):
+            return
+        self._begin()
+        stamp = _settled_stamp(folder, name)
+        for note, known in self._rows(
+            "SELECT id, stamp FROM notes WHERE folder = ? AND name = ?", folder.number, name
+        ):
+            # Another process may have been here since the folder was listed.
+            if stamp and known == stamp:
+                return
+            self._writer.remove(note)
+        if stamp != GONE:
+            self._read(folder, name, stamp)
+        self._done += 1
+        self._unsaved += _NOTE_CHARS
+        if self._progress and self._done % 100 == 0:
+            self._progress(self._done, max(self._done, self._total))
+        if self._unsaved > _BATCH_CHARS:
+            self.commit()
+        self._keep_time()
+
+    def _read(self, folder: Folder, name: bytes, stamp: int | None) -> None:
+        store, inner = self._index.stores[folder.store], os.fsdecode(folder.name + name)
+        try:
+            record = read_record(store, inner)
+            problem = record.problem if record else ""
+        except KbError as error:
+            record, problem = None, error.message.removeprefix(os.path.join(store.folder, inner)).strip()
+        except OSError as error:
+            record, problem = None, f"cannot be read: {error.strerror}"
+        stem = storable(record.stem) if record else None
+        note = self._write("INSERT INTO notes VALUES(NULL, ?, ?, ?, ?)", folder.number, name, stamp, stem)
+        if record:
+            self._writer.add_if_live(note, record)
+            self._unsaved += len(record.body)
+        if problem:
+            self._writer.note_fact(note, "problem" if record else "skipped", problem)
+            self._problems += 1
+            if self._problems <= _LOGGED_PROBLEMS:
+                project = self._index.project
+                journal.log_error(
+                    project, "index", f"{project.display(os.path.join(store.folder, inner))}: {problem}"
+                )
+
+    def _keep_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise _OutOfTime
+
+
+def _settled_stamp(folder: Folder, name: bytes = b"") -> int | None:
+    """None, which matches no stamp, for a file that must be looked at once more."""
+    stamp = folder.stamp_of(name)
+    try:
+        age = time.time() - os.stat(folder.path + name).st_ctime if stamp != GONE else _TICK_SECONDS
+    except OSError:
+        return None
+    return None if 0 <= age < _TICK_SECONDS else stamp

@@ -1,0 +1,142 @@
+"""The index's file: its tables, and what is read from them. recall.indexing fills them."""
+
+from __future__ import annotations
+
+# The `sqlite3` package adds only imports that a hook cannot afford.
+import _sqlite3
+import os
+
+from kbhooks.core.digest import digest
+from kbhooks.core.errors import KbError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kbhooks.core.project import Project
+    from kbhooks.records.record import Record
+    from kbhooks.records.stores import Store
+
+# Raise it with any change to the tables, or to the terms that a note gives: the index is then rebuilt.
+VERSION = 1
+MEMORY = ":memory:"
+# In front of a term of the title, summary or tags. Such a term is also there without it.
+HEAD = "^"
+
+Error = _sqlite3.Error
+
+# Paths are bytes, since a file's name need not be valid Unicode.
+_TABLES = f"""
+PRAGMA page_size = 8192;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes, length);
+CREATE TABLE IF NOT EXISTS folders(id INTEGER PRIMARY KEY, store, name, stamp, checked);
+CREATE TABLE IF NOT EXISTS notes(id INTEGER PRIMARY KEY, folder, name, stamp, stem, UNIQUE(folder, name));
+CREATE INDEX IF NOT EXISTS stems ON notes(stem);
+CREATE TABLE IF NOT EXISTS texts(id INTEGER PRIMARY KEY, title, head, body, marks);
+CREATE TABLE IF NOT EXISTS facts(note, kind, key, PRIMARY KEY(note, kind, key)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS kinds ON facts(kind, key);
+CREATE TABLE IF NOT EXISTS terms(term PRIMARY KEY, notes, heads) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS spellings(shape PRIMARY KEY, words);
+CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
+    terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '^='");
+INSERT OR IGNORE INTO totals VALUES(1, {VERSION}, 0, 0);
+COMMIT;
+"""
+_PLACES = "SELECT notes.id, store, folders.name, notes.name FROM notes JOIN folders ON folders.id = folder"
+# Below the number of parameters that any build of SQLite takes in one statement.
+_MOST_VALUES = 900
+
+
+class Outdated(Exception):
+    """Another version of kbhooks made this index."""
+
+
+class Index:
+    """One connection to the index, and the stores that its notes are in."""
+
+    def __init__(self, project: Project, stores: list[Store], path: str, wait: float = 0) -> None:
+        self.project = project
+        self.stores = {os.fsencode(f"{store.unlanded}/{store.name}"): store for store in stores}
+        self.path = path
+        self.connection = _sqlite3.connect(path, wait, isolation_level=None)
+        # How many notes can be searched, and how long their bodies' terms are together.
+        self.notes = 0
+        self.length = 0
+        # False while notes are waiting to be indexed.
+        self.complete = True
+
+    def create(self) -> None:
+        self.connection.executescript("PRAGMA synchronous = OFF;" + _TABLES)
+
+    def read_totals(self) -> None:
+        [(version, self.notes, self.length)] = self.rows("SELECT version, notes, length FROM totals")
+        if version != VERSION:
+            raise Outdated
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        return self.connection.execute(statement, values).fetchall()
+
+    def rows_in(self, statement: str, values: list[Any]) -> list[Any]:
+        """Run a statement that ends in `IN`, for these values."""
+        found = []
+        for start in range(0, len(values), _MOST_VALUES):
+            some = values[start : start + _MOST_VALUES]
+            found += self.rows(f"{statement} ({','.join('?' * len(some))})", *some)
+        return found
+
+    def holding(self, terms: list[str], limit: int) -> list[str]:
+        """The numbers, as text, of the notes that hold all these terms. Quoted, a term is never syntax."""
+        [(found,)] = self.rows(
+            "SELECT group_concat(rowid) FROM (SELECT rowid FROM postings(?) LIMIT ?)",
+            '"' + '" "'.join(terms) + '"',
+            limit,
+        )
+        return found.split(",") if found else []
+
+    def places(self, column: str, values: list[Any]) -> list[tuple[int, Store, str]]:
+        """The number, store and name of each note whose `id` or `stem` is among the values."""
+        return [
+            (note, self.stores[store], os.fsdecode(folder + name))
+            for note, store, folder, name in self.rows_in(f"{_PLACES} WHERE notes.{column} IN", values)
+            if store in self.stores
+        ]
+
+    def live(self, stems: list[str]) -> dict[int, Record]:
+        """By note number, the live records with these stems that this reader sees, read from their files."""
+        from kbhooks.records.identity import settle
+        from kbhooks.records.reading import read_record
+        from kbhooks.records.retirement import is_retired, names_of
+
+        numbers = {}
+        for note, store, name in self.places("stem", list(dict.fromkeys(stems))):
+            try:
+                if record := read_record(store, name):
+                    numbers[record] = note
+            except (OSError, KbError):
+                continue
+        records = settle(list(numbers), self.project)
+        superseded = set()
+        if records and self.rows("SELECT 1 FROM facts WHERE kind = 'supersedes' LIMIT 1"):
+            names = [storable(name) for record in records for name in names_of(record)]
+            found = self.rows_in("SELECT key FROM facts WHERE kind = 'supersedes' AND key IN", names)
+            superseded = {name for (name,) in found}
+        return {numbers[record]: record for record in records if not is_retired(record, superseded)}
+
+    def named(self, ids: list[str]) -> list[Record]:
+        """The live records with these ids, in their order."""
+        names = [storable(record_id).rpartition("/")[2] for record_id in ids]
+        # Where even its folder does not tell a record apart, its id ends in the file's whole name.
+        stems = names + [name.rpartition(".")[0] for name in names if "." in name]
+        records = {record.id: record for record in self.live(stems).values()}
+        return [records[record_id] for record_id in dict.fromkeys(ids) if record_id in records]
+
+
+def mark(field: str, value: str) -> str:
+    """A term that stands for a field's exact value, such as a tag or a cited path."""
+    return "=" + digest(f"{field}:{value.casefold()}", 12)
+
+
+def storable(text: str) -> str:
+    """The text without lone surrogates, which SQLite refuses."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()

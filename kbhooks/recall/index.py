@@ -1,0 +1,202 @@
+"""An index that is up to date, whatever state its file is in."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from kbhooks.core.files import remove
+from kbhooks.recall.database import MEMORY, Error, Index, Outdated
+from kbhooks.recall.freshness import due_folders, touched_paths
+from kbhooks.records.stores import UNLANDED_FOLDER, stores_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    from kbhooks.core.project import Project
+    from kbhooks.recall.catching_up import Progress
+
+    Answer = TypeVar("Answer")
+
+FILE = "index.sqlite"
+# The longest that a hook spends on indexing. Saving the work takes a little more.
+HOOK_SECONDS = 0.45
+
+# Outlives the index, to tell one that was deleted from one that was never built.
+_BUILT = "index.built"
+_HOOK_WAIT_SECONDS = 0.2
+_COMMAND_WAIT_SECONDS = 5.0
+# Results of SQLite that are no fault of the file: PERM, BUSY, LOCKED, READONLY, IOERR, FULL, CANTOPEN.
+_UNWRITABLE = (3, 5, 6, 8, 10, 13, 14)
+_COPIED_BYTES = 128 * 1024 * 1024
+
+
+def consult(
+    project: Project,
+    question: Callable[[Index], Answer],
+    thorough: bool = False,
+    seconds: float | None = HOOK_SECONDS,
+    progress: Progress | None = None,
+) -> Answer:
+    """Bring the index up to date, for at most `seconds`, and ask it something.
+
+    A damaged index is built again. Where its file cannot be written, the work is done in memory.
+    """
+    visit = _Visit(project, thorough, seconds, progress)
+    for _ in range(2):
+        try:
+            return visit.ask(visit.on_disk(), question)
+        except OSError:
+            break
+        except (Error, Outdated, ValueError, TypeError, LookupError) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _UNWRITABLE:
+                break
+            _discard(project, error)
+    try:
+        return visit.ask_stored(question)
+    except (OSError, Error, Outdated):
+        return visit.ask(visit.in_memory(), question)
+
+
+def refresh(
+    project: Project, thorough: bool = False, seconds: float | None = None, progress: Progress | None = None
+) -> bool:
+    """Index what changed; with `thorough`, look at every file. False if the time ran out first."""
+    return consult(project, lambda index: index.complete, thorough, seconds, progress)
+
+
+def health(project: Project) -> dict[str, Any]:
+    """The index's state after a thorough refresh, which also mends it if it is damaged."""
+
+    def examine(index: Index) -> dict[str, Any]:
+        if index.rows("PRAGMA quick_check(1)") != [("ok",)]:
+            raise ValueError
+        return {"notes": index.notes, "on_disk": index.path != MEMORY, "problems": problems(index)}
+
+    found = consult(project, examine, thorough=True, seconds=None)
+    path = os.path.join(project.local, FILE)
+    return found | {"path": path, "bytes": os.path.getsize(path) if os.path.isfile(path) else 0}
+
+
+def problems(index: Index) -> list[dict[str, Any]]:
+    """Each note that was skipped, or read only in part: its `path`, the `problem`, and whether `skipped`."""
+    facts = index.rows("SELECT note, kind, key FROM facts WHERE kind IN ('problem', 'skipped') LIMIT 1000")
+    paths = {
+        note: index.project.display(os.path.join(store.folder, name))
+        for note, store, name in index.places("id", [note for note, _, _ in facts])
+    }
+    return [
+        {"path": paths[note], "problem": problem, "skipped": kind == "skipped"}
+        for note, kind, problem in facts
+        if note in paths
+    ]
+
+
+def purge(project: Project) -> None:
+    """Delete every cache that could hold a forgotten record's words. The next call builds them again."""
+    from kbhooks.recall.lookups import SNAPSHOTS
+    from kbhooks.recall.semantic_model import VECTORS
+
+    for name in (_BUILT, FILE, f"{FILE}-journal", VECTORS, f"{VECTORS}-journal", *SNAPSHOTS):
+        remove(os.path.join(project.local, name))
+
+
+class _Visit:
+    """One call's dealings with the index, which share one deadline."""
+
+    def __init__(
+        self, project: Project, thorough: bool, seconds: float | None, progress: Progress | None
+    ) -> None:
+        self._deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+        self._wait = _COMMAND_WAIT_SECONDS if seconds is None else _HOOK_WAIT_SECONDS
+        self._project = project
+        self._thorough = thorough
+        self._progress = progress
+        self._touched = touched_paths(project)
+        _mirror_worktrees(project, thorough)
+        self._stores = stores_of(project)
+
+    def on_disk(self) -> Index:
+        path = self._project.local_path(FILE)
+        is_new = not os.path.isfile(path) or not os.path.getsize(path)
+        index = Index(self._project, self._stores, path, self._wait)
+        if is_new:
+            index.create()
+            _note_new_index(self._project)
+        return index
+
+    def in_memory(self) -> Index:
+        index = Index(self._project, self._stores, MEMORY)
+        index.create()
+        return index
+
+    def ask(self, index: Index, question: Callable[[Index], Answer], update: bool = True) -> Answer:
+        try:
+            # One read transaction: the file is locked once, and no writer comes between two statements.
+            index.rows("BEGIN")
+            index.read_totals()
+            if update and (folders := due_folders(index, self._thorough, self._touched)):
+                from kbhooks.recall.catching_up import catch_up
+
+                index.rows("COMMIT")
+                catch_up(index, folders, self._deadline, self._progress)
+                index.rows("BEGIN")
+                index.read_totals()
+            return question(index)
+        finally:
+            index.connection.close()
+
+    def ask_stored(self, question: Callable[[Index], Answer]) -> Answer:
+        """Ask a file that can only be read: an updated copy of it, or if it is too large, the file as it is."""
+        path = os.path.join(self._project.local, FILE)
+        if os.path.realpath(path) != path:
+            raise OSError
+        is_large = os.path.getsize(path) > _COPIED_BYTES
+        stored = Index(self._project, self._stores, path, _HOOK_WAIT_SECONDS)
+        if is_large:
+            stored.complete = False
+            return self.ask(stored, question, update=False)
+        copy = Index(self._project, self._stores, MEMORY)
+        try:
+            # With the read lock already held, the copy cannot wait for ever.
+            stored.rows("BEGIN")
+            stored.read_totals()
+            stored.connection.backup(copy.connection)
+        finally:
+            stored.connection.close()
+        return self.ask(copy, question)
+
+
+def _mirror_worktrees(project: Project, thorough: bool) -> None:
+    if project.checkout is None:
+        return
+    places = (
+        os.path.join(project.checkout.common_dir, "worktrees"),
+        os.path.join(project.local, UNLANDED_FOLDER),
+    )
+    if any(map(os.path.exists, places)):
+        from kbhooks.records import unlanded
+
+        unlanded.refresh(project, thorough)
+
+
+def _note_new_index(project: Project) -> None:
+    from kbhooks.core import journal
+
+    marker = project.local_path(_BUILT)
+    if os.path.exists(marker):
+        journal.log_error(project, "index", "the index was missing, and is being rebuilt")
+    with open(marker, "wb"):
+        pass
+
+
+def _discard(project: Project, cause: Exception) -> None:
+    from kbhooks.core import journal
+
+    if not isinstance(cause, Outdated):
+        why = getattr(cause, "sqlite_errorname", type(cause).__name__)
+        journal.log_error(project, "index", f"the index was corrupt ({why}), and is being rebuilt")
+    for name in (_BUILT, f"{FILE}-journal", FILE):
+        remove(os.path.join(project.local, name))

@@ -1,0 +1,161 @@
+"""From text to search terms. Notes and prompts go through the same code, so they always agree."""
+
+from __future__ import annotations
+
+from kbhooks.recall.lexicon import STOP_WORDS
+
+# Underscores stay so that an identifier arrives whole, and other scripts are split later.
+_SPACED = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
+# Longer than any word or identifier: a hash, or encoded data.
+_LONGEST_WORD = 48
+
+_DERIVATIONS = (
+    ("ization", ""),
+    ("isation", ""),
+    ("ication", "i"),
+    ("ation", "at"),
+    ("ator", "at"),
+    ("ment", ""),
+    ("ness", ""),
+    ("tion", "t"),
+    ("sion", "s"),
+    ("ency", "ent"),
+    ("ence", "ent"),
+    ("ally", "al"),
+    ("ure", ""),
+    ("ly", ""),
+)
+_DERIVED = tuple(suffix for suffix, _ in _DERIVATIONS)
+_SCRIPTS_WITHOUT_SPACES = (
+    ("\u0e00", "\u0eff"),  # Thai, Lao
+    ("\u1780", "\u17ff"),  # Khmer
+    ("\u3040", "\u30ff"),  # Kana
+    ("\u3400", "\u9fff"),  # Han
+    ("\uac00", "\ud7af"),  # Hangul has spaces, but glues particles to its words.
+    ("\U00020000", "\U0003ffff"),
+)
+
+
+class Analyzer(dict[bytes, str]):
+    """Maps each word to its terms, and remembers it: a known word then costs no Python code."""
+
+    def __init__(self) -> None:
+        # The plain words met so far, for mending a prompt's spelling.
+        self.spellings: set[str] = set()
+
+    def terms(self, text: str) -> str:
+        """The text's terms in order, with a space between them."""
+        words = text.encode("utf-8", "replace").translate(_SPACED).split()
+        return " ".join(filter(None, map(self.__getitem__, words)))
+
+    def __missing__(self, word: bytes) -> str:
+        text = word.decode()
+        pieces = [text] if word.isascii() else _pieces(text)
+        found = self[word] = " ".join(filter(None, map(self._terms_of_piece, pieces)))
+        return found
+
+    def _terms_of_piece(self, piece: str) -> str:
+        if len(piece) > _LONGEST_WORD:
+            return ""
+        if piece.isalpha() and (piece.islower() or piece.istitle() or piece.isupper()):
+            return self._term(piece)
+        parts = _identifier_parts(piece)
+        whole = ["".join(parts)] if len(parts) > 1 else []
+        return " ".join(filter(None, map(self._term, whole + parts)))
+
+    def _term(self, word: str) -> str:
+        word = word.casefold()
+        if word in STOP_WORDS or (len(word) < 2 and not is_unspaced(word)):
+            return ""
+        if len(word) > 3 and word.isalpha():
+            self.spellings.add(word)
+        return stem(word)
+
+
+def stem(word: str) -> str:
+    """The part that a lower-case word shares with its other forms."""
+    if len(word) < 4:
+        return word
+    if not word.isascii():
+        return _russian_stem(word) if "а" <= word[-1] <= "я" else word
+    word = _uninflected(word)
+    if word.endswith(_DERIVED):
+        suffix, rest = next(rule for rule in _DERIVATIONS if word.endswith(rule[0]))
+        if len(word) - len(suffix) >= 4:
+            word = word[: -len(suffix)] + rest
+    if len(word) > 3:
+        if word[-1] == "e" or word[-1] == word[-2] > "9":
+            word = word[:-1]
+        elif word[-1] == "y":
+            word = word[:-1] + "i"
+    return word[:-2] if len(word) > 6 and word.endswith(("iz", "is")) else word
+
+
+def shape_of(initial: str, length: int) -> str:
+    """The key under which the index keeps the words that have this first letter and this length."""
+    return f"{initial}{length}"
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether the text starts in a script whose words no space sets apart."""
+    return text >= "\u0e00" and any(first <= text[0] <= last for first, last in _SCRIPTS_WITHOUT_SPACES)
+
+
+def _uninflected(word: str) -> str:
+    if word[-1] == "s" and word[-2] not in "su":
+        word = word[:-3] + "y" if len(word) > 4 and word.endswith("ies") else word[:-1]
+    if word.endswith("ing") and len(word) > 5 and word[:-3].strip("bcdfghjklmnpqrstvwxz"):
+        return word[:-3]
+    if word.endswith("ed") and len(word) > 4 and word[-3] != "e":
+        return word[:-2]
+    return word
+
+
+def _russian_stem(word: str) -> str:
+    word = word.removesuffix("ся").removesuffix("сь")
+    for ending in ("ами", "ями", "ого", "его", "ть", "ет", "ит", "ют", "ов", "ев", "ом", "ем", "ах", "ях"):
+        if word.endswith(ending) and len(word) - len(ending) > 3:
+            word = word.removesuffix(ending)
+            break
+    return word[:3] + word[3:].rstrip("аеиоуыьэюяй")
+
+
+def _identifier_parts(identifier: str) -> list[str]:
+    """`parseHTTPHeader` and `parse_http_header` both give three parts."""
+    parts = []
+    for chunk in identifier.split("_"):
+        start = 0
+        if not (chunk.islower() or chunk.isupper()):
+            for at in range(1, len(chunk)):
+                # The last capital of a run starts a word, unless all that follows is a plural's s.
+                if chunk[at].isupper() and (not chunk[at - 1].isupper() or _is_tail(chunk[at + 1 : at + 3])):
+                    parts.append(chunk[start:at])
+                    start = at
+        parts.append(chunk[start:])
+    return [part for part in parts if part]
+
+
+def _is_tail(letters: str) -> bool:
+    return letters[:1].islower() and letters != "s"
+
+
+def _pieces(text: str) -> list[str]:
+    """Words without their accents, and every pair of neighbouring characters where a script has no spaces."""
+    from unicodedata import category, normalize
+
+    pieces: list[str] = []
+    word = run = ""
+    for character in normalize("NFKC", text) + " ":
+        in_word = character == "_" or category(character)[0] in "LNM"
+        if in_word and is_unspaced(character):
+            run += character
+        elif run:
+            pieces += [run[at : at + 2] for at in range(max(1, len(run) - 1))]
+            run = ""
+        if in_word and not run:
+            # Only Latin letters and ё are commonly typed without their marks.
+            word += normalize("NFD", character)[0] if character < "\u0250" or character in "ёЁ" else character
+        elif word:
+            pieces.append(word)
+            word = ""
+    return pieces
