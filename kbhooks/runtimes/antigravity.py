@@ -135,8 +135,6 @@ def reply(event_name: str, decision: Decision, payload: Payload) -> str:
     if decision.action != "inform":
         verdict = {"refuse": "deny", "ask": "ask", "hold": "continue"}[decision.action]
         return payloads.printed({"decision": verdict, "reason": decision.text})
-    if event_name == "stop":
-        return ""
     return payloads.printed({"injectSteps": [{"systemMessage": {"systemMessage": decision.text}}]})
 
 

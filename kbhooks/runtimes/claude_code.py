@@ -56,9 +56,7 @@ def _read_outcome(call: ToolCall, payload: Payload) -> None:
 
 
 def reply(event_name: str, decision: Decision, payload: Payload) -> str:
-    if not payloads.can_express(event_name, decision, ABILITIES):
-        return ""
-    return payloads.printed(payloads.usual_reply(EVENT_NAMES, event_name, decision, payload))
+    return payloads.printed(payloads.usual_reply(EVENT_NAMES, ABILITIES, event_name, decision, payload))
 
 
 def sample(

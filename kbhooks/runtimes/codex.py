@@ -24,6 +24,8 @@ TOOLS: Tools = {
     "Bash": ("shell", "", "command"),
     "apply_patch": ("patch", "", "command"),
     "spawn_agent": ("other", "", "message"),
+    # The same tool, with its namespace run into its name.
+    "collaborationspawn_agent": ("other", "", "message"),
 }
 
 
@@ -37,9 +39,7 @@ def parse(event_name: str, payload: Payload) -> Event | None:
 
 
 def reply(event_name: str, decision: Decision, payload: Payload) -> str:
-    if not payloads.can_express(event_name, decision, ABILITIES):
-        return ""
-    return payloads.printed(payloads.usual_reply(EVENT_NAMES, event_name, decision, payload))
+    return payloads.printed(payloads.usual_reply(EVENT_NAMES, ABILITIES, event_name, decision, payload))
 
 
 def sample(

@@ -9,13 +9,16 @@ from kbhooks.runtimes.payloads import section, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.core.events import Decision, Event
+    from kbhooks.core.events import Decision, Event, ToolCall
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
-ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), asks=True)
+# VS Code gives no exit code, so `reports_outcome` does not hold for every Copilot.
+ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), asks=True, loses_answer=False)
+# What is said before a compaction is not heard after it.
+_BEFORE_COMPACTION = Abilities(informs=("prompt", "write", "after"), asks=True, loses_answer=False)
 
 EVENT_NAMES: EventNames = {
-    "session": ("SessionStart", "SubagentStart"),
+    "session": ("SessionStart", "PreCompact", "SubagentStart"),
     "prompt": ("UserPromptSubmit",),
     "write": ("PreToolUse",),
     "after": ("PostToolUse", "PostToolUseFailure"),
@@ -40,7 +43,6 @@ TOOLS: Tools = {
     "insert_edit_into_file": ("edit", "filePath", "code"),
     "edit_notebook_file": ("edit", "filePath", "newCode"),
     "read_file": _READ,
-    "runSubagent": ("other", "", "prompt"),
 }
 
 _CAMEL_CASE = {"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "tool_input"}
@@ -48,15 +50,32 @@ _CAMEL_CASE = {"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "
 
 def parse(event_name: str, payload: Payload) -> Event | None:
     payload = {_CAMEL_CASE.get(key, key): value for key, value in payload.items()}
-    payloads.native_name(EVENT_NAMES, event_name, payload)
+    name = payloads.native_name(EVENT_NAMES, event_name, payload)
     if event_name in ("write", "after"):
         payload |= _tool_of(payload)
     event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
+    if parent := text(payload, "parent_agent_id"):
+        # The CLI gives a subagent a session of its own, and its task as a prompt: that is its briefing.
+        if event_name == "session":
+            return None
+        event.session = parent
+    if event.subagent:
+        event.may_hold = False
+    if name == "PreCompact":
+        event.context_lost, event.abilities = True, _BEFORE_COMPACTION
     if event.call and event_name == "after":
-        event.call.output = text(section(payload, "tool_result"), "text_result_for_llm") or text(
-            payload, "tool_response", "error"
-        )
+        _read_outcome(event.call, name, payload)
     return event
+
+
+def _read_outcome(call: ToolCall, name: str, payload: Payload) -> None:
+    result = section(payload, "tool_result")
+    call.output = text(result, "text_result_for_llm") or text(payload, "tool_response", "error")
+    output, _, ending = call.output.rpartition("\n")
+    if name == "PostToolUseFailure":
+        call.failed = True
+    elif ending.startswith("<") and "with exit code " in ending:
+        call.output, call.failed = output, not ending.endswith(" 0>")
 
 
 def _tool_of(payload: Payload) -> Payload:
@@ -75,10 +94,8 @@ def _tool_of(payload: Payload) -> Payload:
 
 
 def reply(event_name: str, decision: Decision, payload: Payload) -> str:
-    if not payloads.can_express(event_name, decision, ABILITIES):
-        return ""
-    fields = payloads.usual_reply(EVENT_NAMES, event_name, decision, payload)
-    if decision.action == "hold":
+    fields = payloads.usual_reply(EVENT_NAMES, ABILITIES, event_name, decision, payload)
+    if "decision" in fields:
         return payloads.printed(fields | {"hookSpecificOutput": {"hookEventName": "Stop", **fields}})
     # The CLI reads the fields at the top, and VS Code the nested ones.
     flat = {

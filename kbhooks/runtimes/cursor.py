@@ -91,7 +91,7 @@ def reply(event_name: str, decision: Decision, payload: Payload) -> str:
             return payloads.printed({"followup_message": words})
         if event_name == "prompt":
             return payloads.printed({"continue": True, "additional_context": words})
-        if event_name != "stop" and text(payload, "hook_event_name") not in _MUTE:
+        if text(payload, "hook_event_name") not in _MUTE:
             return payloads.printed({"additional_context": words})
     return _NEUTRAL.get(event_name, "")
 

@@ -28,7 +28,6 @@ TOOLS: Tools = {
     "replace": ("edit", "file_path", "new_string"),
     "run_shell_command": ("shell", "", "command"),
     "read_file": ("read", "file_path absolute_path", ""),
-    "invoke_agent": ("other", "", "prompt"),
 }
 
 
@@ -55,6 +54,9 @@ def _read_outcome(call: ToolCall, response: Payload) -> None:
     if call.kind == "shell":
         report = text(response, "llmContent")
         call.output = text(response, "returnDisplay") or report
+        if "Command moved to background" in report[:100]:
+            call.failed = None
+            return
         # The client adds these lines after the output, and only on a failure.
         ending = report.removesuffix("\n</untrusted_context>").rsplit("\n", 3)[-3:]
         call.failed |= any(
@@ -64,11 +66,9 @@ def _read_outcome(call: ToolCall, response: Payload) -> None:
 
 
 def reply(event_name: str, decision: Decision, payload: Payload) -> str:
-    if not payloads.can_express(event_name, decision, ABILITIES):
-        return ""
-    if decision.action == "refuse":
+    if (event_name, decision.action) == ("write", "refuse"):
         return payloads.printed({"decision": "deny", "reason": decision.text})
-    return payloads.printed(payloads.usual_reply(EVENT_NAMES, event_name, decision, payload))
+    return payloads.printed(payloads.usual_reply(EVENT_NAMES, ABILITIES, event_name, decision, payload))
 
 
 def sample(

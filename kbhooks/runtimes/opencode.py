@@ -11,19 +11,20 @@ if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
-ABILITIES = Abilities(informs=("session", "prompt", "after"), reports_outcome=True, loses_answer=False)
+ABILITIES = Abilities(informs=("prompt", "after"), reports_outcome=True, loses_answer=False)
 
 EVENT_NAMES: EventNames = {name: (name,) for name in EVENTS}
 
 _PATH = "filePath path"
 TOOLS: Tools = {
     "bash": ("shell", "", "command"),
+    "shell": ("shell", "", "command"),
     "write": ("edit", _PATH, "content"),
     "edit": ("edit", _PATH, "newString"),
     "multiedit": ("edit", _PATH, "newString"),
     "apply_patch": ("patch", "", "patchText"),
+    "patch": ("patch", "", "patchText"),
     "read": ("read", _PATH, ""),
-    "task": ("other", "", "prompt"),
 }
 
 
@@ -34,7 +35,8 @@ def parse(event_name: str, payload: Payload) -> Event | None:
         event.cwd = payloads.joined(event.cwd, text(section(payload, "tool_input"), "workdir"))
     if event.call and event_name == "after":
         event.call.output = text(payload, "output")
-        event.call.failed = payload.get("exit_code", 0) != 0
+        # It is null for a command that was killed, and absent for one that still runs.
+        event.call.failed = payload["exit_code"] != 0 if "exit_code" in payload else None
     return event
 
 

@@ -113,20 +113,22 @@ def usual_event(event_name: str, payload: Payload, abilities: Abilities, tools: 
     return event
 
 
-def usual_reply(names: EventNames, event_name: str, decision: Decision, payload: Payload) -> Payload:
+def usual_reply(
+    names: EventNames, abilities: Abilities, event_name: str, decision: Decision, payload: Payload
+) -> Payload:
     """A decision as Claude Code spells it. Never `allow`: that would skip the user's permission prompt."""
     action, words = decision.action, decision.text
-    if event_name == "stop":
-        return {"hold": {"decision": "block", "reason": words}, "inform": {"systemMessage": words}}.get(
-            action, {}
-        )
-    if action == "inform" and event_name in names:
+    if (event_name, action) == ("stop", "inform") and words:
+        return {"systemMessage": words}
+    if not can_express(event_name, decision, abilities):
+        return {}
+    if action == "hold":
+        return {"decision": "block", "reason": words}
+    if action == "inform":
         fields = {"additionalContext": words}
-    elif action in ("refuse", "ask") and event_name == "write":
+    else:
         verdict = "deny" if action == "refuse" else "ask"
         fields = {"permissionDecision": verdict, "permissionDecisionReason": words}
-    else:
-        return {}
     name = text(payload, "hook_event_name")
     name = name if name in names[event_name] else names[event_name][0]
     return {"hookSpecificOutput": {"hookEventName": name, **fields}}
@@ -146,11 +148,11 @@ def usual_sample(
 
 
 def can_express(event_name: str, decision: Decision, abilities: Abilities) -> bool:
-    """Whether the runtime has a reply that means this decision at this event."""
+    """Whether the runtime can bring this decision to bear on the agent at this event."""
     if not decision.text:
         return False
     if decision.action == "inform":
-        return event_name in (*abilities.informs, "stop")
+        return event_name in abilities.informs
     if decision.action == "ask":
         return event_name == "write" and abilities.asks
     return (decision.action, event_name) in (("refuse", "write"), ("hold", "stop"))

@@ -1,0 +1,34 @@
+title: Cursor
+detect:
+  programs: [cursor, cursor-agent]
+  paths: [.cursor, .cursorrules, ~/.cursor]
+afterwards: Trust the workspace and start a new chat.
+
+files:
+  - project: AGENTS.md
+    instructions: true
+
+  - project: .agents/skills
+    user: ~/.agents/skills
+    skills: true
+
+  - project: .cursor/hooks.json
+    user: ~/.cursor/hooks.json
+    merge:
+      version: 1
+      hooks:
+        sessionStart: &session [{command: <session>, timeout: 10}]
+        preCompact: *session
+        beforeSubmitPrompt: [{command: <prompt>, timeout: 10}]
+        preToolUse: [{command: <write>, matcher: Shell|Write|Delete|Read|Grep, timeout: 10}]
+        # What the write hook has to say reaches the model only from here.
+        postToolUse: [{command: <after>, matcher: Shell|Write|Delete|Read, timeout: 10}]
+        postToolUseFailure: [{command: <after>, matcher: Shell, timeout: 10}]
+        stop: [{command: <stop>, timeout: 10, loop_limit: 5}]
+
+  - option: mcp
+    project: .cursor/mcp.json
+    user: ~/.cursor/mcp.json
+    merge:
+      mcpServers:
+        kbhooks: {command: kbhooks, args: [mcp]}
