@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 
@@ -13,6 +14,13 @@ def main() -> None:
 
         run_hook(arguments[1:])
         return
+
+    if arguments[:1] == ["find"]:
+        from kbhooks.cli.quick_find import try_find
+
+        if try_find(arguments[1:]):
+            # All is printed and flushed, and tearing the interpreter down would add a tenth to the time.
+            os._exit(0)
 
     from kbhooks.cli.main import cli
 

@@ -1,34 +1,186 @@
-"""`kbhooks find`."""
+"""Searching on request. Unlike a hook, it shows its best hits however weak they are."""
 
 from __future__ import annotations
 
-from kbhooks.recall.database import mark
-from kbhooks.recall.index import consult
+from kbhooks.core.errors import UsageError
+from kbhooks.recall.database import MEMORY, Index, mark
+from kbhooks.recall.index import consult, problems
+from kbhooks.recall.inject import listing, retracted_claims, warning_for
 from kbhooks.recall.query import Query
-from kbhooks.recall.ranking import rank
+from kbhooks.recall.ranking import CANDIDATES, Match, rank
+from kbhooks.recall.search import Hit, hits_among
+from kbhooks.recall.semantic_model import model_folder
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.labels import LABELS, Labeller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from kbhooks.core.project import Project
-    from kbhooks.recall.database import Index
+    from kbhooks.recall.catching_up import Progress
     from kbhooks.records.record import Record
+
+# A label is known only once the file is read, so a filter on it looks through this many matches.
+_SIFTED = 2000
+_FUSED = 100
+# A hit that holds less of the query than this share of what the best one holds is left out.
+_TAIL = 0.4
+
+
+class Request:
+    limit = 5
+
+    def __init__(
+        self,
+        query: str,
+        limit: int = limit,
+        kind: str | None = None,
+        tag: str | None = None,
+        label: str | None = None,
+        as_of: str | None = None,
+        history: bool = False,
+    ) -> None:
+        if as_of is not None and history:
+            raise UsageError("--as-of and --history exclude each other", "give one of them")
+        self.query = query
+        self.limit = limit
+        self.kind = _one_of("kind", kind, list(KINDS))
+        self.tag = tag.strip("# ").casefold() if tag else None
+        self.label = _one_of("label", label, list(LABELS))
+        self.as_of = as_of
+        self.history = history
+
+    def marks(self) -> list[str]:
+        return [mark(field, value) for field, value in (("kind", self.kind), ("tag", self.tag)) if value]
+
+    def admits(self, hit: Hit) -> bool:
+        return (
+            self.kind in (None, hit.record.kind)
+            and self.label in (None, hit.label.name)
+            and self.tag in (None, *(tag.casefold() for tag in hit.record.tags))
+        )
+
+
+class Found:
+    def __init__(self, index: Index, hits: list[Hit], is_weak: bool) -> None:
+        self._project = index.project
+        self.hits = hits
+        # No hit holds even half of the query.
+        self.is_weak = is_weak
+        self.problems = problems(index)
+        self.claims = retracted_claims(index)
+
+    def fields(self) -> list[dict[str, Any]]:
+        from kbhooks.records.views import hit_fields
+
+        found = [hit_fields(hit.record, self._project, hit.label) for hit in self.hits]
+        for fields, hit in zip(found, self.hits, strict=True):
+            if hit is self.hits[0] and hit.record.apply:
+                fields["apply"] = hit.record.apply
+            if warning := warning_for(hit.record, self.claims):
+                fields["warning"] = warning
+        return found
+
+    def text(self) -> str:
+        return listing([(hit.record, hit.label) for hit in self.hits], self.claims) or "no match"
 
 
 def find(
     project: Project,
     query: str,
-    limit: int = 5,
+    limit: int = Request.limit,
     kind: str | None = None,
     tag: str | None = None,
     label: str | None = None,
     as_of: str | None = None,
     history: bool = False,
 ) -> list[Record]:
-    marks = [mark(field, value) for field, value in (("kind", kind), ("tag", tag)) if value]
+    return [
+        hit.record for hit in look_up(project, Request(query, limit, kind, tag, label, as_of, history)).hits
+    ]
 
-    def search(index: Index) -> list[Record]:
-        matches = rank(index, Query(index, query), limit + 10, marks)
+
+def look_up(project: Project, request: Request, progress: Progress | None = None) -> Found:
+    if request.as_of is not None or request.history:
+        found = consult(project, lambda index: Found(index, [], False), seconds=None, progress=progress)
+        found.hits = _in_the_past(project, request)
+        return found
+    if model_folder(project) is not None and (found_by_meaning := _by_meaning(project, request, progress)):
+        return found_by_meaning
+    found = consult(project, lambda index: _by_keywords(index, request), seconds=None, progress=progress)
+    if found.is_weak:
+        # In a large store, the note that is sought may have been edited in place by another program.
+        found = consult(project, lambda index: _by_keywords(index, request), True, None, progress)
+    return found
+
+
+def _matches(index: Index, request: Request, count: int, mend: bool = True) -> list[Match]:
+    count = max(count, _SIFTED) if request.label else count
+    query = Query(index, request.query, mend=mend, complete=mend)
+    matches = rank(index, query, count + CANDIDATES, request.marks())
+    if request.label:
+        return matches
+    return [match for match in matches if match.coverage >= _TAIL * matches[0].coverage]
+
+
+def _by_keywords(index: Index, request: Request) -> Found:
+    matches = _matches(index, request, request.limit)
+    hits = hits_among(index, matches, request.limit, request.admits)
+    return Found(index, hits, not any(match.coverage > 0.5 for match in matches))
+
+
+def _by_meaning(project: Project, request: Request, progress: Progress | None) -> Found | None:
+    from kbhooks.recall.semantic import rerank
+
+    def keyword_scores(index: Index) -> dict[str, float]:
+        matches = rank(index, Query(index, request.query), _FUSED)
         live = index.live([match.stem for match in matches])
-        return [live[match.note] for match in matches if match.note in live][:limit]
+        return {live[match.note].id: match.score for match in matches if match.note in live}
 
-    return consult(project, search, seconds=None)
+    def chosen(index: Index) -> Found:
+        labeller = Labeller(project)
+        hits = (Hit(record, labeller.label(record)) for record in index.named(ids or []))
+        return Found(index, [hit for hit in hits if request.admits(hit)][: request.limit], False)
+
+    scores = consult(project, keyword_scores, True, None, progress)
+    is_filtered = request.kind or request.tag or request.label
+    ids = rerank(
+        project, request.query, scores, max(request.limit, _SIFTED) if is_filtered else request.limit
+    )
+    return None if ids is None else consult(project, chosen, seconds=None)
+
+
+def _in_the_past(project: Project, request: Request) -> list[Hit]:
+    """The versions are picked first and searched second, so that no later or earlier word can match."""
+    from contextlib import closing
+
+    from kbhooks.recall.indexing import Writer
+    from kbhooks.records.history import all_versions, records_as_of
+
+    records = all_versions(project) if request.as_of is None else records_as_of(project, request.as_of)
+    index = Index(project, [], MEMORY)
+    with closing(index.connection):
+        index.create()
+        index.rows("BEGIN")
+        writer = Writer(index)
+        for note, record in enumerate(records):
+            index.rows("INSERT INTO notes(id) VALUES(?)", note)
+            writer.add(note, record)
+        writer.finish()
+        index.read_totals()
+        # A word that a record did not have then must not be mended into one that it had.
+        matches = _matches(index, request, request.limit, mend=False)
+    labeller = Labeller(project)
+    hits = (Hit(records[match.note], labeller.label(records[match.note])) for match in matches)
+    return [hit for hit in hits if request.admits(hit)][: request.limit]
+
+
+def _one_of(what: str, given: str | None, choices: list[str]) -> str | None:
+    if given is None or given.lower() in choices:
+        return given and given.lower()
+    from kbhooks.records.catalog import closest
+
+    close = closest(given, choices)
+    hint = f"did you mean --{what} {close}?" if close else f"--{what} takes {', '.join(choices)}"
+    raise UsageError(f"there is no {what} {given}", hint)

@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 
     from kbhooks.core.project import Project
     from kbhooks.recall.catching_up import Progress
+    from kbhooks.records.stores import Store
 
     Answer = TypeVar("Answer")
 
 FILE = "index.sqlite"
 # The longest that a hook spends on indexing. Saving the work takes a little more.
 HOOK_SECONDS = 0.45
+# For a second question in the same hook.
+FOLLOW_UP_SECONDS = 0.1
 
 # Outlives the index, to tell one that was deleted from one that was never built.
 _BUILT = "index.built"
@@ -30,6 +33,8 @@ _HOOK_WAIT_SECONDS = 0.2
 _COMMAND_WAIT_SECONDS = 5.0
 # Results of SQLite that are no fault of the file: PERM, BUSY, LOCKED, READONLY, IOERR, FULL, CANTOPEN.
 _UNWRITABLE = (3, 5, 6, 8, 10, 13, 14)
+# SQLite does not notice damage to a value itself; the code that reads it does.
+_DAMAGE = (Error, Outdated, ValueError, TypeError, LookupError)
 _COPIED_BYTES = 128 * 1024 * 1024
 
 
@@ -50,14 +55,22 @@ def consult(
             return visit.ask(visit.on_disk(), question)
         except OSError:
             break
-        except (Error, Outdated, ValueError, TypeError, LookupError) as error:
+        except _DAMAGE as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _UNWRITABLE:
                 break
             _discard(project, error)
     try:
         return visit.ask_stored(question)
-    except (OSError, Error, Outdated):
+    except (OSError, *_DAMAGE):
         return visit.ask(visit.in_memory(), question)
+
+
+def glance(project: Project, question: Callable[[Index], Answer]) -> Answer:
+    """Ask the index as it is, for what needs no note's file. It is for a hook that has just consulted it."""
+    try:
+        return _ask(_stored(project, []), question)
+    except (OSError, *_DAMAGE):
+        return consult(project, question, seconds=FOLLOW_UP_SECONDS)
 
 
 def refresh(
@@ -97,10 +110,11 @@ def problems(index: Index) -> list[dict[str, Any]]:
 def purge(project: Project) -> None:
     """Delete every cache that could hold a forgotten record's words. The next call builds them again."""
     from kbhooks.recall.lookups import SNAPSHOTS
-    from kbhooks.recall.semantic_model import VECTORS
+    from kbhooks.recall.semantic_vectors import prune
 
-    for name in (_BUILT, FILE, f"{FILE}-journal", VECTORS, f"{VECTORS}-journal", *SNAPSHOTS):
+    for name in (_BUILT, FILE, f"{FILE}-journal", "report.html", *SNAPSHOTS):
         remove(os.path.join(project.local, name))
+    prune(project)
 
 
 class _Visit:
@@ -132,12 +146,9 @@ class _Visit:
         index.create()
         return index
 
-    def ask(self, index: Index, question: Callable[[Index], Answer], update: bool = True) -> Answer:
-        try:
-            # One read transaction: the file is locked once, and no writer comes between two statements.
-            index.rows("BEGIN")
-            index.read_totals()
-            if update and (folders := due_folders(index, self._thorough, self._touched)):
+    def ask(self, index: Index, question: Callable[[Index], Answer]) -> Answer:
+        def when_fresh(index: Index) -> Answer:
+            if folders := due_folders(index, self._thorough, self._touched):
                 from kbhooks.recall.catching_up import catch_up
 
                 index.rows("COMMIT")
@@ -145,28 +156,37 @@ class _Visit:
                 index.rows("BEGIN")
                 index.read_totals()
             return question(index)
-        finally:
-            index.connection.close()
+
+        return _ask(index, when_fresh)
 
     def ask_stored(self, question: Callable[[Index], Answer]) -> Answer:
         """Ask a file that can only be read: an updated copy of it, or if it is too large, the file as it is."""
-        path = os.path.join(self._project.local, FILE)
-        if os.path.realpath(path) != path:
-            raise OSError
-        is_large = os.path.getsize(path) > _COPIED_BYTES
-        stored = Index(self._project, self._stores, path, _HOOK_WAIT_SECONDS)
-        if is_large:
+        stored = _stored(self._project, self._stores)
+        if os.path.getsize(stored.path) > _COPIED_BYTES:
             stored.complete = False
-            return self.ask(stored, question, update=False)
+            return _ask(stored, question)
         copy = Index(self._project, self._stores, MEMORY)
-        try:
-            # With the read lock already held, the copy cannot wait for ever.
-            stored.rows("BEGIN")
-            stored.read_totals()
-            stored.connection.backup(copy.connection)
-        finally:
-            stored.connection.close()
+        # With the read lock already held, the copying cannot wait for ever.
+        _ask(stored, lambda index: index.connection.backup(copy.connection))
         return self.ask(copy, question)
+
+
+def _ask(index: Index, question: Callable[[Index], Answer]) -> Answer:
+    try:
+        # One read transaction: the file is locked once, and no writer comes between two statements.
+        index.rows("BEGIN")
+        index.read_totals()
+        return question(index)
+    finally:
+        index.connection.close()
+
+
+def _stored(project: Project, stores: list[Store]) -> Index:
+    """The index on disk, without creating it. Raises OSError if there is none."""
+    path = os.path.join(project.local, FILE)
+    if not os.path.isfile(path) or os.path.islink(path):
+        raise FileNotFoundError(path)
+    return Index(project, stores, path, _HOOK_WAIT_SECONDS)
 
 
 def _mirror_worktrees(project: Project, thorough: bool) -> None:

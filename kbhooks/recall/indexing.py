@@ -47,6 +47,8 @@ class Writer:
         if is_retired(record, ()):
             return
         self.add(note, record)
+        if record.kind == "preference":
+            self.note_fact(note, "preference", record.date)
         for name in record.supersedes:
             self.note_fact(note, "supersedes", name)
         for path in record.cited_paths():

@@ -51,9 +51,9 @@ class Lookups:
         """Those of these records that are still live, as their files have them now."""
         if not ids:
             return []
-        from kbhooks.recall.index import consult
+        from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
 
-        return consult(self._project, lambda index: index.named(list(ids)))
+        return consult(self._project, lambda index: index.named(list(ids)), seconds=FOLLOW_UP_SECONDS)
 
     def _read(self, name: str) -> bytes:
         return read_bytes(os.path.join(self._project.local, name), _SNAPSHOT_BYTES)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Query:
-    def __init__(self, index: Index, text: str) -> None:
+    def __init__(self, index: Index, text: str, mend: bool = True, complete: bool = False) -> None:
         self.sequence = Analyzer().terms(text[:4000]).split()
         distinct = list(dict.fromkeys(self.sequence))[:200]
         self.counts = {
@@ -23,3 +23,6 @@ class Query:
         self.weights = {
             term: log((index.notes + 300) / (self.counts.get(term, (0, 0))[0] + 3)) for term in distinct
         }
+
+    def words_for(self, terms: list[str]) -> list[str]:
+        return terms

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from kbhooks.recall.database import Index
     from kbhooks.recall.query import Query
 
-GATE = 1.0
+CANDIDATES = 12
 
 
 class Match:
@@ -18,9 +18,10 @@ class Match:
         self.stem = stem
         self.score = score
         self.terms = terms
+        self.coverage = len(terms)
 
 
-def rank(index: Index, query: Query, count: int, marks: Iterable[str] = ()) -> list[Match]:
+def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Iterable[str] = ()) -> list[Match]:
     rough: dict[str, float] = {}
     for term in query.counts:
         for form in (term, "^" + term):

@@ -3,47 +3,142 @@
 from __future__ import annotations
 
 from kbhooks.recall.database import mark
-from kbhooks.recall.index import consult
+from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
 from kbhooks.recall.query import Query
-from kbhooks.recall.ranking import GATE, rank
+from kbhooks.recall.ranking import CANDIDATES, rank
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Callable, Collection
+    from typing import Any
 
     from kbhooks.core.project import Project
     from kbhooks.recall.database import Index
+    from kbhooks.recall.ranking import Match
+    from kbhooks.records.labels import Label
     from kbhooks.records.record import Record
+
+# Scores are scaled so that the best match must reach this for anything to be shown.
+GATE = 1.0
+# A further record is shown if it scores this share of the best.
+_COMPANION = 0.6
+# Small, so that a label settles only what the words leave open.
+_TRUST = {"confirmed": 1.06, "verified": 1.05, "unverified": 1.0, "stale": 0.95, "failing": 0.94}
+_WIDEST_TRUST = _TRUST["confirmed"] / _TRUST["failing"]
+_EXPLAINED = 8
+_MOST_FIXES = 2
+_MOST_PREFERENCES = 50
+
+
+class Hit:
+    def __init__(self, record: Record, label: Label, match: Match | None = None) -> None:
+        self.record = record
+        self.label = label
+        self.match = match
+        self.score = match.score * _TRUST[label.name] if match else 0.0
 
 
 def recall(project: Project, prompt: str, exclude: Collection[str] = (), limit: int = 3) -> list[Record]:
-    found = consult(project, lambda index: _passing(index, prompt, limit, []))
-    return [record for record in found if record.id not in exclude]
+    """The live records to show with a prompt. One that is in `exclude` is not replaced by a weaker one."""
+    hits = consult(project, lambda index: _gated(index, rank(index, Query(index, prompt)), limit))
+    return [hit.record for hit in hits if hit.record.id not in exclude]
 
 
-def explain(project: Project, prompt: str) -> list[dict[str, object]]:
-    """Best first, each with `record`, `shown`, `score`, `words` and `reason`."""
-    return [
-        {"record": r, "shown": True, "score": 1.0, "words": [], "reason": "it passes the gate"}
-        for r in recall(project, prompt)
-    ]
+def explain(project: Project, prompt: str) -> list[dict[str, Any]]:
+    """The hits and near misses, best first: `record`, `shown`, `score`, the `words` matched, the `reason`."""
+
+    def account(index: Index) -> list[dict[str, Any]]:
+        query = Query(index, prompt)
+        matches = rank(index, query)
+        shown = [hit.record.id for hit in _gated(index, matches, 3)]
+        hits = hits_among(index, matches, _EXPLAINED)
+        best = max((hit.match.score for hit in hits if hit.match), default=0)
+        return [
+            {
+                "record": hit.record,
+                "shown": hit.record.id in shown,
+                "score": round(hit.match.score, 2),
+                "words": query.words_for(hit.match.terms),
+                "reason": _reason(hit.record.id in shown, hit.match.score, best),
+            }
+            for hit in sorted(hits, key=lambda hit: hit.record.id not in shown)
+            if hit.match
+        ]
+
+    return consult(project, account, seconds=None)
 
 
 def errors_matching(project: Project, output: str) -> list[Record]:
-    return consult(project, lambda index: _passing(index, output[-2000:], 2, [mark("kind", "error")]))
+    """The recorded errors that a failed command's output matches."""
+
+    def fixes(index: Index) -> list[Hit]:
+        is_error = mark("kind", "error")
+        if not index.holding([is_error], 1):
+            return []
+        return _gated(
+            index, rank(index, Query(index, output, mend=False), CANDIDATES, [is_error]), _MOST_FIXES
+        )
+
+    return [hit.record for hit in consult(project, fixes)]
 
 
 def preferences(project: Project, limit: int) -> list[Record]:
+    """The newest live preferences."""
+
     def newest(index: Index) -> list[Record]:
-        notes = index.holding([mark("kind", "preference")], 200)
-        rows = index.rows_in("SELECT stem FROM notes WHERE id IN", [int(note) for note in notes])
-        records = [one for one in index.live([stem for (stem,) in rows]).values() if one.kind == "preference"]
-        return sorted(records, key=lambda record: record.date, reverse=True)[:limit]
+        rows = index.rows(
+            "SELECT stem FROM facts JOIN notes ON id = note WHERE kind = 'preference' ORDER BY key DESC, note DESC LIMIT ?",
+            limit + _MOST_PREFERENCES,
+        )
+        stems = [stem for (stem,) in rows]
+        records: dict[int, Record] = {}
+        while stems and len(records) < limit:
+            records |= {
+                note: one for note, one in index.live(stems[:limit]).items() if one.kind == "preference"
+            }
+            del stems[:limit]
+        return sorted(records.values(), key=lambda record: record.date, reverse=True)[:limit]
 
-    return consult(project, newest)
+    return consult(project, newest, seconds=FOLLOW_UP_SECONDS)
 
 
-def _passing(index: Index, text: str, limit: int, marks: list[str]) -> list[Record]:
-    matches = [match for match in rank(index, Query(index, text), 12, marks) if match.score >= GATE]
-    live = index.live([match.stem for match in matches])
-    return [live[match.note] for match in matches if match.note in live][:limit]
+def hits_among(
+    index: Index, matches: list[Match], limit: int, admits: Callable[[Hit], bool] | None = None
+) -> list[Hit]:
+    """The best of the matches that are live, with their labels. No more files are read than that takes."""
+    if not matches or limit < 1:
+        return []
+    from kbhooks.records.labels import Labeller
+
+    labeller = Labeller(index.project)
+    hits: list[Hit] = []
+    while matches:
+        wanted = limit - len(hits)
+        # Past the limit, only a match so close that its label could lift it is worth reading.
+        close = [
+            one for one in matches[:limit] if wanted > 0 or one.score * _WIDEST_TRUST > hits[limit - 1].score
+        ]
+        batch, matches = (close[:wanted], matches[wanted:]) if wanted > 0 else (close, [])
+        live = index.live([match.stem for match in batch])
+        read = (Hit(live[one.note], labeller.label(live[one.note]), one) for one in batch if one.note in live)
+        hits = sorted([*hits, *filter(admits, read)], key=lambda hit: -hit.score)
+    return hits[:limit]
+
+
+def _gated(index: Index, matches: list[Match], limit: int) -> list[Hit]:
+    if not matches or matches[0].score < GATE:
+        return []
+    hits = hits_among(index, [match for match in matches if match.score >= _COMPANION * GATE], limit)
+    # The best match may turn out to be retired, and then cannot open the gate for the others.
+    best = max((hit.match.score for hit in hits if hit.match), default=0)
+    return [hit for hit in hits if best >= GATE and hit.match and hit.match.score >= _COMPANION * best]
+
+
+def _reason(shown: bool, score: float, best: float) -> str:
+    if shown:
+        return "it passes the gate" if score >= GATE else "it is close to a record that passes the gate"
+    if best < GATE:
+        return "it shares too few telling words with the prompt"
+    if score < _COMPANION * best:
+        return "it is far behind the best match"
+    return "three better records are shown"
