@@ -26,11 +26,14 @@ class Retraction:
         self.right = right
         self.date = date
         self.record_id = record_id
-        self._claim: _Claim | None = None
+        self._claim = _Claim(wrong, right)
+
+    def anchors(self) -> list[str]:
+        """Stems of plain letters, one of which every copy has; none if there are no such."""
+        return self._claim.anchors()
 
     def lines_in(self, text: str) -> list[int]:
         """The lines, counted from 1, on which the text makes the wrong claim, in these or like words."""
-        self._claim = self._claim or _Claim(self.wrong, self.right)
         if not self._claim.may_be_in(fold(text)):
             return []
         lines, first = [], 1
@@ -76,6 +79,12 @@ class _Claim:
         self._needed = len(self._terms) - len(self._terms) // 4
         self._stems = [term for term in self._terms - numbers if term not in UNITS]
         self._spellings = [_spellings(number) for number in numbers]
+
+    def anchors(self) -> list[str]:
+        plain = sorted((stem for stem in self._stems if stem.isascii() and stem.isalpha()), key=len)
+        count = len(self._terms) - self._needed + 1
+        required = [stem for stem in plain if stem in self._required]
+        return required[-1:] or (plain[-count:] if len(plain) >= count else [])
 
     def may_be_in(self, folded: str) -> bool:
         """A quick test that rules out most text."""

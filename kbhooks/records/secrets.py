@@ -18,13 +18,15 @@ _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{16}")
 _BLANKED = re.compile(r"(?i)x{8}|your[_-]|redacted|placeholder|[_-]here$")
 _STAND_IN = re.compile(
     r"(?i)^[$%<{\[(*/~]|[<>{}\[\]()…]|\.\.\.|\*\*\*|xxx|your|example|sample|dummy|fake|changeme|change[_-]me"
-    r"|redacted|placeholder|[_-]here$|^(?:my|the|test)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token)$"
+    r"|redacted|placeholder|[_-]here$|^my[_-]?(?:secret|password)"
+    r"|^(?:my|the|test)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token)$"
     r"|^(?:postgres|root|admin|guest|user|test|none|null|true|false|required|optional|string)$"
 )
 # The name of a variable, a setting or a file, rather than a value.
 _NAME = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)+|[A-Za-z_]+(?:[./:][A-Za-z_][\w-]*)+|[a-z]+(?:_[a-z]+)+")
 _HASH_OR_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|sha\d+[:-].*")
 _SET_TO = r"""["'`*]{0,2}[ \t]{0,8}(?::=|=>|=|:)\*{0,2}[ \t]{0,8}"""
+_ARGUMENT = r"""["']?(?P<value>[^\s"'`,;]{3,}[^\s"'`,;.:])"""
 
 
 def _is_filled_in(value: str) -> bool:
@@ -37,6 +39,11 @@ def _is_value(value: str) -> bool:
 
 def _is_not_a_word(value: str) -> bool:
     return _is_value(value) and not re.fullmatch(r"[^\W\d]+|[a-z]+\d*(?:-[a-z]+)+", value)
+
+
+def _is_argument(value: str) -> bool:
+    """Not the next word of a sentence about an option."""
+    return _is_value(value) and not value.startswith("-") and (len(value) > 9 or not value.isalpha())
 
 
 def _is_random(value: str) -> bool:
@@ -96,9 +103,23 @@ SHAPES = (
         is_real=_is_not_a_word,
     ),
     Shape(
+        "password",
+        ("pwd=", "_pass="),
+        pattern=rf"(?i)(?:_pwd|_pass|;pwd)={_ARGUMENT}",
+        is_real=_is_value,
+    ),
+    Shape(
+        "password in a command",
+        ("--passw", "sshpass", "mysql", "mariadb", "curl "),
+        pattern=r"(?:--passw(?:or)?d[ =]|sshpass +-p ?|\b(?:mysql|mariadb)\w* (?:[^\n|;&`]{0,100} )?-p"
+        rf"""|\bcurl [^\n|;&`]{{0,200}}?(?<= )(?:-u ?|--user[ =])["']?[^\s:]{{1,64}}:){_ARGUMENT}""",
+        is_real=_is_argument,
+    ),
+    Shape(
         "secret value",
         ("secret", "token", "key"),
-        pattern=rf"(?i)(?:secret|token|(?:api|access|secret|private|auth)[_ -]?key){_SET_TO}"
+        pattern=r"(?i)(?:secret|token|(?:api|access|secret|private|auth)[_ -]?key)"
+        rf"(?:{_SET_TO}| is | (?![0-9a-f]{{40}}\b))"
         r"""["'`]?(?P<value>[\w+/=.~-]{16,})(?![\w(\[])""",
         is_real=_is_random,
     ),

@@ -63,7 +63,7 @@ def test_other_claims_and_the_correction_are_no_copies(claim, text):
 
 
 def test_each_copy_is_given_by_its_line():
-    text = "# Builds\n\n\n\nIntro.\nThe cache cuts build time by 40%.\n\n- other\n- cache cuts build time 40 percent"
+    text = f"# Builds\n\n\n\nIntro.\n{CACHE[0]}.\n\n- other\n- cache cuts build time 40 percent"
     assert Retraction(*CACHE).lines_in(text) == [6, 9]
 
 
@@ -74,7 +74,7 @@ def test_any_claim_is_a_copy_of_itself(wrong):
 
 
 def test_a_hook_can_afford_the_import():
-    code = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import kbhooks.records.retractions; print(*sys.modules)"
+    code = f"import sys; sys.path += [{str(ROOT)!r}]; import kbhooks.records.retractions; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-I", "-S", "-c", code], capture_output=True, text=True).stdout
     assert "kbhooks.records.retractions" in loaded
     assert not {"re", "typing", "collections"} & set(loaded.split())

@@ -33,6 +33,12 @@ SECRETS = [
     ("password", "DB_PASSWORD={}", "hunter" + "2!"),
     ("password", "The password is {}.", "Tr0ub" + "4dor"),
     ("password", '{{"password": "{}"}}', "s3cr3t" + "-Value"),
+    ("password", "MYSQL_PWD={} mysql", "correcthorse"),
+    ("password in a command", "psql --password {} app", "hunter" + "2"),
+    ("password in a command", "mysql -u root -p{} app", "hunter" + "2"),
+    ("password in a command", "sshpass -p '{}' ssh host", "hunter" + "2"),
+    ("password in a command", "curl -sS -u deploy:{} https://host/", "hunter" + "2"),
+    ("secret value", "deploy --token {}", noise(24)),
     ("secret value", "İİİİ 密钥 api_key: {}", "0123abcd" * 4),
 ]
 
@@ -65,6 +71,9 @@ def test_a_credential_is_found_and_masked_whole(kind, setting, secret):
         "password=settings.database_password",
         "The password is stored in the vault. Password: required.",
         "The password is base64-encoded.",
+        "The --password option is needed, as in mysql -u root -p app or curl -u user:$TOKEN.",
+        "The token 9fceb02d0ae598e95dc970b74767f19372d61af8 is a commit.",
+        "POSTGRES_PASSWORD=mysecretpassword",
         "token = serializer.dumps_v2_with_salt(user)",
         "A key file starts with -----BEGIN RSA " + "PRIVATE KEY----- and must stay out of Git.",
         "task-runner-configuration-for-the-build-pipeline and disk-usage",

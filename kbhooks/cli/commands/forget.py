@@ -1,0 +1,33 @@
+from __future__ import annotations
+
+import click
+
+from kbhooks.cli.completion import complete_id
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import say, say_json
+from kbhooks.core.text import shell_word, some_of
+
+
+@click.command()
+@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@json_option
+def command(record_id: str, as_json: bool) -> None:
+    """Delete a record and every cached copy of it. To keep its text, use `retire`.
+
+    \b
+    Example:
+      kbhooks forget staging-password
+    """
+    from kbhooks.recall.index import purge
+    from kbhooks.records.forgetting import forget
+
+    forgotten = forget(current_project(), record_id, purge)
+    if as_json:
+        say_json(forgotten._asdict())
+        return
+    say(f"Forgot {forgotten.id}: deleted {some_of(forgotten.deleted)}, and every cached copy.")
+    if forgotten.in_history:
+        say(f"Git history still has it, and so has every clone: kbhooks history {shell_word(forgotten.id)}")
+        say("`kbhooks commit` commits the deletion. If it held a secret, revoke that.")
+    else:
+        say("It was never committed, so Git history does not have it.")

@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+import click
+
+from kbhooks.cli.completion import complete_id
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import say, say_json
+from kbhooks.core.text import one_line
+
+
+@click.command()
+@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@json_option
+def command(record_id: str, as_json: bool) -> None:
+    """List the commits that changed a record, newest first. It follows renames.
+
+    \b
+    Example:
+      kbhooks history test-database-is-locked
+    """
+    from kbhooks.records.history import history_of
+
+    entries = history_of(current_project(), record_id)
+    if as_json:
+        say_json({"changes": [entry._asdict() for entry in entries]})
+        return
+    for entry in entries:
+        what = one_line(f"{entry.date} {entry.action} by {entry.author}: {entry.subject}", 200)
+        say([(entry.revision[:8], "yellow"), (f" {what}", "")])
+        say(f"  {one_line(entry.detail or entry.summary, 300)}")
+    if not entries:
+        say(f"{one_line(record_id)} has not been committed on this branch yet.")

@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+import os
+import sys
+
+import click
+
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import say, say_json
+from kbhooks.cli.progress import progress
+from kbhooks.core.errors import UsageError
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True))
+@click.option("--fix", "should_fix", is_flag=True, help="Repair what is mechanical first.")
+@click.option("--staged", is_flag=True, help="Report only the errors in what is staged for a commit.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "github"], case_sensitive=False),
+    default="text",
+    help="`github` prints annotations for GitHub Actions.",
+)
+@json_option
+def command(paths: tuple[str, ...], should_fix: bool, staged: bool, style: str, as_json: bool) -> None:
+    """Check the records against the rules. Exits 1 on an error or a warning.
+
+    \b
+    Example:
+      kbhooks lint --fix
+    """
+    from kbhooks.rules import lint, printing
+
+    if staged and (should_fix or paths):
+        raise UsageError("--staged goes with neither --fix nor a PATH", "kbhooks lint --staged")
+    project = current_project()
+    # Only the folder is resolved: a note that is a link is reported where it stands.
+    named = [os.path.split(os.path.abspath(path)) if os.path.isfile(path) else (path, "") for path in paths]
+    scope = [os.path.normpath(os.path.join(os.path.realpath(folder), name)) for folder, name in named] or None
+    fixed = lint.fix(project, scope) if should_fix else []
+    with progress("Checking") as advance:
+        findings = lint.lint_staged(project) if staged else lint.lint(project, scope, progress=advance)
+    if as_json:
+        say_json({"findings": [one._asdict() for one in findings], "fixed": [one._asdict() for one in fixed]})
+    else:
+        for line in printing.report(findings, fixed, for_github=style == "github"):
+            say(line)
+    if lint.failing(findings):
+        sys.exit(1)

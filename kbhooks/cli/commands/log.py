@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+import click
+
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import say, say_json
+from kbhooks.core.text import one_line
+
+
+@click.command()
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10**9),
+    default=50,
+    show_default=True,
+    metavar="N",
+    help="Show at most N changes.",
+)
+@json_option
+def command(limit: int, as_json: bool) -> None:
+    """List the latest committed changes to the records, newest first.
+
+    \b
+    Example:
+      kbhooks log --limit 10
+    """
+    from kbhooks.records.history import recent_entries
+
+    entries = recent_entries(current_project(), limit)
+    if as_json:
+        say_json({"changes": [entry._asdict() for entry in entries]})
+        return
+    for entry in entries:
+        what = f" {entry.date} {entry.action:9} " + one_line(f"{entry.id}: {entry.title}", 200)
+        say([(entry.revision[:8], "yellow"), (what, "")])
+    if not entries:
+        say("No record has been committed yet.")

@@ -1,0 +1,107 @@
+"""Deleting a record together with everything that kbhooks kept of it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kbhooks.core import fastjson, journal
+from kbhooks.core.checkouts import checkout_of
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import names_in, read_optional, relative_to, write_atomic
+from kbhooks.core.git import run_git
+from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.core.session import Session, known_tokens, peek
+from kbhooks.core.text import shell_word
+from kbhooks.records.catalog import get_record
+from kbhooks.records.commits import stores_in_tree
+from kbhooks.records.reading import read_record
+from kbhooks.records.record import Record
+from kbhooks.records.stores import Store, stores_of, worktree_name
+
+
+class Forgotten(NamedTuple):
+    id: str
+    deleted: list[str]
+    in_history: bool
+
+
+def forget(project: Project, record_id: str, purge_index: Callable[[Project], None]) -> Forgotten:
+    """The index belongs to a higher layer, so the caller says how to purge it."""
+    record = get_record(project, record_id)
+    if record.foreign and record.store:
+        raise KbError(
+            f"{record.id} is another tool's note, and kbhooks never changes those",
+            f"rm {shell_word(project.display(record.path))}",
+        )
+    mirrors = [store for store in stores_of(project) if store.unlanded and _is_copy(project, record, store)]
+    files = _files(project, record, mirrors)
+    # The caches go first too: once the files are gone, a run that was cut off cannot be repeated.
+    purge_index(project)
+    _scrub_state(project, record)
+    for path in (*files, *(os.path.join(store.folder, record.name) for store in mirrors)):
+        _delete(path)
+    purge_index(project)
+    shown = [project.display(path) for path in files or [record.path]]
+    return Forgotten(record.id, shown, any(map(_was_committed, files)))
+
+
+def _is_copy(project: Project, record: Record, store: Store) -> bool:
+    """Two worktrees may each have made a different record of the same name."""
+    if record.store or not os.path.isfile(os.path.join(store.folder, record.name)):
+        return False
+    try:
+        other = read_record(store, record.name)
+    except (OSError, KbError):
+        return True
+    is_on_base = os.path.exists(os.path.join(project.store, record.name))
+    return is_on_base or other is None or (other.summary, other.body) == (record.summary, record.body)
+
+
+def _files(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
+    """The record on the base, in the reader's tree, and in each worktree from which it would come back."""
+    stores = [store for store in (*stores_in_tree(project), *stores_of(project)) if not store.unlanded]
+    folders = [store.folder for store in stores if store.name == record.store]
+    if record.unlanded and not os.path.exists(os.path.join(project.store, record.name)):
+        folders = []
+    mirrored = {store.unlanded for store in mirrors}
+    for tree in project.checkout.linked_trees() if project.checkout else ():
+        if worktree_name(tree) in mirrored:
+            folders.append(os.path.join(tree.top, STORE_FOLDER))
+    paths = dict.fromkeys(os.path.normpath(os.path.join(folder, record.name)) for folder in folders)
+    return [path for path in paths if os.path.lexists(path)]
+
+
+def _delete(path: str) -> None:
+    """The file, and any half-written copy that a killed write left beside it."""
+    folder, name = os.path.split(path)
+    partial = re.compile(rf"\.{re.escape(name[:40])}\.[0-9a-f]+\.kbhooks-tmp")
+    for entry in names_in(folder):
+        if entry == name or partial.fullmatch(entry):
+            os.unlink(os.path.join(folder, entry))
+
+
+def _scrub_state(project: Project, record: Record) -> None:
+    """An id is made of the title's words, so the logs and the sessions lose it too."""
+    spellings = (record.stem, fastjson.dumps(record.stem)[1:-1])
+    mentions = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])").search
+    for name in (log + age for log in (journal.ERRORS, journal.USAGE) for age in ("", ".1")):
+        lines = read_optional(os.path.join(project.local, name)).splitlines(keepends=True)
+        if any(map(mentions, lines)):
+            write_atomic(project.local_path(name), "".join(line for line in lines if not mentions(line)))
+    for token in known_tokens(project):
+        if mentions(str(vars(peek(project, token)))):
+            with Session(project, token) as session:
+                for items in vars(session).values():
+                    if isinstance(items, list):
+                        items[:] = [item for item in items if not mentions(str(item))]
+
+
+def _was_committed(path: str) -> bool:
+    checkout = checkout_of(path)
+    if checkout is None:
+        return False
+    name = f":(literal){relative_to(path, checkout.top)}"
+    return bool(run_git(checkout.top, "rev-list", "--all", "-1", "--", name).stdout)

@@ -1,0 +1,79 @@
+"""Checks of what records rest on: cited lines, proofs, sources and raw/."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from kbhooks.core.text import one_line
+from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.record import split_citation
+from kbhooks.records.sources import Sources, raw_change, registered, registration, source_hash
+from kbhooks.rules.findings import ERROR, WARNING, Problem, Repair
+from kbhooks.rules.survey import Note, Survey, each_note
+
+
+@each_note
+def missing_evidence(note: Note, survey: Survey) -> Iterator[Problem]:
+    for citation in note.record.citations():
+        change = survey.labeller.evidence().check(citation).change
+        if change and change != "changed":
+            # With a hash it was there once, so this is staleness, which never blocks.
+            went_stale = citation.get("hash") and "outside" not in change
+            message = f"the evidence {one_line(citation['at'], 200)} {change}"
+            yield note.problem("evidence", message, WARNING if went_stale else ERROR)
+
+
+@each_note
+def changed_evidence(note: Note, survey: Survey) -> Iterator[Problem]:
+    record = note.record
+    for citation in record.citations():
+        if survey.labeller.evidence().check(citation).change == "changed":
+            message = f"the evidence {one_line(citation['at'], 200)} changed; see: kbhooks show {record.id}"
+            yield note.problem("evidence", message)
+
+
+@each_note
+def moved_evidence(note: Note, survey: Survey) -> Iterator[Problem]:
+    entries, moves = note.record.entries("evidence"), []
+    for entry in entries:
+        if entry.get("at") and entry.get("hash"):
+            now = survey.labeller.evidence().check(entry)
+            if not now.change and (now.path, now.first, now.last) != split_citation(entry["at"]):
+                moves.append(f"the evidence {one_line(entry['at'], 200)} is now at {now.at}")
+                entry["at"] = now.at
+    return (note.problem("evidence", move, repair=Repair({"evidence": entries})) for move in moves)
+
+
+@each_note
+def proofs(note: Note, survey: Survey) -> Iterator[Problem]:
+    record = note.record
+    if record.entry("proof").get("command"):
+        label = survey.labeller.label(record)
+        if label.name in ("failing", "unverified") and label.detail:
+            said = f"it is {label.name}: {one_line(label.detail, 200)}"
+            yield note.problem("proof", f"{said}; run: kbhooks verify {record.id}")
+
+
+def changed_sources(survey: Survey) -> Iterator[Problem]:
+    sources = Sources(survey.project)
+    for note in survey.notes:
+        if "sources" in note.record.meta and (change := sources.change(note.record)):
+            yield note.problem("sources", f"{one_line(change, 300)}; read it again and bring this up to date")
+
+
+def edited_sources(survey: Survey) -> Iterator[Problem]:
+    for store in survey.stores:
+        for file in [] if store.place else registered(store):
+            path = os.path.join(store.folder, RAW_FOLDER, file)
+            if not survey.covers(path):
+                continue
+            expected = registration(store, file).get("hash", "")
+            if path in survey.staged:
+                change = "changed" if expected not in ("", source_hash(survey.staged[path])) else ""
+            else:
+                change = raw_change(store, file, expected)
+            if change:
+                advice = "restore it, and bring in a new version with `kbhooks ingest`"
+                severity = ERROR if change == "changed" else WARNING
+                yield Problem(path, 1, f"this source {change} since it was ingested; {advice}", severity)
