@@ -7,10 +7,8 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core import fastjson
 from kbhooks.core.events import Abilities, Event
 from kbhooks.core.limits import PROMPT_CHARS
-from kbhooks.core.system import OPEN_FLAGS
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import section, text
 
@@ -109,24 +107,10 @@ def _last_request(transcript: str) -> str:
 
 
 def _last_step(transcript: str, kind: str, window: int) -> Payload:
-    """The latest whole step of this kind in the last `window` bytes of the transcript, if there is one."""
-    try:
-        with open(transcript, "rb", opener=lambda path, flags: os.open(path, flags | OPEN_FLAGS)) as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - window))
-            tail = file.read(window) or b""
-    except (OSError, ValueError):
-        return {}
-    end = len(tail)
-    while (found := tail.rfind(f'"{kind}"'.encode(), 0, end)) >= 0:
-        start, stop = tail.rfind(b"\n", 0, found) + 1, tail.find(b"\n", found)
-        line, end = tail[start : stop if stop >= 0 else None], start
-        try:
-            step = fastjson.loads(line.decode("utf-8", "replace").lstrip("\ufeff"))
-        except ValueError:
-            continue
-        if isinstance(step, dict) and step.get("type") == kind:
-            return step
-    return {}
+    from kbhooks.runtimes.transcript_tail import entries_with
+
+    steps = entries_with(f'"{kind}"', transcript, window)
+    return next((step for step in steps if step.get("type") == kind), {})
 
 
 def reply(event_name: str, decision: Decision, payload: Payload) -> str:

@@ -30,11 +30,16 @@ TOOLS: Tools = {
     "read_file": ("read", "file_path absolute_path", ""),
 }
 
+_SUMMARY = "<state_snapshot>"
+_SUMMARY_WINDOW = 1024 * 1024
+
 
 def parse(event_name: str, payload: Payload) -> Event | None:
     payloads.native_name(EVENT_NAMES, event_name, payload)
     event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
-    event.prompt = payloads.typed(_without_hook_context(event.prompt))
+    if event_name == "prompt":
+        event.prompt = payloads.typed(_without_hook_context(event.prompt))
+        event.context_mark = _last_summary(text(payload, "transcript_path"))
     if event.call and event.call.kind == "shell":
         event.cwd = payloads.joined(event.cwd, text(section(payload, "tool_input"), "dir_path", "directory"))
     if event.call and event_name == "after":
@@ -47,6 +52,18 @@ def _without_hook_context(prompt: str) -> str:
     if prompt.lstrip().startswith("<hook_context>") and "</hook_context>" in prompt:
         return prompt.partition("</hook_context>")[2].strip()
     return prompt
+
+
+def _last_summary(transcript: str) -> str:
+    """No event follows a compaction, but its summary is saved as a message from the user."""
+    from kbhooks.runtimes.transcript_tail import entries_with
+
+    for entry in entries_with(_SUMMARY, transcript, _SUMMARY_WINDOW):
+        parts = entry.get("content") if entry.get("type") == "user" else None
+        first = parts[0] if parts and isinstance(parts, list) else None
+        if isinstance(first, dict) and _SUMMARY in text(first, "text"):
+            return text(entry, "id")[:80]
+    return ""
 
 
 def _read_outcome(call: ToolCall, response: Payload) -> None:

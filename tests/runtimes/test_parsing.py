@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from kbhooks.core.events import HOLD_OPENING
@@ -117,6 +119,20 @@ def test_only_typed_text_counts_as_a_prompt(runtime):
 def test_gemini_clis_copy_of_the_session_text_is_no_part_of_the_prompt():
     prompt = "<hook_context>open threads: locks</hook_context>\n\nFix the greeting."
     assert parsed("gemini-cli/prompt", prompt=prompt).prompt == "Fix the greeting."
+
+
+def test_gemini_clis_latest_summary_is_its_context_mark(tmp_path):
+    summary = [{"text": "<state_snapshot>So far</state_snapshot>"}]
+    entries = [
+        {"id": "first", "type": "user", "content": summary},
+        {"id": "second", "type": "user", "content": summary},
+        {"id": "quoted", "type": "user", "content": [{"functionResponse": {"output": summary}}]},
+        {"id": "said", "type": "gemini", "content": "<state_snapshot>"},
+    ]
+    path = tmp_path / "chat.jsonl"
+    path.write_text("\n".join(map(json.dumps, entries)))
+    assert parsed("gemini-cli/prompt", transcript_path=str(path)).context_mark == "second"
+    assert parsed("gemini-cli/prompt").context_mark == ""
 
 
 def test_a_lone_surrogate_does_not_get_past_the_adapter():
