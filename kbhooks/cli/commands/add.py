@@ -1,0 +1,90 @@
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from kbhooks.cli.completion import complete_id
+from kbhooks.cli.options import current_session, json_option, session_option
+from kbhooks.cli.output import say, say_json, warn
+from kbhooks.core import limits
+from kbhooks.core.caller import pay
+from kbhooks.core.files import decode
+from kbhooks.core.project import find_project, project_to_set_up, require_project
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.trigger import ACTIONS
+from kbhooks.records.views import hit_fields
+
+_KINDS = "\b\nKinds, and what each needs beyond --summary:\n" + "\n".join(
+    f"  {name:<12} {kind.holds}: " + " ".join(f"--{need}" for need in kind.needs)
+    for name, kind in KINDS.items()
+)
+
+
+@click.command(epilog=_KINDS)
+@click.argument(
+    "kind", shell_complete=lambda _, __, start: [kind for kind in KINDS if kind.startswith(start)]
+)
+@click.argument("title")
+@click.option("--summary", default="", help="The claim in a sentence or two. This is what gets recalled.")
+@click.option("--body", default="", help="What happened, in Markdown. - reads it from standard input.")
+@click.option("--why", default="", help="The cause, or the reason.")
+@click.option("--apply", default="", help="What to do next time.")
+@click.option("--not-found", default="", help="What was looked for and missing.")
+@click.option("--rejected", default="", help="The alternatives that lost.")
+@click.option("--decided-by", default="", metavar="NAME", help="Who made the decision.")
+@click.option("--type", default="", help="For a page: summary, entity, concept or synthesis.")
+@click.option("--evidence", multiple=True, metavar="PATH:L1-L2", help="Lines that back it. Repeatable.")
+@click.option(
+    "--source", multiple=True, metavar="ID|URL", help="A source or record that it draws on. Repeatable."
+)
+@click.option("--proof", default="", metavar="CMD", help="A command that fails if it is wrong. It runs now.")
+@click.option("--tag", multiple=True, help="A lesson's first tag is its failure class. Repeatable.")
+@click.option(
+    "--supersedes", multiple=True, metavar="ID", shell_complete=complete_id, help="Retire this record."
+)
+@click.option("--distinct", is_flag=True, help="Add it although it resembles another.")
+@click.option("--store", default="", metavar="NAME", help="Write to this one of the config's stores.")
+@click.option("--when-command", multiple=True, metavar="GLOB", help="Fire on a shell command.")
+@click.option("--when-path", multiple=True, metavar="GLOB", help="Fire on a write to a path.")
+@click.option("--when-content", multiple=True, metavar="GLOB", help="Fire on written text.")
+@click.option("--then", type=click.Choice(ACTIONS, case_sensitive=False), help="What firing does.")
+@click.option("--first-command", multiple=True, metavar="GLOB", help="Require that this ran before.")
+@click.option("--first-read", multiple=True, metavar="GLOB", help="Require that this file was read before.")
+@click.option("--after-command", multiple=True, metavar="GLOB", help="Require that this runs afterwards.")
+@click.option(
+    "--after-path", multiple=True, metavar="GLOB", help="Require that this file changes afterwards."
+)
+@session_option
+@json_option
+def command(session: str | None, as_json: bool, **fields: Any) -> None:
+    """Write a record. It pays the session's write-back.
+
+    \b
+    Example:
+      kbhooks add error "Test database is locked under xdist" \\
+        --summary "Workers share one SQLite file; give each its own." \\
+        --why "SQLite allows one writer." --apply "Put the worker's id in the file name." \\
+        --evidence tests/conftest.py:L12-L19 --proof "pytest -n2 tests/db"
+    """
+    from kbhooks.records.adding import Draft, add_record
+
+    # The first record of a repository makes its store.
+    project = find_project(os.getcwd()) or project_to_set_up(os.getcwd())
+    if not project.checkout:
+        project = require_project(os.getcwd())
+    token = current_session(project, session)
+    if fields["body"] == "-":
+        fields["body"] = decode(sys.stdin.buffer.read(4 * limits.NOTE_BYTES))
+    record = add_record(project, Draft(**fields))
+    try:
+        pay(project, token, "add", record=record.id, path=record.path)
+    except OSError as error:
+        warn(f"the record is saved, but the write-back could not be noted: {error.strerror or error}")
+    hit = hit_fields(record, project)
+    if as_json:
+        say_json(hit)
+    else:
+        say(f"added {hit['id']} [{hit['label']}] in {hit['path']}")

@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+import click
+
+from kbhooks.cli.completion import complete_id
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import at_terminal, say_json
+from kbhooks.cli.record_text import say_record
+
+
+@click.command()
+@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@json_option
+def command(record_id: str, as_json: bool) -> None:
+    """Vouch for a record as it reads now. For humans only, at a terminal.
+
+    \b
+    Example:
+      kbhooks confirm use-signed-cookies
+    """
+    from kbhooks.records.catalog import get_record
+    from kbhooks.records.showing import show_fields
+    from kbhooks.records.vouching import confirm
+
+    project = current_project()
+    record = confirm(project, get_record(project, record_id), at_terminal())
+    shown = show_fields(project, record.id)
+    if as_json:
+        say_json(shown)
+    else:
+        say_record(shown)

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+import click
+
+from kbhooks.cli.completion import complete_id
+from kbhooks.cli.options import current_project, current_session, json_option, session_option
+from kbhooks.cli.output import say, say_json
+from kbhooks.records.views import hit_fields
+
+
+@click.command()
+@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@session_option
+@json_option
+def command(record_id: str, session: str | None, as_json: bool) -> None:
+    """Say that an existing record was enough. It pays the session's write-back.
+
+    \b
+    Example:
+      kbhooks reuse test-database-is-locked-under-xdist
+    """
+    from kbhooks.records.reusing import reuse
+
+    project = current_project()
+    record = reuse(project, record_id, current_session(project, session))
+    if as_json:
+        say_json(hit_fields(record, project))
+    else:
+        say(f"reused {record.id}")

@@ -1,0 +1,78 @@
+from __future__ import annotations
+
+import sys
+from functools import partial
+
+import click
+
+from kbhooks.cli.completion import complete_id
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import at_terminal, complain, say, say_json
+from kbhooks.cli.record_text import say_headline
+from kbhooks.core.errors import UsageError
+from kbhooks.records.views import hit_fields
+
+
+@click.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
+@click.option("--yes", is_flag=True, help="Run proofs that this machine has not run, without asking.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86400, min_open=True),
+    default=300,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long each proof may take.",
+)
+@click.option("--proof", default="", metavar="CMD", help="Give one record this proof.")
+@click.option("--evidence", multiple=True, metavar="PATH:L1-L2", help="Cite these lines in place of the old.")
+@click.option("--source", multiple=True, metavar="ID|URL", help="Cite these sources in place of the old.")
+@json_option
+def command(
+    ids: tuple[str, ...],
+    yes: bool,
+    timeout: float,
+    proof: str,
+    evidence: tuple[str, ...],
+    source: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Run proofs again and note how they went. With no id, every record's. Exits 1 unless all pass.
+
+    A stale record stays stale until someone has checked it and cites its evidence or sources again.
+
+    \b
+    Example:
+      kbhooks verify --yes
+      kbhooks verify test-database-is-locked-under-xdist --evidence tests/conftest.py:L14-L22
+    """
+    from kbhooks.records.vouching import Renewal, verify_all
+
+    if (proof or evidence or source) and len(ids) != 1:
+        raise UsageError("--proof, --evidence and --source go with exactly one id", "kbhooks verify --help")
+    project = current_project()
+    may_run = partial(_may_run, yes=yes, as_json=as_json)
+    results, all_passed = [], True
+    for record, refusal in verify_all(project, ids, Renewal(proof, evidence, source), timeout, may_run):
+        hit = hit_fields(record, project)
+        all_passed &= not refusal and hit["label"] != "failing"
+        results.append(hit | {"error": refusal.message if refusal else ""})
+        if refusal:
+            complain(refusal)
+        elif not as_json:
+            say_headline(hit, hit.get("label_detail", ""))
+            if hit["label"] == "failing" and (output := record.entry("proof").get("output")):
+                say(output)
+    if as_json:
+        say_json({"records": results})
+    elif not results:
+        say("no record has a proof")
+    sys.exit(0 if all_passed else 1)
+
+
+def _may_run(record_id: str, proof: str, is_known: bool, *, yes: bool, as_json: bool) -> bool:
+    # Line breaks and escapes could hide part of the command from the one who is asked.
+    say(f"{record_id}: $ {proof if proof.isprintable() else repr(proof)}", stderr=as_json)
+    if is_known or yes:
+        return True
+    return at_terminal() and click.confirm("This machine has not run it before. Run it?", err=True)

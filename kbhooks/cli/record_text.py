@@ -1,0 +1,74 @@
+"""Records as a person reads them at a terminal."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kbhooks.cli.output import say, warn
+from kbhooks.core.errors import KbError
+from kbhooks.core.text import one_line
+
+_COLOURS = {
+    "confirmed": "green",
+    "verified": "green",
+    "unverified": "dim",
+    "stale": "yellow",
+    "failing": "red",
+}
+
+
+def say_headline(hit: dict[str, Any], words: str = "") -> None:
+    """One line: the id, the label, and the words or else the kind, the date and the title."""
+    origin = f"unlanded in {hit['unlanded']}" if hit.get("unlanded") else hit.get("store", "")
+    facts = ", ".join(filter(None, (hit["kind"], hit["date"], origin)))
+    proof = f"; {hit['label_detail']}" if hit["label"] == "verified" else ""
+    words = words or f"({facts}) {one_line(hit['title'], 150)}{proof}"
+    label = (f" [{hit['label']}] ", _COLOURS[hit["label"]])
+    say([(one_line(hit["id"]), "bold"), label, (one_line(words, 500), "")])
+
+
+def say_record(shown: dict[str, Any]) -> None:
+    say_headline(shown)
+    rule = "; ".join(f"{key} {_flat(value)}" for key, value in shown["rule"].items())
+    rows = [
+        ("status", shown["retirement"]),
+        ("problem", shown["problem"]),
+        ("summary", shown["summary"]),
+        (shown["label"], "" if shown["label"] == "verified" else shown.get("label_detail", "")),
+        ("output", shown["proof"].get("output", "") if shown["label"] == "failing" else ""),
+        ("proof", "" if shown["label"] in ("verified", "failing") else shown["proof"].get("command", "")),
+        ("sources", ", ".join(shown["sources"])),
+        ("rule", rule),
+        ("decided by", shown["decided_by"]),
+        ("supersedes", ", ".join(shown["supersedes"])),
+        *(("retracted", f'"{one["wrong"]}" {one["date"]}') for one in shown["retracted"]),
+        ("tags", ", ".join(shown["tags"])),
+        ("revision", shown.get("revision", "")),
+        ("path", shown["path"]),
+    ]
+    for name, value in rows:
+        if value:
+            _say_row(name, value)
+    for entry in shown["evidence"]:
+        now = f", now {entry['now']}" if entry["now"] and entry["state"] in ("moved", "changed") else ""
+        _say_row("evidence", f"{entry['at']} {entry['state']}" + (now if entry["now"] != entry["at"] else ""))
+        for line in entry["diff"]:
+            say([("    " + line, {"-": "red", "+": "green"}.get(line[:1], "dim"))])
+    if shown["next"]:
+        _say_row("if it still holds", shown["next"])
+    if body := shown["body"].strip("\n"):
+        say(f"\n{body}")
+
+
+def warn_skipped(path: str, error: KbError) -> None:
+    warn(f"skipped: {error.message}")
+
+
+def _say_row(name: str, value: str) -> None:
+    say([(f"{name}: ", "dim"), (one_line(value), "")])
+
+
+def _flat(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_flat(item)}" for key, item in value.items())
+    return " or ".join(map(_flat, value)) if isinstance(value, list) else str(value)

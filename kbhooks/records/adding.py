@@ -1,0 +1,215 @@
+"""Adding a record: every check first, then one new file."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from kbhooks import FORMAT
+from kbhooks.core.errors import KbError
+from kbhooks.core.project import Project
+from kbhooks.core.text import one_line, shell_word, some_of
+from kbhooks.records import proofs, similar, unlanded
+from kbhooks.records.catalog import all_records, live, pick
+from kbhooks.records.citing import cite_lines, cite_source
+from kbhooks.records.given import as_text, kind_named, refuse_secrets
+from kbhooks.records.identity import slug
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.record import SECTIONS, Record
+from kbhooks.records.rendering import render
+from kbhooks.records.retiring import mark_superseded
+from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores, worktree_name
+from kbhooks.records.trigger import FIELDS, read_trigger
+from kbhooks.records.writing import checked_note, create, note_text, today
+
+_PLACEHOLDERS = {"evidence": "PATH:L1-L2", "source": "ID|URL"}
+
+
+@dataclass
+class Draft:
+    """What `add` was given. Each field is named as its option is."""
+
+    kind: str
+    title: str
+    summary: str = ""
+    body: str = ""
+    why: str = ""
+    apply: str = ""
+    not_found: str = ""
+    rejected: str = ""
+    decided_by: str = ""
+    type: str = ""
+    evidence: list[str] = field(default_factory=list)
+    source: list[str] = field(default_factory=list)
+    proof: str = ""
+    tag: list[str] = field(default_factory=list)
+    supersedes: list[str] = field(default_factory=list)
+    distinct: bool = False
+    store: str = ""
+    when_command: list[str] = field(default_factory=list)
+    when_path: list[str] = field(default_factory=list)
+    when_content: list[str] = field(default_factory=list)
+    then: str = ""
+    first_command: list[str] = field(default_factory=list)
+    first_read: list[str] = field(default_factory=list)
+    after_command: list[str] = field(default_factory=list)
+    after_path: list[str] = field(default_factory=list)
+
+    def option(self, name: str) -> Any:
+        return getattr(self, name.replace("-", "_"))
+
+
+def add_record(project: Project, draft: Draft) -> Record:
+    """Raises KbError, having written nothing, if the draft falls short."""
+    draft = Draft(**{name: as_text(value) for name, value in vars(draft).items()})
+    kind = kind_named(draft.kind)
+    _check_fields(draft, kind)
+    store = _target(project, draft.store)
+    known = all_records(project, retired=True)
+    others = live(known)
+    replaced = [pick(known, record_id) for record_id in draft.supersedes]
+    meta = _front_matter(draft, kind) | {
+        "evidence": [cite_lines(project, at) for at in dict.fromkeys(draft.evidence)],
+        "sources": [cite_source(project, given, others, store.name) for given in dict.fromkeys(draft.source)],
+        "supersedes": [record.id for record in replaced],
+    }
+    body = _body(draft)
+    record = checked_note(_text(meta, body), f"{KINDS[kind].folder}/{slug(draft.title)}.md")
+    meta[similar.DISTINCT] = _look_alikes(record, [one for one in others if one not in replaced], draft)
+    if draft.proof:
+        meta["proof"] = _prove(project, record, draft.proof)
+    record = _save(store, record, _text(meta, body), known)
+    record.unlanded = "" if store.name else worktree_name(project.checkout)
+    unlanded.keep(project, record)
+    for old in replaced:
+        mark_superseded(project, old, record)
+    return record
+
+
+def _check_fields(draft: Draft, kind: str) -> None:
+    if not draft.title.strip():
+        raise KbError("a record needs a title", f'kbhooks add {kind} "TITLE" --summary "..."')
+    needs = ("summary", *KINDS[kind].needs)
+    if missing := [name for name in needs if not "".join(draft.option(name)).strip()]:
+        options = " ".join(f"--{name} " + _PLACEHOLDERS.get(name, '"..."') for name in missing)
+        raise KbError(
+            f"a record of kind {kind} needs " + ", ".join(f"--{name}" for name in missing),
+            f"run this again with {options}",
+        )
+    refuse_secrets(vars(draft))
+    if draft.proof:
+        proofs.check_proof(draft.proof)
+
+
+def _target(project: Project, name: str) -> Store:
+    if not name:
+        return own_store(project)
+    stores = {store.name: store for store in stores_of(project) if store.name}
+    if name in stores:
+        if not os.path.isdir(stores[name].bound):
+            raise KbError(f"the store {name} is not on this machine yet", "kbhooks sync")
+        return stores[name]
+    if any(store.name == name for store in waiting_stores(project)):
+        raise KbError(f"the store {name} has not been allowed on this machine", "kbhooks sync")
+    if name == "kb":
+        return own_store(project)
+    raise KbError(
+        f"there is no store {name}",
+        f"use one of {some_of(list(stores))}"
+        if stores
+        else "list it under `stores:` in .kbhooks/config.yaml",
+    )
+
+
+def _front_matter(draft: Draft, kind: str) -> dict[str, Any]:
+    tags = [bare for given in draft.tag for tag in given.split(",") if (bare := tag.strip("# "))]
+    return {
+        "format": FORMAT,
+        "kind": kind,
+        "title": draft.title,
+        "summary": draft.summary,
+        "type": draft.type,
+        "tags": list(dict.fromkeys(tags)),
+        "created": today(),
+        "updated": today(),
+        "decided_by": draft.decided_by,
+        **_trigger(draft),
+    }
+
+
+def _trigger(draft: Draft) -> dict[str, Any]:
+    conditions: dict[str, Any] = {key: {} for key in FIELDS}
+    for key, names in FIELDS.items():
+        for name in names:
+            if patterns := list(draft.option(f"{key}-{name}")):
+                conditions[key][name] = patterns if len(patterns) > 1 else patterns[0]
+    if not draft.then and not any(conditions.values()):
+        return {}
+    try:
+        trigger = read_trigger(conditions | {"then": draft.then})
+    except ValueError as error:
+        raise KbError(f"the rule is not complete: {error}", "kbhooks add --help") from None
+    return {"when": conditions.pop("when"), "then": trigger and trigger.then, **conditions}
+
+
+def _body(draft: Draft) -> str:
+    sections = [(mark, text) for name, mark in SECTIONS.items() if (text := draft.option(name).strip())]
+    return render("body.md.j2", body=draft.body, sections=sections).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _text(meta: dict[str, Any], body: str) -> str:
+    return note_text({key: value for key, value in meta.items() if value}, body)
+
+
+def _look_alikes(record: Record, others: list[Record], draft: Draft) -> list[str]:
+    """The ids of the records that the author has judged this one to differ from."""
+    twins = similar.twins(record, others)
+    rivals = similar.same_subject(record, others)
+    if draft.distinct:
+        return [other.id for other in twins + rivals]
+    if record.kind == "decision" and (decisions := [one for one in twins + rivals if one.kind == "decision"]):
+        raise KbError(
+            f"a live decision resembles this one: {_described(decisions)}",
+            f"add --supersedes {shell_word(decisions[0].id)} if this replaces it, or --distinct if both hold",
+        )
+    if twins:
+        twin = shell_word(twins[0].id)
+        raise KbError(
+            f"this is a near-duplicate of {_described(twins)}",
+            f"kbhooks reuse {twin}    # or add --supersedes {twin} to replace it, or --distinct to keep both",
+        )
+    return []
+
+
+def _described(records: list[Record]) -> str:
+    return "; ".join(
+        f"{record.id} ({one_line(record.title, 100)}: {one_line(record.summary, 200)})"
+        for record in records[:3]
+    )
+
+
+def _prove(project: Project, record: Record, command: str) -> dict[str, Any]:
+    outcome = proofs.run_proof(project, command, proofs.TIMEOUT_SECONDS)
+    if outcome.exit_code:
+        raise KbError(
+            f"the proof failed with exit code {outcome.exit_code}, so nothing was added\n{outcome.output}".strip(),
+            "make it pass from the top of the repository, or leave out --proof",
+        )
+    return proofs.proof_entry(record, command, outcome)
+
+
+def _save(store: Store, draft: Record, text: str, known: list[Record]) -> Record:
+    """Under the first id that no record has, in any store or worktree."""
+    taken = {record.stem.casefold() for record in known}
+    folder = store.path_of(KINDS[draft.kind].folder)
+    stems = itertools.chain([draft.stem], (f"{draft.stem}-{number}" for number in itertools.count(2)))
+    while True:
+        stem = next(stem for stem in stems if stem not in taken)
+        # The name is UTF-8 on disk whatever the locale.
+        file = os.fsdecode(stem.encode()) + ".md"
+        record = checked_note(text, f"{KINDS[draft.kind].folder}/{file}")
+        record.path, record.store = os.path.join(folder, file), store.name
+        if create(record.path, text):
+            return record

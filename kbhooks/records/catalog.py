@@ -1,0 +1,139 @@
+"""Every record that a reader can see, read straight from the files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+from kbhooks.core import limits
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_optional
+from kbhooks.core.project import Project
+from kbhooks.core.text import one_line, shell_word, some_of
+from kbhooks.records import unlanded
+from kbhooks.records.conventions import REPLACES
+from kbhooks.records.identity import full_id, settle
+from kbhooks.records.reading import read_record
+from kbhooks.records.record import Record
+from kbhooks.records.retirement import is_retired, superseded_in
+from kbhooks.records.stores import Store, note_names, stores_of
+
+# Told of each file that was passed over: its path and why.
+Complaint = Callable[[str, KbError], None]
+
+
+def all_records(project: Project, retired: bool = False, skipped: Complaint | None = None) -> list[Record]:
+    """The live records, and with `retired` the others too."""
+    records = settle(_read(_files(project), skipped), project)
+    return records if retired else live(records)
+
+
+def live(records: list[Record]) -> list[Record]:
+    superseded = superseded_in(records)
+    return [record for record in records if not is_retired(record, superseded)]
+
+
+def is_live(project: Project, record: Record) -> bool:
+    """As `live` would say, without parsing the notes that cannot supersede anything."""
+    if is_retired(record, ()):
+        return False
+    files = _files(project)
+    stems = {_last_part(name) for store, name in files if _may_supersede(store, name)}
+    records = _read([(store, name) for store, name in files if _last_part(name) in stems], None)
+    return not is_retired(record, superseded_in(settle(records, project)))
+
+
+def get_record(project: Project, record_id: str) -> Record:
+    """The record with this id or path, retired or not. Raises KbError, with a suggestion if there is one."""
+    stem = _last_part(record_id)
+    files = _files(project)
+    problems: list[KbError] = []
+    # Nearly always the id is the file's name, and then the other files need not be opened.
+    named = [(store, name) for store, name in files if _last_part(name) == stem]
+    records = settle(_read(named, lambda _, problem: problems.append(problem)), project)
+    if not _matches(records, record_id):
+        if problems:
+            raise problems[0]
+        records = settle(_read(files, None), project)
+    return pick(records, record_id)
+
+
+def ids_starting(project: Project, start: str) -> list[str]:
+    """For completion, which has no time to open the files whose names rule them out."""
+    stem = _last_part(start)
+    files = [(store, name) for store, name in _files(project) if _last_part(name).startswith(stem)]
+    records = settle(_read(files, None), project)
+    ids = (record.id for record in records if record.id.startswith(start) or record.stem.startswith(start))
+    return sorted(one for one in ids if one.isprintable())
+
+
+def pick(records: list[Record], record_id: str) -> Record:
+    """The one of these records that the id or path names."""
+    found = _matches(records, record_id)
+    if len(found) == 1:
+        return found[0]
+    asked = one_line(record_id, 120)
+    if found:
+        ids = [record.id for record in found]
+        raise KbError(f"{asked} could be {some_of(ids)}", f"kbhooks show {shell_word(ids[0])}")
+    if close := closest(record_id, [record.id for record in records]):
+        raise KbError(
+            f"there is no record {asked}; did you mean {close}?", f"kbhooks show {shell_word(close)}"
+        )
+    raise KbError(f"there is no record {asked}", f"kbhooks find {shell_word(asked.replace('-', ' '))}")
+
+
+def closest(word: str, choices: list[str]) -> str:
+    """The choice that a mistyped or cut-off word most likely stands for; "" if none is near."""
+    from rapidfuzz import fuzz, process
+
+    word = word[:200].lower()
+    if best := process.extractOne(word, choices, scorer=fuzz.ratio, processor=str.lower, score_cutoff=70):
+        return best[0]
+    return min(
+        (choice for choice in choices if len(word) > 2 and word in choice.lower()), key=len, default=""
+    )
+
+
+def _matches(records: list[Record], asked: str) -> list[Record]:
+    if exact := [record for record in records if record.id == asked]:
+        return exact
+    ending = "/" + asked.strip().replace("\\", "/").lower().removeprefix("./").lstrip("/")
+    return [
+        record
+        for record in records
+        if f"/{full_id(record)}".lower().endswith(ending)
+        or record.path.replace(os.sep, "/").lower().endswith((ending, ending + ".md"))
+    ]
+
+
+def _may_supersede(store: Store, name: str) -> bool:
+    text = read_optional(os.path.join(store.folder, name), limits.NOTE_BYTES).lower()
+    return any(word in text for word in REPLACES)
+
+
+def _last_part(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".md")
+
+
+def _files(project: Project) -> list[tuple[Store, str]]:
+    try:
+        unlanded.refresh(project, thorough=True)
+    except OSError:
+        pass  # Reading works where nothing is writable.
+    return [(store, name) for store in stores_of(project) for name in note_names(store)]
+
+
+def _read(files: list[tuple[Store, str]], skipped: Complaint | None) -> list[Record]:
+    records = []
+    for store, name in files:
+        try:
+            if record := read_record(store, name):
+                records.append(record)
+        except (OSError, KbError) as error:
+            path = os.path.join(store.folder, name)
+            if isinstance(error, OSError):
+                error = KbError(f"{path} cannot be read: {error.strerror}", "kbhooks lint")
+            if skipped:
+                skipped(path, error)
+    return records

@@ -1,0 +1,85 @@
+"""What became of a record's evidence. Only a hash is stored, so the old lines come from Git."""
+
+from __future__ import annotations
+
+import difflib
+from typing import Any
+
+from kbhooks.core.files import decode
+from kbhooks.core.git import GitError, run_git
+from kbhooks.core.project import Project
+from kbhooks.records.evidence import Evidence, Sighting, hash_of, lines_of, occurrences
+from kbhooks.records.record import Record, split_citation
+
+_VERSIONS = 30
+_SECONDS = 5
+_DIFF_LINES = 30
+# difflib is quadratic at worst.
+_COMPARED_LINES = 2000
+
+
+def evidence_report(project: Project, record: Record, evidence: Evidence) -> list[dict[str, Any]]:
+    """For each citation: `at`, its `state`, where it is `now`, and a `diff` if the old lines can be found."""
+    report = []
+    for citation in record.citations():
+        sighting = evidence.check(citation)
+        moved = (sighting.path, sighting.first, sighting.last) != split_citation(citation["at"])
+        unchanged = "unchanged" if citation.get("hash") else "exists"
+        state = sighting.change or ("moved" if moved else unchanged)
+        entry = {"at": citation["at"], "state": state, "now": sighting.at, "diff": []}
+        if sighting.change in ("changed", "is gone") and (old := _as_cited(project, citation)):
+            lines = evidence.lines(sighting.path)
+            entry["now"], entry["diff"] = _compare(
+                *old, [] if isinstance(lines, str) else lines, sighting.path
+            )
+        report.append(entry)
+    return report
+
+
+def _as_cited(project: Project, citation: dict[str, str]) -> tuple[list[str], int, int] | None:
+    """The latest committed version of the file that holds the cited lines, and the slice that they are."""
+    path, first, last = split_citation(citation["at"])
+    wanted = citation.get("hash", "").lower()
+    commits = (
+        _git(project, "log", f"-{_VERSIONS}", "--format=%H", "--", f":(literal){path}") if wanted else ""
+    )
+    for commit in commits.split():
+        lines = lines_of(_git(project, "cat-file", "blob", f"{commit}:{path}"))
+        if not first and hash_of(lines) == wanted:
+            return lines, 0, len(lines)
+        if first and (starts := occurrences(lines, last - first + 1, wanted)):
+            start = min(starts, key=lambda start: abs(start - first)) - 1
+            return lines, start, start + last - first + 1
+    return None
+
+
+def _compare(old: list[str], start: int, end: int, new: list[str], path: str) -> tuple[str, list[str]]:
+    """Where the lines old[start:end] went in `new`, and how they differ there."""
+    from kbhooks.records.secrets import mask_secrets
+
+    skipped = max(0, start - _COMPARED_LINES // 2)
+    before, after = (lines[skipped : skipped + _COMPARED_LINES] for lines in (old, new))
+    start, end = start - skipped, end - skipped
+    diff: list[str] = []
+    places: list[int] = []
+    for action, low, high, new_low, new_high in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        cited = range(max(low, start), min(high, end))
+        if action == "equal":
+            diff += [f"  {before[line]}" for line in cited]
+            places += [line - low + new_low for line in cited]
+        elif cited or start < low < end:
+            diff += [f"- {before[line]}" for line in cited] + [
+                f"+ {line}" for line in after[new_low:new_high]
+            ]
+            places += range(new_low, new_high)
+    now = Sighting(path, skipped + places[0] + 1, skipped + places[-1] + 1).at if places else ""
+    shown = [line[:200] for line in mask_secrets("\n".join(diff)).split("\n")]
+    return now, shown[:_DIFF_LINES] + ["  ..."] * (len(shown) > _DIFF_LINES)
+
+
+def _git(project: Project, *arguments: str) -> str:
+    try:
+        done = run_git(project.tree, *arguments, timeout=_SECONDS)
+    except (GitError, ValueError):
+        return ""
+    return "" if done.returncode else decode(done.stdout)

@@ -1,0 +1,98 @@
+"""Turning `--evidence` and `--source` into entries that a later reader can check."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from kbhooks.core.checkouts import checkout_of
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_bytes, relative_to
+from kbhooks.core.project import Project
+from kbhooks.core.text import counted, shell_word
+from kbhooks.records.catalog import closest, pick
+from kbhooks.records.evidence import Evidence, Sighting, hash_of, occurrences
+from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.labels import claim_hash
+from kbhooks.records.record import Record, split_citation
+from kbhooks.records.sources import SOURCE_BYTES, raw_files, registration, source_hash
+from kbhooks.records.stores import Store, own_store, stores_of
+
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://\S+")
+_FORM = "cite lines of a file in this repository: --evidence PATH:L1-L2"
+
+
+def cite_lines(project: Project, at: str) -> dict[str, Any]:
+    """The entry for `PATH:L1-L2`, or for a whole file. PATH is taken from here, or else from the top."""
+    given, first, last = split_citation(at)
+    tree, path = _locate(project, given)
+    lines = Evidence(tree).lines(path)
+    if isinstance(lines, str):
+        raise KbError(f"the evidence {at} {'does not exist' if lines == 'is gone' else lines}", _FORM)
+    if given != at.strip().replace("\\", "/").removeprefix("./") and not 0 < first <= last <= len(lines):
+        raise KbError(f"the evidence {at} names no lines: {path} has {counted(len(lines), 'line')}", _FORM)
+    cited = lines[first - 1 : last] if first else lines
+    if not "".join(cited).strip():
+        raise KbError(f"the evidence {at} is blank", _FORM)
+    entry: dict[str, Any] = {"at": Sighting(path, first, last).at, "hash": hash_of(cited)}
+    copies = len(occurrences(lines, len(cited), entry["hash"]))
+    return entry | ({"copies": copies} if copies > 1 else {})
+
+
+def cite_source(project: Project, given: str, records: list[Record], store_name: str) -> dict[str, str] | str:
+    """The entry for a URL, an ingested source or one of `records`, in a record that goes to `store_name`."""
+    given = given.strip()
+    if _URL.fullmatch(given):
+        return given
+    stores = [own_store(project), *stores_of(project)]
+    raw = [(store, file) for store in stores for file in raw_files(store)]
+    name = given.replace("\\", "/").rpartition(RAW_FOLDER + "/")[2]
+    matches = [(store, file) for store, file in raw if file == name]
+    if matches := matches or [(store, file) for store, file in raw if source_id(file) == name]:
+        store, file = matches[0]
+        entry, source_store = _raw_entry(store, file), store.name
+    else:
+        record = _source_record(given, records, [source_id(file) for _, file in raw])
+        entry, source_store = {"id": record.id, "at": record.name, "hash": claim_hash(record)}, record.store
+    return entry if source_store == store_name else entry | {"store": source_store}
+
+
+def source_id(file: str) -> str:
+    return os.path.splitext(file)[0]
+
+
+def _raw_entry(store: Store, file: str) -> dict[str, str]:
+    if later := registration(store, file).get("replaced_by"):
+        raise KbError(
+            f"the source {file} was replaced by {later}", f"--source {shell_word(source_id(later))}"
+        )
+    at = f"{RAW_FOLDER}/{file}"
+    return {"id": source_id(file), "at": at, "hash": source_hash(read_bytes(store.path_of(at), SOURCE_BYTES))}
+
+
+def _source_record(given: str, records: list[Record], raw_ids: list[str]) -> Record:
+    try:
+        return pick(records, given)
+    except KbError:
+        if os.path.isfile(given):
+            hint = f"kbhooks ingest {shell_word(given)}    # then cite the id that it prints"
+        elif close := closest(given, raw_ids + [record.id for record in records]):
+            hint = f"--source {shell_word(close)}"
+        else:
+            hint = "give a URL, a record's id, or the id that `kbhooks ingest FILE` prints"
+        raise KbError(f"the source {given} is no ingested file and no single live record", hint) from None
+
+
+def _locate(project: Project, given: str) -> tuple[Project, str]:
+    """The working tree of this project that holds the file, and the file's path within it."""
+    here = os.path.abspath(given)
+    path = here if os.path.lexists(here) else os.path.join(project.tree, given)
+    resolved = os.path.realpath(path)
+    owner = checkout_of(resolved)
+    if owner and project.checkout and owner.common_dir == project.checkout.common_dir:
+        project = Project(owner.top, owner)
+    inside = relative_to(resolved, project.tree)
+    if inside is None:
+        raise KbError(f"the evidence {given} lies outside the repository", _FORM)
+    return project, inside

@@ -1,0 +1,165 @@
+"""How other tools' notes, and notes written by hand, say what kbhooks' own keys say."""
+
+from __future__ import annotations
+
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.prose import first_heading, first_paragraph, inline_tags, under_heading
+from kbhooks.records.record import Record, iso_date
+
+SUMMARY_CHARS = 400
+
+_TYPES = {
+    **{kind: kind for kind in KINDS},
+    "incident": "error",
+    "user": "preference",
+    "feedback": "preference",
+    "adr": "decision",
+    "concept": "page",
+    "entity": "page",
+    "synthesis": "page",
+}
+_FOLDERS = {**{kind.folder: name for name, kind in KINDS.items()}, "adr": "decision", "incidents": "error"}
+_SUMMARY_KEYS = ("summary", "description", "problem")
+_SUMMARY_HEADINGS = ("summary", "problem", "decision outcome", "decision")
+_FIX_KEYS = ("resolution", "fix", "solution")
+_FIX_HEADINGS = ("fix", "solution", "resolution", "guidance", "the fix", "the solution")
+# "superceded" is a common misspelling.
+REPLACES = ("supersedes", "supercedes", "replaces")
+
+
+class Conventions:
+    """Folders mix formats, so each field is chosen by the keys and headings that the note has."""
+
+    def __init__(self, record: Record) -> None:
+        # Its own copy: a cycle of references would leave every record to the garbage collector.
+        self.note = Record(record.name, record.meta, record.body)
+        self.in_vault = record.in_vault
+        self.file = record.name.rpartition("/")[2]
+        self.is_numbered = self.file[:3].isdecimal() and not _leading_date(self.file)
+
+    def kind(self) -> str:
+        note = self.note
+        declared = note.text("kind") or note.text("type") or note.entry("metadata").get("type", "")
+        if self.in_vault:
+            return "page"
+        if note.meta.get("symptoms") or note.meta.get("symptom"):
+            return "error"
+        if declared:
+            return _TYPES.get(declared.strip().lower(), "lesson")
+        if self._is_decision():
+            return "decision"
+        if "problem_type" in note.meta:
+            return "lesson"
+        is_page = not note.meta or "aliases" in note.meta
+        return _FOLDERS.get(note.name.partition("/")[0].lower(), "page" if is_page else "lesson")
+
+    def title(self) -> str:
+        note = self.note
+        title = note.text("title").strip() or first_heading(note.body)
+        if self.is_numbered:
+            number, _, rest = title.partition(" ")
+            title = rest.lstrip("-: ") if _is_number(number) and rest else title
+        title = title or note.text("name").replace("_", " ").replace("-", " ").strip()
+        return " ".join((title or self.file.rpartition(".")[0]).split())
+
+    def summary(self) -> str:
+        note = self.note
+        for key in _SUMMARY_KEYS:
+            if summary := note.text(key).strip():
+                break
+        else:
+            headings = (
+                _SUMMARY_HEADINGS[2:] + _SUMMARY_HEADINGS[:2] if self.is_numbered else _SUMMARY_HEADINGS
+            )
+            summary = (
+                first_paragraph(under_heading(note.body, headings))
+                or next(iter(note.texts("symptoms")), "")
+                or first_paragraph(note.body)
+            )
+            summary = _shortened(summary) or self.title()
+        statuses = [note.text("status").lower(), *self.statuses()]
+        is_proposal = any(s.startswith("proposed") for s in statuses) and "accepted" not in "".join(statuses)
+        return ("Proposed, not yet decided: " if is_proposal else "") + " ".join(summary.split())
+
+    def fix(self) -> str:
+        given = next(filter(None, map(self.note.text, _FIX_KEYS)), "")
+        return (given or under_heading(self.note.body, _FIX_HEADINGS)).strip()
+
+    def date(self) -> str:
+        written = self._labelled("date") if self.is_numbered else []
+        return (iso_date(written[0]) if written else "") or _leading_date(self.file)
+
+    def inline_tags(self) -> list[str]:
+        return inline_tags(self.note.body)
+
+    def statuses(self) -> list[str]:
+        """Every line of a decision record's status section, or its `* Status:` bullet."""
+        if not self.is_numbered and "\n## Status\n" not in self.note.body:
+            return []
+        lines = self._labelled("status") + under_heading(self.note.body, ("status",)).split("\n")
+        return [bare for line in lines if (bare := line.strip("*_-+> ").lower())]
+
+    def supersedes(self) -> list[str]:
+        note = self.note
+        named = _flattened(note.meta["supersedes"]) if "supersedes" in note.meta else []
+        lines = self.statuses()
+        if "[[" in note.body:
+            relations = note.body.lower().split("\n")
+            lines += [line[2:] for line in relations if line.startswith(("- ", "* ")) and "[[" in line]
+        for line in lines:
+            word, _, target = line.partition(" ")
+            if word.rstrip(":") in REPLACES and target.lstrip().startswith("["):
+                named.append(target)
+        return list(dict.fromkeys(filter(None, map(_reference, named)))) if named else []
+
+    def _is_decision(self) -> bool:
+        note = self.note
+        if not self.is_numbered:
+            return False
+        return bool(note.text("status") or self.statuses() or under_heading(note.body, _SUMMARY_HEADINGS[2:]))
+
+    def _labelled(self, label: str) -> list[str]:
+        """The values of `Label: value` lines above the first section."""
+        found = []
+        for line in self.note.body.partition("\n## ")[0].split("\n"):
+            name, colon, value = line.partition(":")
+            if colon and name.strip("*_- ").lower() == label:
+                found.append(value.strip("*_ "))
+        return found
+
+
+def _leading_date(file: str) -> str:
+    return iso_date(file[:10]) if file[4:8:3] == "--" and file[:10].replace("-", "").isdecimal() else ""
+
+
+def _is_number(word: str) -> bool:
+    """`7.`, `0007` or `ADR-7:`."""
+    return word.upper().removeprefix("ADR").strip("-.:)").isdecimal()
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= SUMMARY_CHARS:
+        return text
+    sentence_end = text.rfind(". ", SUMMARY_CHARS // 3, SUMMARY_CHARS)
+    return (
+        text[: sentence_end + 1] if sentence_end > 0 else text[: SUMMARY_CHARS - 3].rsplit(" ", 1)[0] + "..."
+    )
+
+
+def _flattened(value: object, depth: int = 0) -> list[str]:
+    if isinstance(value, list):
+        return [text for item in value for text in _flattened(item, depth + 1)]
+    if not isinstance(value, str):
+        return []
+    # An unquoted [[link]] is a list in a list to YAML.
+    return [f"[[{value}]]"] if depth > 1 else [value] if depth or "[" in value else value.split(",")
+
+
+def _reference(text: str) -> str:
+    """An id, a path or a link, as a key. Only a wiki link may name a title, so it keeps its brackets."""
+    text = text.strip().lower().replace("\\", "/")
+    if text.startswith("[["):
+        return "[[" + text[2:].partition("]]")[0].partition("|")[0].partition("#")[0].strip() + "]]"
+    if "](" in text:
+        text = text.partition("](")[2].partition(")")[0].partition("#")[0].replace("%20", " ")
+    return "/".join(part for part in text.removesuffix(".md").split("/") if part.strip("."))

@@ -1,0 +1,49 @@
+"""Checks on what a command was given, before any of it is saved."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kbhooks.core.errors import KbError, UsageError
+from kbhooks.core.text import one_line
+from kbhooks.records.catalog import closest
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.secrets import find_secrets
+
+
+def kind_named(word: str) -> str:
+    """The kind, in any letter case. Raises UsageError, with a suggestion."""
+    if word.lower() in KINDS:
+        return word.lower()
+    close = closest(word, list(KINDS))
+    raise UsageError(
+        f"there is no kind {one_line(word, 60)}" + (f"; did you mean {close}?" if close else ""),
+        "use one of " + ", ".join(KINDS),
+    )
+
+
+def refuse_secrets(fields: dict[str, Any]) -> None:
+    """Each field is named by its option, and holds text or a list of texts."""
+    for name, value in fields.items():
+        for text in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(text, str) and (found := find_secrets(text)):
+                option = "the title" if name == "title" else "--" + name.replace("_", "-")
+                raise KbError(
+                    f"{option} holds what looks like a secret ({found[0][1]})",
+                    "leave the value out and say where it is kept, then run this again",
+                )
+
+
+def as_text(value: Any) -> Any:
+    """An option's text, or each of its texts, as UTF-8 can hold it.
+
+    Python hands over escaped bytes for what the locale could not decode.
+    """
+    if isinstance(value, list | tuple):
+        return [as_text(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    try:
+        return value.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    except UnicodeEncodeError:
+        return value.encode("utf-8", "replace").decode()

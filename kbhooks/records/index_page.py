@@ -1,0 +1,70 @@
+"""The index page. It is derived, so that no file is touched by every write."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+from urllib.parse import quote
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_optional, relative_to, write_atomic
+from kbhooks.core.project import Project
+from kbhooks.core.text import one_line
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.record import Record
+from kbhooks.records.rendering import render
+from kbhooks.records.stores import own_store, worktree_name
+
+_FILE = "index.md"
+_MARK = "<!-- Derived by `kbhooks index --write`; edits are lost. -->"
+_OTHER = "other"
+_ESCAPED = {ord(character): "\\" + character for character in "\\[]<"}
+
+
+def index_sections(project: Project, records: list[Record]) -> list[dict[str, Any]]:
+    """A section for each kind that has records, each with its entries by group."""
+    groups: dict[str, dict[str, list[dict[str, str]]]] = {kind: {} for kind in KINDS}
+    for record in sorted(records, key=lambda record: (_group(record) == _OTHER, _group(record), record.id)):
+        entry = {"id": record.id, "title": record.title, "summary": record.summary}
+        groups[record.kind].setdefault(_group(record), []).append(entry | {"link": _link(project, record)})
+    return [{"kind": kind, "groups": entries} for kind, entries in groups.items() if entries]
+
+
+def index_text(sections: list[dict[str, Any]]) -> str:
+    return render("index.md.j2", mark=_MARK, sections=sections, plain=_plain)
+
+
+def write_index(project: Project, records: list[Record]) -> str:
+    """Write the page for the records that a clone of this tree would have, and return its path."""
+    path = own_store(project).path_of(_FILE)
+    existing = read_optional(path)
+    if existing.strip() and _MARK not in existing:
+        raise KbError(f"{project.display(path)} was not written by kbhooks", "rename it, then run this again")
+    own = ("", worktree_name(project.checkout))
+    inside = [
+        record for record in records if record.unlanded in own and relative_to(record.path, project.root)
+    ]
+    text = index_text(index_sections(project, inside))
+    if text != existing:
+        write_atomic(path, text)
+    return path
+
+
+def _group(record: Record) -> str:
+    """A lesson's or an error's failure class, which is its first tag; a page's type."""
+    if record.kind == "page":
+        return one_line(record.text("type")).lower() or _OTHER
+    if record.kind in ("lesson", "error"):
+        return one_line(record.tags[0]).lower() if record.tags else _OTHER
+    return ""
+
+
+def _link(project: Project, record: Record) -> str:
+    is_in_kb = not record.store and record.unlanded in ("", worktree_name(project.checkout))
+    path = record.name if is_in_kb else os.path.relpath(record.path, project.store).replace(os.sep, "/")
+    return "".join(one if one.isalnum() else quote(one, errors="surrogateescape") for one in path)
+
+
+def _plain(text: str) -> str:
+    """On one line, and unable to open a link or a tag."""
+    return one_line(text, 200).translate(_ESCAPED)

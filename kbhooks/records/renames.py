@@ -1,0 +1,50 @@
+"""Asking Git what became of a cited file that is gone."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.git import GitError, git, git_paths, uncommitted
+
+_SECONDS = 1.0
+_MOST_RENAMES = 12
+_MOST_CANDIDATES = 50
+
+
+def successors(tree: str, path: str) -> list[str]:
+    """The files that may hold its text now, likeliest first. Only a hash can tell which one does."""
+    try:
+        for _ in range(_MOST_RENAMES):
+            renamed, added = _removal(tree, path)
+            if not renamed:
+                name = os.path.basename(path)
+                return sorted(added, key=lambda other: os.path.basename(other) != name)[:_MOST_CANDIDATES]
+            if os.path.lexists(os.path.join(tree, renamed)):
+                return [renamed]
+            path = renamed
+    except (GitError, ValueError):
+        pass
+    return []
+
+
+def _removal(tree: str, path: str) -> tuple[str, list[str]]:
+    """The name that Git says the file got; failing that, the files that came when it went."""
+    literal = f":(literal){path}"
+    if git_paths(tree, "ls-tree", "-z", "--name-only", "HEAD", "--", literal, timeout=_SECONDS):
+        renamed, _ = _changes(tree, path, "diff-index", "--cached", "HEAD")
+        waiting = {} if renamed else uncommitted(tree, timeout=_SECONDS)
+        return renamed, [name for name, status in waiting.items() if status[0] in "?A"]
+    commit = git(tree, "log", "-1", "--format=%H", "--no-follow", "--", literal, timeout=_SECONDS)
+    return _changes(tree, path, "diff-tree", "-r", commit + "^", commit) if commit else ("", [])
+
+
+def _changes(tree: str, path: str, command: str, *arguments: str) -> tuple[str, list[str]]:
+    options = ("-z", "-M", "--name-status", "--diff-filter=AR")
+    fields = iter(git_paths(tree, command, *options, *arguments, "--", timeout=_SECONDS))
+    added = []
+    for status in fields:
+        old, new = next(fields) if status.startswith("R") else "", next(fields)
+        if old == path:
+            return new, []
+        added.append(new)
+    return "", added

@@ -1,0 +1,54 @@
+"""Taking a record out of use. Its file and its history stay."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.project import Project
+from kbhooks.core.text import shell_word
+from kbhooks.records.catalog import get_record, is_live
+from kbhooks.records.given import as_text, refuse_secrets
+from kbhooks.records.record import Record
+from kbhooks.records.retirement import is_retired
+from kbhooks.records.writing import amend, today
+
+
+def retire(project: Project, record_id: str, reason: str, by: str = "") -> Record:
+    if not reason.strip():
+        raise KbError("the reason is empty", 'run this again with --reason "why it no longer holds"')
+    refuse_secrets({"reason": reason})
+    record = get_record(project, record_id)
+    successor = get_record(project, by) if by else None
+    if successor and successor.path == record.path:
+        raise KbError(f"{record.id} cannot replace itself", "name another record, or leave out --by")
+    if successor and not is_live(project, successor):
+        raise KbError(f"{successor.id} is retired itself", "name a live record, or leave out --by")
+    if not (record.foreign and record.store):
+        return amend(project, record, _marks(as_text(reason), successor))
+    # Another tool's note is never rewritten, so only a successor can retire it.
+    if successor is None:
+        raise KbError(
+            f"{record.id} belongs to another tool, so kbhooks never rewrites it",
+            f"put `status: deprecated` in {project.display(record.path)}, or name its successor: "
+            f"kbhooks retire {shell_word(record.id)} --reason R --by ID",
+        )
+    amend(
+        project, successor, {"supersedes": list(dict.fromkeys([*successor.texts("supersedes"), record.id]))}
+    )
+    return record
+
+
+def mark_superseded(project: Project, old: Record, successor: Record) -> None:
+    """Say so in the old record too, where that can be done. The successor's `supersedes` suffices."""
+    if not old.foreign and not is_retired(old, ()):
+        try:
+            amend(project, old, _marks("", successor))
+        except (KbError, OSError):
+            pass
+
+
+def _marks(reason: str, successor: Record | None) -> dict[str, Any]:
+    marks = {"date": today(), "reason": reason, "by": successor and successor.id}
+    retired = {key: value for key, value in marks.items() if value}
+    return {"status": "superseded" if successor else "retired", "retired": retired}

@@ -1,0 +1,126 @@
+"""Whether what a page was compiled from has changed, and the register of raw/."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core import limits
+from kbhooks.core.digest import digest
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import names_in, read_bytes, read_text, relative_to
+from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.labels import claim_hash
+from kbhooks.records.reading import parse_note, read_record
+from kbhooks.records.retirement import is_retired
+from kbhooks.records.stores import Store, own_store, stores_of, worktree_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.project import Project
+    from kbhooks.records.record import Record
+
+# One small file for each source, so that two branches that both ingest never conflict.
+REGISTER = f"{RAW_FOLDER}/.register"
+SOURCE_BYTES = 4 * limits.EVIDENCE_BYTES
+_MOST_PAGES = 2000
+
+
+def source_hash(content: bytes) -> str:
+    """The same whichever line ends Git checked the file out with."""
+    return digest(content.replace(b"\r\n", b"\n"), 32)
+
+
+def registration_name(file: str) -> str:
+    return f"{REGISTER}/{file}.yaml"
+
+
+def registration(store: Store, file: str) -> dict[str, str]:
+    """The `date`, `origin`, `hash` and perhaps `replaced_by` that `ingest` noted; empty if there are none."""
+    try:
+        text = read_text(store.path_of(registration_name(file)), limits.FRONT_MATTER_CHARS)
+        note = parse_note(f"---\n{text}\n---\n", "registration.md")
+    except (OSError, KbError):
+        return {}
+    return {key: note.text(key) for key in note.meta} if note else {}
+
+
+def registered(store: Store) -> list[str]:
+    """The name within raw/ of each source that was ingested, whether or not it is still there."""
+    names = names_in(os.path.join(store.folder, REGISTER))
+    return [name.removesuffix(".yaml") for name in names if name.endswith(".yaml")]
+
+
+def raw_files(store: Store) -> list[str]:
+    """The name within raw/ of each file there, however it came."""
+    top = os.path.join(store.folder, RAW_FOLDER)
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(top) for name in names)
+    names = (relative_to(path, top) or "" for path in paths)
+    return sorted(name for name in names if "/." not in "/" + name)
+
+
+def raw_change(store: Store, file: str, expected: str) -> str:
+    """What became of a file in raw/ that had this hash; "" if nothing did."""
+    try:
+        content = read_bytes(store.path_of(f"{RAW_FOLDER}/{file}"), SOURCE_BYTES)
+    except FileNotFoundError:
+        return "is gone"
+    except (OSError, KbError, ValueError):
+        return "cannot be read"
+    return "changed" if expected and source_hash(content) != expected else ""
+
+
+class Sources:
+    """The sources as the reader's tree has them."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._stores = stores_of(project)
+        if worktree_name(project.checkout):
+            try:
+                self._stores.insert(0, own_store(project))
+            except KbError:
+                pass  # Then only the base's copy counts.
+        self._seen: dict[tuple[str, str, str], tuple[str, Record | None]] = {}
+
+    def change(self, page: Record) -> str:
+        """The first change among the page's sources, their sources and so on; "" if there is none."""
+        waiting, visited = [page], {(page.store, page.name)}
+        for citing in waiting:
+            for source in citing.entries("sources"):
+                key = (source.get("store", citing.store), source.get("at", ""), source.get("hash", ""))
+                if key not in self._seen:
+                    self._seen[key] = self._check(*key)
+                change, cited = self._seen[key]
+                if change:
+                    through = "" if citing is page else f", which {citing.id} cites,"
+                    return f"its source {source.get('id') or key[1]}{through} {change}"
+                if cited and (cited.store, cited.name) not in visited and len(visited) < _MOST_PAGES:
+                    visited.add((cited.store, cited.name))
+                    waiting.append(cited)
+        return ""
+
+    def _check(self, store_name: str, at: str, expected: str) -> tuple[str, Record | None]:
+        at = at.replace("\\", "/").removeprefix("kb/")
+        is_raw = at.startswith(RAW_FOLDER + "/")
+        # A URL, or a name that was typed by hand, gives nothing to compare with.
+        if not is_raw and not expected:
+            return "", None
+        stores = [store for store in self._stores if store.name == store_name]
+        store = next((one for one in stores if os.path.lexists(os.path.join(one.folder, at))), None)
+        if store is None:
+            return "is gone", None
+        if is_raw:
+            file = at.partition("/")[2]
+            noted = registration(store, file)
+            if noted.get("replaced_by"):
+                return f"was replaced by {noted['replaced_by']}", None
+            return raw_change(store, file, expected or noted.get("hash", "")), None
+        try:
+            cited = read_record(store, at)
+        except (OSError, KbError):
+            cited = None
+        if cited is None:
+            return "cannot be read", None
+        if is_retired(cited, ()):
+            return "was retired", None
+        return ("changed", None) if claim_hash(cited) != expected else ("", cited)

@@ -1,0 +1,179 @@
+"""The folders that records are read from, and which of their files are notes."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import names_in, relative_to
+from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.checkouts import Checkout
+    from kbhooks.core.project import Project
+
+UNLANDED_FOLDER = "unlanded"
+
+_SUFFIXES = (".md", ".markdown")
+_SKIPPED_FOLDERS = {RAW_FOLDER, "templates", "node_modules"}
+# Indexes, templates and files that an agent has already.
+_SKIPPED_STEMS = {
+    *("readme", "index", "memory", "log", "schema", "purpose", "template", "_template"),
+    *("agent", "agents", "claude", "claude.local", "gemini"),
+    *("changelog", "changes", "license", "licence", "copying"),
+}
+
+
+class Store:
+    def __init__(
+        self, name: str, folder: str, unlanded: str = "", *, bound: str = "", place: str = ""
+    ) -> None:
+        self.name = name
+        self.folder = folder
+        # The worktree whose changed records this is a copy of.
+        self.unlanded = unlanded
+        # No link in the store may lead out of this folder.
+        self.bound = bound or folder
+        # For a store outside the repository, what the user must allow: its URL or resolved path.
+        self.place = place
+        self.is_vault = bool(name) and _is_vault(folder)
+
+    def path_of(self, name: str) -> str:
+        """The file that `name` stands for. Raises KbError if it leads out of bounds."""
+        path, is_direct = self.folder, True
+        for part in name.split("/"):
+            path += os.sep + part
+            is_direct = is_direct and part != ".." and not os.path.islink(path)
+        if not is_direct:
+            target = os.path.realpath(path)
+            # Within the repository too there are files that must not reach a model, such as .env.
+            disguised = name.lower().endswith(_SUFFIXES) and not target.lower().endswith(_SUFFIXES)
+            if disguised or relative_to(target, os.path.realpath(self.bound)) is None:
+                what = "that is not a note" if disguised else "outside the repository"
+                raise KbError(f"{path} is a link to a file {what}", "put the file itself there")
+        return path
+
+
+def stores_of(project: Project) -> list[Store]:
+    """The base's kb/, each configured store that may be read, then the worktrees' unlanded records."""
+    return [store for store in _declared(project) if _may_read(project, store)] + _mirrors(project)
+
+
+def waiting_stores(project: Project) -> list[Store]:
+    """The stores outside the repository that the user has not allowed on this machine."""
+    return [store for store in _declared(project) if not _may_read(project, store)]
+
+
+def own_store(project: Project) -> Store:
+    """kb/ in the tree where the caller stands, which is where a new record goes."""
+    store = _folder_store("", project.own_store, project.tree)
+    if not _may_read(project, store):
+        raise KbError(f"{project.own_store} is a link to a folder outside the repository", "kbhooks doctor")
+    return store
+
+
+def worktree_name(checkout: Checkout | None) -> str:
+    """The name under which a linked worktree's unlanded records are kept; "" for any other tree."""
+    return os.path.basename(checkout.git_dir) if checkout and checkout.is_linked else ""
+
+
+def clone_folder(url: str) -> str:
+    from kbhooks.core.digest import digest
+    from kbhooks.core.environment import user_data_folder
+
+    return os.path.join(user_data_folder(), "stores", digest(url))
+
+
+def note_names(store: Store) -> list[str]:
+    """The path within the store of each file that may be a note, sorted. Linked folders are not entered."""
+    names, folders = [], [""]
+    while folders:
+        prefix = folders.pop()
+        try:
+            entries = list(os.scandir(os.path.join(store.folder, prefix)))
+        except OSError:
+            continue
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                if _is_note_file(entry.name):
+                    names.append(prefix + entry.name)
+            elif not is_skipped_folder(prefix + entry.name):
+                folders.append(f"{prefix}{entry.name}/")
+    return sorted(names)
+
+
+def is_note_name(name: str) -> bool:
+    """Whether a file with this path within a store may be a note."""
+    folder, _, file = name.rpartition("/")
+    return _is_note_file(file) and not (folder and is_skipped_folder(folder))
+
+
+def is_skipped_folder(name: str) -> bool:
+    """Whether a folder with this path within a store holds no notes."""
+    parts = name.lower().split("/")
+    return parts[0] == THREADS_FOLDER or "/." in "/" + name or not _SKIPPED_FOLDERS.isdisjoint(parts)
+
+
+def _is_note_file(file: str) -> bool:
+    file = file.lower()
+    stem = file.rpartition(".")[0]
+    return (
+        file.endswith(_SUFFIXES)
+        and stem not in _SKIPPED_STEMS
+        and not file.startswith((".", "adr-template"))
+        and not stem.endswith(".excalidraw")
+    )
+
+
+def _declared(project: Project) -> list[Store]:
+    stores = [_folder_store("", project.store, project.root)]
+    for entry in project.config.stores:
+        if "url" in entry:
+            clone = os.path.realpath(clone_folder(entry["url"]))
+            stores.append(Store(entry["name"], _notes_folder(clone), bound=clone, place=entry["url"]))
+        else:
+            folder = os.path.join(project.root, os.path.expanduser(entry["path"]))
+            stores.append(_folder_store(entry["name"], os.path.realpath(folder), project.root))
+    return stores
+
+
+def _folder_store(name: str, folder: str, tree: str) -> Store:
+    resolved = os.path.realpath(folder) if os.path.islink(folder) else folder
+    if relative_to(resolved, tree) is not None:
+        return Store(name, folder, bound=tree)
+    return Store(name, _notes_folder(folder) if name else folder, bound=resolved, place=resolved)
+
+
+def _notes_folder(folder: str) -> str:
+    """A store that is a repository of its own may keep its records in kb/, as any other does."""
+    inner = os.path.join(folder, "kb")
+    is_project = any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", ".kbhooks"))
+    return inner if is_project and os.path.isdir(inner) and not os.path.islink(inner) else folder
+
+
+def _may_read(project: Project, store: Store) -> bool:
+    if not store.place:
+        return True
+    from kbhooks.core.trust import is_allowed
+
+    return is_allowed(project, "store", store.place)
+
+
+def _mirrors(project: Project) -> list[Store]:
+    parent = os.path.join(project.local, UNLANDED_FOLDER)
+    names = names_in(parent)
+    if not names or os.path.realpath(parent) != parent:
+        return []
+    folders = {name: os.path.join(parent, name) for name in names if not name.startswith(".")}
+    return [
+        Store("", at, name) for name, at in folders.items() if os.path.isdir(at) and not os.path.islink(at)
+    ]
+
+
+def _is_vault(folder: str) -> bool:
+    """An Obsidian vault, or a wiki beside its sources."""
+    parent, name = os.path.split(folder)
+    if name == "wiki" and os.path.isdir(os.path.join(parent, RAW_FOLDER)):
+        return True
+    return os.path.isdir(os.path.join(folder, ".obsidian"))

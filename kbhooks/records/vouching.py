@@ -1,0 +1,110 @@
+"""The two ways to a better label: running a record's proof again, and a human's word."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from kbhooks.core.environment import agent_marker
+from kbhooks.core.errors import KbError
+from kbhooks.core.git import GitError, git
+from kbhooks.core.project import Project
+from kbhooks.core.text import shell_word
+from kbhooks.records import proofs
+from kbhooks.records.catalog import all_records, get_record
+from kbhooks.records.citing import cite_lines, cite_source
+from kbhooks.records.given import as_text, refuse_secrets
+from kbhooks.records.labels import seal
+from kbhooks.records.record import Record
+from kbhooks.records.stores import worktree_name
+from kbhooks.records.writing import amend, check_amendable, today
+
+# Asked before each proof runs: the record's id, the command, and whether the user has run or typed it.
+MayRun = Callable[[str, str, bool], bool]
+
+
+class Renewal(NamedTuple):
+    """What takes the place of a record's proof, evidence and sources, from someone who has checked it."""
+
+    proof: str
+    evidence: Sequence[str]
+    source: Sequence[str]
+
+
+def verify_all(
+    project: Project, ids: Sequence[str], renewal: Renewal, timeout: float, may_run: MayRun
+) -> Iterator[tuple[Record, KbError | None]]:
+    """Each record as it is after its proof ran, or with the reason why it did not run."""
+    refuse_secrets(renewal._asdict())
+    for record in [get_record(project, one) for one in dict.fromkeys(ids)] or _provable(project):
+        try:
+            yield _verify(project, record, renewal, timeout, may_run), None
+        except KbError as error:
+            named = record.id in error.message
+            yield record, error if named else KbError(f"{record.id}: {error.message}", error.hint)
+
+
+def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
+    if (marker := agent_marker()) or not at_terminal:
+        raise KbError(
+            "only a human can confirm a record, and "
+            + (f"{marker} is set" if marker else "this is no terminal"),
+            f"ask the user to run this in a terminal of their own: kbhooks confirm {shell_word(record.id)}",
+        )
+    entry = {"by": _human(project), "date": today()}
+    return amend(project, record, {"confirmed": entry | {"seal": seal(record, "confirmed", entry)}})
+
+
+def _provable(project: Project) -> list[Record]:
+    """The live records of this tree's kb/ that have a proof. Another store's proofs are about other code."""
+    own = ("", worktree_name(project.checkout))
+    records = (record for record in all_records(project) if not record.store and record.unlanded in own)
+    return [record for record in records if _proof_command(record)]
+
+
+def _proof_command(record: Record) -> str:
+    """Also of a proof that was written by hand as `proof: COMMAND`."""
+    proof = record.entry("proof")
+    return proof.get("command") or proof.get("at", "")
+
+
+def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, may_run: MayRun) -> Record:
+    check_amendable(project, record)
+    citations = _citations(project, record, renewal)
+    command = as_text(renewal.proof) or _proof_command(record)
+    if not command and not citations:
+        raise KbError(f"{record.id} has no proof", f"kbhooks verify {shell_word(record.id)} --proof CMD")
+    if command:
+        proofs.check_proof(command)
+        if not may_run(record.id, command, bool(renewal.proof) or proofs.has_run_here(project, command)):
+            raise KbError(
+                f"the proof of {record.id} was not run, since this machine has not run it before",
+                f"if the command is safe: kbhooks verify {shell_word(record.id)} --yes",
+            )
+    if citations:
+        record = amend(project, record, citations | {"updated": today()})
+    if not command:
+        return record
+    entry = proofs.proof_entry(record, command, proofs.run_proof(project, command, timeout))
+    noted = record.entry("proof")
+    # Timings in the output differ on every run, and are not worth a change to commit.
+    if all(noted.get(key) == str(entry[key]) for key in ("command", "exit", "seal")):
+        return record
+    return amend(project, record, {"proof": noted | entry if "command" in noted else entry})
+
+
+def _citations(project: Project, record: Record, renewal: Renewal) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    if renewal.evidence:
+        changes["evidence"] = [cite_lines(project, at) for at in renewal.evidence]
+    if renewal.source:
+        others = [other for other in all_records(project) if other.path != record.path]
+        changes["sources"] = [cite_source(project, given, others, record.store) for given in renewal.source]
+    return changes
+
+
+def _human(project: Project) -> str:
+    try:
+        return str(as_text(git(project.tree, "config", "user.name"))) or "a human"
+    except GitError:
+        return "a human"

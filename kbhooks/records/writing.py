@@ -1,0 +1,185 @@
+"""Writing a record's file: whole or not at all, and with no byte changed that need not be."""
+
+from __future__ import annotations
+
+import datetime
+import os
+import re
+import sys
+from typing import Any
+
+import frontmatter  # type: ignore[import-untyped]
+import yaml
+
+from kbhooks.core import limits, safeyaml
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import decode, encoding_of, read_bytes, read_optional, remove, write_atomic
+from kbhooks.core.project import Project
+from kbhooks.records import unlanded
+from kbhooks.records.reading import parse_note, split_note
+from kbhooks.records.record import Record, iso_date
+from kbhooks.records.stores import own_store, worktree_name
+
+_DATE_KEYS = ("created", "updated", "date")
+_TOP_KEY = re.compile(r"""["']?([^\s"'#:-][^"':]*)["']?\s*:(?:\s|$)""")
+
+
+class _Dumper(yaml.SafeDumper):
+    """Keeps each value on one line, which is what the quick reader and `grep` do best with."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        needs_escapes = not data.isprintable() or data != data.strip()
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style='"' if needs_escapes else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def today() -> str:
+    return datetime.date.today().isoformat()
+
+
+def dump_yaml(meta: dict[str, Any]) -> str:
+    return "".join(_entry(key, value) for key, value in meta.items())
+
+
+def note_text(meta: dict[str, Any], body: str) -> str:
+    return f"---\n{dump_yaml(meta)}---\n" + (body and body + "\n")
+
+
+def create(path: str, content: str | bytes) -> bool:
+    """Write a file that must not exist yet. False if it does, even if it came a moment ago."""
+    temporary = os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}.kbhooks-tmp")
+    write_atomic(temporary, content)
+    try:
+        try:
+            os.link(temporary, path)
+        except FileExistsError:
+            raise
+        except OSError:
+            # This file system has no hard links. An empty file holds the name, and is no note.
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o666))
+            os.replace(temporary, path)
+    except FileExistsError:
+        return False
+    finally:
+        remove(temporary)
+    return True
+
+
+def amend(project: Project, record: Record, changes: dict[str, Any], body: str | None = None) -> Record:
+    """Rewrite the copy of the record that is the caller's to change, and return it as it now is."""
+    check_amendable(project, record)
+    if worktree_name(project.checkout) and not record.store and not record.unlanded:
+        own = own_store(project).path_of(record.name)
+        # A copy that is behind the base would only conflict with it when it lands.
+        if read_optional(own) == read_optional(record.path):
+            record.path, record.unlanded = own, worktree_name(project.checkout)
+    amended = rewrite(record, changes, body)
+    unlanded.keep(project, amended)
+    return amended
+
+
+def check_amendable(project: Project, record: Record) -> None:
+    shown = project.display(record.path)
+    if record.foreign and record.store:
+        raise KbError(f"{record.id} belongs to another tool, so kbhooks never rewrites it", f"edit {shown}")
+    if record.problem:
+        raise KbError(f"{shown}: {record.problem}", "correct the file, then run this again")
+    if project.checkout and record.unlanded not in ("", worktree_name(project.checkout)):
+        for tree in project.checkout.linked_trees():
+            if worktree_name(tree) == record.unlanded:
+                raise KbError(f"{record.id} has not landed yet", f"run this in {project.display(tree.top)}")
+
+
+def rewrite(record: Record, changes: dict[str, Any], body: str | None = None) -> Record:
+    """Set these keys (None deletes one) and perhaps the body. Other keys, comments and the encoding stay."""
+    path = os.path.realpath(record.path)
+    data = read_bytes(path, limits.NOTE_BYTES)
+    old = decode(data)
+    current = parse_note(old, record.name)
+    if current is None or current.problem:
+        raise KbError(f"{record.path}: {current.problem if current else 'it is no note'}", "kbhooks lint")
+    if (current.meta, current.body) != (record.meta, record.body):
+        raise KbError(f"{record.path} was changed meanwhile", "run this again")
+    front, rest = split_note(old)
+    text = f"---\n{_edited(front or '', current.meta, changes)}---\n" + (
+        rest if body is None else body + "\n"
+    )
+    amended = checked_note(text, record.name)
+    write_atomic(path, _encoded_like(data, text))
+    for attribute in ("id", "path", "store", "unlanded", "in_vault"):
+        setattr(amended, attribute, getattr(record, attribute))
+    return amended
+
+
+def checked_note(text: str, name: str) -> Record:
+    """The record that this text will be read as. Raises KbError rather than let an unreadable one be saved."""
+    if len(text.encode()) > limits.NOTE_BYTES:
+        raise KbError(
+            f"the record would be larger than the limit of {limits.NOTE_BYTES:,} bytes",
+            "keep the long text as a source: kbhooks ingest FILE",
+        )
+    record = parse_note(text, name)
+    if record is None or record.problem:
+        raise KbError(f"{name} could not be read back: {record and record.problem}", "shorten its values")
+    return record
+
+
+def _entry(key: str, value: Any) -> str:
+    is_nested = isinstance(value, dict | list)
+    dumped: str = frontmatter.YAMLHandler().export(
+        {key: _typed(key, value)},
+        Dumper=_Dumper,
+        default_flow_style=None if is_nested else False,
+        sort_keys=False,
+        width=sys.maxsize,
+    )
+    return dumped + "\n"
+
+
+def _typed(key: str, value: Any) -> Any:
+    """Dates as dates, so that they are written without quotes."""
+    if isinstance(value, dict):
+        return {name: _typed(name, item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_typed("", item) for item in value]
+    is_date = key in _DATE_KEYS and isinstance(value, str) and value > "0001" and iso_date(value) == value
+    return datetime.date.fromisoformat(value) if is_date else value
+
+
+def _edited(front: str, meta: dict[str, Any], changes: dict[str, Any]) -> str:
+    """The front matter with only the lines of the changed keys replaced."""
+    entries = {key: "" if value is None else _entry(key, value) for key, value in changes.items()}
+    waiting, lines, replacing = dict(entries), [], False
+    for line in front.split("\n")[:-1]:
+        if match := _TOP_KEY.match(line):
+            key = match[1].strip().lower()
+            replacing = key in changes
+            lines.append(waiting.pop(key, ""))
+        if not replacing or line.startswith("#"):
+            lines.append(line + "\n")
+    edited = "".join([*lines, *waiting.values()])
+    kept = {key: value for key, value in meta.items() if key not in changes}
+    if _values(edited) == kept | (_values("".join(entries.values())) or {}):
+        return edited
+    # An unusual layout, such as one flow mapping, or an anchor on a changed key.
+    return dump_yaml(kept) + "".join(entries.values())
+
+
+def _values(front: str) -> dict[str, Any] | None:
+    try:
+        document = safeyaml.load(front) or {}
+    except safeyaml.YamlError:
+        return None
+    return {key.strip().lower(): value for key, value in document.items()} if type(document) is dict else None
+
+
+def _encoded_like(old: bytes, text: str) -> bytes:
+    mark, encoding = encoding_of(old)
+    if "\r\n".encode(encoding) in old:
+        text = text.replace("\n", "\r\n")
+    return mark + text.encode(encoding)
