@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from dataclasses import asdict
+from functools import partial
+
+import click
+
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import at_terminal, say, say_json
+from kbhooks.core.environment import agent_marker
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--squash", is_flag=True, help="Land the branch as one commit.")
+@click.option("--push", is_flag=True, help="Land on the remote's branch too. It never forces.")
+@click.option("--into", default="", metavar="BRANCH", help="Land on this branch instead of the base.")
+@json_option
+def command(name: str | None, squash: bool, push: bool, into: str, as_json: bool) -> None:
+    """Take a worktree's branch into its base, through the landing queue.
+
+    Without NAME, it is the worktree in which you stand. Its uncommitted records are committed first.
+    The base moves only after the merged result has passed lint and the config's land.check.
+
+    \b
+    Example:
+      kbhooks land fix-login
+    """
+    from kbhooks.cli.commands.allow import ask
+    from kbhooks.work.consent import landing_commands
+    from kbhooks.work.landing import Wishes, land
+
+    project = current_project()
+    if at_terminal() and not agent_marker() and not as_json and project.config.land_mode == "merge":
+        ask(project, landing_commands(project))
+    landing = land(project, name, Wishes(squash, push, into), partial(say, stderr=True))
+    if as_json:
+        say_json(asdict(landing))
+        return
+    for old, new in landing.renamed.items():
+        say(f"another record has the id of {old}, so this one is now {new}")
+    place = landing.pushed or landing.base
+    if not landing.commit:
+        say(f"pushed {place}; open a pull request into {landing.base}, and once it is merged: kbhooks sync")
+        return
+    outcome = f"landed {landing.name} on" if landing.merged else f"all of {landing.name} is on"
+    say(f"{outcome} {place} at {landing.commit[:10]}")
+    if landing.kept:
+        say(f"its worktree stays because {landing.kept}; to clear it away later: kbhooks drop --landed")

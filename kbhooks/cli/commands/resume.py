@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from dataclasses import asdict
+
+import click
+
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import say, say_json
+from kbhooks.core.text import one_line, some_of
+
+
+@click.command()
+@click.argument("name", required=False)
+@json_option
+def command(name: str | None, as_json: bool) -> None:
+    """Print a thread's goal, next step, recent decisions and drift.
+
+    Drift is the commits and changes that the thread does not know of. With several open threads and no
+    NAME, outside any worktree, it lists them and exits 1.
+
+    \b
+    Example:
+      kbhooks resume fix-login
+    """
+    from kbhooks.work.resuming import brief, choose_thread
+
+    project = current_project()
+    found = brief(project, choose_thread(project, name, "resume"))
+    if as_json:
+        say_json(asdict(found))
+        return
+    doubt = " (written before the last step was done)" if found.next_may_be_done else ""
+    rows = [
+        ("goal", found.goal),
+        *(("done", step) for step in found.done),
+        *(("decided", decision) for decision in found.decisions),
+        ("next", one_line(found.next, 400) + doubt or "not written down"),
+        *((f"drift, {sort}", some_of(items, 8)) for sort, items in found.drift.items()),
+    ]
+    say([(found.name, "bold"), (f" in {found.path}", "")])
+    for label, text in rows:
+        if text:
+            say([(f"{label}:", "cyan"), (f" {one_line(text, 500)}", "")])

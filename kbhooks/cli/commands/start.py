@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from functools import partial
+
+import click
+
+from kbhooks.cli.options import current_project, current_session, json_option, session_option
+from kbhooks.cli.output import say, say_json
+from kbhooks.core.errors import UsageError
+
+
+@click.command()
+@click.argument("name")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--goal", default="", help="What the work is for. This opens a thread.")
+@click.option(
+    "--carry", is_flag=True, help="Take the shared checkout's uncommitted changes along, or only PATHs."
+)
+@click.option("--offline", is_flag=True, help="Do not ask the remote for a newer base.")
+@session_option
+@json_option
+def command(
+    name: str,
+    paths: tuple[str, ...],
+    goal: str,
+    carry: bool,
+    offline: bool,
+    session: str | None,
+    as_json: bool,
+) -> None:
+    """Make a worktree on branch NAME, and print its path.
+
+    It is safe to repeat. Only the path goes to standard output.
+
+    \b
+    Example:
+      cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
+    """
+    from kbhooks.work.opening import Opening, open_worktree
+
+    if paths and not carry:
+        raise UsageError(f"unexpected argument {paths[0]}", "kbhooks start NAME --carry PATH...")
+    project = current_project()
+    token = current_session(project, session) if carry else None
+    opening = Opening(name, goal, paths if carry else None, token, offline)
+
+    def announce(path: str, is_new: bool) -> None:
+        if as_json:
+            say_json({"name": name, "path": path, "created": is_new})
+        else:
+            say(path)
+
+    open_worktree(project, opening, announce, partial(say, stderr=True))

@@ -1,0 +1,47 @@
+from __future__ import annotations
+
+from dataclasses import asdict
+
+import click
+
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import say, say_json
+from kbhooks.core.text import counted, one_line, shell_word
+
+
+@click.command()
+@json_option
+def command(as_json: bool) -> None:
+    """Show every worktree: its thread, commits ahead, uncommitted changes and place in the queue.
+
+    \b
+    Example:
+      kbhooks status
+    """
+    from kbhooks.records import unlanded
+    from kbhooks.work.overview import standings
+
+    project = current_project()
+    found = standings(project)
+    unlanded.refresh(project, thorough=True)
+    orphans = unlanded.orphans(project)
+    if as_json:
+        left = [{"name": name, "records": records} for name, records in orphans.items()]
+        say_json({"worktrees": [asdict(tree) for tree in found], "orphans": left})
+        return
+    for tree in found:
+        facts = [
+            "landed" if tree.landed else f"{counted(tree.ahead, 'commit')} ahead of {tree.base or 'HEAD'}",
+            tree.uncommitted and counted(len(tree.uncommitted), "uncommitted change"),
+            tree.queue and f"number {tree.queue} in the queue",
+        ]
+        say([(tree.name, "bold"), (f": {', '.join(str(fact) for fact in facts if fact)}", "")])
+        say([(f"  {tree.path}", "dim")])
+        for label, text in (("goal", tree.goal), ("next", tree.next)):
+            if text:
+                say(f"  {label}: {one_line(text, 200)}")
+    for name, records in orphans.items():
+        way = f"to put them in the store: kbhooks drop {shell_word(name)}"
+        say([(name, "bold"), (f": removed, with {counted(len(records), 'unlanded record')}; {way}", "")])
+    if not found and not orphans:
+        say("no worktrees; to make one: kbhooks start NAME")

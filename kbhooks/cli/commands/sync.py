@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+from functools import partial
+
+import click
+
+from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.output import complain, say, say_json
+from kbhooks.core.errors import KbError
+
+
+@click.command()
+@json_option
+def command(as_json: bool) -> None:
+    """Fast-forward a clean shared checkout, and exchange records with the Git stores.
+
+    \b
+    Example:
+      kbhooks sync
+    """
+    from kbhooks.work.syncing import sync
+
+    results = sync(current_project(), partial(say, stderr=True))
+    if as_json:
+        rows = [
+            {"name": r.name, "ok": not r.problem, "outcome": r.outcome or str(r.problem)} for r in results
+        ]
+        say_json({"synced": rows})
+    for result in results:
+        if result.problem:
+            complain(KbError(f"{result.name}: {result.problem.message}", result.problem.hint))
+        elif not as_json:
+            say(f"{result.name}: {result.outcome}")
+    if any(result.problem for result in results):
+        raise click.exceptions.Exit(1)

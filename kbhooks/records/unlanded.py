@@ -1,0 +1,215 @@
+"""A mirror of the records that each linked worktree changed, which outlives the worktree.
+
+`unlanded/<worktree>/` in the state folder is read like any other store. A mirror whose worktree is gone
+is an orphan: it only shrinks, as its records reach the base.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from kbhooks.core import fastjson, limits
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import names_in, read_bytes, read_optional, relative_to, remove, stamp, write_atomic
+from kbhooks.core.project import STORE_FOLDER
+from kbhooks.records.stores import UNLANDED_FOLDER, is_note_name, worktree_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.checkouts import Checkout
+    from kbhooks.core.project import Project
+    from kbhooks.records.record import Record
+
+# By mirror, the stamps of the files and folders whose change makes it worth another look.
+_SIGNS = "unlanded.json"
+# In each mirror: which worktree of that name it belongs to, and that worktree's last known commit.
+_ORIGIN = ".origin"
+_WATCHED_PATHS = 64
+_HOOK_SECONDS = 0.5
+
+
+def refresh(project: Project, thorough: bool = False) -> None:
+    """Bring the mirrors up to date. Unless `thorough`, an uncommitted edit in place may go unnoticed.
+
+    It never raises for what it cannot read or write: the mirrors then stay as they were.
+    """
+    if project.checkout is None:
+        return
+    registry = os.path.join(project.checkout.common_dir, "worktrees")
+    names = {*names_in(registry), *names_in(os.path.join(project.local, UNLANDED_FOLDER))}
+    if not names:
+        return
+    signs = _read_signs(project)
+    due = [name for name in sorted(names) if thorough or not _is_current(signs.get(name))]
+    if not due:
+        return
+    trees = {worktree_name(tree): tree for tree in project.checkout.linked_trees()}
+    deadline = time.monotonic() + _HOOK_SECONDS
+    try:
+        signs_path = project.local_path(_SIGNS)
+        for name in due:
+            signs[name] = _look_at(project, name, trees.get(name), os.path.join(registry, name, "gitdir"))
+            if not thorough and time.monotonic() > deadline:
+                break
+        write_atomic(signs_path, fastjson.dumps({name: signs.get(name) for name in names}), durable=False)
+    except OSError:
+        pass
+
+
+def keep(project: Project, record: Record) -> None:
+    """Mirror a record that was just written in the reader's worktree."""
+    tree, name = project.checkout, relative_to(record.path, project.own_store)
+    if tree and name and tree.top != project.root:
+        try:
+            _claim(project, tree)
+            _copy(project, tree, name)
+        except OSError:
+            pass  # A sandbox may let only the worktree be written. The next hook runs outside it.
+
+
+def mirror(project: Project, tree: Checkout, timeout: float | None = None) -> None:
+    """Make one worktree's mirror hold exactly the records that it changed and the base lacks."""
+    from kbhooks.core.git import git, git_paths
+
+    _claim(project, tree)
+    folder = mirror_folder(project, worktree_name(tree))
+    # Listed first, so that a copy which `keep` makes meanwhile is not taken for a leftover.
+    before = mirrored(folder)
+    fork = git(tree.top, "merge-base", "HEAD", "main-worktree/HEAD", timeout=timeout)
+    # --numstat leaves out files that were only touched; `git diff` would too, but it locks the index.
+    changes = git_paths(tree.top, "diff-index", "-z", "--numstat", fork, "--", STORE_FOLDER, timeout=timeout)
+    paths = [change.split("\t", 2)[2] for change in changes]
+    paths += git_paths(tree.top, "ls-files", "-z", "--others", "--", STORE_FOLDER, timeout=timeout)
+    names = [name for path in paths if is_note_name(name := path[len(STORE_FOLDER) + 1 :])]
+    copied = {name for name in names if _copy(project, tree, name)}
+    # A worktree that is being deleted loses its records too, and those are the ones to keep.
+    if os.path.isdir(os.path.join(tree.top, STORE_FOLDER)) and os.path.exists(os.path.join(tree.top, ".git")):
+        for name in set(before) - copied:
+            remove(os.path.join(folder, name))
+
+
+def mirror_folder(project: Project, name: str) -> str:
+    return os.path.join(project.local, UNLANDED_FOLDER, name)
+
+
+def mirrored(folder: str) -> list[str]:
+    """The names of the records in a mirror."""
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(relative_to(path, folder) or "" for path in paths if os.path.basename(path)[0] != ".")
+
+
+def last_commit(folder: str) -> str:
+    """The commit that a mirror's worktree was last seen at; may be empty."""
+    commit = read_optional(os.path.join(folder, _ORIGIN)).partition(" ")[2].strip()
+    return commit if commit.isalnum() else ""
+
+
+def orphans(project: Project) -> dict[str, list[str]]:
+    """The records of each worktree that is gone, by the name of its mirror."""
+    live = {worktree_name(tree) for tree in project.checkout.linked_trees()} if project.checkout else set()
+    gone = (name for name in names_in(os.path.join(project.local, UNLANDED_FOLDER)) if name not in live)
+    return {name: records for name in gone if (records := mirrored(mirror_folder(project, name)))}
+
+
+def discard(project: Project, name: str) -> None:
+    """Delete a mirror whose records are safe elsewhere."""
+    import shutil
+
+    shutil.rmtree(mirror_folder(project, name), ignore_errors=True)
+
+
+def _read_signs(project: Project) -> dict[str, object]:
+    try:
+        signs = fastjson.loads(read_optional(os.path.join(project.local, _SIGNS)))
+    except ValueError:
+        return {}
+    return signs if isinstance(signs, dict) else {}
+
+
+def _is_current(signs: object) -> bool:
+    return isinstance(signs, dict) and all(stamp(path) == seen for path, seen in signs.items())
+
+
+def _look_at(project: Project, name: str, tree: Checkout | None, registration: str) -> dict[str, str]:
+    """Update one mirror, and return its signs. They are taken first, so that no change falls between."""
+    signs = {path: stamp(path) for path in (registration, *(_watched(tree) if tree else ()))}
+    base = {path: stamp(path) for path in _base_paths(project)}
+    folder = mirror_folder(project, name)
+    if tree is None:
+        for record in mirrored(folder):
+            if _content(os.path.join(folder, record)) == _content(os.path.join(project.store, record)):
+                remove(os.path.join(folder, record))
+        if not mirrored(folder) and not signs[registration]:
+            discard(project, name)
+    elif tree.top != project.root:
+        try:
+            mirror(project, tree, timeout=limits.HOOK_SECONDS / 2)
+        except KbError:
+            pass  # Git cannot compare this worktree. What `keep` copied stays.
+    if records := mirrored(folder)[:_WATCHED_PATHS]:
+        store = os.path.join(tree.top, STORE_FOLDER) if tree else project.store
+        signs |= base | {path: stamp(path) for path in (os.path.join(store, record) for record in records)}
+    return signs | {folder: stamp(folder)}
+
+
+def _watched(tree: Checkout) -> list[str]:
+    """What changes when a worktree commits, or when a record appears in it or goes."""
+    paths = _head_paths(tree.git_dir, tree.common_dir)
+    store = os.path.join(tree.top, STORE_FOLDER)
+    paths.append(store)
+    for parent, folders, _ in os.walk(store):
+        paths += (os.path.join(parent, folder) for folder in folders)
+        if len(paths) >= _WATCHED_PATHS:
+            break
+    return paths[:_WATCHED_PATHS]
+
+
+def _base_paths(project: Project) -> list[str]:
+    return _head_paths(project.checkout.common_dir, project.checkout.common_dir) if project.checkout else []
+
+
+def _head_paths(git_dir: str, common_dir: str) -> list[str]:
+    head = os.path.join(git_dir, "HEAD")
+    ref = read_optional(head).partition("ref:")[2].strip()
+    if ref.endswith("/.invalid"):
+        return [os.path.join(git_dir, "reftable")]
+    return [head, os.path.join(common_dir, ref)] if ref else [head]
+
+
+def _claim(project: Project, tree: Checkout) -> None:
+    """Mark the mirror as this worktree's. That of an earlier worktree of the same name is set aside."""
+    name = worktree_name(tree)
+    folder = mirror_folder(project, name)
+    # Git writes this file once, when it makes the worktree.
+    birth = str(os.stat(os.path.join(tree.git_dir, "commondir")).st_mtime_ns)
+    origin = read_optional(os.path.join(folder, _ORIGIN))
+    if origin.partition(" ")[0] != birth:
+        store = os.path.join(tree.top, STORE_FOLDER)
+        names = mirrored(folder)
+        if any(_content(os.path.join(folder, note)) != _content(os.path.join(store, note)) for note in names):
+            number = 2
+            while os.path.lexists(f"{folder}~{number}"):
+                number += 1
+            os.rename(folder, f"{folder}~{number}")
+    if origin != (current := f"{birth} {tree.head()}"):
+        write_atomic(project.local_path(UNLANDED_FOLDER, name, _ORIGIN), current, durable=False)
+
+
+def _copy(project: Project, tree: Checkout, name: str) -> bool:
+    """False if there is nothing to mirror: no readable record, or one that the base has as it is."""
+    source = os.path.join(tree.top, STORE_FOLDER, name)
+    # A link could bring in a file from outside the repository.
+    content = _content(source) if relative_to(os.path.realpath(source), tree.top) else None
+    if content is None or content == _content(os.path.join(project.store, name)):
+        return False
+    if content != _content(os.path.join(mirror_folder(project, worktree_name(tree)), name)):
+        write_atomic(project.local_path(UNLANDED_FOLDER, worktree_name(tree), *name.split("/")), content)
+    return True
+
+
+def _content(path: str) -> bytes | None:
+    try:
+        return read_bytes(path, limits.NOTE_BYTES)
+    except (OSError, KbError):
+        return None

@@ -1,0 +1,140 @@
+"""Moving a branch and its working tree forward: around uncommitted work, and wholly or not at all."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_optional, remove, write_atomic
+from kbhooks.core.git import GitError, git_paths, uncommitted
+from kbhooks.core.text import some_of
+from kbhooks.work.revisions import (
+    LITERAL,
+    branch_in,
+    changes,
+    contains,
+    identity_environment,
+    on_disk,
+    resolve,
+    stored,
+    unfinished,
+)
+from kbhooks.work.shielded import clear_up, nul_list, shielded
+
+# In the working tree's Git folder while its files are being changed.
+_JOURNAL = "kbhooks-advancing"
+_BLOCK_BYTES = 512
+
+
+class InTheWay(KbError):
+    """Uncommitted work would be overwritten."""
+
+    def __init__(self, tree: Checkout, paths: list[str]) -> None:
+        super().__init__(
+            f"uncommitted changes in {tree.top} are in the way: {some_of(paths, 10)}",
+            "ask the user to commit or discard them, then run this again",
+        )
+        self.tree = tree
+        self.paths = paths
+
+
+class Moved(KbError):
+    """Someone else moved the branch meanwhile."""
+
+    def __init__(self) -> None:
+        super().__init__("the branch keeps moving", "run this again")
+
+
+def advance(tree: Checkout, old: str, new: str, *, rewrite: bool = False) -> None:
+    """Take a working tree from commit `old` to `new`, which descends from it unless `rewrite`."""
+    if verb := unfinished(tree):
+        raise KbError(
+            f"{tree.top} is in the middle of a {verb}",
+            "ask the user to finish or abort it, then run this again",
+        )
+    if resolve(tree.top, "HEAD") != old:
+        raise Moved
+    changed = changes(tree.top, old, new)
+    arrived = _already_there(tree, changed, new)
+    if arrived:
+        # Git accepts a file that is already as it would write it, but only if it is staged.
+        shielded(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(arrived))
+    journal = os.path.join(tree.git_dir, _JOURNAL)
+    write_atomic(journal, json.dumps({"new": new, "paths": sorted(changed.keys() - set(arrived))}))
+    branch = branch_in(tree.git_dir)
+    command = (
+        ("checkout", *(("-B", branch) if branch else ("--detach",)))
+        if rewrite
+        else ("merge", "--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-verify-signatures")
+    )
+    try:
+        shielded(tree, *command, "--quiet", "--no-overwrite-ignore", new, env=identity_environment(tree.top))
+    except GitError:
+        recover(tree)
+        if (head := resolve(tree.top, "HEAD")) == old:
+            raise
+        if head != new:
+            raise Moved from None
+    remove(journal)
+
+
+def recover(tree: Checkout) -> None:
+    """Undo an advance that was cut short. A file that someone has edited since is left as it is."""
+    clear_up(tree)
+    journal = os.path.join(tree.git_dir, _JOURNAL)
+    try:
+        entry = json.loads(read_optional(journal))
+        new, paths = str(entry["new"]), list(entry["paths"])
+    except (ValueError, LookupError, TypeError):
+        return
+    if not contains(tree.top, "HEAD", new):
+        committed = set(git_paths(tree.top, "ls-tree", "-r", "-z", "--name-only", "HEAD"))
+        dirty = uncommitted(tree.top)
+        suspects = [path for path in paths if path in dirty or path not in committed]
+        restore(tree, [path for path in suspects if _is_from(tree, new, path)])
+    remove(journal)
+
+
+def restore(tree: Checkout, paths: list[str]) -> None:
+    """Make these files, and their entries in the index, as HEAD has them."""
+    if not paths:
+        return
+    from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    shielded(tree, "reset", "--quiet", "HEAD", *from_input, stdin=nul_list(paths), env=LITERAL)
+    tracked = set(git_paths(tree.top, "ls-files", "-z"))
+    for path in paths:
+        if path not in tracked:
+            remove(os.path.join(tree.top, path))
+            with suppress(OSError):
+                os.removedirs(os.path.dirname(os.path.join(tree.top, path)))
+    wanted = nul_list([path for path in paths if path in tracked])
+    shielded(tree, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=wanted)
+
+
+def _already_there(tree: Checkout, changed: dict[str, str], new: str) -> list[str]:
+    """The uncommitted files that are just as `new` has them. Raises InTheWay for those that are not."""
+    dirty = uncommitted(tree.top)
+    # An ignored file is not in the status, and is the user's all the same.
+    added = [path for path, letter in changed.items() if letter == "A"]
+    dirty = {path: "!!" for path in added if on_disk(tree.top, path) is not None} | dirty
+    arrived: list[str] = []
+    blocking: list[str] = []
+    for path in changed.keys() & dirty.keys():
+        wanted = stored(tree.top, new, path)
+        is_staged = dirty[path][0] not in " ?!"
+        same = on_disk(tree.top, path) == wanted and (not is_staged or stored(tree.top, "", path) == wanted)
+        (arrived if same else blocking).append(path)
+    if blocking:
+        raise InTheWay(tree, sorted(blocking))
+    return arrived
+
+
+def _is_from(tree: Checkout, new: str, path: str) -> bool:
+    """Whether git left the file so: written, deleted in order to be written, or cut off after some blocks."""
+    found, wanted = on_disk(tree.top, path), stored(tree.top, new, path)
+    if found is None or found == wanted:
+        return True
+    return wanted is not None and wanted.startswith(found) and len(found) % _BLOCK_BYTES == 0

@@ -1,0 +1,121 @@
+"""Taking the shared checkout's uncommitted changes into a worktree, staged or not, and losing none."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import relative_to, remove, stamp
+from kbhooks.core.git import git_paths, uncommitted
+from kbhooks.core.project import Project
+from kbhooks.core.session import peek
+from kbhooks.core.text import counted, some_of
+from kbhooks.work.advancing import restore
+from kbhooks.work.committing import index_entries, is_store_file, planted_changes, stage
+from kbhooks.work.preparing import copy_file
+from kbhooks.work.queue import Tell
+from kbhooks.work.revisions import changes, on_disk, resolve, unfinished
+from kbhooks.work.worktrees import root_of
+
+
+def to_carry(project: Project, given: tuple[str, ...]) -> dict[str, str]:
+    """Uncommitted files at or below these paths, with their status. By default, all but kbhooks' own."""
+    root = root_of(project)
+    dirty = uncommitted(root.top)
+    if unfinished(root) or any("U" in status or status in ("AA", "DD") for status in dirty.values()):
+        raise KbError(
+            "the shared checkout is in the middle of a merge or rebase, which cannot be carried",
+            "ask the user to finish it, or start without --carry",
+        )
+    # A nested repository or a submodule has changes of its own, which stay with it.
+    dirty = {path: status for path, status in dirty.items() if not _is_repository(root, path)}
+    if not given:
+        planted = planted_changes(Project(root.top, root), dirty)
+        own = {path for path, content in planted.items() if content == on_disk(root.top, path)}
+        return {path: status for path, status in dirty.items() if not is_store_file(path) and path not in own}
+    chosen: dict[str, str] = {}
+    for word in given:
+        folder, name = os.path.split(os.path.abspath(word))
+        absolute = os.path.join(os.path.realpath(folder), name)
+        inside = relative_to(absolute, project.tree)
+        inside = relative_to(absolute, root.top) if inside is None else inside
+        found = {p: s for p, s in dirty.items() if inside == "" or f"{p}/".startswith(f"{inside}/")}
+        if inside is None or not found:
+            raise KbError(f"{word} has no uncommitted change in the shared checkout", "git status")
+        chosen |= found
+    return chosen
+
+
+def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str | None, tell: Tell) -> None:
+    """Copy the changes. Those that this very session made then leave the shared checkout."""
+    root = root_of(project)
+    _require_room(root, tree, dirty)
+    stamps = {path: stamp(os.path.join(root.top, path)) for path in dirty}
+    # Deletions first: a file may have given way to a folder of its name, or a folder to a file.
+    present = {path for path in dirty if on_disk(root.top, path) is not None}
+    for path in dirty.keys() - present:
+        _delete(tree, path)
+    for path in sorted(present):
+        copy_file(root.top, tree.top, path)
+    staged = git_paths(root.top, "diff", "--cached", "--name-only", "--no-renames", "-z")
+    stage(tree, [], index_entries(root, [path for path in staged if path in dirty]))
+
+    before = peek(project, session).dirty_before if session else None
+    # Planted files must stay where the runtimes read them.
+    staying = {*dirty} if before is None else {*before, *planted_changes(Project(root.top, root), dirty)}
+    # Restoring a file would delete a folder of its name, and the other way round.
+    staying_folders = {folder for path in staying for folder in _parents(path)}
+    moved = [
+        path
+        for path in sorted(dirty)
+        if staying.isdisjoint([path, *_parents(path)])
+        and path not in staying_folders
+        and not _holds_others(root, path, dirty)
+        and stamp(os.path.join(root.top, path)) == stamps[path]
+        and on_disk(root.top, path) == on_disk(tree.top, path)
+    ]
+    restore(root, moved)
+    if moved:
+        tell(f"moved {counted(len(moved), 'change')} out of the shared checkout: {some_of(moved, 20)}")
+    if copied := sorted(dirty.keys() - set(moved)):
+        tell(
+            f"copied {counted(len(copied), 'change')}, which the shared checkout keeps: {some_of(copied, 20)}"
+        )
+
+
+def _require_room(root: Checkout, tree: Checkout, dirty: dict[str, str]) -> None:
+    """In a worktree that has been worked in, no file of its own may be replaced."""
+    own = {*uncommitted(tree.top), *changes(tree.top, resolve(root.top, "HEAD"), "HEAD")}
+    clashes = [path for path in dirty if path in own and on_disk(tree.top, path) != on_disk(root.top, path)]
+    if clashes:
+        raise KbError(
+            f"nothing was carried, as the worktree has its own version of: {some_of(sorted(clashes), 10)}",
+            "kbhooks start ANOTHER-NAME --carry",
+        )
+
+
+def _delete(tree: Checkout, path: str) -> None:
+    file = os.path.join(tree.top, path)
+    folder = os.path.dirname(file)
+    if os.path.realpath(folder) == folder:
+        remove(file)
+        while folder != tree.top and os.path.isdir(folder) and not os.listdir(folder):
+            os.rmdir(folder)
+            folder = os.path.dirname(folder)
+
+
+def _is_repository(root: Checkout, path: str) -> bool:
+    folder = os.path.join(root.top, path)
+    return path.endswith("/") or (not os.path.islink(folder) and os.path.exists(os.path.join(folder, ".git")))
+
+
+def _parents(path: str) -> list[str]:
+    return [path[:at] for at, character in enumerate(path) if character == "/"]
+
+
+def _holds_others(root: Checkout, path: str, dirty: dict[str, str]) -> bool:
+    """Whether a folder stands where this file was, with files that are not being carried."""
+    folder = os.path.join(root.top, path)
+    inner = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return not os.path.islink(folder) and any(relative_to(file, root.top) not in dirty for file in inner)

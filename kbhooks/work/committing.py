@@ -1,0 +1,149 @@
+"""Committing kbhooks' own changes, and leaving everyone else's as they are, staged or not."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.errors import KbError
+from kbhooks.core.git import git, git_paths, uncommitted
+from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.core.text import counted, one_line, shell_word
+from kbhooks.install.planted import own_version, planted_paths
+from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.stores import is_note_name
+from kbhooks.work.floor import require_clean_records
+from kbhooks.work.queue import exclusive
+from kbhooks.work.revisions import identity_environment, on_disk, resolve, stored, unfinished
+from kbhooks.work.shielded import clear_up, nul_list, shielded
+
+_STORE = STORE_FOLDER + "/"
+# A path's mode and blob as `git update-index --index-info` takes them; None to take it out.
+Entries = dict[str, str | None]
+
+
+def is_record(path: str) -> bool:
+    """Whether a path, relative to a working tree, is that of a record."""
+    return path.startswith(_STORE) and is_note_name(path.removeprefix(_STORE))
+
+
+def is_store_file(path: str) -> bool:
+    """A record, a source, a thread or a derived page. Anything else under kb/ is someone else's."""
+    is_kept = path.lower().endswith((".md", ".markdown", "/.gitkeep")) or path.startswith(
+        f"{_STORE}{RAW_FOLDER}/"
+    )
+    return path.startswith(_STORE) and is_kept and not path.endswith((".kbhooks-tmp", "/"))
+
+
+def planted_changes(project: Project, dirty: dict[str, str]) -> dict[str, bytes | None]:
+    """For each planted file with an uncommitted change of kbhooks', HEAD's content plus that change."""
+    found = {}
+    for path in planted_paths(project):
+        if path in dirty and not is_store_file(path):
+            committed = stored(project.tree, "HEAD", path)
+            if (wanted := own_version(project, path, committed)) != committed:
+                found[path] = wanted
+    return found
+
+
+def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
+    """Commit the store's and the planted files' changes here. Returns the commit and its paths."""
+    tree = project.checkout
+    if tree is None:
+        raise KbError(f"{project.tree} is not a Git repository", "git init")
+    with exclusive(tree, f"commit-{os.path.basename(tree.git_dir)}"):
+        require_settled(tree, "kbhooks commit")
+        dirty = uncommitted(tree.top)
+        files = [path for path in dirty if is_store_file(path)]
+        # In a linked worktree, uncommitted planted files are copies of the shared checkout's.
+        planted = planted_changes(project, dirty) if tree.top == project.root else {}
+        require_clean_records(project, [path for path in files if is_record(path)], "kbhooks commit")
+        committed = {path: _entry(tree, path, content) for path, content in planted.items()}
+        # What the user has staged in a planted file stays staged, on top of our change.
+        staged = {
+            path: _entry(tree, path, own_version(project, path, stored(tree.top, "", path)))
+            for path in planted
+            if dirty[path][0] not in " ?"
+        }
+        message = message or describe(files, bool(planted))
+        return _commit(tree, files, committed, committed | staged, message)
+
+
+def commit_files(tree: Checkout, files: list[str], message: str, *, untrack: str = "") -> None:
+    """Commit these files as they are on disk, and nothing else. `untrack` leaves Git but stays on disk."""
+    gone: Entries = {untrack: None} if untrack else {}
+    with exclusive(tree, f"commit-{os.path.basename(tree.git_dir)}"):
+        _commit(tree, files, gone, gone, message)
+
+
+def require_settled(tree: Checkout, again: str) -> None:
+    clear_up(tree)
+    if verb := unfinished(tree):
+        raise KbError(
+            f"{tree.top} is in the middle of a {verb}",
+            f"resolve and `git add` the conflicting files there, finish with: "
+            f"git -C {shell_word(tree.top)} -c core.editor=true {verb} --continue, then: {again}",
+        )
+
+
+def describe(files: list[str], with_planted: bool = False) -> str:
+    """A commit's subject."""
+    ids = [os.path.splitext(os.path.basename(path))[0] for path in files if is_record(path)]
+    records = one_line(ids[0], 60) if len(ids) == 1 else counted(len(ids), "record")
+    if with_planted:
+        return "Update kbhooks' files" + (f" and {records}" if ids else "")
+    return f"Record {records}" if len(ids) == 1 else f"Update {records if ids else 'the store'}"
+
+
+def _commit(
+    tree: Checkout, files: list[str], committed: Entries, staged: Entries, message: str
+) -> tuple[str, list[str]]:
+    if not files and not committed:
+        return "", []
+    head = resolve(tree.top, "HEAD")
+    with tempfile.TemporaryDirectory(prefix="kbhooks-index.", dir=tree.git_dir) as folder:
+        own_index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        git(tree.top, "read-tree", head or "--empty", env=own_index)
+        stage(tree, files, committed, own_index)
+        listing = git(tree.top, "diff", "--cached", "--name-only", "--no-renames", "-z", env=own_index)
+        paths = [path for path in listing.split("\0") if path]
+        before = index_entries(tree, [*files, *staged])
+        # Staged first: if we die after the commit, the index must not hold its reversal.
+        stage(tree, files, staged)
+        if not paths:
+            return "", []
+        try:
+            environment = own_index | identity_environment(tree.top)
+            shielded(tree, "commit", "--quiet", "--message", message, env=environment)
+        except KbError:
+            stage(tree, [], before)
+            raise
+    return resolve(tree.top, "HEAD"), paths
+
+
+def stage(tree: Checkout, files: list[str], entries: Entries, env: dict[str, str] | None = None) -> None:
+    """Put files into the index as they are on disk, and entries as they are given."""
+    if files:
+        shielded(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(files), env=env)
+    if gone := [path for path, entry in entries.items() if entry is None]:
+        shielded(tree, "update-index", "--force-remove", "-z", "--stdin", stdin=nul_list(gone), env=env)
+    if lines := [f"{entry}\t{path}" for path, entry in entries.items() if entry]:
+        shielded(tree, "update-index", "--add", "-z", "--index-info", stdin=nul_list(lines), env=env)
+
+
+def index_entries(tree: Checkout, paths: list[str]) -> Entries:
+    """What the index holds for these paths."""
+    listed = (line.split("\t", 1) for line in git_paths(tree.top, "ls-files", "--stage", "-z"))
+    index = {path: entry for entry, path in listed}
+    return {path: index.get(path) for path in paths}
+
+
+def _entry(tree: Checkout, path: str, content: bytes | None) -> str | None:
+    if content is None:
+        return None
+    file = os.path.join(tree.top, path)
+    if os.path.islink(file) and content == on_disk(tree.top, path):
+        return "120000 " + git(tree.top, "hash-object", "-w", "--stdin", stdin=content)
+    mode = "100755" if os.path.isfile(file) and os.stat(file).st_mode & 0o100 else "100644"
+    return f"{mode} " + git(tree.top, "hash-object", "-w", "--stdin", f"--path={path}", stdin=content)

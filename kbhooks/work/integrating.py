@@ -1,0 +1,176 @@
+"""One turn at the head of the queue: build the base's next commit, check it, and move the base to it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.errors import KbError
+from kbhooks.core.git import GitError, git, uncommitted
+from kbhooks.core.project import Project
+from kbhooks.core.text import shell_word
+from kbhooks.work import worktrees
+from kbhooks.work.advancing import InTheWay, Moved, advance, recover
+from kbhooks.work.committing import is_record, is_store_file, planted_changes
+from kbhooks.work.floor import require_clean_records, run_check
+from kbhooks.work.landed import is_within
+from kbhooks.work.merging import Conflict, Scratch
+from kbhooks.work.queue import Tell
+from kbhooks.work.readying import make_way, uncommitted_work
+from kbhooks.work.remotes import Upstream, upstream_of
+from kbhooks.work.revisions import answer, branch_tip, changes, contains, resolve
+from kbhooks.work.shielded import shielded
+from kbhooks.work.threads import read_thread
+
+# How often a human's commit on the base may overtake a landing.
+_ATTEMPTS = 5
+
+
+@dataclass
+class Integration:
+    project: Project
+    # None if the worktree is gone, and only the base may be left to push.
+    tree: Checkout | None
+    name: str
+    base: str
+    # The command that tries this again.
+    again: str
+    squash: bool
+
+    # What it found: the commit that it took from the branch, and whether the base lacked it.
+    tip: str = ""
+    merged: bool = False
+    renamed: dict[str, str] = field(default_factory=dict)
+
+    def run(self, upstream: Upstream | None, tell: Tell) -> str:
+        """Returns the base's new tip."""
+        if base_tree := worktrees.tree_on(self.project, self.base):
+            recover(base_tree)
+        with Scratch(worktrees.root_of(self.project), self.project.local_path("landing")) as scratch:
+            commit = self._publish(scratch, upstream, tell) if upstream else self._land_here(scratch)
+            self.renamed |= scratch.renamed
+        return commit
+
+    def _land_here(self, scratch: Scratch) -> str:
+        for _ in range(_ATTEMPTS):
+            local = branch_tip(self.project.root, self.base)
+            commit = self._build(scratch, local, "", self.base)
+            try:
+                move_branch(self.project, self.base, local, commit)
+            except Moved:
+                continue
+            return commit
+        raise Moved
+
+    def _publish(self, scratch: Scratch, upstream: Upstream, tell: Tell) -> str:
+        local = branch_tip(self.project.root, self.base)
+        try:
+            theirs = upstream.fetch()
+        except GitError as error:
+            offline = f"kbhooks land {shell_word(self.name)}"
+            error.hint = f"{offline} lands on this machine; with {upstream.remote} in reach: {self.again}"
+            raise
+        commit = upstream.publish(theirs, lambda tip: self._build(scratch, local, tip, str(upstream)))
+        try:
+            move_branch(self.project, self.base, local, commit)
+        except KbError as error:
+            tell(f"warning: {self.base} is behind {upstream} here: {error.message}")
+            tell("hint: once that is settled: kbhooks sync")
+        return commit
+
+    def _build(self, scratch: Scratch, local: str, remote: str, target: str) -> str:
+        """The checked commit that holds the base as it is here, as it is on the remote, and the branch."""
+        try:
+            onto = scratch.merge(remote, local, f"Merge {self.base}", _both_are_new_records)
+        except Conflict as conflict:
+            raise KbError(
+                f"{self.base} and {target} have diverged, with {conflict.message}",
+                f"ask the user to run `git pull` in the shared checkout, then: {self.again}",
+            ) from None
+        commit = self._merge_branch(scratch, self.tree, onto, target) if self.tree else onto
+        self.merged = commit != onto
+        if commit not in (local, remote):
+            self._check(scratch, onto, commit, target)
+        return commit
+
+    def _merge_branch(self, scratch: Scratch, tree: Checkout, onto: str, target: str) -> str:
+        self.renamed |= make_way(tree, onto, worktrees.tree_on(self.project, self.base))
+        self.tip = resolve(tree.top, "HEAD")
+        if is_within(tree.top, self.tip, onto):
+            return onto
+        message = f"Land {self.name}"
+        if self.squash:
+            onto = self._past_what_is_published(tree, onto)
+            subjects = git(tree.top, "log", "--reverse", "--no-merges", "--format=%s", f"{onto}..{self.tip}")
+            first = subjects.partition("\n")[0]
+            listed = "".join(f"\n- {subject}" for subject in subjects.split("\n"))
+            message = f"{read_thread(tree).goal or first or message}\n{listed}\n"
+        try:
+            return scratch.merge(onto, self.tip, message, _both_are_new_records, squash=self.squash)
+        except Conflict as conflict:
+            raise KbError(
+                f"{self.name} does not merge into {target}, so nothing landed: {conflict.message}",
+                f"{_merge_command(tree, target)}, resolve the conflicts, commit, then: {self.again}",
+            ) from None
+
+    def _past_what_is_published(self, tree: Checkout, onto: str) -> str:
+        """A branch may have started from the remote's newer commits, which a squash must not swallow."""
+        upstream = upstream_of(tree, self.base)
+        fork = answer(tree.top, "merge-base", self.tip, upstream.known_tip()) if upstream else ""
+        return fork if fork and contains(tree.top, fork, onto) else onto
+
+    def _check(self, scratch: Scratch, onto: str, commit: str, target: str) -> None:
+        project, tree = self.project, self.tree
+        records = [
+            path
+            for path, how in changes(project.root, onto, commit).items()
+            if how != "D" and is_record(path)
+        ]
+        again = f"commit, and: {self.again}"
+        if not records and not project.config.land_check:
+            return
+        # Lint only reads, so a worktree that is the merged result as it stands saves a checkout.
+        if project.config.land_check or not tree or commit != self.tip or uncommitted_work(tree):
+            scratch.at(commit)
+            tree = scratch.checkout
+        require_clean_records(Project(tree.top, tree), records, again)
+        if project.config.land_check:
+            seeing = f"{_merge_command(self.tree, target)} gives the same files; " if self.tree else ""
+            run_check(project, tree.top, f"{seeing}fix it, {again}")
+
+
+def move_branch(project: Project, branch: str, old: str, new: str) -> None:
+    """Fast-forward a branch and the working tree that is on it. Raises Moved if it has left `old`."""
+    tree = worktrees.tree_on(project, branch)
+    if old == new:
+        return
+    try:
+        if tree:
+            advance(tree, old, new)
+        else:
+            shielded(
+                worktrees.root_of(project),
+                "update-ref",
+                "-m",
+                "kbhooks land",
+                f"refs/heads/{branch}",
+                new,
+                old,
+            )
+    except InTheWay as error:
+        planted = planted_changes(Project(error.tree.top, error.tree), uncommitted(error.tree.top))
+        if all(is_store_file(path) or path in planted for path in error.paths):
+            error.hint = f"in {shell_word(error.tree.top)} run: kbhooks commit, then run this again"
+        raise
+    except GitError:
+        if branch_tip(project.root, branch) != old:
+            raise Moved from None
+        raise
+
+
+def _both_are_new_records(path: str, both_new: bool) -> bool:
+    return both_new and is_record(path)
+
+
+def _merge_command(tree: Checkout, target: str) -> str:
+    return f"git -C {shell_word(tree.top)} merge --no-edit {shell_word(target)}"

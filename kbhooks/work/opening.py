@@ -1,0 +1,55 @@
+"""All that `kbhooks start` does, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.git import uncommitted
+from kbhooks.core.project import Project
+from kbhooks.core.text import shell_word, some_of
+from kbhooks.work.carrying import carry, to_carry
+from kbhooks.work.preparing import set_up
+from kbhooks.work.queue import Tell
+from kbhooks.work.resuming import write_down
+from kbhooks.work.revisions import missing_identity
+from kbhooks.work.starting import start
+
+
+@dataclass
+class Opening:
+    name: str
+    goal: str
+    # The paths to carry along, where none means all; None to carry nothing.
+    carry: tuple[str, ...] | None
+    session: str | None
+    offline: bool
+
+
+def open_worktree(
+    project: Project, opening: Opening, announce: Callable[[str, bool], None], tell: Tell
+) -> None:
+    """`announce` gets the path, and whether it is new, before the set-up command has a chance to fail."""
+    dirty = {} if opening.carry is None else to_carry(project, opening.carry)
+    # Carried changes were made against the shared checkout's commit, so they must not meet a newer one.
+    tree, is_new = start(project, opening.name, tell, fetch=not (opening.offline or dirty))
+    if dirty:
+        carry(project, tree, dirty, opening.session, tell)
+    if opening.goal:
+        write_down(tree, [("goal", opening.goal)])
+    announce(tree.top, is_new)
+    if left := [path for path in uncommitted(project.root) if path not in dirty]:
+        tell(f"left behind, uncommitted in the shared checkout: {some_of(left, 20)}")
+    set_up(project, tree, f"kbhooks start {shell_word(opening.name)}", tell)
+    _tell_the_way_back(project, tree, opening.name, tell)
+
+
+def _tell_the_way_back(project: Project, tree: Checkout, name: str, tell: Tell) -> None:
+    if identity := missing_identity(tree.top):
+        options = " ".join(f"-c {shell_word(f'user.{key}={value}')}" for key, value in identity.items())
+        tell(f"Git has no identity in this shell; commit with: git {options} commit")
+    if project.config.land_mode == "pull-request":
+        tell(f"work and commit in that folder, then push the branch: kbhooks land --push {shell_word(name)}")
+    else:
+        tell(f"work and commit in that folder, then: kbhooks land {shell_word(name)}")

@@ -1,0 +1,58 @@
+"""Where each worktree stands. It only reads."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.git import GitError
+from kbhooks.core.project import Project
+from kbhooks.work import queue, worktrees
+from kbhooks.work.landed import base_tips, commits_ahead, has_committed
+from kbhooks.work.readying import uncommitted_work
+from kbhooks.work.revisions import branch_in
+from kbhooks.work.threads import name_of, read_thread
+
+
+@dataclass
+class Standing:
+    name: str
+    path: str
+    branch: str
+    base: str
+    goal: str
+    next: str
+    ahead: int
+    uncommitted: list[str]
+    landed: bool
+    # 1 while it is being landed; None if it is not in the queue.
+    queue: int | None
+
+
+def standings(project: Project) -> list[Standing]:
+    waiting = queue.waiting(worktrees.root_of(project))
+    return [_standing(project, tree, waiting) for tree in worktrees.worktrees(project)]
+
+
+def _standing(project: Project, tree: Checkout, waiting: list[str]) -> Standing:
+    name, thread = name_of(tree), read_thread(tree)
+    ahead = commits_ahead(tree, base_tips(project, tree))
+    try:
+        dirty = uncommitted_work(tree)
+    except GitError:
+        if os.path.isdir(tree.top):
+            raise
+        dirty = []  # It was landed and removed while we looked.
+    return Standing(
+        name=name,
+        path=tree.top,
+        branch=branch_in(tree.git_dir),
+        base=worktrees.base_of(project, tree),
+        goal=thread.goal,
+        next=thread.next_step,
+        ahead=ahead,
+        uncommitted=dirty,
+        landed=not ahead and has_committed(tree),
+        queue=waiting.index(name) + 1 if name in waiting else None,
+    )

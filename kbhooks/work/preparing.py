@@ -1,0 +1,78 @@
+"""What a fresh checkout lacks: the ignored files that the project needs, and its set-up command."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from kbhooks.core import limits
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.commands import run_command
+from kbhooks.core.digest import digest
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_optional, relative_to, remove, write_atomic
+from kbhooks.core.git import git_paths, run_git
+from kbhooks.core.project import Project
+from kbhooks.work.consent import ASK_THE_USER, Request, is_granted
+from kbhooks.work.queue import Tell
+from kbhooks.work.shielded import nul_list
+
+_INCLUDE_FILE = ".worktreeinclude"
+# In a worktree's Git folder: a digest of the set-up command that succeeded there.
+_SET_UP = "kbhooks-set-up"
+_SETUP_SECONDS = 1800
+_SHOWN_LINES = 30
+
+
+def copy_included(project: Project, folder: str) -> list[str]:
+    """Copy the ignored files that `.worktreeinclude` or `start.copy` names, unless `folder` has them."""
+    lines = read_optional(os.path.join(project.root, _INCLUDE_FILE), limits.CONFIG_BYTES).split("\n")
+    lines = [line.strip().removeprefix("./") for line in (*lines, *project.config.start_copy)]
+    patterns = [f"--exclude={line}" for line in lines if line and line[0] != "#" and "\0" not in line]
+    if not patterns:
+        return []
+    named = git_paths(project.root, "ls-files", "-z", "--others", "--ignored", *patterns)
+    state = f"{relative_to(project.local, project.root)}/"
+    named = [path for path in named if not path.endswith("/") and not path.startswith(state)]
+    ignored = run_git(project.root, "check-ignore", "-z", "--stdin", stdin=nul_list(named)).stdout
+    paths = [os.fsdecode(path) for path in ignored.split(b"\0") if path]
+    missing = [path for path in paths if not os.path.lexists(os.path.join(folder, path))]
+    for path in missing:
+        copy_file(project.root, folder, path)
+    return missing
+
+
+def copy_file(source: str, target: str, path: str) -> None:
+    """Copy a file or a link, with its mode, from one working tree to another in one step."""
+    folder = os.path.dirname(os.path.join(target, path))
+    if relative_to(os.path.realpath(folder), target) is None:
+        raise KbError(f"{folder} is a link to a folder outside the worktree", "put the folder itself there")
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.urandom(4).hex()}.kbhooks-tmp")
+    try:
+        shutil.copy(os.path.join(source, path), temporary, follow_symlinks=False)
+        os.replace(temporary, os.path.join(target, path))
+    finally:
+        remove(temporary)
+
+
+def set_up(project: Project, tree: Checkout, again: str, tell: Tell) -> None:
+    """Run `start.setup`, if the user allowed it and it has not succeeded in this worktree yet."""
+    command, marker = project.config.start_setup, os.path.join(tree.git_dir, _SET_UP)
+    if not command or read_optional(marker) == digest(command):
+        return
+    if not is_granted(project, Request("setup", command)):
+        tell(f"warning: the set-up command is not allowed on this machine, so it did not run: {command}")
+        tell(f"hint: {ASK_THE_USER}, then: {again}")
+        return
+    tell(f"setting up: {command}")
+    outcome = run_command(command, tree.top, _SETUP_SECONDS)
+    if outcome.exit_code:
+        problem = f"the worktree is there, but its set-up command ended with exit code {outcome.exit_code}"
+        raise KbError(problem + last_lines(outcome.output), f"put that right, then: {again}")
+    write_atomic(marker, digest(command), durable=False)
+
+
+def last_lines(output: str) -> str:
+    """The end of a command's output, to follow a message."""
+    return "".join(f"\n  {line[:300]}" for line in output.strip().splitlines()[-_SHOWN_LINES:])

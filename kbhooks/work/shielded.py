@@ -1,0 +1,129 @@
+"""Git calls that change a repository, run so that killing kbhooks cannot cut them short.
+
+Each runs in a session of its own, and its input is a locked file in the Git folder. The lock lasts as long
+as git does, so a file that is left over and free means that git's own locks from that time are stale.
+"""
+
+from __future__ import annotations
+
+import glob
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from filelock import lock_descriptor
+
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.files import names_in, remove
+from kbhooks.core.git import GitError, git_environment
+
+_PREFIX = "kbhooks-running."
+# These rewrite a working tree, so nothing may look at it until they end.
+_AWAITED = ("merge", "checkout")
+# How git says that another git is at work, in the index, in a ref or in the list of worktrees.
+_BUSY = ("lock': File exists", "/commondir")
+_PATIENCE_SECONDS = 3.0
+# Git locks the index as it starts. A lock that is younger by more than this is someone else's.
+_INDEX_LOCK_SECONDS = 5.0
+
+
+def shielded(
+    tree: Checkout,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: dict[str, str] | None = None,
+    timeout: float | None = None,
+) -> None:
+    """Run git in a working tree, waiting a little for another git's lock. Raises GitError.
+
+    A call with a timeout is one over the network: at a terminal it stays there, to ask for a passphrase.
+    """
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while said := _run(tree, arguments, stdin, env or {}, timeout):
+        if not any(sign in said for sign in _BUSY) or time.monotonic() > deadline:
+            raise GitError(
+                f"git {arguments[0]} failed: {said}", "put right what git names, then run this again"
+            )
+        time.sleep(0.05)
+
+
+def nul_list(paths: list[str]) -> bytes:
+    """Paths as git's `-z --stdin` wants them."""
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def clear_up(tree: Checkout) -> None:
+    """Wait for the calls that a killed kbhooks left running here, and free what dead ones left locked."""
+    for name in names_in(tree.git_dir):
+        if not name.startswith(_PREFIX):
+            continue
+        try:
+            with open(os.path.join(tree.git_dir, name), "r+b") as marker:
+                is_over = lock_descriptor(marker.fileno(), blocking=name.split(".")[1] in _AWAITED)
+                status = os.fstat(marker.fileno())
+        except FileNotFoundError:
+            continue
+        if is_over and status.st_nlink:
+            _free_locks(tree, status.st_mtime)
+            remove(os.path.join(tree.git_dir, name))
+
+
+def _free_locks(tree: Checkout, since: float) -> None:
+    patterns = (
+        (tree.git_dir, "*.lock"),
+        (tree.common_dir, "packed-refs.*"),
+        (tree.common_dir, "refs/**/*.lock"),
+    )
+    found = {
+        path
+        for root, pattern in patterns
+        for path in glob.glob(f"{glob.escape(root)}/{pattern}", recursive=True)
+    }
+    locks = {path: _born(path) for path in found if path.endswith((".lock", ".new")) and _born(path) >= since}
+    if locks:
+        time.sleep(1)  # A living git lets go within this time.
+    for path, born in locks.items():
+        if _born(path) == born and not (path.endswith("index.lock") and born > since + _INDEX_LOCK_SECONDS):
+            remove(path)
+
+
+def _born(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0.0
+
+
+def _run(
+    tree: Checkout, arguments: tuple[str, ...], stdin: bytes, env: dict[str, str], timeout: float | None
+) -> str:
+    """What git said if it failed; empty if it did not."""
+    path = os.path.join(tree.git_dir, f"{_PREFIX}{arguments[0]}.{os.urandom(4).hex()}")
+    # Files, not pipes: git would die of writing to a pipe whose reader was killed.
+    with open(path, "x+b") as marker, tempfile.TemporaryFile(dir=tree.git_dir) as output:
+        lock_descriptor(marker.fileno())
+        marker.write(stdin)
+        marker.seek(0)
+        process = subprocess.Popen(
+            ["git", "-C", tree.top, "-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments],
+            stdin=marker,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            env=git_environment(env),
+            start_new_session=timeout is None or not sys.stdin.isatty(),
+        )
+        try:
+            code = process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            process.terminate()
+            process.wait()
+            raise GitError(
+                f"git {arguments[0]} took more than {timeout:g} seconds", "run this again"
+            ) from None
+        output.seek(0)
+        said = output.read().decode("utf-8", "replace").strip()
+    if code >= 0:
+        remove(path)
+    return (said or f"exit code {code}") if code else ""

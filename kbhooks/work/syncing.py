@@ -1,0 +1,74 @@
+"""Bringing this machine up to date: the shared checkout with its remote, and each Git store with its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.git import uncommitted
+from kbhooks.core.project import Project
+from kbhooks.core.text import counted, some_of
+from kbhooks.records import unlanded
+from kbhooks.work import consent, worktrees
+from kbhooks.work.advancing import recover
+from kbhooks.work.committing import is_store_file
+from kbhooks.work.exchanging import exchange
+from kbhooks.work.integrating import move_branch
+from kbhooks.work.queue import Tell, turn
+from kbhooks.work.remotes import upstream_of
+from kbhooks.work.revisions import answer, branch_tip, contains
+
+
+@dataclass
+class Synced:
+    """How it went with the shared checkout or with one store."""
+
+    name: str
+    outcome: str = ""
+    problem: KbError | None = None
+
+
+def sync(project: Project, tell: Tell) -> list[Synced]:
+    """One failure, such as a remote that is out of reach, does not stop the rest."""
+    urls = {f"store {store['name']}": store["url"] for store in project.config.stores if "url" in store}
+    results = [Synced(name) for name in ["shared checkout"] * bool(project.checkout) + list(urls)]
+    for result in results:
+        try:
+            if result.name not in urls:
+                result.outcome = _fast_forward(project, tell)
+            elif consent.is_granted(project, consent.Request("store", urls[result.name])):
+                result.outcome = exchange(project, urls[result.name], tell)
+            else:
+                raise KbError(f"{urls[result.name]} is not allowed on this machine", consent.ASK_THE_USER)
+        except KbError as error:
+            result.problem = error
+    return results
+
+
+def _fast_forward(project: Project, tell: Tell) -> str:
+    root, branch = worktrees.root_of(project), worktrees.shared_branch(project)
+    upstream = upstream_of(root, branch)
+    if upstream is None:
+        return "no remote branch to follow"
+    with turn(root, "sync", tell):
+        recover(root)
+        ours, theirs = branch_tip(root.top, branch), upstream.fetch()
+        if not theirs or contains(root.top, ours, theirs):
+            return "up to date" if ours == theirs else f"ahead of {upstream}"
+        if not contains(root.top, theirs, ours):
+            by_queue = project.config.land_mode == "merge"
+            raise KbError(
+                f"{branch} and {upstream} each have commits that the other lacks",
+                f"kbhooks land --push {branch}" if by_queue else "ask the user to run: git pull --rebase",
+            )
+        tree = worktrees.tree_on(project, branch)
+        dirty = uncommitted(tree.top) if tree else {}
+        if edited := [path for path, status in dirty.items() if status != "??" and not is_store_file(path)]:
+            raise KbError(
+                f"it has uncommitted changes, so it was left as it is: {some_of(edited)}",
+                "ask the user to commit them, then: kbhooks sync",
+            )
+        move_branch(project, branch, ours, theirs)
+    unlanded.refresh(project)
+    count = int(answer(root.top, "rev-list", "--count", f"{ours}..{theirs}"))
+    return f"{counted(count, 'commit')} from {upstream}"

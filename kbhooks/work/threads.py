@@ -1,0 +1,90 @@
+"""A thread: one worktree's goal and its steps, written down ahead, in `kb/threads/NAME.md` of that worktree.
+
+Session start reads these, so nothing here starts a process.
+"""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core import limits
+from kbhooks.core.files import read_optional, relative_to
+from kbhooks.core.project import STORE_FOLDER
+from kbhooks.core.text import one_line, shell_word
+from kbhooks.records.kinds import THREADS_FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.checkouts import Checkout
+    from kbhooks.core.project import Project
+
+# An entry is a line `- Word: text`.
+WORDS = ("goal", "next", "done", "decided")
+
+
+class Thread:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.entries = [entry for line in text.split("\n") if (entry := entry_of(line))]
+
+    def said(self, word: str) -> list[str]:
+        """The entries of one sort, oldest first."""
+        return [text for sort, text in self.entries if sort == word]
+
+    @property
+    def goal(self) -> str:
+        return "".join(self.said("goal")[-1:])
+
+    @property
+    def next_step(self) -> str:
+        """The step last written ahead, unless it has been reported done in the same words."""
+        step = ""
+        for word, text in self.entries:
+            if word == "next":
+                step = text
+            elif word == "done" and text.casefold().rstrip(".") == step.casefold().rstrip("."):
+                step = ""
+        return step
+
+    def summary(self) -> str:
+        parts = [one_line(self.goal, 80), self.next_step and f"next: {one_line(self.next_step, 80)}"]
+        return "; ".join(part for part in parts if part)
+
+
+def entry_of(line: str) -> tuple[str, str] | None:
+    word, _, text = line.strip().lstrip("-*+ \t").partition(":")
+    word, text = word.strip("* ").lower(), " ".join(text.removeprefix("**").split())
+    return (word, text) if word in WORDS and text else None
+
+
+def thread_path(tree: Checkout) -> str:
+    """Where a worktree keeps its thread, relative to its top."""
+    return f"{STORE_FOLDER}/{THREADS_FOLDER}/{os.path.basename(tree.git_dir)}.md"
+
+
+def read_thread(tree: Checkout) -> Thread:
+    """A thread without entries is not open."""
+    path = os.path.realpath(os.path.join(tree.top, thread_path(tree)))
+    return Thread(read_optional(path, limits.NOTE_BYTES) if relative_to(path, tree.top) else "")
+
+
+def name_of(tree: Checkout) -> str:
+    """What messages and commands call a worktree: its branch, or else Git's own name for it."""
+    branch = tree.branch()
+    # With the reftable format, HEAD names no real branch.
+    return branch if branch and branch != ".invalid" else os.path.basename(tree.git_dir)
+
+
+def open_threads(project: Project) -> list[tuple[Checkout, Thread]]:
+    trees = project.checkout.linked_trees() if project.checkout else []
+    return [(tree, thread) for tree in trees if (thread := read_thread(tree)).entries]
+
+
+def thread_lines(project: Project) -> list[str]:
+    """A line for each open thread, fit to be put before a model."""
+    lines = (
+        f"{name_of(tree)}: {thread.summary()} (kbhooks resume {shell_word(name_of(tree))})"
+        for tree, thread in open_threads(project)
+    )
+    # A thread can arrive by a pull, and must not close or open a tag of the text around it.
+    return [one_line(line).replace("<", "‹").replace(">", "›") for line in lines]
