@@ -1,0 +1,58 @@
+title: Claude Code
+default: true
+detect:
+  programs: [claude]
+  paths: [.claude, CLAUDE.md, "${CLAUDE_CONFIG_DIR:-~/.claude}"]
+shows_system_message: true
+off_switch: disableAllHooks
+afterwards: A running session picks up the hooks by its next prompt.
+
+files:
+  - project: AGENTS.md
+    user: ${CLAUDE_CONFIG_DIR:-~/.claude}/CLAUDE.md
+    instructions: true
+
+  - project: CLAUDE.md
+    imports: "@AGENTS.md"
+
+  - project: .claude/skills
+    user: ${CLAUDE_CONFIG_DIR:-~/.claude}/skills
+    skills: true
+
+  # settings.json is read only in the folder where the client starts. The local file also applies in
+  # subfolders and worktrees, and a command that is in both runs once.
+  - project: [.claude/settings.json, .claude/settings.local.json]
+    local: .claude/settings.local.json
+    user: ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json
+    merge:
+      permissions:
+        # Nothing that can run a proof belongs here.
+        allow:
+          - Bash(kbhooks find:*)
+          - Bash(kbhooks show:*)
+          - Bash(kbhooks list:*)
+          - Bash(kbhooks reuse:*)
+          - Bash(kbhooks skip:*)
+          - Bash(kbhooks start:*)
+      hooks:
+        SessionStart: &session
+          - hooks: [{type: command, command: <session>, timeout: 10}]
+        SubagentStart: *session
+        UserPromptSubmit:
+          - hooks: [{type: command, command: <prompt>, timeout: 10}]
+        PreToolUse:
+          - matcher: Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|Read|Grep|Glob|WebFetch|WebSearch|Agent|Task
+            hooks: [{type: command, command: <write>, timeout: 10}]
+        PostToolUse: &after
+          - matcher: Bash|PowerShell|Monitor
+            hooks: [{type: command, command: <after>, timeout: 10}]
+        PostToolUseFailure: *after
+        Stop:
+          - hooks: [{type: command, command: <stop>, timeout: 10}]
+
+  - option: mcp
+    project: .mcp.json
+    user: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
+    merge:
+      mcpServers:
+        kbhooks: {command: kbhooks, args: [mcp]}

@@ -1,0 +1,113 @@
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from kbhooks.cli.options import json_option
+from kbhooks.cli.output import at_terminal, say, say_json, warn
+from kbhooks.cli.progress import progress
+from kbhooks.core.errors import KbError
+from kbhooks.core.project import Project, project_to_set_up
+from kbhooks.install.installers import SCOPES, installers
+
+if TYPE_CHECKING:
+    from kbhooks.install.installation import Installation
+
+
+@click.command()
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing, and take the defaults.")
+@click.option(
+    "--runtime",
+    "runtimes",
+    multiple=True,
+    type=click.Choice(list(installers())),
+    help="A runtime to add. Default: those installed already, else those detected.",
+)
+@click.option(
+    "--scope",
+    type=click.Choice(SCOPES),
+    help="project: files to commit (default). local: this clone only. user: every repository with a store.",
+)
+@click.option("--allow-git", is_flag=True, help="Let Codex make worktrees and commits outside its sandbox.")
+@click.option("--ci", is_flag=True, help="Plant a GitHub workflow that lints the store.")
+@click.option("--mcp", is_flag=True, help="Register the MCP server with each runtime.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@json_option
+def command(
+    yes: bool, runtimes: tuple[str, ...], scope: str | None, dry_run: bool, as_json: bool, **options: bool
+) -> None:
+    """Plant the hooks, instructions and skills. Run it again to upgrade or repair them.
+
+    \b
+    Example:
+      kbhooks install --yes --runtime claude-code --runtime codex
+    """
+    from kbhooks.cli.plans import plan_fields, show_plan
+    from kbhooks.install import advice, choosing, installing
+
+    asks = at_terminal() and not (yes or dry_run or as_json)
+    project = project_to_set_up(os.getcwd())
+    chosen = [name.replace("_", "-") for name, given in options.items() if given]
+    installation = choosing.choose(project, scope, runtimes, chosen)
+    if asks:
+        from kbhooks.cli import wizard
+
+        installation = wizard.ask_sandbox(installation if runtimes else wizard.ask_runtimes(installation))
+    installation, offers = _with_stores(installation, asks)
+    plan = installing.plan_install(installation)
+    plan.notes += offers
+    if asks and plan.visible:
+        show_plan(plan, done=False)
+        if not wizard.agrees("Make these changes?"):
+            raise KbError("nothing was changed")
+    warnings, steps, rules = advice.warnings_for(installation), [], ""
+    if not dry_run:
+        installing.install(plan)
+        steps = advice.next_steps(installation)
+        rules = _ready(project, warnings) if installation.scope != "user" else ""
+    if as_json:
+        chosen_runtimes = sorted(installation.runtimes)
+        report = {"runtimes": chosen_runtimes, "warnings": warnings, "next": steps, "rules": rules}
+        return say_json(plan_fields(plan, dry_run) | report)
+    if not (asks and plan.visible):
+        show_plan(plan, done=not dry_run)
+    for warning in warnings:
+        warn(warning)
+    for paragraph in filter(None, ["\n".join(steps), rules]):
+        say(f"\n{paragraph}")
+    return None
+
+
+def _with_stores(installation: Installation, asks: bool) -> tuple[Installation, list[str]]:
+    """Offer the notes that people keep here. Unasked, only a config that is new takes them."""
+    from kbhooks.install.choosing import can_list_stores, unlisted_note_folders
+
+    folders = [] if installation.scope == "user" else unlisted_note_folders(installation.project)
+    taken = folders if can_list_stores(installation, asked=asks) else []
+    if asks and taken:
+        from kbhooks.cli.wizard import ask_stores
+
+        folders = taken = ask_stores(taken)
+    offers = [
+        f"The notes in {folder} are recalled too, through `stores:` in .kbhooks/config.yaml."
+        if folder in taken
+        else f"{folder} holds notes. To recall them, list it under `stores:` in .kbhooks/config.yaml."
+        for folder in folders
+    ]
+    return replace(installation, stores=tuple(taken)), offers
+
+
+def _ready(project: Project, warnings: list[str]) -> str:
+    """Index the store, so that the first prompt need not, and give the rules for an agent that is running."""
+    from kbhooks.hooks.briefing import rules_block
+    from kbhooks.recall.index import refresh
+
+    try:
+        with progress("Indexing") as advance:
+            refresh(project, thorough=True, progress=advance)
+    except (KbError, OSError) as error:
+        warnings.append(f"the store is not indexed yet, which the hooks will do: {error}")
+    return rules_block(project)

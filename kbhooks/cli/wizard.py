@@ -1,0 +1,58 @@
+"""The questions that `install` and `uninstall` ask at a terminal. Nothing is written before the last one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import questionary
+
+from kbhooks.cli.output import say
+from kbhooks.core.errors import KbError
+from kbhooks.core.text import one_line
+from kbhooks.install.advice import ALLOW_GIT_OPENS
+from kbhooks.install.choosing import can_allow_git, detected
+from kbhooks.install.installation import Installation, saved
+from kbhooks.install.installers import installers
+
+
+def ask_runtimes(installation: Installation) -> Installation:
+    found = detected(installation.project)
+    earlier = saved(installation.project, installation.scope)
+    kept = earlier.runtimes if earlier else frozenset()
+    choices = [
+        questionary.Choice(
+            installer.title + (" (installed)" if name in kept else " (detected)" if name in found else ""),
+            name,
+            checked=name in installation.runtimes,
+        )
+        for name, installer in installers().items()
+    ]
+    question = questionary.checkbox(
+        "Which runtimes do you use?", choices, validate=lambda picked: bool(picked) or "Choose at least one."
+    )
+    return replace(installation, runtimes=kept | frozenset(_answer(question)))
+
+
+def ask_sandbox(installation: Installation) -> Installation:
+    if "allow-git" in installation.options or not can_allow_git(installation):
+        return installation
+    say(f"Codex's sandbox cannot make worktrees or commits. With a rule, {ALLOW_GIT_OPENS}.")
+    if not agrees("Plant that rule?", default=False):
+        return installation
+    return replace(installation, options=installation.options | {"allow-git"})
+
+
+def ask_stores(folders: list[str]) -> list[str]:
+    return [folder for folder in folders if agrees(f"Recall the notes in {one_line(folder)} too?")]
+
+
+def agrees(question: str, default: bool = True) -> bool:
+    return bool(_answer(questionary.confirm(question, default=default, auto_enter=False)))
+
+
+def _answer(question: questionary.Question) -> Any:
+    try:
+        return question.unsafe_ask()
+    except (KeyboardInterrupt, EOFError):
+        raise KbError("interrupted; nothing was changed") from None

@@ -1,0 +1,1 @@
+"""What `kbhooks doctor` checks, and what it mends."""

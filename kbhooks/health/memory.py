@@ -1,0 +1,83 @@
+"""Checks on the store, its index and the logs."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+from kbhooks.core import journal
+from kbhooks.core.errors import KbError
+from kbhooks.core.project import Project
+from kbhooks.core.text import counted, one_line
+from kbhooks.health.checks import FAULT, OK, WARNING, Check
+from kbhooks.recall import index, semantic_model
+from kbhooks.records.stores import stores_of, waiting_stores
+
+_RECENT_SECONDS = 7 * 24 * 3600
+_SHOWN = 10
+
+
+def check_memory(project: Project) -> Iterator[Check]:
+    try:
+        yield from (
+            Check(WARNING, "config", warning, "correct that key") for warning in project.config.warnings
+        )
+    except KbError as error:
+        yield Check(
+            FAULT, "config", f"{error.message}; until it is mended, every hook does nothing", error.hint
+        )
+        return
+    if not project.has_store():
+        yield Check(
+            FAULT, "store", "kb/ is missing", "restore it with Git, or start an empty one: kbhooks install"
+        )
+        return
+    yield Check(OK, "config", f"guard: {project.guard_mode}, write-back: {project.write_back_mode}")
+    for store in waiting_stores(project):
+        yield Check(WARNING, "store", f"{store.place} is not allowed on this machine yet", "kbhooks allow")
+    for store in stores_of(project):
+        if store.name and not os.path.isdir(store.folder):
+            fix = "correct `stores:` in the config, or fetch a Git store: kbhooks sync"
+            yield Check(WARNING, "store", f"the store {store.name} is not on this machine", fix)
+    yield from _check_index(project)
+    yield Check(OK, "model", semantic_model.status(project))
+
+
+def check_errors(project: Project) -> Iterator[Check]:
+    """Past errors are warnings: what is still wrong is found by the other checks."""
+    since = time.time() - _RECENT_SECONDS
+    recent = [entry for entry in journal.entries(project, journal.ERRORS) if entry["time"] > since]
+    causes = [one_line(f"{entry.get('where')}: {entry.get('cause')}", 240) for entry in recent]
+    last_times = {cause: entry["time"] for cause, entry in zip(causes, recent, strict=True)}
+    counts = Counter(causes)
+    log = project.display(os.path.join(project.local, journal.ERRORS))
+    for cause in sorted(last_times, key=last_times.__getitem__, reverse=True)[:_SHOWN]:
+        message = f"{cause} ({counted(counts[cause], 'time')}, last {ago(last_times[cause])})"
+        yield Check(WARNING, "errors", message, f"if that is mended, delete {log}")
+    if not recent:
+        yield Check(OK, "errors", "none in the last 7 days")
+
+
+def ago(moment: float) -> str:
+    seconds = max(0, int(time.time() - moment))
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return f"{counted(seconds // length, unit)} ago"
+    return f"{counted(seconds, 'second')} ago"
+
+
+def _check_index(project: Project) -> Iterator[Check]:
+    health = index.health(project)
+    if health["on_disk"]:
+        yield Check(OK, "index", f"{counted(health['notes'], 'note')}, {health['bytes'] // 1024:,} KiB")
+    else:
+        message = "it cannot be saved, so each call builds it again"
+        yield Check(WARNING, "index", message, f"make {project.display(project.local)} writable")
+    problems = sorted(health["problems"], key=lambda problem: not problem["skipped"])
+    for problem in problems[:_SHOWN]:
+        state, outcome = (FAULT, "is skipped") if problem["skipped"] else (WARNING, "is read only in part")
+        yield Check(state, "index", f"{problem['path']} {outcome}: {problem['problem']}", "correct that file")
+    if len(problems) > _SHOWN:
+        yield Check(WARNING, "index", f"{len(problems) - _SHOWN} more notes have problems", "kbhooks lint")

@@ -1,0 +1,91 @@
+"""What to install when the user has not said: what is there already, else what is detected."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from kbhooks.core.config import config_paths
+from kbhooks.core.errors import KbError, UsageError
+from kbhooks.core.files import read_optional, relative_to
+from kbhooks.core.project import Project
+from kbhooks.install.installation import Installation, everything, saved
+from kbhooks.install.installers import installers
+from kbhooks.install.plantings import committed_config, runtime_plantings
+from kbhooks.install.source import own_source
+from kbhooks.records.discovery import note_folders
+
+_STORES_OR_FLOW = re.compile(r"^(stores\s*:|[{ ]*\{|\.\.\.)", re.MULTILINE | re.IGNORECASE)
+
+
+def choose(
+    project: Project, scope: str | None, runtimes: Collection[str], options: Collection[str]
+) -> Installation:
+    """Choices add to the saved ones: only `uninstall` takes anything away."""
+    scope = scope or ("local" if saved(project, "local") else "project")
+    if "ci" in options and scope != "project":
+        raise UsageError(
+            "--ci plants a file to commit, so it needs project scope", "kbhooks install --scope project --ci"
+        )
+    if scope != "user" and not project.checkout and project.root == os.path.realpath(os.path.expanduser("~")):
+        raise KbError("this is your home folder, not a project", "kbhooks install --scope user")
+    earlier = installed(project, scope) or Installation(project, scope)
+    names = earlier.runtimes | set(runtimes) or detected(project)
+    names = names or frozenset(name for name, installer in installers().items() if installer.default)
+    if "allow-git" in options and not any(_offers(name, "allow-git") for name in names):
+        raise UsageError(
+            "--allow-git is for Codex, which is not chosen", "kbhooks install --runtime codex --allow-git"
+        )
+    return Installation(project, scope, names, earlier.options | set(options), earlier.source or own_source())
+
+
+def installed(project: Project, scope: str) -> Installation | None:
+    """The saved choices. Where they are lost, the runtimes whose hooks are still planted."""
+    earlier = saved(project, scope)
+    # The two scopes of a repository share their hook files.
+    is_borrowed = scope == "local" or (scope == "project" and saved(project, "local"))
+    if (earlier and earlier.runtimes) or (is_borrowed and not earlier):
+        return earlier
+    names = frozenset(
+        planting.runtime
+        for planting in runtime_plantings(everything(project, scope))
+        if planting.fires and "kbhooks/hook" in read_optional(planting.path)
+    )
+    return replace(earlier or Installation(project, scope), runtimes=names) if names else earlier
+
+
+def detected(project: Project) -> frozenset[str]:
+    return frozenset(name for name, installer in installers().items() if installer.is_detected(project.root))
+
+
+def can_allow_git(installation: Installation) -> bool:
+    return any(_offers(name, "allow-git") for name in installation.runtimes)
+
+
+def unlisted_note_folders(project: Project) -> list[str]:
+    """Folders of notes that people keep here already, and that the config does not name."""
+    listed = {os.path.normpath(store.get("path", "")) for store in committed_config(project).stores}
+    found = (
+        relative_to(os.path.join(project.root, folder), project.root) or folder
+        for folder in note_folders(project.root)
+    )
+    return [folder for folder in found if os.path.normpath(folder) not in listed]
+
+
+def can_list_stores(installation: Installation, *, asked: bool) -> bool:
+    """Whether `stores:` may be added to the config. One that exists takes it only if the user is asked."""
+    path = config_paths(installation.project)[0]
+    if not os.path.exists(path):
+        return True
+    return asked and installation.scope == "project" and not _STORES_OR_FLOW.search(read_optional(path))
+
+
+def scope_to_uninstall(project: Project) -> str:
+    """The innermost scope that has anything."""
+    return next((scope for scope in ("local", "project", "user") if installed(project, scope)), "project")
+
+
+def _offers(runtime: str, option: str) -> bool:
+    return any(entry.option == option for entry in installers()[runtime].files)

@@ -1,0 +1,155 @@
+"""What each scope adds to the runtimes' files: the launcher, the store, the config, and what Git ignores."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass, replace
+
+from kbhooks.core.config import config_paths
+from kbhooks.core.files import relative_to
+from kbhooks.core.git import git_paths
+from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.install import githook, rendering
+from kbhooks.install.blocks import HASH, Block, ScriptBlock
+from kbhooks.install.edits import OwnFile, Seed
+from kbhooks.install.installation import Installation, saved
+from kbhooks.install.installers import installers
+from kbhooks.install.plantings import Planting, has_shell, lines_block, runtime_plantings, worktrees_folder
+from kbhooks.install.stored_command import LAUNCHER, user_launcher
+
+WORKFLOW = ".github/workflows/kbhooks.yml"
+
+
+@dataclass
+class Layout:
+    plantings: list[Planting]
+    # What was left out, each with the reason.
+    omissions: list[str]
+
+
+def layout_of(installation: Installation, *, removing: bool = False) -> Layout:
+    """With `removing`, it also has every place where something may have been planted before."""
+    choices = Planting(
+        installation.path, OwnFile(installation.text()), private=installation.scope != "project"
+    )
+    for_runtimes = runtime_plantings(installation, removing=removing)
+    omissions = [] if has_shell() else ["No hook is planted: they need sh, which Git for Windows brings."]
+    layout = Layout([choices, launcher_planting(installation)], omissions)
+    if installation.scope == "user":
+        layout.plantings += for_runtimes
+        return layout
+
+    project = installation.project
+    layout.plantings += _repository_files(installation, removing)
+    _add_git_hook(layout, project, removing)
+    layout.plantings += for_runtimes
+    if installation.scope == "local":
+        _keep_from_git(layout, project, removing)
+    else:
+        _ignore_private(layout, installation)
+    return layout
+
+
+def launcher_planting(installation: Installation) -> Planting:
+    project = installation.project
+    if installation.scope == "user":
+        return Planting(user_launcher(), OwnFile(rendering.launcher(installation)), executable=True)
+    # The two scopes of a repository share one launcher, which is the team's if they have one.
+    owner = saved(project, "project") if installation.scope == "local" else None
+    text = rendering.launcher(owner or installation)
+    return Planting(os.path.join(project.root, LAUNCHER), OwnFile(text), executable=True)
+
+
+def _repository_files(installation: Installation, removing: bool) -> list[Planting]:
+    project = installation.project
+    stores = "".join(f"  - {json.dumps(folder, ensure_ascii=False)}\n" for folder in installation.stores)
+    config = Seed(rendering.render("config.yaml.j2"), stores and f"\nstores:\n{stores}")
+    attributes = OwnFile(rendering.render("gitattributes.j2"))
+    found = [
+        Planting(os.path.join(project.root, SETTINGS_FOLDER, ".gitattributes"), attributes),
+        Planting(config_paths(project)[0], config),
+    ]
+    if installation.scope == "project":
+        # Git keeps no empty folder. The store outlives an uninstall.
+        keep = os.path.join(project.store, ".gitkeep")
+        if not removing and (os.path.exists(keep) or not any(files for *_, files in os.walk(project.store))):
+            found.append(Planting(keep, Seed("")))
+        if "ci" in installation.options:
+            workflow = rendering.render("workflow.yml.j2", source=installation.source)
+            found.append(Planting(os.path.join(project.root, WORKFLOW), OwnFile(workflow)))
+    return found
+
+
+def _add_git_hook(layout: Layout, project: Project, removing: bool) -> None:
+    if not project.checkout:
+        return
+    hook, block = githook.live_hook(project), ScriptBlock(rendering.render("pre-commit.sh.j2"))
+    if hook.obstacle:
+        layout.omissions.append(
+            f"Commits are not checked, since {hook.obstacle}. To check them, {githook.BY_HAND}."
+        )
+    for path in githook.possible_hooks(project) if removing else [] if hook.obstacle else [hook.path]:
+        layout.plantings.append(
+            Planting(path, block, private=in_tree(project, path) is None, executable=True)
+        )
+
+
+def _ignore_private(layout: Layout, installation: Installation) -> None:
+    project = installation.project
+    # Whatever the options, so that the file is the same on every machine.
+    private = [
+        f"/{place}"
+        for name in sorted(installation.runtimes)
+        for entry in installers()[name].files
+        for place in entry.places("project")
+        if entry.is_private(place)
+    ]
+    path = os.path.join(project.root, ".gitignore")
+    layout.plantings.insert(1, Planting(path, lines_block(path, [*_worktrees_line(project), *private])))
+    if project.checkout and saved(project, "local"):
+        # A private trial becomes the team's installation, so Git must see its files.
+        layout.plantings.append(Planting(_exclude_file(project), Block("", HASH), private=True))
+
+
+def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
+    """Leave alone what the team has, and have Git pass over the rest."""
+    teams = saved(project, "project")
+    taken = (
+        {in_tree(project, p.path) for p in layout_of(teams).plantings if not p.private} if teams else set()
+    )
+    names = [name for planting in layout.plantings if (name := in_tree(project, planting.path))]
+    tracked = set()
+    if project.checkout:
+        tracked = set(
+            git_paths(project.root, "--literal-pathspecs", "ls-files", "-z", "--", STORE_FOLDER, *names)
+        )
+    kept = []
+    for planting in layout.plantings:
+        name = in_tree(project, planting.path)
+        if name not in tracked | taken and not (removing and teams and planting.executable):
+            kept.append(replace(planting, private=True))
+        elif name not in taken and (planting.runtime or planting.executable):
+            layout.omissions.append(f"{name} is left as it is, since Git tracks it.")
+    layout.plantings = kept
+    if project.checkout:
+        lines = [f"/{name}" for name in dict.fromkeys(names) if name not in tracked | taken]
+        if not teams and not any(name.startswith(f"{STORE_FOLDER}/") for name in tracked):
+            lines.append(f"/{STORE_FOLDER}/")
+        block = Block("\n".join([*_worktrees_line(project), *lines]), HASH)
+        layout.plantings.insert(1, Planting(_exclude_file(project), block, private=True))
+
+
+def in_tree(project: Project, path: str) -> str | None:
+    """Where a path really leads, relative to the main checkout. None outside it, and in Git's own folder."""
+    name = relative_to(os.path.realpath(path), project.root)
+    return None if name is None or name.startswith(".git/") else name
+
+
+def _worktrees_line(project: Project) -> list[str]:
+    name = worktrees_folder(project)
+    return [f"{name}/" if name.startswith(".") else f"/{name}/"] if name else []
+
+
+def _exclude_file(project: Project) -> str:
+    return os.path.join(project.checkout.common_dir if project.checkout else "", "info", "exclude")

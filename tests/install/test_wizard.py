@@ -1,0 +1,91 @@
+"""The wizard, through a pseudo-terminal."""
+
+import os
+import sys
+
+import pexpect
+import pytest
+
+from tests.install.planted import install, snapshot
+
+RULE = ".codex/rules/kbhooks.rules"
+
+
+@pytest.fixture
+def terminal(plain_repo, home):
+    (home / ".codex").mkdir()
+    started = []
+
+    def start(*arguments):
+        environment = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PATH": os.defpath}
+        settings = {"cwd": plain_repo.path, "env": environment, "encoding": "utf-8", "dimensions": (40, 200)}
+        started.append(pexpect.spawn(sys.executable, ["-m", "kbhooks", *arguments], timeout=60, **settings))
+        return started[-1]
+
+    yield start
+    for child in started:
+        child.close(force=True)
+
+
+def answer(child, *exchanges):
+    for question, keys in exchanges:
+        child.expect_exact(question)
+        child.send(keys)
+    child.expect(pexpect.EOF)
+    child.close()
+    return child.exitstatus
+
+
+def test_enter_takes_the_detected_runtime_and_leaves_the_sandbox_alone(terminal, plain_repo):
+    exchanges = [
+        ("Codex (detected)", "\r"),
+        ("Plant that rule?", "\r"),
+        (".codex/hooks.json", ""),
+        ("changes?", "\r"),
+    ]
+    assert answer(terminal("install"), *exchanges) == 0
+    assert (plain_repo / ".codex/hooks.json").exists()
+    assert not (plain_repo / RULE).exists()
+    assert not (plain_repo / ".claude").exists()
+
+
+def test_other_answers_are_followed(terminal, plain_repo):
+    plain_repo.configure("guard: warn")
+    plain_repo.write("docs/adr/0001-use-sqlite.md", "# Use SQLite\n\n## Decision\nWe do.\n")
+    exchanges = [
+        ("Codex (detected)", "j \r"),
+        ("that rule?", "y\r"),
+        ("docs/adr too?", "\r"),
+        ("changes?", "\r"),
+    ]
+    assert answer(terminal("install"), *exchanges) == 0
+    assert (plain_repo / ".agents/hooks.json").exists()
+    assert (plain_repo / RULE).exists()
+    config = plain_repo.project.config
+    assert (config.guard_mode, config.stores) == ("warn", [{"name": "adr", "path": "docs/adr"}])
+
+
+@pytest.mark.parametrize(
+    "exchanges",
+    [
+        [("Codex (detected)", "\x03")],
+        [("Codex (detected)", "\r"), ("that rule?", "y\r"), ("changes?", "\x03")],
+        [("Codex (detected)", "\r"), ("that rule?", "y\r"), ("changes?", "n\r")],
+    ],
+    ids=["ctrl-c first", "ctrl-c last", "no"],
+)
+def test_backing_out_changes_nothing(terminal, plain_repo, exchanges):
+    before = snapshot(plain_repo.path)
+    child = terminal("install")
+    assert answer(child, *exchanges) == 1
+    assert "nothing was changed" in child.before
+    assert "Traceback" not in child.before
+    assert snapshot(plain_repo.path) == before
+
+
+def test_uninstall_asks_first(terminal, plain_repo):
+    install(plain_repo)
+    assert answer(terminal("uninstall"), ("changes?", "n\r")) == 1
+    assert (plain_repo / ".kbhooks/hook").exists()
+    assert answer(terminal("uninstall"), ("changes?", "\r")) == 0
+    assert not (plain_repo / ".kbhooks").exists()
