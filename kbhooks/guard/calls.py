@@ -1,0 +1,82 @@
+"""What one tool call writes, reads and runs, as far as its text shows."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kbhooks.core.events import ToolCall
+
+    # An absolute path with its links unresolved, what is done to it, and the program that does it.
+    Write = tuple[str, str, str]
+
+# What is done to a path, in the words of the table of programs.
+CREATES = "creates"  # Writes a file, through any link.
+EDITS = "edits"  # Changes a file, or anything below a folder.
+REMOVES = "removes"  # Takes away the entry itself, with all that it holds.
+LINKS = "links"  # Replaces the entry itself.
+MAKES = "makes"  # Makes a folder unless it is there.
+FILLS = "fills"  # Puts files into a folder.
+INDEX = "index"  # Changes the index, HEAD or branch of the working tree that holds the path.
+
+# These stand in a word for text that is only known once the command runs.
+UNKNOWN = "\x01"  # Anything, perhaps an absolute path.
+SOME_NAME = "\x02"  # Part of a name, such as a date.
+
+
+class Reading:
+    def __init__(self) -> None:
+        self.writes: list[Write] = []
+        # Worktrees that the call makes, and that own what it then writes in them.
+        self.new_trees: list[str] = []
+        self.reads: list[str] = []
+        # Each command that would run, with and without each wrapper. kbhooks' own are kept apart.
+        self.commands: list[list[str]] = []
+        self.own_commands: list[list[str]] = []
+        # The text that goes into files.
+        self.content = ""
+        # Something runs whose writes cannot be seen.
+        self.blind = False
+
+
+def read_call(call: ToolCall, cwd: str, programs: dict[str, Any] | None = None) -> Reading:
+    """Raises KbError only for a bad entry in `programs` that the call makes use of."""
+    reading = Reading()
+    cwd = os.path.abspath(cwd)
+    paths = [os.path.join(cwd, os.path.expanduser(path)) for path in call.paths if path and is_path(path)]
+    if call.kind == "shell":
+        from kbhooks.guard.shell import read_command
+
+        read_command(call.text, cwd, programs or {}, reading)
+    elif call.kind == "patch":
+        from kbhooks.guard.patches import read_patch
+
+        changes, reading.content = read_patch(call.text)
+        reading.writes = [
+            (os.path.join(cwd, path), how, "the patch") for path, how in changes if is_path(path)
+        ]
+    elif call.kind == "edit":
+        reading.writes = [(path, CREATES, "the edit") for path in paths]
+        reading.content = call.text
+    elif call.kind == "read":
+        reading.reads = [os.path.realpath(path) for path in paths]
+    return reading
+
+
+def is_path(text: str) -> bool:
+    """Whether the system would take this as a path at all."""
+    try:
+        return len(os.fsencode(text)) <= 4096 and "\0" not in text
+    except UnicodeError:
+        return False
+
+
+def is_known(word: str) -> bool:
+    return UNKNOWN not in word and SOME_NAME not in word
+
+
+def shown(word: str) -> str:
+    return word.replace(UNKNOWN, "*").replace(SOME_NAME, "*")

@@ -1,0 +1,198 @@
+"""Cutting shell text into words, redirections and operators.
+
+tree-sitter-bash gets these wrong in everyday commands (two heredocs on a line, `$a/$b.txt`, a
+here-string after a redirection), so they are cut here and it is given only the structure.
+"""
+
+from __future__ import annotations
+
+from kbhooks.core import limits
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    # A kind, its value, and whether it is quoted. The kinds, with their values:
+    # text (the text), parameter (what is between the braces, as a word), command (tokens),
+    # process (tokens), array (tokens), number (arithmetic, which has no value).
+    Part = tuple[str, Any, bool]
+    Word = list[Part]
+    # The operator, the descriptor before it, and the target. A heredoc's target is its body.
+    Redirect = tuple[str, str, Word]
+    Token = str | Word | Redirect
+
+REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">&", ">|", "<<", "<&", "<>", ">", "<")
+_OPERATORS = frozenset((*REDIRECTIONS, ";;&", "&&", "||", "|&", ";;", ";&", ";", "&", "|", "(", ")", "\n"))
+WORD_ENDS = " \t\n;&|()<>"
+SPECIAL = "\\'\"$`"
+
+
+class Unreadable(Exception):
+    """The text is not shell that can be followed, or is past a limit."""
+
+
+def literal(token: Token) -> str:
+    """The text of a word that has no quotes or expansions; empty for any other token."""
+    if isinstance(token, list) and len(token) == 1 and token[0][0] == "text" and not token[0][2]:
+        return token[0][1]  # type: ignore[no-any-return]
+    return ""
+
+
+class Lexer:
+    def __init__(self, text: str, depth: int = 0) -> None:
+        self.text = text
+        self.at = 0
+        self.depth = depth
+        # Heredocs whose bodies start after this line: the delimiter, the operator, the word to fill.
+        self._waiting: list[tuple[Word, str, Word]] = []
+
+    def tokens(self, nested: bool = False) -> list[Token]:
+        """Read to the end of the text or, if nested, past the parenthesis that closes it."""
+        self.descend(1)
+        text, found = self.text, list["Token"]()
+        unclosed = cases = 0
+        while self._skip_blanks():
+            operator = self._operator()
+            if operator in REDIRECTIONS:
+                found.append(self._redirect(operator, ""))
+            elif operator == ")" and nested and not unclosed and cases <= 0:
+                self.descend(-1)
+                return found
+            elif operator:
+                unclosed = max(0, unclosed + (operator == "(") - (operator == ")"))
+                found.append(operator)
+                if operator == "\n" and self._waiting:
+                    self._read_heredocs()
+            else:
+                word = self.word(WORD_ENDS)
+                plain = literal(word)
+                if (
+                    plain.isdecimal()
+                    and text.startswith(("<", ">"), self.at)
+                    and (operator := self._operator())
+                ):
+                    found.append(self._redirect(operator, plain))
+                    continue
+                if plain in ("case", "esac", "[[") and _starts_command(found):
+                    cases += (plain == "case") - (plain == "esac")
+                    found += [word, *self._condition()] if plain == "[[" else [word]
+                else:
+                    found.append(word)
+        if nested:
+            raise Unreadable
+        return found
+
+    def word(self, ends: str, quoted: bool = False) -> Word:
+        """Read parts up to one of the characters in `ends`, or the end of the text."""
+        text, parts = self.text, list["Part"]()
+        stops = ends + ("\\$`" if quoted else SPECIAL)
+        while True:
+            start = at = self.at
+            size = len(text)
+            while at < size and text[at] not in stops:
+                at += 1
+            self.at = at
+            if at > start:
+                parts.append(("text", text[start:at], quoted))
+            if at >= size or (text[at] in ends and not self._opens_group(parts, ends)):
+                return parts
+            parts += self._special(text[at], quoted, ends)
+
+    def descend(self, levels: int) -> None:
+        self.depth += levels
+        if self.depth > limits.SHELL_DEPTH:
+            raise Unreadable
+
+    def take_until(self, closer: str) -> str:
+        end = self.text.find(closer, self.at)
+        if end < 0:
+            raise Unreadable
+        taken, self.at = self.text[self.at : end], end + len(closer)
+        return taken
+
+    def enclosed(self, closer: str, quoted: bool) -> Word:
+        self.descend(1)
+        parts = self.word(closer, quoted)
+        self.take_until(closer)
+        self.descend(-1)
+        return parts
+
+    def _special(self, character: str, quoted: bool, ends: str) -> Word:
+        self.at += 1
+        if character == "'":
+            return [("text", self.take_until("'"), True)]
+        if character == '"':
+            return self.enclosed('"', True) or [("text", "", True)]
+        if character == "\\":
+            escaped = self.text[self.at : self.at + 1]
+            self.at += len(escaped)
+            kept = quoted and escaped not in "\\$`" + ends
+            return [] if escaped == "\n" else [("text", "\\" * kept + escaped, True)]
+        from kbhooks.guard.substitutions import read_substitution
+
+        return [read_substitution(self, character, quoted)]
+
+    def _opens_group(self, parts: Word, ends: str) -> bool:
+        """Whether a character that would end the word opens `<(a)`, `((a))`, `a=(b)` or `!(a)` instead."""
+        if ends != WORD_ENDS:
+            return False
+        if not parts:
+            return self.text.startswith(("<(", ">(", "(("), self.at)
+        return self.text[self.at] == "(" and self.text[self.at - 1] in "=!@*+?"
+
+    def _skip_blanks(self) -> bool:
+        """Move to the next token. False at the end of the text."""
+        text = self.text
+        while self.at < len(text):
+            if text[self.at] in " \t":
+                self.at += 1
+            elif text.startswith("\\\n", self.at):
+                self.at += 2
+            elif text[self.at] == "#":
+                end = text.find("\n", self.at)
+                self.at = len(text) if end < 0 else end
+            else:
+                return True
+        return False
+
+    def _operator(self) -> str:
+        if self.text[self.at] not in WORD_ENDS or self._opens_group([], WORD_ENDS):
+            return ""
+        operator = self.text[self.at : self.at + 3]
+        while operator not in _OPERATORS:
+            operator = operator[:-1]
+        self.at += len(operator)
+        return operator
+
+    def _redirect(self, operator: str, descriptor: str) -> Redirect:
+        self._skip_blanks()
+        target = self.word(WORD_ENDS)
+        if not target:
+            raise Unreadable
+        if operator not in ("<<", "<<-"):
+            return operator, descriptor, target
+        body: Word = []
+        self._waiting.append((target, operator, body))
+        return "<<", descriptor, body
+
+    def _condition(self) -> list[Word]:
+        """The words up to `]]`, among which `>` and `&&` are no operators."""
+        words: list[Word] = []
+        while self._skip_blanks():
+            operator = self._operator()
+            words.append([("text", operator, True)] if operator else self.word(WORD_ENDS))
+            if literal(words[-1]) == "]]":
+                return words
+        raise Unreadable
+
+    def _read_heredocs(self) -> None:
+        from kbhooks.guard.substitutions import read_heredoc
+
+        waiting, self._waiting = self._waiting, []
+        for delimiter, operator, body in waiting:
+            body += read_heredoc(self, delimiter, operator == "<<-")
+
+
+def _starts_command(before: list[Token]) -> bool:
+    leaders = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
+    return not before or isinstance(before[-1], str) or literal(before[-1]) in leaders

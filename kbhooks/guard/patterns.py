@@ -1,0 +1,67 @@
+"""Shell patterns, matched against text and against the files that are there."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.files import names_in
+from kbhooks.core.globs import matches
+from kbhooks.guard.calls import UNKNOWN, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.guard.shell import Shell
+
+_MOST_MATCHES = 1000
+_LONGEST_PATTERN = 1024
+
+
+def escape(text: str) -> str:
+    return "".join(f"[{character}]" if character in "*?[(" else character for character in text)
+
+
+def fits(pattern: str, text: str) -> bool:
+    if len(pattern) > _LONGEST_PATTERN:
+        return False
+    if pattern.startswith(("!(", "@(")) and pattern.endswith(")"):
+        return any(fits(choice, text) for choice in pattern[2:-1].split("|")) == (pattern[0] == "@")
+    if "[" not in pattern or "]" not in pattern:
+        return matches(pattern, text)
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(text, pattern.replace("[^", "[!"))
+
+
+def glob(shell: Shell, pattern: str, deep: bool = False) -> list[str]:
+    """The first thousand paths that match, spelled as the pattern is. With `deep`, `**` crosses folders."""
+    if not is_known(pattern) or not shell.path(pattern) or pattern in ("[", "[["):
+        return []
+    found = [""]
+    *folders, last = pattern.split("/")
+    for part in folders:
+        if part == "**" and deep:
+            for folder in found:
+                if len(found) < _MOST_MATCHES:
+                    found += [f"{path}/" for path in _step(shell, [folder], "*") if _is_folder(shell, path)]
+        else:
+            found = [f"{path}/" for path in _step(shell, found, part)]
+    return [path for path in _step(shell, found, last) if os.path.lexists(shell.path(path) or UNKNOWN)]
+
+
+def _step(shell: Shell, folders: list[str], part: str) -> list[str]:
+    shell.run.spend(1, 8 * len(folders))
+    if set(part).isdisjoint("*?[("):
+        return [folder + part for folder in folders]
+    found: list[str] = []
+    for folder in folders:
+        names = names_in(shell.path(folder or ".") or UNKNOWN)
+        shell.run.spend(1, 4 * len(names))
+        found += [folder + name for name in names if (name[0] != "." or part[0] == ".") and fits(part, name)]
+        if len(found) >= _MOST_MATCHES:
+            break
+    return found[:_MOST_MATCHES]
+
+
+def _is_folder(shell: Shell, word: str) -> bool:
+    path = shell.path(word) or UNKNOWN
+    return os.path.isdir(path) and not os.path.islink(path)

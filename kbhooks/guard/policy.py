@@ -1,0 +1,171 @@
+"""Whose files a call changes, and so whether it may."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.checkouts import Checkout, checkout_at
+from kbhooks.core.files import names_in, read_optional, relative_to
+from kbhooks.guard.calls import CREATES, EDITS, FILLS, INDEX, LINKS, MAKES, REMOVES, UNKNOWN, shown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.project import Project
+    from kbhooks.guard.calls import Reading
+
+    # The resolved path, what is done to it, by which program, and the top of the tree that owns it.
+    Target = tuple[str, str, str, str]
+
+
+class Verdict:
+    def __init__(self, blind: bool) -> None:
+        # The first thing changed in the shared checkout; "." is the whole of it, or its index or HEAD.
+        self.shared: str | None = None
+        self.state = False
+        # The project's files that are written, in any of its trees: absolute, and relative to that tree.
+        self.changed: list[tuple[str, str]] = []
+        self.findings: list[tuple[Target, str]] = []
+        self._blind = blind
+
+    def explanation(self) -> list[str]:
+        lines = [
+            f"{by} {'changes the index or HEAD at' if how == INDEX else how} {shown(path)}: {finding}"
+            for (path, how, by, _), finding in self.findings
+        ]
+        if self._blind:
+            lines.append("part of the command may write in ways that its text does not show")
+        return lines or ["nothing is written"]
+
+
+def judge(project: Project, reading: Reading) -> Verdict:
+    verdict = Verdict(reading.blind)
+    if not reading.writes:
+        return verdict
+    owners = _Owners(project, reading.new_trees)
+    targets = [owners.target(*write) for write in dict.fromkeys(reading.writes)]
+    reasons = [_reason_to_pass(project, target) for target in targets]
+    undecided = [target for target, reason in zip(targets, reasons, strict=True) if not reason]
+    ignored: set[str] = set()
+    if undecided and project.checkout:
+        from kbhooks.guard.ignores import ignored_among
+
+        ignored = ignored_among(undecided, project.checkout.common_dir)
+    for target, reason in zip(targets, reasons, strict=True):
+        path, how, _, top = target
+        if _is_state(project, path, how):
+            verdict.state, reason = True, "kbhooks' own state"
+        elif not reason and how != INDEX and path in ignored:
+            reason = "ignored by Git"
+        elif not reason:
+            relative = "." if how == INDEX else shown(relative_to(path, top) or ".")
+            if how != INDEX:
+                verdict.changed.append((shown(path), relative))
+            reason = _reason_to_allow(project, top, relative)
+            if not reason and verdict.shared is None:
+                verdict.shared = relative
+        verdict.findings.append((target, reason or "in the shared checkout"))
+    verdict.changed = list(dict.fromkeys(verdict.changed))
+    return verdict
+
+
+def _is_state(project: Project, path: str, how: str) -> bool:
+    if how == INDEX or (how == MAKES and os.path.isdir(path)):
+        return False
+    takes_settings = how == REMOVES and path == os.path.dirname(project.local)
+    return takes_settings or relative_to(path, project.local) is not None
+
+
+def _reason_to_pass(project: Project, target: Target) -> str:
+    """Why this is no change to a file of the project, ignore rules aside."""
+    path, how, _, top = target
+    if not top:
+        return "outside this project"
+    relative = relative_to(path, top) or ""
+    if how == INDEX:
+        return ""
+    if how == MAKES and os.path.isdir(path):
+        return "there already"
+    if relative.startswith(UNKNOWN):
+        return "not known until it runs"
+    if ".git/" in relative and "/.git/" in f"/{relative}":
+        return "Git's own file"
+    if top == project.root and relative_to(path, os.path.join(top, project.config.worktrees)) is not None:
+        return "in the worktrees' folder"
+    return "kbhooks' own state" if _is_state(project, path, CREATES) else ""
+
+
+def _reason_to_allow(project: Project, top: str, relative: str) -> str:
+    if not project.checkout:
+        return "the guard is off outside Git"
+    if top != project.shared:
+        return "in a linked worktree"
+    if not Checkout(top, project.checkout.common_dir, project.checkout.common_dir).has_commits():
+        return "the guard is off before the first commit"
+    if project.config.guard_allow and relative != ".":
+        from kbhooks.core.globs import matches_path
+
+        if any(matches_path(pattern, relative) for pattern in project.config.guard_allow):
+            return "allowed by guard.allow"
+    return ""
+
+
+class _Owners:
+    """Finds the working tree of this project that owns a path, looking at each folder once."""
+
+    def __init__(self, project: Project, new_trees: list[str]) -> None:
+        self._project = project
+        self._folders: dict[str, str] = {}
+        self._checkouts: dict[str, Checkout | None] = {}
+        for tree in map(os.path.realpath, new_trees):
+            if project.checkout and not names_in(tree):
+                self._checkouts[tree] = Checkout(tree, "", project.checkout.common_dir)
+
+    def target(self, path: str, how: str, by: str) -> Target:
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or (how not in (REMOVES, LINKS) and os.path.islink(path)):
+            path = os.path.realpath(path)
+        else:
+            if folder not in self._folders:
+                self._folders[folder] = os.path.realpath(folder)
+            path = os.path.join(self._folders[folder], name)
+        shared = self._project.shared
+        if how in (REMOVES, EDITS) and shared and relative_to(shared, path):
+            path = shared
+        is_folder = how in (MAKES, FILLS, INDEX) or (os.path.isdir(path) and not os.path.islink(path))
+        return (
+            path,
+            how,
+            by,
+            self._top(path if is_folder or path in self._checkouts else os.path.dirname(path)),
+        )
+
+    def _top(self, folder: str) -> str:
+        project = self._project
+        checkout = self._checkout(folder)
+        if not project.checkout:
+            return project.root if not checkout and relative_to(folder, project.root) is not None else ""
+        while checkout and checkout.common_dir != project.checkout.common_dir:
+            above = os.path.dirname(checkout.top)
+            outer = self._checkout(above) if above != checkout.top else None
+            checkout = outer if outer and _is_submodule(checkout, outer) else None
+        return checkout.top if checkout else ""
+
+    def _checkout(self, folder: str) -> Checkout | None:
+        passed = []
+        while folder not in self._checkouts:
+            found, above = checkout_at(folder), os.path.dirname(folder)
+            if found or above == folder:
+                self._checkouts[folder] = found
+            else:
+                passed.append(folder)
+                folder = above
+        self._checkouts.update(dict.fromkeys(passed, self._checkouts[folder]))
+        return self._checkouts[folder]
+
+
+def _is_submodule(inner: Checkout, outer: Checkout) -> bool:
+    settings = (
+        line.partition("=") for line in read_optional(os.path.join(outer.top, ".gitmodules")).split("\n")
+    )
+    paths = [value.strip().strip('"') for key, _, value in settings if key.strip() == "path"]
+    return not inner.is_linked and relative_to(inner.top, outer.top) in paths

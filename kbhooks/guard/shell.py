@@ -1,0 +1,247 @@
+"""Following a command as the shell would run it, without running anything."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core import limits
+from kbhooks.guard.calls import CREATES, INDEX, UNKNOWN, is_known, is_path
+from kbhooks.guard.lexer import Lexer, Unreadable
+from kbhooks.guard.programs import run_program
+from kbhooks.guard.syntax import parse
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from kbhooks.guard.calls import Reading
+    from kbhooks.guard.lexer import Redirect, Word
+    from kbhooks.guard.syntax import Command, Script
+
+    # What flows through a pipe. A function stands for text that is worked out only if it is needed.
+    Stream = list[str | Callable[[], str]]
+    # Whether a command succeeds; None if that cannot be told.
+    Status = bool | None
+
+# Words, commands and files looked at for one call, and characters per step. It bounds loops and expansions.
+STEPS = 100_000
+_STEP_CHARS = 64
+DECLARING = ("export", "local", "declare", "readonly", "typeset")
+
+
+class Run:
+    """What a command's shells and subshells have in common."""
+
+    def __init__(self, reading: Reading, programs: dict[str, Any]) -> None:
+        self.reading = reading
+        self.programs = programs
+        self.steps = STEPS
+        self.depth = 0
+        self.unresolved = 0
+        self.table = ""
+        self.content: list[str] = []
+        # What the command has made so far, by path: folders, links with their targets, files with their text.
+        self.folders: set[str] = set()
+        self.repositories: list[str] = []
+        self.links: dict[str, str] = {}
+        self.files: dict[str, str] = {}
+        # The output of each `<(command)`, by the path that stands for it.
+        self.pipes: dict[str, Stream] = {}
+
+    def spend(self, steps: int, characters: int = 0) -> None:
+        self.steps -= steps + characters // _STEP_CHARS
+        if self.steps < 0:
+            raise Unreadable
+
+    def text_of(self, stream: Stream) -> str:
+        pieces = []
+        for piece in stream:
+            pieces.append(piece if isinstance(piece, str) else piece())
+            self.spend(1, len(pieces[-1]))
+        return "".join(pieces)
+
+
+class Shell:
+    def __init__(self, run: Run, cwd: str) -> None:
+        self.run = run
+        # As `pwd` would print it, or UNKNOWN.
+        self.cwd = cwd
+        # Every value is a list, as an array's is. "@" holds the arguments.
+        self.variables: dict[str, list[str]] = {}
+        self.functions: dict[str, Script] = {}
+        self.pushed: tuple[str, ...] = ()
+        self.stops_on_error = False
+        # The builtin (exit, return, break or continue) that is cutting the script short.
+        self.leaving = ""
+        self.stdin: Stream = []
+        self.stdout: Stream = []
+
+    def fork(self) -> Shell:
+        self.run.spend(1, len(self.variables) + len(self.functions))
+        child = Shell(self.run, self.cwd)
+        vars(child).update(vars(self), variables=dict(self.variables), functions=dict(self.functions))
+        return child
+
+    def path(self, word: str) -> str | None:
+        """The absolute path that a word names, if enough of it is known."""
+        path = os.path.join(self.cwd, word)
+        if not word or UNKNOWN in (word[0], path[0]) or not is_path(path):
+            return None
+        for link, target in self.run.links.items():
+            self.run.spend(1)
+            if (os.path.normpath(path) + "/").startswith(link + "/") and path != link:
+                return target + os.path.normpath(path)[len(link) :]
+        return path
+
+    def is_folder(self, path: str) -> bool:
+        path = self.run.links.get(path, path)
+        return os.path.isdir(path) or os.path.normpath(path) in self.run.folders
+
+    def write(self, word: str, how: str, by: str, text: Stream | None = None) -> None:
+        path = self.path(word)
+        if path is None or (how == INDEX and UNKNOWN in path):
+            self.run.reading.blind = True
+            self.run.unresolved += 1
+        elif not path.startswith("/dev/") or path.startswith("/dev/shm/"):
+            self.run.reading.writes.append(
+                (self.run.links.get(path, path) if how == CREATES else path, how, by)
+            )
+            if text is not None:
+                written = self.run.text_of([piece if isinstance(piece, str) else UNKNOWN for piece in text])
+                self.run.files[os.path.normpath(path)] = written
+                self.run.content.append(written.replace(UNKNOWN, ""))
+
+    def read(self, word: str) -> Callable[[], str]:
+        """Note that a file is read, and give its text on demand."""
+        path = self.path(word)
+        if path and is_known(path):
+            self.run.reading.reads.append(os.path.realpath(path))
+
+        def text() -> str:
+            from kbhooks.guard.special.printing import file_text
+
+            return file_text(self, word)
+
+        return text
+
+    def expand(self, word: Word) -> list[str]:
+        """The arguments that a word becomes."""
+        self.run.spend(1, sum(len(part[1]) for part in word))
+        for kind, text, quoted in word:
+            if kind != "text" or not (quoted or set(text).isdisjoint("*?[{~(")):
+                from kbhooks.guard.words import expand
+
+                return expand(self, word)
+        return ["".join([part[1] for part in word])]
+
+    def join(self, word: Word) -> str:
+        """A word as one piece of text, as in an assignment or a heredoc."""
+        from kbhooks.guard.words import join
+
+        return join(self, word)
+
+    def run_text(self, text: str) -> Status:
+        self.run.spend(1, 4 * len(text) if self.run.depth else 0)
+        try:
+            script = parse(Lexer(text, self.run.depth).tokens())
+        except Unreadable:
+            self.run.reading.blind = True
+            return None
+        return self.run_script(script)
+
+    def run_script(self, script: Script) -> Status:
+        """Where a status cannot be told, both ways are judged and the shell goes on as after a success."""
+        self.run.depth += 1
+        if self.run.depth > 2 * limits.SHELL_DEPTH:
+            raise Unreadable
+        status: Status = True
+        before = ";"
+        for pipeline, after in script:
+            if self.leaving:
+                break
+            if before == "||" and status is None:
+                status = self.fork()._pipeline(pipeline) or None
+            elif before == "&&" and status is None:
+                status = False if self._pipeline(pipeline) is False else None
+                self.leaving = ""
+            elif (before, status) not in (("&&", False), ("||", True)):
+                status = (self.fork() if after == "&" else self)._pipeline(pipeline)
+                if status is False and after == ";" and self.stops_on_error and pipeline[0].kind == "simple":
+                    self.leaving = "exit"
+            before = after
+        self.run.depth -= 1
+        return status
+
+    def _pipeline(self, commands: list[Command]) -> Status:
+        if len(commands) == 1:
+            return self._command(commands[0])
+        stream, status = self.stdin, None
+        for command in commands:
+            stage = self.fork()
+            stage.stdin, stream = stream, []
+            stage.stdout = stream
+            status = stage._command(command)
+        self.stdout += stream
+        return status
+
+    def _command(self, command: Command) -> Status:
+        outer = self.stdin, self.stdout
+        files = [self._redirect(redirect) for redirect in command.redirects]
+        stdout = self.stdout
+        if command.kind == "simple":
+            status = self._simple(command.words)
+        else:
+            from kbhooks.guard.flow import run_compound
+
+            status = run_compound(self, command)
+        self.stdin, self.stdout = outer
+        for path, takes_stdout in filter(None, files):
+            self.write(path, CREATES, "a redirection", stdout if takes_stdout else None)
+        return status
+
+    def _redirect(self, redirect: Redirect) -> tuple[str, bool] | None:
+        """Set up one redirection. If it writes a file, give its path and whether the output goes there."""
+        operator, descriptor, word = redirect
+        if operator in ("<<", "<<<"):
+            self.stdin = [self.join(word) + "\n" * (operator == "<<<")]
+            return None
+        target = "".join(self.expand(word)[:1])
+        if operator == "<":
+            self.stdin = [self.read(target)]
+            return None
+        takes_stdout = descriptor in ("", "1") and operator[0] != "<"
+        if takes_stdout:
+            self.stdout = []
+        if operator in (">&", "<&") and (target.rstrip("-").isdecimal() or target == "-"):
+            return None
+        return self.path(target) or UNKNOWN, takes_stdout
+
+    def _simple(self, words: list[Word]) -> Status:
+        self.run.spend(1)
+        kind, start, _ = words[0][0] if words and words[0] else ("", "", False)
+        if kind == "text" and ("=" in start or start in DECLARING):
+            from kbhooks.guard.variables import run_with_assignments
+
+            return run_with_assignments(self, words)
+        return self.run_words(words)
+
+    def run_words(self, words: list[Word]) -> Status:
+        arguments = [argument for word in words for argument in self.expand(word)]
+        if arguments and arguments[0] in self.functions:
+            from kbhooks.guard.flow import call_function
+
+            return call_function(self, arguments)
+        return run_program(self, arguments)
+
+
+def read_command(text: str, cwd: str, programs: dict[str, Any], reading: Reading) -> None:
+    """Fill in the reading. Past a limit it holds what was found up to there."""
+    run = Run(reading, programs)
+    try:
+        if len(text) > limits.COMMAND_CHARS:
+            raise Unreadable
+        Shell(run, cwd).run_text(text.replace("\r\n", "\n"))
+    except (Unreadable, RecursionError):
+        reading.blind = True
+    reading.content = "".join(run.content)

@@ -1,0 +1,1 @@
+"""Programs that a row of programs.yaml cannot describe alone. Each module is imported when one runs."""

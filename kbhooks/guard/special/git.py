@@ -1,0 +1,138 @@
+"""Git commands that change a working tree's index, HEAD or branch, or that make a new tree."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.checkouts import checkout_of
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import relative_to
+from kbhooks.guard.calls import EDITS, FILLS, INDEX, MAKES, SOME_NAME, UNKNOWN, is_known
+from kbhooks.guard.effects import note_folder
+from kbhooks.guard.programs import run_program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.core.checkouts import Checkout
+    from kbhooks.guard.programs import Call
+    from kbhooks.guard.shell import Shell
+
+_INDEX_ONLY = ("git add", "git stage", "git read-tree", "git update-index")
+
+
+def index(call: Call) -> None:
+    shell = call.shell
+    if call.has("-h") or ("GIT_INDEX_FILE" in shell.variables and call.name in _INDEX_ONLY):
+        return
+    git_dir = _setting(call, "--git-dir", "GIT_DIR").rstrip("/")
+    folders = [_setting(call, "--work-tree", "GIT_WORK_TREE")]
+    if not git_dir or os.path.basename(git_dir) == ".git":
+        folders.append(os.path.dirname(git_dir) or ".")
+    for folder in filter(None, folders):
+        path = os.path.normpath(shell.path(folder) or UNKNOWN)
+        is_new = any(relative_to(path, made) is not None for made in shell.run.repositories)
+        if not is_new and (not is_known(path) or shell.is_folder(path)):
+            call.write(path, INDEX)
+
+
+def files(call: Call) -> None:
+    """A command that changes the index and the files that it names."""
+    before = len(call.shell.run.reading.writes)
+    index(call)
+    if len(call.shell.run.reading.writes) > before and not call.has("--cached", "--staged"):
+        for word in call.operands:
+            call.write(word, EDITS)
+
+
+def branch(call: Call) -> None:
+    renames = call.has("-m", "-M", "--move") and call.operands
+    if renames and (len(call.operands) == 1 or call.operands[0] == _branch(call.shell)):
+        index(call)
+    call.shell.stdout.append(SOME_NAME + "\n")
+
+
+def symbolic_ref(call: Call) -> None:
+    if call.operands[:1] == ["HEAD"] and len(call.operands) > 1:
+        index(call)
+    call.shell.stdout.append(SOME_NAME + "\n")
+
+
+def update_ref(call: Call) -> None:
+    if call.operands[:1] in (["HEAD"], [f"refs/heads/{_branch(call.shell)}"]):
+        index(call)
+
+
+def worktree_add(call: Call) -> None:
+    if call.operands and (path := call.shell.path(call.operands[0])):
+        note_worktree(call.shell, path)
+
+
+def note_worktree(shell: Shell, path: str) -> None:
+    if shell.path(path):
+        note_folder(shell, path)
+        shell.run.reading.new_trees.append(path)
+
+
+def clone(call: Call) -> None:
+    if call.operands:
+        name = os.path.basename(call.operands[0].rstrip("/")).removesuffix(".git")
+        _new_repository(call, (*call.operands, name)[1], FILLS)
+
+
+def init(call: Call) -> None:
+    _new_repository(call, (*call.operands, ".")[0], MAKES)
+
+
+def rev_parse(call: Call) -> str:
+    if not call.has("--show-toplevel"):
+        return SOME_NAME if call.has("--short", "--abbrev-ref") else UNKNOWN
+    run, here = call.shell.run, os.path.normpath(call.shell.cwd)
+    for tree in (*run.reading.new_trees, *run.repositories):
+        if relative_to(here, os.path.normpath(tree)) is not None:
+            return tree + "\n"
+    checkout = _checkout(call.shell)
+    return checkout.top + "\n" if checkout else UNKNOWN
+
+
+def alias(call: Call) -> None:
+    """A subcommand with no row may be the user's name for one that has."""
+    from kbhooks.core.git import git
+
+    shell = call.shell
+    shell.stdout.append(UNKNOWN)
+    name = "".join(call.operands[:1])
+    if not name.replace("-", "").isalnum() or not name.isascii() or not _checkout(shell):
+        return
+    # A process costs as much as this many steps, which bounds how many one command can start.
+    shell.run.spend(1000)
+    try:
+        meaning = git(shell.cwd, "config", "--get", f"alias.{name}", timeout=1)
+    except KbError:
+        return
+    if meaning.startswith("!"):
+        shell.fork().run_text(meaning[1:])
+    elif meaning.split()[:1] != [name]:
+        run_program(shell, ["git", *meaning.split(), *call.arguments[call.arguments.index(name) + 1 :]])
+
+
+def _new_repository(call: Call, word: str, how: str) -> None:
+    call.write(word, how)
+    path = call.shell.path(word)
+    if path and not os.path.exists(os.path.join(path, ".git")):
+        note_folder(call.shell, word)
+        call.shell.run.spend(len(call.shell.run.repositories))
+        call.shell.run.repositories.append(os.path.normpath(path))
+
+
+def _setting(call: Call, flag: str, variable: str) -> str:
+    return ["", *call.shell.variables.get(variable, ()), *call.values(flag)][-1]
+
+
+def _checkout(shell: Shell) -> Checkout | None:
+    shell.run.spend(10)
+    return checkout_of(os.path.realpath(shell.cwd)) if is_known(shell.cwd) else None
+
+
+def _branch(shell: Shell) -> str | None:
+    checkout = _checkout(shell)
+    return checkout.branch() if checkout else None

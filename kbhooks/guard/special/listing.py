@@ -1,0 +1,97 @@
+"""The file names that a program prints, for `xargs`, `$(...)` and `while read`.
+
+Where only running it would tell which files, one name with a gap in it stands for them all.
+"""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.files import names_in
+from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
+from kbhooks.guard.special.builtins import lines_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.guard.programs import Call
+
+_NAMES_FILES = ("-l", "-L", "--files-with-matches", "--files-without-match", "--files", "--name-only")
+
+
+def ls(call: Call) -> str:
+    if call.has("-l", "-R", "-I", "--ignore"):
+        return UNKNOWN
+    names = []
+    for word in call.operands or ["."]:
+        path = call.shell.path(word)
+        if path and os.path.isdir(path) and not call.has("-d"):
+            names += [name for name in names_in(path) if name[0] != "." or call.has("-a", "-A")]
+        elif not path or not is_known(path) or os.path.lexists(path):
+            names.append(word)
+    return _lines(names)
+
+
+def grep(call: Call) -> str:
+    if not call.has(*_NAMES_FILES):
+        return UNKNOWN if call.operands else _filtered(call)
+    wanted = [glob for glob in call.values("--include", "-g", "--glob") if not glob.startswith("!")]
+    patterns = [os.path.basename(glob) for glob in wanted] or ["*"]
+    # `rg --files` takes no pattern, so the row reads its first folder as the flag's value.
+    words = [word for word in call.values("--files") if not word.startswith("-")] + call.operands
+    return _lines([name for word in words or ["."] for name in _within(call, word, patterns)])
+
+
+def tracked(call: Call) -> str:
+    """What `git ls-files`, `git diff --name-only` and their like print."""
+    lists_files = call.name in ("git ls-files", "git status") or call.has(*_NAMES_FILES)
+    if (
+        not lists_files
+        or call.has("-i", "--ignored")
+        or (call.has("-o", "--others") and not call.has("--exclude-standard"))
+    ):
+        return UNKNOWN
+    words = [
+        word for word in call.operands if "*" in word or os.path.exists(call.shell.path(word) or UNKNOWN)
+    ]
+    return _lines([name for word in words or ["."] for name in _within(call, word, ["*"])])
+
+
+def column(call: Call) -> str:
+    """Cutting up lines that stand for any file of a folder leaves them standing for the same."""
+    lines = [] if call.operands else lines_of(call.shell)
+    return _lines(lines) if lines and all(line == SOME_NAME for line in lines) else UNKNOWN
+
+
+def translated(call: Call) -> str:
+    only_separators = set(call.operands) <= {"\\n", "\n", "\\0", " ", "\\r"}
+    return _lines(lines_of(call.shell)) if only_separators else UNKNOWN
+
+
+def _within(call: Call, word: str, patterns: list[str]) -> list[str]:
+    path = call.shell.path(word)
+    names = [os.path.join(word, pattern) for pattern in patterns] if path and os.path.isdir(path) else [word]
+    return [name.removeprefix("./").replace("**", "*").replace("*", SOME_NAME) for name in names]
+
+
+def _filtered(call: Call) -> str:
+    import re
+
+    patterns = call.values("script", "-e", "--regexp")
+    if not patterns or not all(map(is_known, patterns)) or call.has("-o", "-c", "-n", "-q"):
+        return UNKNOWN
+    expression = "|".join(map(re.escape, patterns) if call.has("-F") else patterns).replace("\\|", "|")
+    # A repeated group, or many repeats, could take exponential time; `[[` means another thing to Python.
+    if re.search(r"\)[*+{]|\[\[|\(\?", expression) or sum(map(expression.count, "*+?{")) > 3:
+        return UNKNOWN
+    try:
+        search = re.compile(expression, re.IGNORECASE if call.has("-i") else 0).search
+    except (re.error, OverflowError):
+        return UNKNOWN
+    lines = lines_of(call.shell)
+    return _lines(
+        [line for line in lines if not is_known(line) or bool(search(line[:256])) != call.has("-v")]
+    )
+
+
+def _lines(names: list[str]) -> str:
+    return "".join(name + "\n" for name in names)

@@ -1,0 +1,44 @@
+"""kbhooks' own commands. They pass, but a proof that one runs is judged like any command."""
+
+from __future__ import annotations
+
+import os
+from itertools import pairwise
+
+from kbhooks.guard.calls import UNKNOWN, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.guard.programs import Call
+    from kbhooks.guard.shell import Shell
+
+_START_VALUES = ("--goal", "--session", "--base", "--from")
+
+
+def kbhooks(call: Call) -> None:
+    shell, words = call.shell, call.arguments
+    reading = shell.run.reading
+    known = next((at for at, word in enumerate(words) if not is_known(word)), len(words))
+    reading.own_commands.append(words[:known])
+    pairs = list(pairwise(words))
+    commands = len(reading.commands)
+    for before, word in pairs:
+        if before == "--proof" or word.startswith("--proof="):
+            shell.fork().run_text(word.removeprefix("--proof="))
+    del reading.commands[commands:]
+    names = [word for before, word in pairs if not word.startswith("-") and before not in _START_VALUES]
+    starts = words[:1] == ["start"] and names and is_known(names[0])
+    folder = _start(shell, names[0]) if starts else UNKNOWN
+    shell.stdout.append(UNKNOWN if "--json" in words else folder + "\n")
+
+
+def _start(shell: Shell, name: str) -> str:
+    from kbhooks.core.project import find_project
+    from kbhooks.guard.special.git import note_worktree
+
+    project = find_project(shell.cwd) if is_known(shell.cwd) else None
+    if project is None:
+        return UNKNOWN
+    folder = os.path.normpath(os.path.join(project.root, os.path.expanduser(project.config.worktrees), name))
+    note_worktree(shell, folder)
+    return folder

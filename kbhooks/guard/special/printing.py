@@ -1,0 +1,87 @@
+"""What small programs print, for the commands that use it as a path or write it to a file."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core import limits
+from kbhooks.core.files import read_optional
+from kbhooks.guard.calls import SOME_NAME, UNKNOWN
+from kbhooks.guard.substitutions import unescape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kbhooks.guard.programs import Call
+    from kbhooks.guard.shell import Shell
+
+
+def echo(call: Call) -> bool:
+    words, flags = call.arguments, ""
+    if words and words[0].startswith("-") and len(words[0]) > 1 and not words[0][1:].strip("neE"):
+        flags, *words = words
+    text = " ".join(words)
+    call.shell.stdout.append((unescape(text) if "e" in flags else text) + "\n" * ("n" not in flags))
+    return True
+
+
+def printf(call: Call) -> bool:
+    shell, words, variable = call.shell, call.arguments, ""
+    if words[:1] == ["-v"] and len(words) > 1:
+        _, variable, *words = words
+    template, *values = words[words[:1] == ["--"] :] or [""]
+    first, *slots = unescape(template).replace("%%", SOME_NAME * 2).split("%")
+    pieces = []
+    for start in range(0, max(len(values), 1), len(slots) or len(values) + 1):
+        shell.run.spend(1, len(template))
+        filled = values[start : start + len(slots)] + [""] * len(slots)
+        pieces.append(first)
+        pieces += [
+            value + slot.lstrip("0123456789.-+ #")[1:] for value, slot in zip(filled, slots, strict=False)
+        ]
+    text = "".join(pieces).replace(SOME_NAME * 2, "%")
+    if variable:
+        shell.variables[variable] = [text]
+    else:
+        shell.stdout.append(text)
+    return True
+
+
+def pwd(call: Call) -> str:
+    return call.shell.cwd + "\n"
+
+
+def dirname(call: Call) -> str:
+    return "".join(
+        UNKNOWN if word.endswith(UNKNOWN) else (os.path.dirname(word.rstrip("/")) or ".") + "\n"
+        for word in call.operands
+    )
+
+
+def basename(call: Call) -> str:
+    word, suffix, *_ = [*call.operands, "", ""]
+    return os.path.basename(word.rstrip("/")).removesuffix(suffix).replace(UNKNOWN, SOME_NAME) + "\n"
+
+
+def realpath(call: Call) -> str:
+    if call.has("--relative-to", "--relative-base") or (call.name == "readlink" and not call.flags):
+        return UNKNOWN
+    paths = map(call.shell.path, call.operands)
+    return "".join((os.path.realpath(path) if path else UNKNOWN) + "\n" for path in paths)
+
+
+def some_name(_: Call) -> str:
+    return SOME_NAME + "\n"
+
+
+def written_text(shell: Shell, word: str) -> str | None:
+    """The text of a file or pipe, if this same command wrote it."""
+    if word in shell.run.pipes:
+        return shell.run.text_of(shell.run.pipes[word])
+    return shell.run.files.get(os.path.normpath(shell.path(word) or UNKNOWN))
+
+
+def file_text(shell: Shell, word: str) -> str:
+    text, path = written_text(shell, word), shell.path(word)
+    if text is None and path:
+        text = read_optional(path, limits.COMMAND_CHARS) or None
+    return UNKNOWN if text is None else text

@@ -1,0 +1,104 @@
+"""Programs that run another command, where that is more than the rest of their arguments."""
+
+from __future__ import annotations
+
+from kbhooks.guard.calls import UNKNOWN
+from kbhooks.guard.flow import has_time
+from kbhooks.guard.programs import row_of, run_program
+from kbhooks.guard.special.builtins import lines_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from kbhooks.guard.programs import Call
+    from kbhooks.guard.shell import Shell, Status
+
+
+def env(call: Call) -> Status:
+    shell = call.shell.fork()
+    words = [word for text in call.values("-S", "--split-string") for word in text.split()] + call.operands
+    count = next((at for at, word in enumerate(words) if "=" not in word), len(words))
+    for name, _, value in (word.partition("=") for word in words[:count]):
+        shell.variables[name] = [value]
+    return run_program(shell, words[count:])
+
+
+def flock(call: Call) -> Status:
+    words = call.operands[1:]
+    if words[:1] in (["-c"], ["--command"]):
+        return call.shell.fork().run_text(" ".join(words[1:]))
+    return run_program(call.shell, words)
+
+
+def watch(call: Call) -> Status:
+    return call.shell.fork().run_text(" ".join(call.operands))
+
+
+def package_manager(call: Call) -> Status:
+    """`yarn prettier` runs a formatter, but `yarn rm` and `yarn test` are not the system's programs."""
+    run, name = call.shell.run, "".join(call.operands[:1])
+    if name in run.programs or "edits" in (row_of(run, name) or ()) or name in ("biome", "dprint", "kbhooks"):
+        return run_program(call.shell, call.operands)
+    run.reading.blind = True
+    call.shell.stdout.append(UNKNOWN)
+    return None
+
+
+def xargs(call: Call) -> None:
+    source, words = call.shell.fork(), call.operands or ["echo"]
+    for name in call.values("-a", "--arg-file"):
+        source.stdin = [source.read(name)]
+    marker = "".join(call.values("-I", "-J", "-i", "--replace")[:1]) or "{}" * call.has("-i", "--replace")
+    whole_lines = marker or call.has("-0", "--null", "-d", "--delimiter")
+
+    def items() -> list[str]:
+        lines = lines_of(source)
+        return lines if whole_lines else [item for line in lines for item in line.split()]
+
+    run_for_each(call.shell, words, marker, items, together=not marker and call.values("-n") != ["1"])
+
+
+def parallel(call: Call) -> None:
+    words = call.operands
+    end = words.index(":::") if ":::" in words else len(words)
+    text = " ".join(words[:end])
+    command = ["sh", "-c", text if "{}" in text else text + " {}"]
+    run_for_each(call.shell, command, "{}", lambda: words[end + 1 :] or lines_of(call.shell), together=False)
+
+
+def run_for_each(
+    shell: Shell, words: list[str], marker: str, items: Callable[[], list[str]], *, together: bool
+) -> None:
+    """Run a command on items, which take the marker's place or else go last.
+
+    Finding the items may mean walking a large tree, so the command is first tried on an unknown one.
+    If it writes nothing even then, that is all there is to know.
+    """
+    run, reading = shell.run, shell.run.reading
+    writes, commands, unresolved, blind = (
+        len(reading.writes),
+        len(reading.commands),
+        run.unresolved,
+        reading.blind,
+    )
+    _run_on(shell, words, marker, [UNKNOWN])
+    if (len(reading.writes), run.unresolved) == (writes, unresolved):
+        return
+    found = items()
+    del reading.writes[writes:], reading.commands[commands if found else len(reading.commands) :]
+    reading.blind = blind
+    for batch in [found] if together and found else [[item] for item in found]:
+        _run_on(shell, words, marker, batch)
+        if not has_time(shell):
+            break
+
+
+def _run_on(shell: Shell, words: list[str], marker: str, batch: list[str]) -> None:
+    filled = [] if marker else [*words, *batch]
+    for word in words if marker else ():
+        shell.run.spend(1, len(word) + word.count(marker) * len(batch[0]))
+        filled += batch if word == marker else [word.replace(marker, batch[0])]
+    inner = shell.fork()
+    inner.stdin = []
+    run_program(inner, filled)
