@@ -38,30 +38,40 @@ def status(project: Project) -> str:
 
 def require_model(project: Project) -> str:
     """The model's folder. Raises KbError, saying what is missing."""
-    configured = configured_folder(project)
     if project.config.semantic_model.lower() in _OFF:
         raise KbError("semantic.model is off", "remove that setting from the config")
-    folder = configured or fetched_folder()
-    # A model's files name the code that loads it, and a pull can bring both a config and a model.
-    if configured and not trust.is_allowed(project, "model", folder):
-        raise KbError(f"the model in {folder} is not allowed on this machine yet", "kbhooks model allow")
-    has_weights = os.path.isfile(os.path.join(folder, WEIGHTS))
-    if configured and not has_weights:
-        raise KbError(f"there is no {WEIGHTS} in {folder}", "correct semantic.model in the config")
-    if not has_weights:
+    if folder := _configured_folder(project):
+        # A pull can bring both a config and a model, and large libraries would parse its files.
+        if not trust.is_allowed(project, "model", folder):
+            raise KbError(f"the model in {folder} is not allowed on this machine yet", "kbhooks model allow")
+        _require_weights(folder)
+    elif not os.path.isfile(os.path.join(folder := fetched_folder(), WEIGHTS)):
         raise KbError("no semantic model was fetched", "kbhooks model fetch")
     require_extra()
+    return folder
+
+
+def allow_configured(project: Project) -> str:
+    folder = _configured_folder(project)
+    if folder is None:
+        raise KbError("the config names no folder as semantic.model", "kbhooks model fetch")
+    _require_weights(folder)
+    trust.allow(project, "model", folder)
     return folder
 
 
 def require_extra() -> None:
     from importlib.util import find_spec
 
-    if find_spec("sentence_transformers") is None:
+    if not all(map(find_spec, ("torch", "transformers"))):
         raise KbError("the semantic extra is not installed", "pip install 'kbhooks[semantic]'")
 
 
-def configured_folder(project: Project) -> str | None:
+def fetched_folder() -> str:
+    return os.path.join(user_data_folder(), "models", MODEL.partition("/")[2])
+
+
+def _configured_folder(project: Project) -> str | None:
     """The resolved folder that `semantic.model` names, allowed or not."""
     setting = project.config.semantic_model
     if not setting or setting.lower() in _OFF or "\0" in setting:
@@ -69,5 +79,6 @@ def configured_folder(project: Project) -> str | None:
     return os.path.realpath(os.path.join(project.root, os.path.expanduser(setting)))
 
 
-def fetched_folder() -> str:
-    return os.path.join(user_data_folder(), "models", MODEL.partition("/")[2])
+def _require_weights(folder: str) -> None:
+    if not os.path.isfile(os.path.join(folder, WEIGHTS)):
+        raise KbError(f"there is no {WEIGHTS} in {folder}", "correct semantic.model in the config")
