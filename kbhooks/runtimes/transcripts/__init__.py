@@ -1,0 +1,1 @@
+"""Past sessions: each runtime's transcript read as one stream of steps."""

@@ -1,0 +1,108 @@
+"""Codex's transcripts: one rollout file for each thread."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from kbhooks.core.events import ToolCall
+from kbhooks.runtimes.codex import ABILITIES
+from kbhooks.runtimes.transcripts.step import Step, text_at, text_of, time_of
+
+_REFUSED = "Command blocked by PreToolUse hook: "
+_WORKDIR = re.compile(r"""\bworkdir["']?\s*:\s*(["'`])([^"'`\n]*)\1""")
+_PATCH_VERBS = {"add": "Add", "delete": "Delete", "update": "Update"}
+
+
+def folders() -> list[str]:
+    home = os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex")
+    return [os.path.join(home, name) for name in ("sessions", "archived_sessions")]
+
+
+class Reader:
+    def __init__(self) -> None:
+        # What every step of this thread has in common.
+        self._thread = Step("prompt", ABILITIES, id="", time=0, session="", subagent="", start="", cwd="")
+        # The folder that the latest script named, in case its command turns out to have been refused.
+        self._workdir = ""
+
+    def read(self, line: dict[str, Any]) -> Iterator[Step]:
+        payload, thread = line["payload"], self._thread
+        kind = (line.get("type"), payload.get("type"))
+        if kind[0] == "session_meta" and not thread.session:
+            thread.session = text_at(payload, "session_id") or text_at(payload, "id")
+            thread.subagent = "" if text_at(payload, "id") == thread.session else text_at(payload, "id")
+        if kind[0] in ("session_meta", "turn_context"):
+            thread.cwd = text_at(payload, "cwd") or thread.cwd
+            thread.start = thread.start or thread.cwd
+        elif kind[0] == "compacted":
+            yield replace(thread, kind="compaction", time=time_of(line))
+        elif kind == ("event_msg", "turn_aborted"):
+            yield replace(thread, kind="interruption", time=time_of(line))
+        elif kind == ("event_msg", "item_completed"):
+            yield from _item(
+                replace(thread, id=text_at(payload["item"], "id"), time=time_of(line)), payload["item"]
+            )
+        elif kind == ("response_item", "custom_tool_call"):
+            named = _WORKDIR.search(text_at(payload, "input"))
+            self._workdir = named[2] if named else ""
+        elif kind == ("response_item", "custom_tool_call_output") and (call := _refused(payload["output"])):
+            cwd = os.path.normpath(os.path.join(thread.cwd, self._workdir))
+            yield replace(
+                thread, kind="call", id=text_at(payload, "call_id"), time=time_of(line), cwd=cwd, call=call
+            )
+
+
+def _item(step: Step, item: dict[str, Any]) -> Iterator[Step]:
+    if item["type"] == "UserMessage" and not step.subagent:
+        yield replace(step, text=text_of(item["content"]).strip())
+    elif item["type"] == "CommandExecution":
+        code = item.get("exit_code")
+        output = text_at(item, "aggregated_output")
+        call = ToolCall(
+            "shell", text=_script(item["command"]), output=output, failed=None if code is None else code != 0
+        )
+        cwd = text_at(item, "cwd")
+        cwd = unquote(urlsplit(cwd).path) if cwd.startswith("file:") else cwd
+        yield replace(step, kind="call", cwd=cwd or step.cwd, start=step.start or cwd, call=call)
+    elif item["type"] == "FileChange":
+        call = ToolCall(
+            "patch", text=_patch(item["changes"]), failed=item.get("status", "completed") != "completed"
+        )
+        yield replace(step, kind="call", call=call)
+
+
+def _script(command: str | list[str]) -> str:
+    if isinstance(command, str):
+        return command
+    is_shell = len(command) > 1 and re.fullmatch(r"-l?c|-Command", command[-2])
+    return str(command[-1]) if is_shell else shlex.join(command)
+
+
+def _patch(changes: dict[str, Any]) -> str:
+    """The patch that the hook would have seen, which the transcript has taken apart."""
+    lines = ["*** Begin Patch"]
+    for path, change in changes.items():
+        verb = _PATCH_VERBS.get(text_at(change, "type"), "Update")
+        lines.append(f"*** {verb} File: {path}")
+        if target := text_at(change, "move_path"):
+            lines.append(f"*** Move to: {target}")
+        if verb == "Add":
+            lines += ["+" + line for line in text_at(change, "content").splitlines()]
+        if verb != "Delete":
+            lines += text_at(change, "unified_diff").splitlines()
+    return "\n".join([*lines, "*** End Patch\n"])
+
+
+def _refused(output: object) -> ToolCall | None:
+    """A call that a hook refused leaves no item; only the script's error quotes it."""
+    for block in output if isinstance(output, list) else [output]:
+        error = text_of([block] if isinstance(block, dict) else block).removeprefix("Script error:\n")
+        if error.startswith(_REFUSED) and (command := error.partition(". Command: ")[2]):
+            return ToolCall("patch" if command.startswith("*** Begin Patch") else "shell", text=command)
+    return None
