@@ -1,0 +1,1 @@
+"""What the memory does and would do: replay, suggestions, figures, explanations and the report."""

@@ -1,0 +1,92 @@
+"""Putting tool calls to the hooks' own rule code, in a session that is never saved or logged."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kbhooks.core.events import Abilities, Event
+from kbhooks.core.project import Project
+from kbhooks.core.session import Session
+from kbhooks.hooks.triggered import before_tool, overdue, take_steps
+from kbhooks.recall.lookups import Lookups
+from kbhooks.records.catalog import all_records
+from kbhooks.records.record import Record
+from kbhooks.records.trigger import Trigger, read_trigger
+from kbhooks.rules.triggers import Action, fires
+
+
+class Rule(Lookups):
+    """One rule, as a store that holds nothing else: so that no rule's refusal hides another's firing."""
+
+    def __init__(self, record: Record, trigger: Trigger) -> None:
+        self.record = record
+        self.trigger = trigger
+        self.watches = [(*watch, record.id) for watch in trigger.watches()]
+
+    def fetch(self, ids: list[str]) -> list[Record]:
+        return [self.record] if self.record.id in ids else []
+
+
+def live_rules(project: Project) -> list[Rule]:
+    rules = []
+    for record in all_records(project):
+        try:
+            if trigger := read_trigger(record.meta):
+                rules.append(Rule(record, trigger))
+        except ValueError:
+            continue  # `lint` names it.
+    return rules
+
+
+@dataclass
+class Match:
+    """A rule's `when` matched. `action` is pass, inform or refuse, and `text` what the agent is told."""
+
+    rule: Rule
+    action: str
+    text: str
+
+
+class _Unwritable(Project):
+    def local_path(self, *names: str) -> str:
+        raise OSError(errno.EROFS, "a rehearsal leaves no trace")
+
+
+class _Unsaved(Session):
+    @property
+    def is_stored(self) -> bool:
+        return True
+
+
+class Rehearsal:
+    """One imagined session."""
+
+    def __init__(self, project: Project, rules: list[Rule]) -> None:
+        self._project = _Unwritable(project.tree, project.checkout)
+        self._rules = {rule.record.id: rule for rule in rules}
+        self._watches = [watch for rule in rules for watch in rule.watches]
+        self.session: Session = _Unsaved(self._project, "")
+
+    def act(
+        self, action: Action, abilities: Abilities, subagent: str = "", succeeded: bool = False
+    ) -> list[Match]:
+        event = Event("write", session="", cwd="", abilities=abilities, subagent=subagent)
+        matched = action.matched(self._watches)
+        matches = []
+        for record_id in dict.fromkeys(record_id for _, _, record_id in matched):
+            rule = self._rules[record_id]
+            decision = before_tool(event, self._project, self.session, rule, action)
+            if fires(rule.trigger, action):
+                matches.append(Match(rule, decision.action, decision.text))
+        if succeeded and abilities.reports_outcome:
+            take_steps(self.session, matched)
+        return matches
+
+    def stop(self) -> Iterator[Rule]:
+        """The rules that would hold a stop now."""
+        for record_id in list(self.session.awaiting):
+            self.session.awaiting = [record_id]
+            if overdue(self._project, self.session, self._rules[record_id]):
+                yield self._rules[record_id]

@@ -1,0 +1,182 @@
+"""How often each rule, the guard and recall would have fired in past sessions."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from kbhooks.core import limits
+from kbhooks.core.errors import UsageError
+from kbhooks.core.events import Event, ToolCall
+from kbhooks.core.project import Project
+from kbhooks.guard.policy import judge
+from kbhooks.hooks.delivery import shown_ids, shown_key
+from kbhooks.insight.firings import firing_fields
+from kbhooks.insight.past import day_of, excerpt
+from kbhooks.insight.rehearsal import Rehearsal, Rule, live_rules
+from kbhooks.insight.relocation import Relocation
+from kbhooks.recall.index import refresh
+from kbhooks.recall.search import errors_matching, recall
+from kbhooks.records.record import Record
+from kbhooks.records.trigger import read_trigger
+from kbhooks.rules.triggers import Action
+from kbhooks.runtimes.transcripts.step import Step
+from kbhooks.runtimes.transcripts.stream import Tally, steps_of
+
+UNSAVED = "(unsaved)"
+_OPEN_SESSIONS = 100
+
+
+def unsaved_rule(then: str | None, patterns: dict[str, tuple[str, ...]]) -> Rule | None:
+    """The rule that these options would make, if any is given. Patterns go by names like `when_command`."""
+    meta: dict[str, Any] = {"then": then}
+    for name, given in patterns.items():
+        if given:
+            key, _, field = name.partition("_")
+            meta.setdefault(key, {})[field] = list(given)
+    if not any(meta.values()):
+        return None
+    record = Record("unsaved.md", {"when": {}, **meta}, "")
+    record.id = UNSAVED
+    try:
+        trigger = read_trigger(record.meta)
+    except ValueError as error:
+        raise UsageError(str(error), 'kbhooks replay --when-command "git push*"') from None
+    return Rule(record, trigger) if trigger else None
+
+
+def replay(
+    project: Project,
+    paths: list[str],
+    unsaved: Rule | None,
+    samples: int,
+    progress: Callable[[int, int], None],
+) -> dict[str, Any]:
+    """`samples` is how many to keep for each rule."""
+    refresh(project, thorough=True)
+    tally = Tally()
+    run = _Replay(project, live_rules(project) + ([unsaved] if unsaved else []), samples)
+    for step in steps_of(paths, tally, progress):
+        run.take(step)
+    return asdict(tally) | run.finish()
+
+
+class _Count:
+    def __init__(self, samples: int) -> None:
+        self._most_samples = samples
+        self._days: Counter[str] = Counter()
+        self._samples: dict[str, dict[str, str]] = {}
+
+    def add(self, seconds: float, text: str) -> None:
+        day = day_of(seconds)
+        self._days[day] += 1
+        if len(self._samples) < self._most_samples:
+            shown = excerpt(text)
+            self._samples.setdefault(shown, {"day": day, "text": shown})
+
+    def fields(self) -> dict[str, Any]:
+        return firing_fields(self._days) | {"samples": list(self._samples.values())}
+
+
+class _PastSession:
+    def __init__(self, project: Project, rules: list[Rule], start: str) -> None:
+        self.rehearsal = Rehearsal(project, rules)
+        self.relocation = Relocation(project, start)
+        # For each rule with an `after`, when it last matched and on what.
+        self.causes: dict[str, tuple[float, str]] = {}
+
+
+class _Replay:
+    def __init__(self, project: Project, rules: list[Rule], samples: int) -> None:
+        self._project = project
+        self._rules = rules
+        self._sessions: dict[str, _PastSession] = {}
+        self._days: set[str] = set()
+        self._counts = {rule.record.id: _Count(samples) for rule in rules}
+        self._matches: Counter[str] = Counter()
+        self._interruptions: Counter[str] = Counter()
+        self._guard, self._recall = _Count(samples), _Count(samples)
+        self._recalled: Counter[str] = Counter()
+
+    def take(self, step: Step) -> None:
+        self._days.add(day_of(step.time))
+        if step.session not in self._sessions:
+            if len(self._sessions) == _OPEN_SESSIONS:
+                self._stop(self._sessions.pop(next(iter(self._sessions))))
+            self._sessions[step.session] = _PastSession(self._project, self._rules, step.start)
+        past = self._sessions[step.session]
+        if step.call and step.call.kind != "other":
+            self._call(past, step, step.call)
+        elif step.kind == "compaction" and not step.subagent:
+            past.rehearsal.session.shown = []
+        elif step.kind == "prompt" and len(step.text) <= limits.PROMPT_CHARS:
+            self._stop(past)
+            shown = shown_ids(_event(step), past.rehearsal.session)
+            self._show(past, step, step.text, recall(self._project, step.text, exclude=shown))
+
+    def finish(self) -> dict[str, Any]:
+        for past in self._sessions.values():
+            self._stop(past)
+        rules = [
+            {
+                "id": rule.record.id,
+                "then": rule.trigger.then,
+                "matches": self._matches[rule.record.id],
+                "interruptions": self._interruptions[rule.record.id],
+                **self._counts[rule.record.id].fields(),
+            }
+            for rule in self._rules
+        ]
+        return {
+            "days": len(self._days),
+            "rules": sorted(rules, key=lambda rule: (rule["id"] != UNSAVED, -rule["firings"], rule["id"])),
+            "guard": self._guard.fields(),
+            "recall": self._recall.fields() | {"records": dict(self._recalled.most_common())},
+        }
+
+    def _call(self, past: _PastSession, step: Step, call: ToolCall) -> None:
+        session = past.rehearsal.session
+        reading, guarded = past.relocation.read(call, step.cwd)
+        verdict = judge(self._project, reading)
+        action = Action(reading, self._project, verdict)
+        text = call.text if call.kind == "shell" else "edit " + ", ".join(action.values["path"])
+
+        if guarded.writes != reading.writes:
+            verdict = judge(self._project, guarded)
+        if self._project.guard_mode != "strict" and any(
+            words[:1] == ["here"] for words in reading.own_commands
+        ):
+            session.guard_lifted = session.guard_lifted or call.failed is False
+        if verdict.state or (verdict.shared is not None and not session.guard_lifted):
+            self._guard.add(step.time, text)
+
+        for match in past.rehearsal.act(action, step.abilities, step.subagent, call.failed is False):
+            rule_id = match.rule.record.id
+            self._matches[rule_id] += 1
+            self._interruptions[rule_id] += match.action != "pass"
+            # A reminder is shown once in a session, but a pattern that matches all day long is too wide.
+            if match.action != "pass" or match.rule.trigger.then == "remind":
+                self._counts[rule_id].add(step.time, text)
+            elif match.rule.trigger.after:
+                past.causes[rule_id] = step.time, text
+        if call.kind == "shell" and call.failed:
+            self._show(past, step, f"{call.text} (failed)", errors_matching(self._project, call.output))
+
+    def _show(self, past: _PastSession, step: Step, cause: str, records: list[Record]) -> None:
+        session = past.rehearsal.session
+        if ids := [record.id for record in records if session.is_news(shown_key(_event(step), record.id))]:
+            self._recall.add(step.time, cause)
+            self._recalled.update(ids)
+
+    def _stop(self, past: _PastSession) -> None:
+        for rule in past.rehearsal.stop():
+            self._interruptions[rule.record.id] += 1
+            self._counts[rule.record.id].add(*past.causes[rule.record.id])
+
+
+def _event(step: Step) -> Event:
+    return Event(
+        "prompt", session=step.session, cwd=step.cwd, abilities=step.abilities, subagent=step.subagent
+    )

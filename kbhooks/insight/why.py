@@ -1,0 +1,65 @@
+"""What the hooks would make of one prompt or one command in a new session, and why."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kbhooks.core import limits
+from kbhooks.core.errors import KbError
+from kbhooks.core.events import Abilities, ToolCall
+from kbhooks.core.project import Project
+from kbhooks.guard.calls import read_call
+from kbhooks.guard.policy import judge
+from kbhooks.insight.rehearsal import Match, Rehearsal, live_rules
+from kbhooks.recall.inject import frame
+from kbhooks.recall.search import explain
+from kbhooks.records.views import hit_fields
+from kbhooks.rules.triggers import Action
+
+_GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "warn": "warn", "off": "pass"}
+
+
+def why_prompt(project: Project, prompt: str) -> dict[str, Any]:
+    _within(prompt, limits.PROMPT_CHARS)
+    candidates: list[dict[str, Any]] = explain(project, prompt)
+    groups: dict[str, list[dict[str, Any]]] = {"hits": [], "near_misses": []}
+    for one in candidates:
+        why = {"score": round(one["score"], 2), "words": one["words"], "reason": one["reason"]}
+        groups["hits" if one["shown"] else "near_misses"].append(hit_fields(one["record"], project) | why)
+    shown = [one["record"] for one in candidates if one["shown"]]
+    return {**groups, "injected": frame(project, shown) if shown else ""}
+
+
+def why_command(project: Project, command: str, cwd: str) -> dict[str, Any]:
+    _within(command, limits.COMMAND_CHARS)
+    reading = read_call(ToolCall("shell", text=command), cwd, project.config.guard_programs)
+    verdict = judge(project, reading)
+    objects = verdict.shared is not None or verdict.state
+    guard = _GUARD_ACTIONS[project.guard_mode] if objects else "pass"
+    rehearsal = Rehearsal(project, live_rules(project))
+    matches = rehearsal.act(Action(reading, project, verdict), Abilities(informs=("write",)))
+    refused = any(match.action == "refuse" for match in matches)
+    return {
+        "verdict": "refuse" if refused else guard,
+        "guard": {"verdict": guard, "mode": project.guard_mode, "reasons": verdict.explanation()},
+        "rules": [
+            {
+                "id": match.rule.record.id,
+                "then": match.rule.trigger.then,
+                "effect": _effect(match),
+                "text": match.text,
+            }
+            for match in matches
+        ],
+    }
+
+
+def _effect(match: Match) -> str:
+    if match.action != "pass":
+        return "refuses it" if match.action == "refuse" else "is shown, once in a session"
+    return "holds the stop unless its `after` follows" if match.rule.trigger.after else "is satisfied"
+
+
+def _within(text: str, limit: int) -> None:
+    if len(text) > limit:
+        raise KbError(f"past {limit:,} characters a hook passes without looking", "try a shorter text")
