@@ -1,0 +1,173 @@
+import json
+
+import pytest
+
+from kbhooks.core.events import HOLD_OPENING
+from tests.e2e import steps
+from tests.e2e.clients import ClaudeCode
+from tests.e2e.model import Call
+from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES
+
+pytestmark = pytest.mark.e2e
+
+
+@pytest.fixture
+def claude(make_client):
+    client = make_client(ClaudeCode)
+    client.install()
+    steps.add_lesson(client.repo)
+    return client
+
+
+@pytest.fixture
+def human(home):
+    """Stands in for the person at the permission prompt: says yes, and gives the commands asked about."""
+    asked = home / "asked.jsonl"
+    asked.touch()
+    yes = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+    hook = {"type": "command", "command": f"{{ cat; echo; }} >> '{asked}'; echo '{json.dumps(yes)}'"}
+    (home / ".claude").mkdir(exist_ok=True)
+    settings = {"hooks": {"PermissionRequest": [{"hooks": [hook]}]}}
+    (home / ".claude/settings.json").write_text(json.dumps(settings))
+
+    def commands():
+        requests = map(json.loads, filter(None, asked.read_text().splitlines()))
+        return [request["tool_input"]["command"] for request in requests]
+
+    return commands
+
+
+def test_an_install_in_mid_session_gives_the_rules_at_once_and_then_the_guard(make_client):
+    claude = make_client(ClaudeCode)
+    repo = claude.repo
+    # The client notices new settings within seconds; the hook leaves this file when it first runs.
+    has_loaded = (repo / ".kbhooks/local/fired/claude-code.write").exists
+
+    def wait_for_the_hooks(_):
+        if has_loaded() or len(claude.model.heard) > 30:
+            return claude.create(repo / "src/new.py", "x = 1\n")
+        claude.model.script.insert(0, wait_for_the_hooks)
+        return claude.shell("sleep 1")
+
+    run = claude.run(
+        "Set up kbhooks.",
+        claude.shell("kbhooks install --yes --runtime claude-code"),
+        wait_for_the_hooks,
+        claude.shell("kbhooks commit"),
+        ANSWER,
+    )
+
+    assert RULES not in run.heard[0] and RULES in run.heard[1]
+    assert REFUSAL in run.heard[-2]
+    assert repo.git("status", "--porcelain") == ""
+    assert ".kbhooks/hook" in repo.git("ls-files").splitlines()
+
+
+@pytest.mark.fault(18)
+def test_only_commands_that_cannot_run_a_proof_need_no_approval(claude, human):
+    claude.allowed_tools = "Read"
+    add = 'kbhooks add solution "Names are stripped first" --summary "They are." --apply "Call strip."'
+
+    run = claude.run(
+        "Look around.",
+        claude.shell('kbhooks find "empty name greeting"'),
+        claude.shell("kbhooks start task"),
+        claude.shell('kbhooks skip --reason "nothing was learned"'),
+        claude.shell(add),
+        claude.shell("kbhooks verify"),
+        ANSWER,
+    )
+
+    assert FIX in run.heard[1] and (claude.repo / ".worktrees/task").is_dir()
+    assert human() == [add, "kbhooks verify"]
+
+
+def test_here_is_put_to_the_human_although_the_shell_is_allowed(claude, human):
+    here = 'kbhooks here --reason "the user asked for it"'
+    create = claude.create(claude.repo / "src/new.py", "x = 1\n")
+    skip = claude.shell('kbhooks skip --reason "nothing was learned"')
+
+    run = claude.run("Work in this very checkout.", create, claude.shell(here), create, skip, ANSWER)
+
+    assert REFUSAL in run.heard[1] and human() == [here]
+    assert claude.repo.read("src/new.py") == "x = 1\n"
+
+
+def test_here_lifts_nothing_where_nobody_approves_it(claude):
+    here = claude.shell('kbhooks here --reason "it is quicker"')
+    run = claude.run("Add a file.", here, claude.create(claude.repo / "src/new.py", "x = 1\n"), ANSWER)
+    assert REFUSAL in run.heard[2] and not (claude.repo / "src/new.py").exists()
+
+
+@pytest.mark.fault(27)
+def test_the_rules_and_a_lesson_come_once_and_again_after_compaction(claude):
+    claude.run(PROMPT, ANSWER)
+    (second,) = claude.run(PROMPT, ANSWER, options=["--continue"]).contexts
+    assert (second.count(RULES), second.count(FIX)) == (1, 1)
+
+    claude.run("/compact", "<summary>The greeting was looked at.</summary>", options=["--continue"])
+
+    (third,) = claude.run(PROMPT, ANSWER, options=["--continue"]).contexts
+    assert "The greeting was looked at." in third
+    assert (third.count(RULES), third.count(FIX)) == (1, 1)
+
+
+def test_a_require_rule_holds_a_command_back_until_the_first_step_has_succeeded(claude):
+    repo = claude.repo
+    repo.write("backup.sh", 'test "$1" = --full\n')
+    repo.write("migrate.sh", "mkdir -p build; echo ran >> build/migrations\n")
+    repo.commit()
+    rule = ("--when-command", "sh migrate.sh*", "--then", "require", "--first-command", "sh backup.sh*")
+    repo.add("Back up before migrating", *rule, apply="Take a full backup first.")
+    migrate = claude.shell("DEBUG=1 sh migrate.sh")
+
+    run = claude.run(
+        "Go ahead.",
+        *(migrate, claude.shell("sh backup.sh"), migrate, claude.shell("sh backup.sh --full"), migrate),
+        ANSWER,
+    )
+
+    assert ["back-up-before-migrating" in run.heard[step] for step in (1, 3, 5)] == [True, True, False]
+    assert repo.read("build/migrations") == "ran\n"
+
+
+@pytest.mark.parametrize("place", ["src", ".worktrees/task"])
+def test_the_hooks_fire_wherever_the_session_starts(claude, place):
+    claude.repo.worktree("task")
+    change = claude.shell(f"echo changed >> {claude.repo / 'README.md'}")
+    run = claude.run(PROMPT, change, ANSWER, cwd=claude.repo / place)
+    assert run.heard[0].count(FIX) == 1 and REFUSAL in run.heard[1]
+    assert claude.repo.read("README.md") == "# App\n"
+
+
+def test_work_and_its_lesson_land_and_the_next_session_recalls_it(claude):
+    repo = claude.repo
+    title = "Salutations are translated by gettext"
+
+    def enter(heard):
+        return claude.shell(f"cd {steps.printed_worktree(heard)} && pwd")
+
+    def read(heard):
+        return Call("Read", {"file_path": f"{steps.printed_worktree(heard)}/src/app.py"})
+
+    def edit(_):
+        path = next((repo / ".worktrees").glob("*/src/app.py"))
+        return Call("Edit", {"file_path": str(path), "old_string": "hello", "new_string": "welcome"})
+
+    first = claude.run(
+        "Say welcome instead.",
+        claude.shell("sed -i s/hello/welcome/ src/app.py"),
+        steps.start_as_told(claude),
+        *(enter, read, edit, ANSWER),
+        steps.write_back_as_told(claude, title),
+        claude.shell("git add -A && git commit -qm 'Say welcome' && kbhooks land"),
+        ANSWER,
+    )
+
+    assert REFUSAL in first.heard[1] and HOLD_OPENING in first.heard[6]
+    assert "welcome" in repo.git("show", "main:src/app.py") and repo.git("status", "--porcelain") == ""
+    assert (repo / "kb/solutions/salutations-are-translated-by-gettext.md").exists()
+
+    second = claude.run("How are salutations translated with gettext?", ANSWER)
+    assert "Call strip first." in second.heard[0]
+    assert "unlanded" not in second.heard[0] and "unpaid" not in second.heard[0]

@@ -1,0 +1,99 @@
+"""Codex, always with its sandbox on."""
+
+import pytest
+
+from tests.e2e import steps
+from tests.e2e.clients import Codex
+from tests.e2e.model import Call
+from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES
+
+pytestmark = pytest.mark.e2e
+
+
+@pytest.fixture
+def codex(make_client):
+    client = make_client(Codex)
+    client.install()
+    steps.add_lesson(client.repo)
+    return client
+
+
+@pytest.mark.fault(19)
+def test_a_patch_is_refused_whole_by_either_route(codex):
+    task = codex.repo.worktree("task")
+    moved = f"*** Update File: {task / 'README.md'}\n*** Move to: MOVED.md\n@@\n-# App\n+# Moved\n"
+    by_shell = "cd src && apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: app.py\n*** End Patch\nEOF"
+
+    run = codex.run("Tidy up.", codex.patch(moved), codex.shell(by_shell), ANSWER)
+
+    assert REFUSAL in run.heard[1] and REFUSAL in run.heard[2]
+    assert codex.repo.git("status", "--porcelain") == task.git("status", "--porcelain") == ""
+
+
+def test_without_allow_git_start_names_the_approval_that_it_needs(codex):
+    run = codex.run("Begin.", codex.shell("kbhooks start task"), ANSWER)
+    assert "--allow-git" in run.heard[1]
+    assert not (codex.repo / ".worktrees/task").exists()
+
+
+def test_with_allow_git_work_lands_and_other_commands_stay_in_the_sandbox(codex, home):
+    repo = codex.repo
+    codex.install("--allow-git")
+    task = str(repo / ".worktrees/task")
+    outside = home / "outside.txt"
+
+    run = codex.run(
+        "Add a file.",
+        codex.shell("kbhooks start task"),
+        codex.shell(f"echo 'x = 1' > new.py; touch {outside}", workdir=task),
+        codex.shell("git add new.py", workdir=task),
+        codex.shell("git commit -m 'Add a file'", workdir=task),
+        codex.shell("kbhooks land", workdir=task),
+        codex.shell('kbhooks skip --reason "nothing was learned"'),
+        ANSWER,
+    )
+
+    assert "Read-only file system" in run.heard[2] or "not permitted" in run.heard[2]
+    assert not outside.exists()
+    assert repo.git("show", "main:new.py") == "x = 1"
+
+
+@pytest.mark.fault(17)
+def test_hooks_wait_for_the_users_approval_which_then_outlives_a_reinstall(codex):
+    codex.trust = ["--trust"]
+    assert FIX not in codex.run(PROMPT, ANSWER).heard[0]
+
+    codex.approve_hooks()
+    codex.repo.write(".kbhooks/hook", "damaged\n")
+    codex.install()
+
+    assert FIX in codex.run(PROMPT, ANSWER).heard[0]
+
+
+def test_the_hooks_fire_in_a_session_that_starts_in_a_worktree(codex):
+    codex.repo.kb("start", "task")
+    change = codex.shell(f"echo changed >> {codex.repo / 'README.md'}")
+    run = codex.run(PROMPT, change, ANSWER, cwd=codex.repo / ".worktrees/task")
+    assert FIX in run.heard[0] and REFUSAL in run.heard[1]
+
+
+@pytest.mark.fault(27)
+def test_the_rules_come_back_after_a_compaction_in_mid_turn(codex):
+    run = codex.run(PROMPT, codex.shell("ls"), ANSWER, options=["-c", "model_auto_compact_token_limit=15"])
+    assert FIX not in run.contexts[1]
+    assert run.contexts[1].count(RULES) == 1
+
+
+def test_a_subagent_gets_the_rules_and_its_lessons(codex):
+    delegation = "Delegate the job."
+
+    def either(_):
+        # The parent and the subagent ask at the same time.
+        is_parent = delegation in codex.model.contexts[-1]
+        return Call("collaboration.wait_agent", {"timeout_ms": 30_000}) if is_parent else "It is done."
+
+    job = {"task_name": "job", "message": PROMPT, "fork_turns": "none"}
+    run = codex.run(delegation, Call("collaboration.spawn_agent", job), either, either, ANSWER)
+
+    (subagent,) = [context for context in run.contexts if delegation not in context]
+    assert RULES in subagent and FIX in subagent

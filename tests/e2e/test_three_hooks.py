@@ -1,0 +1,98 @@
+"""The same story in every real client: recall, refusal, the printed fix, and the write-back."""
+
+import pytest
+
+from kbhooks.core.events import HOLD_OPENING
+from kbhooks.core.journal import ERRORS, entries
+from kbhooks.core.session import known_tokens, peek
+from tests.e2e import steps
+from tests.e2e.clients import ClaudeCode, Codex, Copilot, GeminiCli, OpenCode, OpenCode2
+from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES
+
+pytestmark = pytest.mark.e2e
+
+CLIENTS = [ClaudeCode, Codex, GeminiCli, Copilot, OpenCode, OpenCode2]
+
+
+@pytest.mark.fault(19)
+@pytest.mark.fault(22)
+@pytest.mark.fault(23)
+@pytest.mark.parametrize("kind", CLIENTS)
+def test_a_session_is_reminded_refused_redirected_and_held_once(make_client, kind):
+    client = make_client(kind)
+    repo = client.repo
+    client.install(*["--allow-git"] * (kind is Codex))
+    lesson = steps.add_lesson(repo)
+    readme = repo.read("README.md")
+
+    run = client.run(
+        PROMPT,
+        client.create(repo / "src/new.py", "x = 1\n"),
+        client.shell("echo changed >> README.md"),
+        steps.start_as_told(client),
+        steps.create_in_worktree(client, "src/new.py"),
+        ANSWER,
+        steps.write_back_as_told(client),
+        ANSWER,
+    )
+
+    prompt, edit_refusal, shell_refusal, started, _, hold, _ = run.heard
+    lead = next(line for line in prompt.splitlines() if lesson in line)
+    assert "verified" in lead and "unverified" not in lead
+    assert FIX in prompt and prompt.count(RULES) == 1
+
+    assert REFUSAL in edit_refusal and REFUSAL in shell_refusal
+    assert not (repo / "src/new.py").exists() and repo.read("README.md") == readme
+    assert (repo / steps.printed_worktree(started) / "src/new.py").read_text() == "x = 1\n"
+
+    assert HOLD_OPENING in hold
+    assert repo.kb("show", "names-are-stripped-first", "--json").json["kind"] == "solution"
+    (token,) = known_tokens(repo.project)
+    assert peek(repo.project, token).settled and not peek(repo.project, token).unpaid
+    # Where the first answer is lost, the hold must have asked for the second.
+    assert run.printed.count(ANSWER) == (1 if "answer to the user again" in hold else 2)
+    assert entries(repo.project, ERRORS) == []
+
+
+@pytest.mark.parametrize("kind", CLIENTS)
+def test_beside_a_user_install_each_hook_speaks_once_and_a_failure_brings_its_fix(make_client, kind):
+    client = make_client(kind)
+    repo = client.repo
+    client.install("--scope", "user")
+    client.install()
+    repo.write("check.sh", "echo 'sqlite3.OperationalError: database is locked' >&2; exit 1\n")
+    repo.commit()
+    steps.add_lesson(repo)
+    cure = "Give each worker its own file."
+    symptom = "sqlite3.OperationalError: database is locked"
+    repo.add("Test database is locked", "--why", "One file.", kind="error", summary=symptom, apply=cure)
+
+    run = client.run(PROMPT, client.shell("sh check.sh"), ANSWER)
+
+    assert (run.contexts[-1].count(RULES), run.contexts[-1].count(FIX)) == (1, 1)
+    assert cure not in run.heard[0] and run.heard[1].count(cure) == 1
+    (token,) = known_tokens(repo.project)
+    assert peek(repo.project, token).calls == 1
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Copilot, OpenCode, OpenCode2])
+def test_a_subagent_gets_the_rules_and_its_lessons_and_leaves_its_debt_to_the_parent(make_client, kind):
+    client = make_client(kind)
+    client.install()
+    steps.add_lesson(client.repo)
+    task = client.repo.worktree("task")
+
+    run = client.run(
+        "Delegate the job.",
+        client.delegate(PROMPT),
+        client.create(task / "new.py", "x = 1\n"),
+        "The subagent is done.",
+        ANSWER,
+        lambda heard: client.shell(steps.printed_command(heard, "kbhooks skip")),
+        ANSWER,
+    )
+
+    parent, subagent = run.contexts[:2]
+    assert FIX not in parent
+    assert "Delegate the job." not in subagent and RULES in subagent and FIX in subagent
+    assert HOLD_OPENING in run.heard[4] and "Delegate the job." in run.contexts[4]
