@@ -39,6 +39,30 @@ class ClaudeCode(Client):
         return Call("Agent", {"description": "A job", "prompt": task, "run_in_background": False})
 
 
+class AttendedClaudeCode(ClaudeCode):
+    """With a stand-in for the person at the permission prompt, who says yes. `asked` has the commands."""
+
+    def converse(self, prompt, cwd, options):
+        streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+        self.asked = []
+        with self.process([*self.arguments(), *streams, "--permission-prompt-tool", "stdio"], cwd) as process:
+
+            def send(**message):
+                print(json.dumps(message), file=process.stdin, flush=True)
+
+            send(type="user", message={"role": "user", "content": prompt})
+            for message in map(json.loads, process.stdout):
+                if message["type"] == "result":
+                    return message["result"]
+                if message["type"] == "control_request":
+                    call = message["request"]["input"]
+                    self.asked.append(call["command"])
+                    yes = {"behavior": "allow", "updatedInput": call}
+                    response = {"subtype": "success", "request_id": message["request_id"], "response": yes}
+                    send(type="control_response", response=response)
+            raise AssertionError(process.stderr.read())
+
+
 class Codex(Client):
     name = "codex"
     program_pattern = ".bin/codex"

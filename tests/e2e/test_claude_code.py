@@ -1,40 +1,23 @@
-import json
-
 import pytest
 
 from kbhooks.core.events import HOLD_OPENING
 from tests.e2e import steps
-from tests.e2e.clients import ClaudeCode
+from tests.e2e.clients import AttendedClaudeCode, ClaudeCode
 from tests.e2e.model import Call
 from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES
 
 pytestmark = pytest.mark.e2e
 
 
-@pytest.fixture
-def claude(make_client):
-    client = make_client(ClaudeCode)
+def with_a_lesson(client):
     client.install()
     steps.add_lesson(client.repo)
     return client
 
 
 @pytest.fixture
-def human(home):
-    """Stands in for the person at the permission prompt: says yes, and gives the commands asked about."""
-    asked = home / "asked.jsonl"
-    asked.touch()
-    yes = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
-    hook = {"type": "command", "command": f"{{ cat; echo; }} >> '{asked}'; echo '{json.dumps(yes)}'"}
-    (home / ".claude").mkdir(exist_ok=True)
-    settings = {"hooks": {"PermissionRequest": [{"hooks": [hook]}]}}
-    (home / ".claude/settings.json").write_text(json.dumps(settings))
-
-    def commands():
-        requests = map(json.loads, filter(None, asked.read_text().splitlines()))
-        return [request["tool_input"]["command"] for request in requests]
-
-    return commands
+def claude(make_client):
+    return with_a_lesson(make_client(ClaudeCode))
 
 
 def test_an_install_in_mid_session_gives_the_rules_at_once_and_then_the_guard(make_client):
@@ -64,7 +47,8 @@ def test_an_install_in_mid_session_gives_the_rules_at_once_and_then_the_guard(ma
 
 
 @pytest.mark.fault(18)
-def test_only_commands_that_cannot_run_a_proof_need_no_approval(claude, human):
+def test_only_commands_that_cannot_run_a_proof_need_no_approval(make_client):
+    claude = with_a_lesson(make_client(AttendedClaudeCode))
     claude.allowed_tools = "Read"
     add = 'kbhooks add solution "Names are stripped first" --summary "They are." --apply "Call strip."'
 
@@ -79,17 +63,18 @@ def test_only_commands_that_cannot_run_a_proof_need_no_approval(claude, human):
     )
 
     assert FIX in run.heard[1] and (claude.repo / ".worktrees/task").is_dir()
-    assert human() == [add, "kbhooks verify"]
+    assert claude.asked == [add, "kbhooks verify"]
 
 
-def test_here_is_put_to_the_human_although_the_shell_is_allowed(claude, human):
+def test_here_is_put_to_the_human_although_the_shell_is_allowed(make_client):
+    claude = with_a_lesson(make_client(AttendedClaudeCode))
     here = 'kbhooks here --reason "the user asked for it"'
     create = claude.create(claude.repo / "src/new.py", "x = 1\n")
     skip = claude.shell('kbhooks skip --reason "nothing was learned"')
 
     run = claude.run("Work in this very checkout.", create, claude.shell(here), create, skip, ANSWER)
 
-    assert REFUSAL in run.heard[1] and human() == [here]
+    assert REFUSAL in run.heard[1] and claude.asked == [here]
     assert claude.repo.read("src/new.py") == "x = 1\n"
 
 

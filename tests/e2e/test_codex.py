@@ -79,9 +79,10 @@ def test_the_hooks_fire_in_a_session_that_starts_in_a_worktree(codex):
 
 @pytest.mark.fault(27)
 def test_the_rules_come_back_after_a_compaction_in_mid_turn(codex):
-    run = codex.run(PROMPT, codex.shell("ls"), ANSWER, options=["-c", "model_auto_compact_token_limit=15"])
-    assert FIX not in run.contexts[1]
-    assert run.contexts[1].count(RULES) == 1
+    soon = ["-c", "model_auto_compact_token_limit=15"]
+    *_, after = codex.run(PROMPT, codex.shell("ls"), "A summary.", ANSWER, options=soon).contexts
+    assert "A summary." in after and FIX not in after
+    assert after.count(RULES) == 1
 
 
 def test_a_subagent_gets_the_rules_and_its_lessons(codex):

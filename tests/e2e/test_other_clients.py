@@ -64,8 +64,8 @@ def test_copilot_gets_the_rules_and_a_lesson_again_after_compaction(make_client)
     copilot.run(PROMPT, ANSWER)
     copilot.run("/compact", "The greeting was looked at.", options=["--continue"])
     (context,) = copilot.run(PROMPT, ANSWER, options=["--continue"]).contexts
-    after = context.partition("The greeting was looked at.")[2]
-    assert RULES in after and FIX in after
+    assert "The greeting was looked at." in context
+    assert (context.count(RULES), context.count(FIX)) == (1, 1)
 
 
 @pytest.mark.fault(13)

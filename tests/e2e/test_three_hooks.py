@@ -37,9 +37,7 @@ def test_a_session_is_reminded_refused_redirected_and_held_once(make_client, kin
     )
 
     prompt, edit_refusal, shell_refusal, started, _, hold, _ = run.heard
-    lead = next(line for line in prompt.splitlines() if lesson in line)
-    assert "verified" in lead and "unverified" not in lead
-    assert FIX in prompt and prompt.count(RULES) == 1
+    assert f"{lesson} [verified" in prompt and FIX in prompt and prompt.count(RULES) == 1
 
     assert REFUSAL in edit_refusal and REFUSAL in shell_refusal
     assert not (repo / "src/new.py").exists() and repo.read("README.md") == readme
