@@ -10,7 +10,7 @@ from kbhooks.core.project import Project
 from kbhooks.core.text import one_line, shell_word
 from kbhooks.records.catalog import get_record, is_live
 from kbhooks.records.copies import Copy, copies_of
-from kbhooks.records.given import refuse_secrets
+from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.retractions import KEY, Retraction, retractions_of
 from kbhooks.records.secrets import mask_secrets
@@ -22,7 +22,7 @@ _LONGEST_CLAIM = 2000
 
 def correct(project: Project, record_id: str, wrong: str, right: str) -> tuple[Record, list[Copy]]:
     """The record as it now is, and every place that still makes the wrong claim."""
-    wrong, right = wrong.strip(), right.strip()
+    wrong, right = as_text(wrong).strip(), as_text(right).strip()
     _check_claims(wrong, right)
     record = get_record(project, record_id)
     _check_record(project, record)

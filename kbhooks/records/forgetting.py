@@ -6,11 +6,12 @@ import os
 import re
 from collections.abc import Callable
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from kbhooks.core import fastjson, journal
 from kbhooks.core.checkouts import checkout_of
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, read_optional, relative_to, write_atomic
+from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
 from kbhooks.core.git import run_git
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.session import Session, known_tokens, peek
@@ -40,7 +41,7 @@ def forget(project: Project, record_id: str, purge_index: Callable[[Project], No
     files = _files(project, record, mirrors)
     # The caches go first too: once the files are gone, a run that was cut off cannot be repeated.
     purge_index(project)
-    _scrub_state(project, record)
+    _scrub(project, record)
     for path in (*files, *(os.path.join(store.folder, record.name) for store in mirrors)):
         _delete(path)
     purge_index(project)
@@ -83,20 +84,33 @@ def _delete(path: str) -> None:
             os.unlink(os.path.join(folder, entry))
 
 
-def _scrub_state(project: Project, record: Record) -> None:
-    """An id is made of the title's words, so the logs and the sessions lose it too."""
+def _scrub(project: Project, record: Record) -> None:
+    """An id is made of the title's words, so whatever names the record loses it too."""
     spellings = (record.stem, fastjson.dumps(record.stem)[1:-1])
     mentions = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])").search
     for name in (log + age for log in (journal.ERRORS, journal.USAGE) for age in ("", ".1")):
-        lines = read_optional(os.path.join(project.local, name)).splitlines(keepends=True)
-        if any(map(mentions, lines)):
-            write_atomic(project.local_path(name), "".join(line for line in lines if not mentions(line)))
+        _drop_lines(os.path.join(project.local, name), mentions)
+    file = record.name.rpartition("/")[2]
+    for folder in {project.store, project.own_store}:
+        if "`kbhooks index --write`" in read_optional(page := os.path.join(folder, "index.md")):
+            _drop_lines(page, lambda line: f"/{file})" in unquote(line).replace("](", "/"))
+    # Signs of change, which hold records' paths and are taken again when they are missing.
+    touched = (f"touched/{name}" for name in names_in(os.path.join(project.local, "touched")))
+    for path in (os.path.join(project.local, name) for name in ("unlanded.json", *touched)):
+        if mentions(read_optional(path)):
+            remove(path)
     for token in known_tokens(project):
         if mentions(str(vars(peek(project, token)))):
             with Session(project, token) as session:
                 for items in vars(session).values():
                     if isinstance(items, list):
                         items[:] = [item for item in items if not mentions(str(item))]
+
+
+def _drop_lines(path: str, mentions: Callable[[str], object]) -> None:
+    lines = [] if os.path.islink(path) else read_optional(path).splitlines(keepends=True)
+    if any(map(mentions, lines)):
+        write_atomic(path, "".join(line for line in lines if not mentions(line)))
 
 
 def _was_committed(path: str) -> bool:

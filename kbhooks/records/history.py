@@ -92,8 +92,11 @@ def history_of(project: Project, record_id: str) -> list[Entry]:
     """What each commit did to a record, newest first, through renames. The record may be deleted by now."""
     try:
         record = get_record(project, record_id)
-    except KbError:
-        record = pick(list({one.path: one for one in all_versions(project)}.values()), record_id)
+    except KbError as unknown:
+        try:
+            record = pick(list({one.path: one for one in all_versions(project)}.values()), record_id)
+        except KbError:
+            raise unknown from None
     with pasts(project) as found:
         own = (past for past in found if past.store.name == record.store)
         entries = (_entry(project, past, change) for past in own for change in _followed(past, record.name))

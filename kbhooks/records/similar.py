@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from rapidfuzz.distance import OSA, LCSseq
 
-from kbhooks.records.wording import NOT, UNITS, is_filler, is_number, stem, words
+from kbhooks.records.wording import NOT, UNITS, fold, is_filler, is_number, stem, words
 
 if TYPE_CHECKING:
     from kbhooks.records.record import Record
@@ -24,7 +24,9 @@ _TEXT_CHARS = 400
 _LONG_LINE, _LONG_BODY = 40, 400
 # Each record meets at most this many others in each of its blocks, which keeps the work linear.
 _NEIGHBOURS = 6
-_CHOOSING = frozenset(map(stem, "adopt choose decide decision keep move prefer switch".split()))  # noqa: SIM905
+_CHOOSING = frozenset(
+    map(stem, ("adopt", "choose", "decide", "decision", "keep", "move", "no", "prefer", "put", "switch"))
+)
 
 
 class _Phrase:
@@ -91,11 +93,9 @@ class _Profile:
 
     @cached_property
     def lines(self) -> frozenset[int]:
-        """Checksums of the body's longer lines; none for a body so short that it may be a stock phrase."""
-        lines = [line for line in self.record.body.split("\n") if len(line) >= _LONG_LINE]
-        if sum(map(len, lines)) < _LONG_BODY:
-            return frozenset()
-        return frozenset(zlib.crc32(line.encode("utf-8", "replace")) for line in lines)
+        return frozenset(
+            zlib.crc32(line.encode("utf-8", "replace")) for line in _long_lines(self.record.body)
+        )
 
     @cached_property
     def rejected(self) -> frozenset[str]:
@@ -150,17 +150,31 @@ def _rarest(found: frozenset[str], counts: Counter[str]) -> list[str]:
 
 def _related(record: Record, others: Iterable[Record], relation: str) -> list[Record]:
     profile = _Profile(record)
+    # Whatever is related shares a word of the title or a line of the body, and that is quick to test.
+    stems = [term for term in profile.title.terms if term.isalpha()] or [""]
+    lines = _long_lines(record.body)[:5]
     return [
-        other for other in others if other is not record and _relation(profile, _Profile(other)) == relation
+        other
+        for other in others
+        if other is not record
+        and (any(map(fold(other.title).__contains__, stems)) or any(line in other.body for line in lines))
+        and _relation(profile, _Profile(other)) == relation
     ]
+
+
+def _long_lines(body: str) -> list[str]:
+    """None for a body so short that it may be a stock phrase."""
+    lines = [line for line in body.split("\n") if len(line) >= _LONG_LINE]
+    return lines if sum(map(len, lines)) >= _LONG_BODY else []
 
 
 def _relation(one: _Profile, other: _Profile) -> str:
     kinds = {one.record.kind, other.record.kind}
     # A page is meant to restate its sources.
-    if ("page" in kinds and len(kinds) > 1) or not _are_near(one, other, kinds):
+    if "page" in kinds and len(kinds) > 1:
         return ""
-    if _judged_distinct(one.record, other.record) or _judged_distinct(other.record, one.record):
+    choose_otherwise = kinds == {"decision"} and _choose_otherwise(one, other)
+    if not (choose_otherwise or _are_near(one, other)) or _judged_distinct(one.record, other.record):
         return ""
     title, summary = _Difference(one.title, other.title), _Difference(one.summary, other.summary)
     if title.other_name:
@@ -169,13 +183,11 @@ def _relation(one: _Profile, other: _Profile) -> str:
         return TWIN
     if title.contradicts or (title.likeness >= 0.6 and not title.matters and summary.contradicts):
         return "" if summary.other_name else RIVAL
-    return RIVAL if kinds == {"decision"} and _choose_otherwise(one, other, title) else ""
+    return RIVAL if choose_otherwise else ""
 
 
-def _are_near(one: _Profile, other: _Profile, kinds: set[str]) -> bool:
+def _are_near(one: _Profile, other: _Profile) -> bool:
     """A quick test that rules out most pairs."""
-    if kinds == {"decision"} and one.title.terms & other.title.terms:
-        return True
     return (
         _overlap(one.title.terms, other.title.terms) >= 0.4
         or _overlap(one.summary.terms, other.summary.terms) >= 0.6
@@ -197,22 +209,30 @@ def _say_the_same(one: _Profile, other: _Profile, title: _Difference, summary: _
     return title.likeness >= 0.75 and summary.likeness >= 0.4 and not summary.swapped
 
 
-def _choose_otherwise(one: _Profile, other: _Profile, title: _Difference) -> bool:
-    subject = (one.title.terms & other.title.terms) - _CHOOSING - {NOT}
-    left, right = title.left - _CHOOSING, title.right - _CHOOSING
+def _choose_otherwise(one: _Profile, other: _Profile) -> bool:
+    """Whether two decisions' titles have a subject in common, and differ in little but the choice."""
+    subject = one.title.terms & other.title.terms - _CHOOSING
     if not subject:
         return False
-    if left & other.rejected and right & one.rejected:
+    left, right = one.title.terms - subject - _CHOOSING, other.title.terms - subject - _CHOOSING
+    fewest, most = sorted((len(left), len(right)))
+    if fewest + most <= 2 * len(subject) + 1 and (fewest <= 2 or len(subject) > fewest + 1):
         return True
-    fewest = min(len(left), len(right))
-    return len(subject) >= max(2, fewest) or (
-        fewest <= 1 and bool(title.swapped or left & other.rejected or right & one.rejected)
-    )
+    # Otherwise it takes a second witness: the summaries, or one having rejected what the other chose.
+    if fewest > 2 * len(subject):
+        return False
+    shared = one.summary.terms & other.summary.terms
+    are_alike = len(shared) >= 3 and _overlap(one.summary.terms, other.summary.terms) >= 0.5
+    return are_alike or _rejects(one, right) or _rejects(other, left)
 
 
-def _judged_distinct(record: Record, other: Record) -> bool:
-    listed = record.meta.get(DISTINCT, [])
-    return other.id in (listed if isinstance(listed, list) else [listed])
+def _rejects(profile: _Profile, choice: frozenset[str]) -> bool:
+    return 2 * len(choice & profile.rejected) >= len(choice) > 0
+
+
+def _judged_distinct(one: Record, other: Record) -> bool:
+    pairs = ((one, other), (other, one))
+    return any(name.rpartition("/")[2] == b.stem for a, b in pairs for name in a.texts(DISTINCT))
 
 
 def _overlap(one: frozenset[object], other: frozenset[object]) -> float:

@@ -16,7 +16,7 @@ from kbhooks.records.wording import terms
 from kbhooks.rules.findings import ERROR, WARNING, Problem
 from kbhooks.rules.survey import Survey
 
-# A shorter claim, such as `40%`, may turn up by chance, and so blocks nothing.
+# A shorter claim, such as `40%`, may turn up by chance. Like a loose rewording, it blocks nothing.
 _TELLING_TERMS = 3
 _RIVALS_NAMED = 3
 
@@ -38,8 +38,10 @@ def retracted_wording(survey: Survey) -> Iterator[Problem]:
         return
     for note in survey.notes:
         for line, claim in claims.in_text(note.text):
-            severity = ERROR if len(terms(claim.wrong)) >= _TELLING_TERMS else WARNING
-            yield note.problem(line, _retracted(claim), severity)
+            wording = set(terms(claim.wrong))
+            there = terms("\n".join(note.text.split("\n", line + 2)[line - 1 : line + 2]))
+            is_certain = len(wording) >= _TELLING_TERMS and wording.issubset(there)
+            yield note.problem(line, _retracted(claim), ERROR if is_certain else WARNING)
     if survey.errors_only:
         return
     for path in other_files(survey.project, [store.folder for store in survey.stores]):

@@ -23,6 +23,8 @@ _KIND_FOLDERS = {kind.folder: name for name, kind in KINDS.items() if name != "p
 _BACKGROUND = ("rejected", "not-found")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
 _UNIT = r"(?:day|week|month|year)s?"
+# Every match holds one of these, and looking for them is many times quicker than the pattern.
+_RELATIVE_HINTS = ("day", "morrow", "night", "morning", "noon", "evening", "week", "month", "year")
 _RELATIVE = re.compile(
     r"yesterday|tomorrow|tonight|today|this (?:morning|afternoon|evening|week|month)"
     r"|(?:last|next) (?:night|week|month|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
@@ -34,14 +36,16 @@ _NOT_A_DATE_AFTER = re.compile(r"[\w(/=-]|\.\w")
 
 
 def unreadable(survey: Survey) -> Iterator[Problem]:
-    return (problem for problem, error in _unread(survey) if not is_too_new(error))
+    yield from (problem for problem, error in _unread(survey) if not _is_too_new(error))
+    for path in survey.empty_files():
+        yield Problem(path, 1, "it is empty; fill it in or delete it", NOTICE)
 
 
 def newer_format(survey: Survey) -> Iterator[Problem]:
-    return (problem for problem, error in _unread(survey) if is_too_new(error))
+    return (problem for problem, error in _unread(survey) if _is_too_new(error))
 
 
-def is_too_new(error: KbError) -> bool:
+def _is_too_new(error: KbError) -> bool:
     return error.hint == "upgrade kbhooks"
 
 
@@ -129,7 +133,9 @@ def triggers(note: Note, _: Survey) -> Iterator[Problem]:
 def _unread(survey: Survey) -> Iterator[tuple[Problem, KbError]]:
     for path, error in survey.failures():
         message = error.message.replace(path, "it").replace(survey.files[path][1], "it", 1)
-        yield Problem(path, 1, "; ".join(filter(None, (message, error.hint)))), error
+        # What is in another tool's folder is not ours to refuse.
+        severity = WARNING if survey.files[path][0].name else ERROR
+        yield Problem(path, 1, "; ".join(filter(None, (message, error.hint))), severity), error
 
 
 def _has(record: Record, field: str) -> bool:
@@ -144,10 +150,11 @@ def _has(record: Record, field: str) -> bool:
 
 
 def _relative(text: str, record: Record) -> Iterator[tuple[int, str, str]]:
-    # One byte for each character keeps the offsets.
-    if not _RELATIVE.search(text.encode("ascii", "replace").lower().decode()):
+    lowered = text.lower()
+    if not any(hint in lowered for hint in _RELATIVE_HINTS):
         return
     plain = prose(text)
+    # One byte for each character keeps the offsets.
     for match in _RELATIVE.finditer(plain.encode("ascii", "replace").lower().decode()):
         start, end = match.span()
         if _NOT_A_DATE_BEFORE.search(plain[max(0, start - 5) : start].lower().replace("\n", " ")):

@@ -74,6 +74,7 @@ class Survey:
         self.stores = stores_in_tree(project)
         self.labeller = Labeller(project)
         self._failures: dict[str, KbError] = {}
+        self._empty: set[str] = set()
         self._notes: dict[str, Note | None] = {}
 
     def covers(self, path: str) -> bool:
@@ -110,6 +111,10 @@ class Survey:
         """The files to report on that could not be read as notes, and why."""
         self._read(self._in_scope)
         return [(path, self._failures[path]) for path in self._in_scope if path in self._failures]
+
+    def empty_files(self) -> list[str]:
+        self._read(self._in_scope)
+        return [path for path in self._in_scope if path in self._empty]
 
     @cached_property
     def everything(self) -> list[Note]:
@@ -175,6 +180,8 @@ class Survey:
             store.path_of(name)
             text = decode(self.content(path, limits.NOTE_BYTES))
             record = parse_note(text, name)
+            if record is None and not text.strip():
+                self._empty.add(path)
         except OSError as error:
             record, self._failures[path] = None, KbError(f"it cannot be read: {error.strerror}")
         except KbError as error:

@@ -35,7 +35,7 @@ class HookRule(NamedTuple):
 
 
 LINT_RULES = (
-    Rule("unreadable", ERROR, fields.unreadable, "A note is readable text, within the limits.", WARNING),
+    Rule("unreadable", ERROR, fields.unreadable, "A note is readable text, within the limits."),
     Rule("newer-format", ERROR, fields.newer_format, "A note has a format that this version knows."),
     Rule("front-matter", ERROR, fields.front_matter, "Front matter is valid YAML and names a kind.", ERROR),
     Rule("required-field", ERROR, fields.required_fields, "A record has the fields of its kind.", ""),
