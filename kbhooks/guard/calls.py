@@ -42,15 +42,20 @@ class Reading:
         self.blind = False
 
 
-def read_call(call: ToolCall, cwd: str, programs: dict[str, Any] | None = None) -> Reading:
-    """Raises KbError only for a bad entry in `programs` that the call makes use of."""
+def read_call(
+    call: ToolCall, cwd: str, programs: dict[str, Any] | None = None, past: bool = False
+) -> Reading:
+    """Raises KbError only for a bad entry in `programs` that the call makes use of.
+
+    `past` is for a call made long ago: the folders that it enters are taken to have been there.
+    """
     reading = Reading()
     cwd = os.path.abspath(cwd)
     paths = [os.path.join(cwd, os.path.expanduser(path)) for path in call.paths if path and is_path(path)]
     if call.kind == "shell":
-        from kbhooks.guard.shell import read_command
+        from kbhooks.guard.shell import Run, read_command
 
-        read_command(call.text, cwd, programs or {}, reading)
+        read_command(call.text, cwd, Run(reading, programs or {}, past))
     elif call.kind == "patch":
         from kbhooks.guard.patches import read_patch
 

@@ -52,15 +52,18 @@ def _function(shell: Shell, command: Command) -> Status:
 
 
 def _if(shell: Shell, command: Command) -> Status:
-    bodies, ways = command.bodies, []
-    for at in range(0, len(bodies) - 1, 2):
-        status = _test(shell, bodies[at])
-        if status is not False:
-            ways.append(bodies[at + 1])
-        if status:
-            break
-    else:
-        ways.append(bodies[-1] if len(bodies) % 2 else [])
+    bodies, ways = list(command.bodies), []
+    status: Status = False
+    while len(bodies) > 1 and not status:
+        status, body = _test(shell, bodies.pop(0)), bodies.pop(0)
+        if status is False:
+            shell.skip(body)
+        else:
+            ways.append(body)
+    if not status:
+        ways.append(bodies.pop() if bodies else [])
+    for body in bodies:
+        shell.skip(body)
     return _one_of(shell, ways)
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_MATCHES = 1000
 _LONGEST_PATTERN = 1024
+_LONGEST_SEARCH = 256
 
 
 def escape(text: str) -> str:
@@ -30,6 +31,25 @@ def fits(pattern: str, text: str) -> bool:
     from fnmatch import fnmatchcase
 
     return fnmatchcase(text, pattern.replace("[^", "[!"))
+
+
+def searches(expression: str, text: str, flags: str = "") -> bool | None:
+    """Whether a regular expression is found in a name. None if that cannot be told safely."""
+    import re
+
+    # A repeated group, or many repeats, could take exponential time; `[[` means another thing to Python.
+    is_risky = re.search(r"\)[*+{]|\[\[|\(\?", expression) or sum(map(expression.count, "*+?{")) > 2
+    if is_risky or not is_known(expression + text) or len(expression) + len(text) > _LONGEST_SEARCH:
+        return None
+    try:
+        return bool(re.search(flags + expression, text))
+    except (re.error, OverflowError):
+        return None
+
+
+def extended(expression: str) -> str:
+    """A basic regular expression, as grep and find take one, in Python's spelling."""
+    return expression.replace("\\(", "(").replace("\\)", ")").replace("\\|", "|")
 
 
 def glob(shell: Shell, pattern: str, deep: bool = False) -> list[str]:

@@ -26,6 +26,8 @@ OPERANDS = {
 }
 # Names that YAML would need quotes for.
 _SPELLED = {"[": "test", "[[": "test", ":": "true", ".": "source"}
+# BSD's `sed -i .bak` takes its suffix as a word of its own.
+_BACKUP_SUFFIXES = (".bak", ".backup", ".orig", ".old", ".tmp", "~")
 _UNLISTED = {"blind": ["yes"]}
 
 
@@ -93,7 +95,7 @@ class Call:
         values = self.flags.setdefault(flag, [])
         if attached:
             values.append(value)
-        elif flag in takes_value and waiting:
+        elif waiting and (flag in takes_value or (word == "-i" and waiting[-1] in _BACKUP_SUFFIXES)):
             values.append(waiting.pop())
         return flag
 
@@ -108,7 +110,11 @@ def run_program(shell: Shell, words: list[str]) -> Status:
         raise Unreadable
     folder, _, name = words[0].rpartition("/")
     place, own_before = len(reading.commands), len(reading.own_commands)
-    status = _follow(_find(shell, folder, name, words[1:]))
+    interpreter = _interpreter(shell, words[0]) if folder and run.files else []
+    if interpreter:
+        status = run_program(shell, [*interpreter, *words])
+    else:
+        status = _follow(_find(shell, folder, name, words[1:]))
     # A wrapper around nothing but kbhooks is left out with it, so that no rule can block kbhooks.
     if len(reading.commands) > place or len(reading.own_commands) == own_before:
         reading.commands.insert(place, [shown(word) for word in (name, *words[1:])])
@@ -135,6 +141,14 @@ def built_in_row(table: str, name: str) -> Row | None:
         return built_in_row(table, entry)
     fields = (field.partition(": ") for field in entry[1:-1].split(", ") if field)
     return {key: value.split() for key, _, value in fields}
+
+
+def _interpreter(shell: Shell, word: str) -> list[str]:
+    """What runs a script that this same command wrote."""
+    text = shell.run.files.get(os.path.normpath(shell.path(word) or UNKNOWN))
+    if text is None:
+        return []
+    return text[2:256].partition("\n")[0].split() if text.startswith("#!") else ["sh"]
 
 
 def _table(run: Run) -> str:

@@ -227,6 +227,7 @@ chmod: {raw: yes, special: files.chmod}
 chown: chmod
 chgrp: chmod
 split: {values: -l -b -n -a -C --lines --bytes, special: files.split}
+csplit: {creates: -f --prefix, default: xx00, values: -b -n}
 cp: {values: -t --target-directory -S --suffix, special: copying.copy}
 mv: {values: -t --target-directory -S --suffix, special: copying.move}
 ln: {values: -t --target-directory -S --suffix, special: copying.link}
@@ -316,6 +317,7 @@ standard: eslint
 xo: eslint
 tslint: eslint
 markdownlint: {edits: all, when: -f --fix, values: -c --config -i --ignore}
+markdownlint-cli: markdownlint
 markdownlint-cli2: markdownlint
 biome: {}
 biome check: {edits: all, default: ., when: --write --fix --apply --apply-unsafe, values: --config-path}
@@ -335,6 +337,9 @@ golangci-lint fmt: {edits: all, default: ., unless: -d --diff, values: -c --conf
 go: {chdir: -C, blind: yes}
 go fmt: {edits: all, default: ., unless: -n}
 go fix: {edits: all, default: ., unless: -diff}
+go mod: {blind: yes}
+go mod tidy: {creates: none, default: go.mod, unless: -diff}
+go mod init: go mod tidy
 go build: {creates: -o, flags: -mod -modfile -work -toolexec -cover -pgo -overlay, blind: yes}
 rustfmt: {edits: all, unless: --check --emit --print-config, values: --edition --config --config-path}
 cargo: {flags: +nightly +stable +beta, chdir: -C, blind: yes}
@@ -475,6 +480,8 @@ python: {raw: yes, special: interpreters.python}
 py: python
 pypy: python
 json.tool: {creates: second, values: --indent}
+zipfile: {raw: yes, special: archives.python_archive}
+tarfile: zipfile
 venv: {makes: all, values: --prompt}
 virtualenv: {makes: all, values: -p --python --prompt}
 node: {values: -e --eval -p --print -r --require --import --input-type, stops: yes, special: interpreters.node}

@@ -33,9 +33,10 @@ DECLARING = ("export", "local", "declare", "readonly", "typeset")
 class Run:
     """What a command's shells and subshells have in common."""
 
-    def __init__(self, reading: Reading, programs: dict[str, Any]) -> None:
+    def __init__(self, reading: Reading, programs: dict[str, Any], past: bool) -> None:
         self.reading = reading
         self.programs = programs
+        self.past = past
         self.steps = STEPS
         self.depth = 0
         self.unresolved = 0
@@ -74,6 +75,7 @@ class Shell:
         self.stops_on_error = False
         # The builtin (exit, return, break or continue) that is cutting the script short.
         self.leaving = ""
+        self.is_dead = False
         self.stdin: Stream = []
         self.stdout: Stream = []
 
@@ -86,7 +88,7 @@ class Shell:
     def path(self, word: str) -> str | None:
         """The absolute path that a word names, if enough of it is known."""
         path = os.path.join(self.cwd, word)
-        if not word or UNKNOWN in (word[0], path[0]) or not is_path(path):
+        if not word or self.is_dead or UNKNOWN in (word[0], path[0]) or not is_path(path):
             return None
         for link, target in self.run.links.items():
             self.run.spend(1)
@@ -98,10 +100,13 @@ class Shell:
         path = self.run.links.get(path, path)
         return os.path.isdir(path) or os.path.normpath(path) in self.run.folders
 
+    def can_enter(self, path: str) -> bool:
+        return self.is_folder(path) or (self.run.past and is_known(path))
+
     def write(self, word: str, how: str, by: str, text: Stream | None = None) -> None:
         path = self.path(word)
         if path is None or (how == INDEX and UNKNOWN in path):
-            self.run.reading.blind = True
+            self.run.reading.blind |= not self.is_dead
             self.run.unresolved += 1
         elif not path.startswith("/dev/") or path.startswith("/dev/shm/"):
             self.run.reading.writes.append(
@@ -158,20 +163,26 @@ class Shell:
         status: Status = True
         before = ";"
         for pipeline, after in script:
-            if self.leaving:
-                break
-            if before == "||" and status is None:
+            if self.leaving or (before, status) in (("&&", False), ("||", True)):
+                self.skip([(pipeline, ";")])
+            elif before == "||" and status is None:
                 status = self.fork()._pipeline(pipeline) or None
             elif before == "&&" and status is None:
                 status = False if self._pipeline(pipeline) is False else None
                 self.leaving = ""
-            elif (before, status) not in (("&&", False), ("||", True)):
+            else:
                 status = (self.fork() if after == "&" else self)._pipeline(pipeline)
                 if status is False and after == ";" and self.stops_on_error and pipeline[0].kind == "simple":
                     self.leaving = "exit"
             before = after
         self.run.depth -= 1
         return status
+
+    def skip(self, script: Script) -> None:
+        """A branch that seems dead writes nothing, but rules still hear of its commands."""
+        ghost = self.fork()
+        ghost.is_dead, ghost.cwd, ghost.leaving, ghost.stdin, ghost.stdout = True, UNKNOWN, "", [], []
+        ghost.run_script(script)
 
     def _pipeline(self, commands: list[Command]) -> Status:
         if len(commands) == 1:
@@ -235,9 +246,9 @@ class Shell:
         return run_program(self, arguments)
 
 
-def read_command(text: str, cwd: str, programs: dict[str, Any], reading: Reading) -> None:
+def read_command(text: str, cwd: str, run: Run) -> None:
     """Fill in the reading. Past a limit it holds what was found up to there."""
-    run = Run(reading, programs)
+    reading = run.reading
     try:
         if len(text) > limits.COMMAND_CHARS:
             raise Unreadable

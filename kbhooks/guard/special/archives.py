@@ -35,6 +35,15 @@ def tar(call: Call) -> None:
             call.write(os.path.join(folder, word), REMOVES)
 
 
+def python_archive(call: Call) -> None:
+    """`python -m zipfile` and `python -m tarfile`."""
+    action, archive, folder, *_ = [*call.arguments, ".", ".", "."]
+    if action in ("-c", "--create"):
+        call.write(archive, CREATES)
+    elif action in ("-e", "--extract"):
+        call.write(folder, FILLS)
+
+
 def zstd(call: Call) -> None:
     for word in call.values("-o") or call.operands:
         _write_file(call, word)

@@ -27,7 +27,7 @@ def change_folder(shell: Shell, word: str, physical: bool = False) -> Status:
     if path:
         # `cd ..` goes back the way it came, even through a link.
         path = os.path.realpath(path) if physical else os.path.normpath(path)
-    found = bool(path and shell.is_folder(path))
+    found = bool(path and shell.can_enter(path))
     reading = shell.run.reading
     if (
         path
@@ -72,7 +72,11 @@ def test(call: Call) -> Status:
     if len(words) == 3 and words[1] in ("=", "==", "!=") and set(words[2]).isdisjoint("*?["):
         return ((words[0] == words[2]) == (words[1] != "!=")) != negated
     # The disk tells only as long as the command has not changed it.
-    if len(words) == 2 and words[0] in _FILE_TESTS and not (reading.blind or reading.writes):
+    if (
+        len(words) == 2
+        and words[0] in _FILE_TESTS
+        and not (reading.blind or reading.writes or call.shell.run.past)
+    ):
         path = call.shell.path(words[1])
         return _FILE_TESTS[words[0]](path) != negated if path else None
     return None

@@ -7,7 +7,7 @@ import os
 from kbhooks.core.files import names_in
 from kbhooks.guard.calls import CREATES, REMOVES, UNKNOWN, is_known
 from kbhooks.guard.flow import has_time
-from kbhooks.guard.patterns import fits
+from kbhooks.guard.patterns import extended, fits, searches
 from kbhooks.guard.programs import Call
 from kbhooks.guard.special.wrappers import run_for_each
 
@@ -164,8 +164,7 @@ def _test(expression: Expression, word: str, path: str) -> bool | None:
             not names_in(path) if os.path.isdir(path) else os.path.isfile(path) and not os.path.getsize(path)
         )
     if name in ("-regex", "-iregex"):
-        ending = value.removeprefix(".*").removesuffix("$").replace("\\.", ".")
-        return ending.replace(".", "").replace("/", "").isalnum() and word.endswith(ending)
+        return bool(searches(f"^({extended(value)})$", word, "(?i)" * (name == "-iregex")))
     return None
 
 

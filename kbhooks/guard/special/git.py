@@ -31,7 +31,7 @@ def index(call: Call) -> None:
     for folder in filter(None, folders):
         path = os.path.normpath(shell.path(folder) or UNKNOWN)
         is_new = any(relative_to(path, made) is not None for made in shell.run.repositories)
-        if not is_new and (not is_known(path) or shell.is_folder(path)):
+        if not is_new and (not is_known(path) or shell.can_enter(path)):
             call.write(path, INDEX)
 
 
@@ -84,13 +84,17 @@ def init(call: Call) -> None:
 
 
 def rev_parse(call: Call) -> str:
+    if call.has("--git-common-dir", "--git-dir", "--absolute-git-dir") and (
+        checkout := checkout_here(call.shell)
+    ):
+        return checkout.common_dir if call.has("--git-common-dir") else checkout.git_dir
     if not call.has("--show-toplevel"):
         return SOME_NAME if call.has("--short", "--abbrev-ref") else UNKNOWN
     run, here = call.shell.run, os.path.normpath(call.shell.cwd)
     for tree in (*run.reading.new_trees, *run.repositories):
         if relative_to(here, os.path.normpath(tree)) is not None:
             return tree + "\n"
-    checkout = _checkout(call.shell)
+    checkout = checkout_here(call.shell)
     return checkout.top + "\n" if checkout else UNKNOWN
 
 
@@ -101,7 +105,7 @@ def alias(call: Call) -> None:
     shell = call.shell
     shell.stdout.append(UNKNOWN)
     name = "".join(call.operands[:1])
-    if not name.replace("-", "").isalnum() or not name.isascii() or not _checkout(shell):
+    if not name.replace("-", "").isalnum() or not name.isascii() or not checkout_here(shell):
         return
     # A process costs as much as this many steps, which bounds how many one command can start.
     shell.run.spend(1000)
@@ -128,11 +132,11 @@ def _setting(call: Call, flag: str, variable: str) -> str:
     return ["", *call.shell.variables.get(variable, ()), *call.values(flag)][-1]
 
 
-def _checkout(shell: Shell) -> Checkout | None:
+def checkout_here(shell: Shell) -> Checkout | None:
     shell.run.spend(10)
     return checkout_of(os.path.realpath(shell.cwd)) if is_known(shell.cwd) else None
 
 
 def _branch(shell: Shell) -> str | None:
-    checkout = _checkout(shell)
+    checkout = checkout_here(shell)
     return checkout.branch() if checkout else None

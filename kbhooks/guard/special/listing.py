@@ -9,6 +9,7 @@ import os
 
 from kbhooks.core.files import names_in
 from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
+from kbhooks.guard.patterns import extended, searches
 from kbhooks.guard.special.builtins import lines_of
 
 TYPE_CHECKING = False
@@ -74,23 +75,16 @@ def _within(call: Call, word: str, patterns: list[str]) -> list[str]:
 
 
 def _filtered(call: Call) -> str:
-    import re
-
-    patterns = call.values("script", "-e", "--regexp")
-    if not patterns or not all(map(is_known, patterns)) or call.has("-o", "-c", "-n", "-q"):
+    expression = extended("|".join(call.values("script", "-e", "--regexp")))
+    if not expression or call.has("-o", "-c", "-n", "-q"):
         return UNKNOWN
-    expression = "|".join(map(re.escape, patterns) if call.has("-F") else patterns).replace("\\|", "|")
-    # A repeated group, or many repeats, could take exponential time; `[[` means another thing to Python.
-    if re.search(r"\)[*+{]|\[\[|\(\?", expression) or sum(map(expression.count, "*+?{")) > 3:
-        return UNKNOWN
-    try:
-        search = re.compile(expression, re.IGNORECASE if call.has("-i") else 0).search
-    except (re.error, OverflowError):
-        return UNKNOWN
-    lines = lines_of(call.shell)
-    return _lines(
-        [line for line in lines if not is_known(line) or bool(search(line[:256])) != call.has("-v")]
-    )
+    kept = []
+    for line in lines_of(call.shell):
+        call.shell.run.spend(1)
+        found = searches(expression, line, "(?i)" * call.has("-i"))
+        if not is_known(line) or found is not call.has("-v"):
+            kept.append(UNKNOWN if found is None and is_known(line) else line)
+    return _lines(kept)
 
 
 def _lines(names: list[str]) -> str:

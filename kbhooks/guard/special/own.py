@@ -6,6 +6,7 @@ import os
 from itertools import pairwise
 
 from kbhooks.guard.calls import UNKNOWN, is_known
+from kbhooks.guard.special.git import checkout_here, note_worktree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,10 @@ def kbhooks(call: Call) -> None:
     commands = len(reading.commands)
     for before, word in pairs:
         if before == "--proof" or word.startswith("--proof="):
-            shell.fork().run_text(word.removeprefix("--proof="))
+            # A proof runs at the top of the working tree.
+            inner, checkout = shell.fork(), checkout_here(shell)
+            inner.cwd = checkout.top if checkout else shell.cwd
+            inner.run_text(word.removeprefix("--proof="))
     del reading.commands[commands:]
     names = [word for before, word in pairs if not word.startswith("-") and before not in _START_VALUES]
     starts = words[:1] == ["start"] and names and is_known(names[0])
@@ -34,7 +38,6 @@ def kbhooks(call: Call) -> None:
 
 def _start(shell: Shell, name: str) -> str:
     from kbhooks.core.project import find_project
-    from kbhooks.guard.special.git import note_worktree
 
     project = find_project(shell.cwd) if is_known(shell.cwd) else None
     if project is None:

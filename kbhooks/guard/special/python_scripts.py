@@ -9,13 +9,14 @@ from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.flow import has_time
 from kbhooks.guard.programs import run_program
 from kbhooks.guard.special.builtins import change_folder
-from kbhooks.guard.special.python_values import PathText, Values, text_of
+from kbhooks.guard.special.python_library import PathText, text_of
+from kbhooks.guard.special.python_values import Values
 from kbhooks.guard.special.script_effects import effects_table, note_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.guard.shell import Shell
-    from kbhooks.guard.special.python_values import Value
+    from kbhooks.guard.special.python_library import Value
 
 _FUNCTIONS = effects_table(
     opens="open io.open codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile",

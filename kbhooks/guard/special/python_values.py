@@ -3,78 +3,15 @@
 from __future__ import annotations
 
 import ast
-import os
 
-from kbhooks.core.files import names_in
 from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.flow import has_time
-from kbhooks.guard.patterns import escape, glob
-from kbhooks.guard.variables import lookup
+from kbhooks.guard.special.python_library import ATTRIBUTES, PathText, formatted, joined, result_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from kbhooks.guard.shell import Shell
-
-    Value = str | bool | list["Value"]
-
-
-class PathText(str):
-    """A `pathlib.Path`, whose `replace` and `open` mean other things than a string's."""
-
-
-def text_of(value: Value) -> str:
-    return value if isinstance(value, str) else UNKNOWN
-
-
-def _joined(*parts: str) -> str:
-    """An unknown part may be an absolute path, which would replace all that comes before it."""
-    return UNKNOWN if any(part.startswith(UNKNOWN) for part in parts) else os.path.join("", *parts) or "."
-
-
-def _parent(path: str) -> str:
-    return UNKNOWN if path.endswith(UNKNOWN) else os.path.dirname(path) or "."
-
-
-_ATTRIBUTES: dict[str, Callable[[str], str]] = {
-    "parent": lambda path: PathText(_parent(path)),
-    "name": lambda path: os.path.basename(path).replace(UNKNOWN, SOME_NAME),
-    "stem": lambda path: os.path.splitext(os.path.basename(path))[0].replace(UNKNOWN, SOME_NAME),
-    "suffix": lambda path: os.path.splitext(path)[1] if is_known(path) else UNKNOWN,
-}
-# Each takes the shell, then the arguments. A method's first argument is its object.
-_FUNCTIONS: dict[str, Callable[..., Value]] = {
-    "pathlib.Path": lambda _, *parts: PathText(_joined(*parts)),
-    "pathlib.Path.cwd": lambda shell: PathText(shell.cwd),
-    "pathlib.Path.home": lambda _: PathText(os.path.expanduser("~")),
-    "os.getcwd": lambda shell: str(shell.cwd),
-    "os.getenv": lambda shell, name, default=UNKNOWN: (lookup(shell, name) or [default])[0],
-    "os.listdir": lambda shell, path=".": [*names_in(shell.path(path) or UNKNOWN)],
-    "os.path.join": lambda _, *parts: _joined(*parts),
-    "os.path.dirname": lambda _, path: _parent(path),
-    "os.path.basename": lambda _, path: _ATTRIBUTES["name"](path),
-    "os.path.abspath": lambda shell, path: shell.path(path) or UNKNOWN,
-    "os.path.expanduser": lambda _, path: os.path.expanduser(path),
-    "glob.glob": lambda shell, pattern: [*glob(shell, pattern, deep=True)],
-    "str": lambda _, text: f"{text}",
-    "Path.joinpath": lambda _, *parts: PathText(_joined(*parts)),
-    "Path.resolve": lambda shell, path: PathText(shell.path(path) or UNKNOWN),
-    "Path.expanduser": lambda _, path: PathText(os.path.expanduser(path)),
-    "Path.with_suffix": lambda _, path, suffix: PathText(os.path.splitext(path)[0] + suffix),
-    "Path.with_name": lambda _, path, name: PathText(_joined(_parent(path), name)),
-    "Path.glob": lambda shell, path, pattern: _paths(shell, path, pattern),
-    "Path.rglob": lambda shell, path, pattern: _paths(shell, path, f"**/{pattern}"),
-    "Path.iterdir": lambda shell, path: _paths(shell, path, "*"),
-    "str.endswith": lambda _, text, end: text.endswith(end) if is_known(text + end) else UNKNOWN,
-    "str.startswith": lambda _, text, start: text.startswith(start) if is_known(text + start) else UNKNOWN,
-    "str.split": lambda _, text: [*text.split()],
-}
-_SAME = {"os.environ.get": "os.getenv", "glob.iglob": "glob.glob", "Path.absolute": "Path.resolve"}
-
-
-def _paths(shell: Shell, folder: str, pattern: str) -> Value:
-    return [PathText(path) for path in glob(shell, f"{escape(folder)}/{pattern}", deep=True)]
+    from kbhooks.guard.special.python_library import Value
 
 
 class Values:
@@ -134,14 +71,11 @@ class Values:
     def _compound(self, node: ast.expr) -> Value:
         match node:
             case ast.BinOp(left, operator, right):
-                one, other = text_of(self.value(left)), text_of(self.value(right))
-                if isinstance(operator, ast.Div):
-                    return PathText(_joined(one, other))
-                return one + other if isinstance(operator, ast.Add) else UNKNOWN
+                return _combined(text_of(self.value(left)), operator, self.value(right))
             case ast.Attribute(inner, name):
                 owner = self.value(inner)
-                if isinstance(owner, PathText) and name in _ATTRIBUTES:
-                    return _ATTRIBUTES[name](owner)
+                if isinstance(owner, PathText) and name in ATTRIBUTES:
+                    return ATTRIBUTES[name](owner)
                 return [*self._arguments] if self._dotted(node) == "sys.argv" else UNKNOWN
             case ast.Subscript(inner, key):
                 return self._item(inner, key)
@@ -159,7 +93,7 @@ class Values:
 
     def _item(self, inner: ast.expr, key: ast.expr) -> Value:
         if self._dotted(inner) == "os.environ":
-            return _FUNCTIONS["os.getenv"](self.shell, text_of(self.value(key)))
+            return result_of(self.shell, "os.getenv", [self.value(key)])
         items = self.value(inner)
         match key:
             case ast.Constant(int() as at) if type(items) is list and at < len(items):
@@ -191,10 +125,7 @@ class Values:
             return [*owner] if method == "items" else UNKNOWN
         if isinstance(owner, PathText) or owner != UNKNOWN:
             name, given = f"{'Path' if isinstance(owner, PathText) else 'str'}.{method}", [owner, *given]
-        try:
-            return _FUNCTIONS[_SAME.get(name, name)](self.shell, *map(text_of, given))
-        except (KeyError, TypeError, ValueError):
-            return UNKNOWN  # Not in the table, or not called in the way that the table knows.
+        return result_of(self.shell, name, given)
 
     def _dotted(self, node: ast.expr) -> str:
         match node:
@@ -221,6 +152,15 @@ _COMPOUND = (
     ast.ListComp,
     ast.GeneratorExp,
 )
+
+
+def _combined(left: str, operator: ast.operator, right: Value) -> Value:
+    if isinstance(operator, ast.Div):
+        return PathText(joined(left, text_of(right)))
+    if isinstance(operator, ast.Mod):
+        values = right if isinstance(right, list) else [right]
+        return formatted(left.replace("%s", "{}").replace("%d", "{}"), *map(text_of, values))
+    return left + text_of(right) if isinstance(operator, ast.Add) else UNKNOWN
 
 
 def _compared(left: Value, operator: ast.cmpop, right: Value) -> Value:
