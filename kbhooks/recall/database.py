@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from kbhooks.records.stores import Store
 
 # Raise it with any change to the tables, or to the terms that a note gives: the index is then rebuilt.
-VERSION = 1
+VERSION = 2
 MEMORY = ":memory:"
 # In front of a term of the title, summary or tags. Such a term is also there without it.
 HEAD = "^"
@@ -29,7 +29,7 @@ Error = _sqlite3.Error
 _TABLES = f"""
 PRAGMA page_size = 8192;
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes, length);
+CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes);
 CREATE TABLE IF NOT EXISTS folders(id INTEGER PRIMARY KEY, store, name, stamp, checked);
 CREATE TABLE IF NOT EXISTS notes(id INTEGER PRIMARY KEY, folder, name, stamp, stem, UNIQUE(folder, name));
 CREATE INDEX IF NOT EXISTS stems ON notes(stem);
@@ -40,7 +40,7 @@ CREATE TABLE IF NOT EXISTS terms(term PRIMARY KEY, notes, heads) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS spellings(shape PRIMARY KEY, words);
 CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
     terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '^='");
-INSERT OR IGNORE INTO totals VALUES(1, {VERSION}, 0, 0);
+INSERT OR IGNORE INTO totals VALUES(1, {VERSION}, 0);
 COMMIT;
 """
 _PLACES = "SELECT notes.id, store, folders.name, notes.name FROM notes JOIN folders ON folders.id = folder"
@@ -60,9 +60,8 @@ class Index:
         self.stores = {os.fsencode(f"{store.unlanded}/{store.name}"): store for store in stores}
         self.path = path
         self.connection = _sqlite3.connect(path, wait, isolation_level=None)
-        # How many notes can be searched, and how long their bodies' terms are together.
+        # How many notes can be searched.
         self.notes = 0
-        self.length = 0
         # False while notes are waiting to be indexed.
         self.complete = True
 
@@ -70,7 +69,7 @@ class Index:
         self.connection.executescript("PRAGMA synchronous = OFF;" + _TABLES)
 
     def read_totals(self) -> None:
-        [(version, self.notes, self.length)] = self.rows("SELECT version, notes, length FROM totals")
+        [(version, self.notes)] = self.rows("SELECT version, notes FROM totals")
         if version != VERSION:
             raise Outdated
 

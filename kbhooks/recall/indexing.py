@@ -23,7 +23,7 @@ class Writer:
         self._analyzer = Analyzer()
         self._gained: Counter[str] = Counter()
         self._lost: Counter[str] = Counter()
-        self._notes = self._length = 0
+        self._notes = 0
 
     def add(self, note: int, record: Record) -> None:
         """Make a record searchable under this number."""
@@ -31,7 +31,8 @@ class Writer:
         head = " ".join([record.summary, *record.tags, *record.keywords])
         marks = [mark("kind", record.kind), *(mark("tag", tag) for tag in record.tags)]
         for path in record.cited_paths():
-            marks += (mark("file", path), mark("file", path.rpartition("/")[2]))
+            parts = path.split("/")[-9:]
+            marks += (mark("path", path), *(mark("file", "/".join(parts[at:])) for at in range(len(parts))))
         # The spaces at the ends let a search for ` term ` find the first and the last too.
         texts = (f" {terms(record.title)} ", f" {terms(head)} ", f" {terms(record.body)} ", " ".join(marks))
         postings = _postings(texts)
@@ -40,7 +41,6 @@ class Writer:
         execute("INSERT INTO postings(rowid, terms) VALUES(?, ?)", (note, " ".join(postings)))
         self._gained.update(postings)
         self._notes += 1
-        self._length += len(texts[2])
 
     def add_if_live(self, note: int, record: Record) -> None:
         """Index a store's record, with what the hooks must know of it without opening its file."""
@@ -79,7 +79,6 @@ class Writer:
             )
             self._lost.update(postings)
             self._notes -= 1
-            self._length -= len(texts[2])
         rows("DELETE FROM texts WHERE id = ?", note)
         rows("DELETE FROM facts WHERE note = ?", note)
         rows("DELETE FROM notes WHERE id = ?", note)
@@ -95,12 +94,10 @@ class Writer:
             [(term, counts[term], counts.get(HEAD + term, 0)) for term in terms],
         )
         connection.executemany("DELETE FROM terms WHERE term = ? AND notes < 1", zip(self._lost))
-        self._index.rows(
-            "UPDATE totals SET notes = notes + ?, length = length + ?", self._notes, self._length
-        )
+        self._index.rows("UPDATE totals SET notes = notes + ?", self._notes)
         self._save_spellings()
         self._gained, self._lost = Counter(), Counter()
-        self._notes = self._length = 0
+        self._notes = 0
 
     def _save_spellings(self) -> None:
         shapes: dict[str, set[str]] = {}

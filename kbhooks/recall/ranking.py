@@ -1,38 +1,165 @@
-"""Which notes answer a query, and how well."""
+"""Which notes answer a query, and how well. docs/recall.md explains the score.
+
+The rarest terms' postings give a few candidates, and only those are scored in full. So the work is bounded,
+however large the store.
+"""
 
 from __future__ import annotations
 
+from math import log
+
+from kbhooks.recall.database import HEAD
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Sequence
 
     from kbhooks.recall.database import Index
     from kbhooks.recall.query import Query
 
-CANDIDATES = 12
+CANDIDATES = 14
+
+_MOST_LISTS = 40
+# How many postings are read: this many, and one more for every so many notes.
+_POSTINGS = 1200
+_NOTES_PER_POSTING = 20
+_HEAD_SHARE = 2
+_SHARED_POSTINGS = 200
+
+# BM25F: what a mention in the title or the rest of the head counts, in mentions in a body of usual length.
+_TITLE = 4
+_B = 0.3
+_SUMMARY = 4
+_SATURATION = 4
+_USUAL_HEAD = 200
+_USUAL_BODY = 4000
+_COVERAGE_POWER = 0.3
+
+# The score to reach rises with the store, from the first figure at one note to the second at the third.
+_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.6, 4.6, 400
+# It rises further by a share of what the note in this place scores, which shows what chance alone gives.
+_CHANCE_PLACE = 10
+_CHANCE_SHARE = 1 / 3
+_PER_DOUBLING = 0.1
+# A file's records reach the bar by that alone, unless more than this many cite it.
+_FEW_CITING = 8
 
 
 class Match:
-    def __init__(self, note: int, stem: str, score: float, terms: list[str]) -> None:
+    def __init__(self, note: int, stem: str) -> None:
         self.note = note
         self.stem = stem
-        self.score = score
-        self.terms = terms
-        self.coverage = len(terms)
+        # In units of the bar, so that 1 is just good enough to be shown unasked.
+        self.score = 0.0
+        # The weighted share of the query that the note holds, from 0 to 1.
+        self.coverage = 0.0
+        self.terms: list[str] = []
 
 
-def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Iterable[str] = ()) -> list[Match]:
-    rough: dict[str, float] = {}
-    for term in query.counts:
-        for form in (term, "^" + term):
-            for note in index.holding([form, *marks], 2000):
-                rough[note] = rough.get(note, 0) + query.weights[term]
-    best = [int(note) for note in sorted(rough, key=rough.__getitem__, reverse=True)[:count]]
-    total = sum(query.weights.values())
-    matches = []
-    for note, stem, title, head, body in index.rows_in(
-        "SELECT id, stem, title, head, body FROM texts JOIN notes USING(id) WHERE id IN", best
-    ):
-        terms = [term for term in query.counts if f" {term} " in title + head + body]
-        matches.append(Match(note, stem, rough[str(note)] / total**0.5 / 3.5, terms))
+def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[str] = ()) -> list[Match]:
+    """Up to `count` notes that have all the marks, best first."""
+    rows = index.rows_in(
+        "SELECT id, stem, title, head, body, marks FROM texts JOIN notes USING(id) WHERE id IN",
+        _candidates(index, query, count, marks),
+    )
+    matches = [_match(query, *row[:5]) for row in rows]
+    bar = _bar(index.notes, query, sorted([match.score for match in matches], reverse=True))
+    for match, row in zip(matches, rows, strict=True):
+        match.score /= bar
+        if cited := [file for file in query.files if file in row[5]]:
+            match.score += min(1, _FEW_CITING / min(map(query.files.__getitem__, cited))) ** 0.5
+            match.coverage = 1
+            match.terms += cited[:1]
     return sorted(matches, key=lambda match: -match.score)
+
+
+def _candidates(index: Index, query: Query, count: int, marks: Sequence[str]) -> list[int]:
+    # Each list of postings: its length, its term, and what being on it is worth.
+    lists = [(notes, file, 4 * max(query.weights.values(), default=1)) for file, notes in query.files.items()]
+    for term, (notes, heads) in query.counts.items():
+        lists.append((notes, term, query.weights[term]))
+        if heads:
+            lists.append((heads, HEAD + term, query.weights[term] * _HEAD_SHARE))
+    lists.sort(key=lambda one: (one[0] + 20) / one[2] ** 2)
+    left = _POSTINGS + index.notes // _NOTES_PER_POSTING + 10 * count
+    worth: dict[str, float] = {}
+    so_far, unread = worth.get, []
+    for length, term, weight in lists[:_MOST_LISTS]:
+        if length > left:
+            unread.append((term, weight))
+            continue
+        left -= length
+        for note in index.holding([term, *marks], length):
+            worth[note] = so_far(note, 0.0) + weight
+    if len(unread) * 2 > len(lists[:_MOST_LISTS]):
+        _add_shared(index, unread, marks, count, worth)
+    return list(map(int, sorted(worth, key=worth.__getitem__, reverse=True)[:count]))
+
+
+def _add_shared(
+    index: Index, lists: list[tuple[str, float]], marks: Sequence[str], count: int, worth: dict[str, float]
+) -> None:
+    """Where most lists are too long to read, take the notes that are on several of them at once."""
+    best: dict[str, tuple[str, float]] = {}
+    for term, weight in lists:
+        best.setdefault(term.removeprefix(HEAD), (term, weight))
+    chosen = list(best.values())[:4]
+    while chosen:
+        notes = index.holding([*(term for term, _ in chosen), *marks], max(count, _SHARED_POSTINGS))
+        for note in notes:
+            worth[note] = worth.get(note, 0.0) + sum(weight for _, weight in chosen)
+        if len(notes) >= count:
+            return
+        chosen.pop()
+
+
+def _match(query: Query, note: int, stem: str, title: str, head: str, body: str) -> Match:
+    weights, titled = query.weights, set(title.split())
+    mentions = dict.fromkeys(titled.intersection(weights), float(_TITLE))
+    in_head = list(filter(weights.__contains__, head.split()))
+    in_body = list(filter(weights.__contains__, body.split()))
+    per_head, per_body = (
+        _SUMMARY / (0.5 + 0.5 * len(head) / _USUAL_HEAD),
+        1 / (_B + (1 - _B) * len(body) / _USUAL_BODY),
+    )
+    for term in set(in_head):
+        mentions[term] = mentions.get(term, 0.0) + min(in_head.count(term), 2) * per_head
+    for term in set(in_body):
+        mentions[term] = mentions.get(term, 0.0) + in_body.count(term) * per_body
+    for term in _quoted(query.sequence, mentions, body):
+        mentions[term] += _SUMMARY
+    gains = {term: weights[term] * count / (count + _SATURATION) for term, count in mentions.items()}
+
+    match = Match(note, stem)
+    match.terms = [term for term in weights if term in gains]
+    for terms, total in query.passages:
+        if shared := terms.intersection(gains):
+            coverage = sum(map(weights.__getitem__, shared)) / total
+            earned = list(map(gains.__getitem__, shared))
+            # One word alone is weak evidence, unless it is all that the prompt says.
+            score = sum(earned) - max(earned) * (1 - coverage) / 2
+            score *= coverage**_COVERAGE_POWER * (1 + len(shared & titled) / (len(titled) + 2))
+            if score > match.score:
+                match.score, match.coverage = score, coverage
+    return match
+
+
+def _quoted(sequence: list[str], mentions: dict[str, float], body: str) -> set[str]:
+    """The terms of each run of three that the body has word for word, as it would an error message."""
+    quoted: set[str] = set()
+    run = 0
+    for end, term in enumerate(sequence if len(mentions) > 2 else ()):
+        run = run + 1 if term in mentions else 0
+        if run > 2 and f" {' '.join(sequence[end - 2 : end + 1])} " in body:
+            quoted.update(sequence[end - 2 : end + 1])
+    return quoted
+
+
+def _bar(notes: int, query: Query, scores: list[float]) -> float:
+    """The score that chance is unlikely to reach, given how many notes and passages had a try."""
+    growth = min(1, log(max(notes, 1)) / log(_LARGE_STORE))
+    chance = scores[_CHANCE_PLACE - 1] if len(scores) >= _CHANCE_PLACE else 0
+    bar = (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (
+        1 + _PER_DOUBLING * log(len(query.passages), 2)
+    )
+    return bar + _CHANCE_SHARE * chance

@@ -40,8 +40,8 @@ class Analyzer(dict[bytes, str]):
     """Maps each word to its terms, and remembers it: a known word then costs no Python code."""
 
     def __init__(self) -> None:
-        # The plain words met so far, for mending a prompt's spelling.
-        self.spellings: set[str] = set()
+        # The plain words met so far, each with its term, for mending a prompt's spelling.
+        self.spellings: dict[str, str] = {}
 
     def terms(self, text: str) -> str:
         """The text's terms in order, with a space between them."""
@@ -65,11 +65,12 @@ class Analyzer(dict[bytes, str]):
 
     def _term(self, word: str) -> str:
         word = word.casefold()
-        if word in STOP_WORDS or (len(word) < 2 and not is_unspaced(word)):
+        if f" {word} " in STOP_WORDS or (len(word) < 2 and not is_unspaced(word)):
             return ""
+        term = stem(word)
         if len(word) > 3 and word.isalpha():
-            self.spellings.add(word)
-        return stem(word)
+            self.spellings[word] = term
+        return term
 
 
 def stem(word: str) -> str:
