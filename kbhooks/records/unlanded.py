@@ -10,6 +10,7 @@ import os
 import time
 
 from kbhooks.core import fastjson, limits
+from kbhooks.core.checkouts import Checkout, checkout_at
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, read_optional, relative_to, remove, stamp, write_atomic
 from kbhooks.core.project import STORE_FOLDER
@@ -17,16 +18,17 @@ from kbhooks.records.stores import UNLANDED_FOLDER, is_note_name, worktree_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.core.checkouts import Checkout
     from kbhooks.core.project import Project
     from kbhooks.records.record import Record
 
 # By mirror, the stamps of the files and folders whose change makes it worth another look.
 _SIGNS = "unlanded.json"
-# In each mirror: which worktree of that name it belongs to, and that worktree's last known commit.
+# In each mirror, a line each: when its worktree was made, and the commit and branch it was last seen at.
 _ORIGIN = ".origin"
+_BASE = "main-worktree/HEAD"
 _WATCHED_PATHS = 64
 _HOOK_SECONDS = 0.5
+_GIT_SECONDS = 2.0
 
 
 def refresh(project: Project, thorough: bool = False) -> None:
@@ -44,12 +46,11 @@ def refresh(project: Project, thorough: bool = False) -> None:
     due = [name for name in sorted(names) if thorough or not _is_current(signs.get(name))]
     if not due:
         return
-    trees = {worktree_name(tree): tree for tree in project.checkout.linked_trees()}
     deadline = time.monotonic() + _HOOK_SECONDS
     try:
         signs_path = project.local_path(_SIGNS)
         for name in due:
-            signs[name] = _look_at(project, name, trees.get(name), os.path.join(registry, name, "gitdir"))
+            signs[name] = _look_at(project, name, os.path.join(registry, name))
             if not thorough and time.monotonic() > deadline:
                 break
         write_atomic(signs_path, fastjson.dumps({name: signs.get(name) for name in names}), durable=False)
@@ -62,7 +63,7 @@ def keep(project: Project, record: Record) -> None:
     tree, name = project.checkout, relative_to(record.path, project.own_store)
     if tree and name and tree.top != project.root:
         try:
-            _claim(project, tree)
+            claim(project, tree)
             _copy(project, tree, name)
         except OSError:
             pass  # A sandbox may let only the worktree be written. The next hook runs outside it.
@@ -70,15 +71,15 @@ def keep(project: Project, record: Record) -> None:
 
 def mirror(project: Project, tree: Checkout, timeout: float | None = None) -> None:
     """Make one worktree's mirror hold exactly the records that it changed and the base lacks."""
-    from kbhooks.core.git import git, git_paths
+    from kbhooks.core.git import git_paths
 
-    _claim(project, tree)
+    claim(project, tree)
     folder = mirror_folder(project, worktree_name(tree))
     # Listed first, so that a copy which `keep` makes meanwhile is not taken for a leftover.
     before = mirrored(folder)
-    fork = git(tree.top, "merge-base", "HEAD", "main-worktree/HEAD", timeout=timeout)
     # --numstat leaves out files that were only touched; `git diff` would too, but it locks the index.
-    changes = git_paths(tree.top, "diff-index", "-z", "--numstat", fork, "--", STORE_FOLDER, timeout=timeout)
+    since_fork = ("diff-index", "-z", "--numstat", "--merge-base", _BASE, "--", STORE_FOLDER)
+    changes = git_paths(tree.top, *since_fork, timeout=timeout)
     paths = [change.split("\t", 2)[2] for change in changes]
     paths += git_paths(tree.top, "ls-files", "-z", "--others", "--", STORE_FOLDER, timeout=timeout)
     names = [name for path in paths if is_note_name(name := path[len(STORE_FOLDER) + 1 :])]
@@ -89,19 +90,42 @@ def mirror(project: Project, tree: Checkout, timeout: float | None = None) -> No
             remove(os.path.join(folder, name))
 
 
+def claim(project: Project, tree: Checkout) -> None:
+    """Mark the mirror as this worktree's. That of an earlier worktree of the same name is set aside."""
+    name = worktree_name(tree)
+    folder = mirror_folder(project, name)
+    # Git writes this file once, when it makes the worktree.
+    birth = str(os.stat(os.path.join(tree.git_dir, "commondir")).st_mtime_ns)
+    origin = _origin(folder)
+    if origin[0] != birth:
+        store = os.path.join(tree.top, STORE_FOLDER)
+        names = mirrored(folder)
+        if any(_content(os.path.join(folder, note)) != _content(os.path.join(store, note)) for note in names):
+            number = 2
+            while os.path.lexists(f"{folder}~{number}"):
+                number += 1
+            os.rename(folder, f"{folder}~{number}")
+    if origin != (current := [birth, tree.head(), tree.branch() or ""]):
+        write_atomic(
+            project.local_path(UNLANDED_FOLDER, name, _ORIGIN), os.fsencode("\n".join(current)), durable=False
+        )
+
+
 def mirror_folder(project: Project, name: str) -> str:
     return os.path.join(project.local, UNLANDED_FOLDER, name)
 
 
 def mirrored(folder: str) -> list[str]:
     """The names of the records in a mirror."""
-    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return sorted(relative_to(path, folder) or "" for path in paths if os.path.basename(path)[0] != ".")
+    walk = os.walk(folder) if _is_direct(folder) else ()
+    paths = (os.path.join(parent, name) for parent, _, names in walk for name in names)
+    names = (relative_to(path, folder) or "" for path in paths if not os.path.islink(path))
+    return sorted(filter(is_note_name, names))
 
 
 def last_commit(folder: str) -> str:
     """The commit that a mirror's worktree was last seen at; may be empty."""
-    commit = read_optional(os.path.join(folder, _ORIGIN)).partition(" ")[2].strip()
+    commit = _origin(folder)[1]
     return commit if commit.isalnum() else ""
 
 
@@ -116,7 +140,13 @@ def discard(project: Project, name: str) -> None:
     """Delete a mirror whose records are safe elsewhere."""
     import shutil
 
-    shutil.rmtree(mirror_folder(project, name), ignore_errors=True)
+    if _is_direct(folder := mirror_folder(project, name)):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_direct(path: str) -> bool:
+    """A pull can bring links into the state folder, and what they lead to is not ours."""
+    return os.path.realpath(path) == path
 
 
 def _read_signs(project: Project) -> dict[str, object]:
@@ -131,26 +161,59 @@ def _is_current(signs: object) -> bool:
     return isinstance(signs, dict) and all(stamp(path) == seen for path, seen in signs.items())
 
 
-def _look_at(project: Project, name: str, tree: Checkout | None, registration: str) -> dict[str, str]:
+def _look_at(project: Project, name: str, git_dir: str) -> dict[str, str]:
     """Update one mirror, and return its signs. They are taken first, so that no change falls between."""
-    signs = {path: stamp(path) for path in (registration, *(_watched(tree) if tree else ()))}
+    registration = os.path.join(git_dir, "gitdir")
+    signs = {registration: stamp(registration)}
+    pointer = os.path.join(git_dir, read_optional(registration).strip() or "none")
+    signs[pointer] = stamp(pointer)
+    tree = checkout_at(os.path.realpath(os.path.dirname(pointer)))
+    tree = tree if worktree_name(tree) == name else None
+    signs |= {path: stamp(path) for path in (_watched(tree) if tree else ())}
     base = {path: stamp(path) for path in _base_paths(project)}
     folder = mirror_folder(project, name)
-    if tree is None:
-        for record in mirrored(folder):
-            if _content(os.path.join(folder, record)) == _content(os.path.join(project.store, record)):
-                remove(os.path.join(folder, record))
-        if not mirrored(folder) and not signs[registration]:
-            discard(project, name)
-    elif tree.top != project.root:
-        try:
-            mirror(project, tree, timeout=limits.HOOK_SECONDS / 2)
-        except KbError:
-            pass  # Git cannot compare this worktree. What `keep` copied stays.
+    try:
+        if tree is None:
+            _tend_orphan(project, name)
+        elif tree.top != project.root:
+            mirror(project, tree, _GIT_SECONDS)
+    except (KbError, FileNotFoundError):
+        pass  # Git cannot compare this worktree, or it has just gone. What was copied stays.
     if records := mirrored(folder)[:_WATCHED_PATHS]:
         store = os.path.join(tree.top, STORE_FOLDER) if tree else project.store
         signs |= base | {path: stamp(path) for path in (os.path.join(store, record) for record in records)}
     return signs | {folder: stamp(folder)}
+
+
+def _tend_orphan(project: Project, name: str) -> None:
+    """Take in what its branch committed after the last look, and let go of what the base has now."""
+    folder = mirror_folder(project, name)
+    birth, commit, branch = _origin(folder)
+    if branch and commit.isalnum():
+        _copy_from_branch(project, name, commit, f"refs/heads/{branch}")
+        write_atomic(project.local_path(UNLANDED_FOLDER, name, _ORIGIN), f"{birth}\n{commit}", durable=False)
+    for record in mirrored(folder):
+        if _content(os.path.join(folder, record)) == _content(os.path.join(project.store, record)):
+            remove(os.path.join(folder, record))
+    if not mirrored(folder):
+        discard(project, name)
+
+
+def _copy_from_branch(project: Project, mirror: str, seen: str, branch: str) -> None:
+    from kbhooks.core.git import run_git
+
+    def changed(commits: str) -> set[bytes]:
+        listing = ("diff", "-z", "--name-only", "--no-renames", "--diff-filter=AM", commits)
+        return set(run_git(project.root, *listing, "--", STORE_FOLDER).stdout.split(b"\0"))
+
+    for path in map(os.fsdecode, changed(f"{seen}..{branch}") & changed(f"{_BASE}...{branch}")):
+        if is_note_name(name := path.partition("/")[2]):
+            content = run_git(project.root, "cat-file", "--filters", f"{branch}:{path}").stdout
+            write_atomic(project.local_path(UNLANDED_FOLDER, mirror, *name.split("/")), content)
+
+
+def _origin(folder: str) -> list[str]:
+    return [*read_optional(os.path.join(folder, _ORIGIN)).split("\n"), "", ""][:3]
 
 
 def _watched(tree: Checkout) -> list[str]:
@@ -175,25 +238,6 @@ def _head_paths(git_dir: str, common_dir: str) -> list[str]:
     if ref.endswith("/.invalid"):
         return [os.path.join(git_dir, "reftable")]
     return [head, os.path.join(common_dir, ref)] if ref else [head]
-
-
-def _claim(project: Project, tree: Checkout) -> None:
-    """Mark the mirror as this worktree's. That of an earlier worktree of the same name is set aside."""
-    name = worktree_name(tree)
-    folder = mirror_folder(project, name)
-    # Git writes this file once, when it makes the worktree.
-    birth = str(os.stat(os.path.join(tree.git_dir, "commondir")).st_mtime_ns)
-    origin = read_optional(os.path.join(folder, _ORIGIN))
-    if origin.partition(" ")[0] != birth:
-        store = os.path.join(tree.top, STORE_FOLDER)
-        names = mirrored(folder)
-        if any(_content(os.path.join(folder, note)) != _content(os.path.join(store, note)) for note in names):
-            number = 2
-            while os.path.lexists(f"{folder}~{number}"):
-                number += 1
-            os.rename(folder, f"{folder}~{number}")
-    if origin != (current := f"{birth} {tree.head()}"):
-        write_atomic(project.local_path(UNLANDED_FOLDER, name, _ORIGIN), current, durable=False)
 
 
 def _copy(project: Project, tree: Checkout, name: str) -> bool:

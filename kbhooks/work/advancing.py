@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import FileLock
 
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, remove, write_atomic
 from kbhooks.core.git import GitError, git_paths, uncommitted
 from kbhooks.core.text import some_of
+from kbhooks.work.queue import require_writable
 from kbhooks.work.revisions import (
     LITERAL,
     branch_in,
@@ -18,6 +22,7 @@ from kbhooks.work.revisions import (
     contains,
     identity_environment,
     on_disk,
+    parents,
     resolve,
     stored,
     unfinished,
@@ -26,6 +31,7 @@ from kbhooks.work.shielded import clear_up, nul_list, shielded
 
 # In the working tree's Git folder while its files are being changed.
 _JOURNAL = "kbhooks-advancing"
+_LOCK = "kbhooks-changing"
 _BLOCK_BYTES = 512
 
 
@@ -48,8 +54,28 @@ class Moved(KbError):
         super().__init__("the branch keeps moving", "run this again")
 
 
+@contextmanager
+def changing(tree: Checkout) -> Iterator[None]:
+    """Be the only kbhooks that changes this working tree's HEAD and index, and find them whole."""
+    require_writable(tree)
+    with FileLock(os.path.join(tree.git_dir, _LOCK)):
+        _roll_back(tree)
+        yield
+
+
+def recover(tree: Checkout) -> None:
+    """Put right what a killed kbhooks left in this working tree."""
+    with changing(tree):
+        pass
+
+
 def advance(tree: Checkout, old: str, new: str, *, rewrite: bool = False) -> None:
     """Take a working tree from commit `old` to `new`, which descends from it unless `rewrite`."""
+    with changing(tree):
+        _advance(tree, old, new, rewrite)
+
+
+def _advance(tree: Checkout, old: str, new: str, rewrite: bool) -> None:
     if verb := unfinished(tree):
         raise KbError(
             f"{tree.top} is in the middle of a {verb}",
@@ -73,7 +99,7 @@ def advance(tree: Checkout, old: str, new: str, *, rewrite: bool = False) -> Non
     try:
         shielded(tree, *command, "--quiet", "--no-overwrite-ignore", new, env=identity_environment(tree.top))
     except GitError:
-        recover(tree)
+        _roll_back(tree)
         if (head := resolve(tree.top, "HEAD")) == old:
             raise
         if head != new:
@@ -81,7 +107,7 @@ def advance(tree: Checkout, old: str, new: str, *, rewrite: bool = False) -> Non
     remove(journal)
 
 
-def recover(tree: Checkout) -> None:
+def _roll_back(tree: Checkout) -> None:
     """Undo an advance that was cut short. A file that someone has edited since is left as it is."""
     clear_up(tree)
     journal = os.path.join(tree.git_dir, _JOURNAL)
@@ -118,11 +144,16 @@ def _already_there(tree: Checkout, changed: dict[str, str], new: str) -> list[st
     """The uncommitted files that are just as `new` has them. Raises InTheWay for those that are not."""
     dirty = uncommitted(tree.top)
     # An ignored file is not in the status, and is the user's all the same.
-    added = [path for path, letter in changed.items() if letter == "A"]
+    added = {path for path, letter in changed.items() if letter == "A"}
     dirty = {path: "!!" for path in added if on_disk(tree.top, path) is not None} | dirty
     arrived: list[str] = []
-    blocking: list[str] = []
+    # A file where a folder must go, and the files of a folder where a file must go.
+    folders = {folder for path in added for folder in parents(path)} - changed.keys()
+    blocking = [folder for folder in folders if on_disk(tree.top, folder) is not None]
+    blocking += [path for path in dirty if path not in changed and not added.isdisjoint(parents(path))]
     for path in changed.keys() & dirty.keys():
+        if os.path.exists(os.path.join(tree.top, path, ".git")):
+            continue  # Git moves a submodule's pointer without touching its files.
         wanted = stored(tree.top, new, path)
         is_staged = dirty[path][0] not in " ?!"
         same = on_disk(tree.top, path) == wanted and (not is_staged or stored(tree.top, "", path) == wanted)

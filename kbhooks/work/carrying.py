@@ -11,17 +11,18 @@ from kbhooks.core.git import git_paths, uncommitted
 from kbhooks.core.project import Project
 from kbhooks.core.session import peek
 from kbhooks.core.text import counted, some_of
-from kbhooks.work.advancing import restore
+from kbhooks.work.advancing import changing, recover, restore
 from kbhooks.work.committing import index_entries, is_store_file, planted_changes, stage
 from kbhooks.work.preparing import copy_file
 from kbhooks.work.queue import Tell
-from kbhooks.work.revisions import changes, on_disk, resolve, unfinished
+from kbhooks.work.revisions import changes, on_disk, parents, resolve, unfinished
 from kbhooks.work.worktrees import root_of
 
 
 def to_carry(project: Project, given: tuple[str, ...]) -> dict[str, str]:
     """Uncommitted files at or below these paths, with their status. By default, all but kbhooks' own."""
     root = root_of(project)
+    recover(root)
     dirty = uncommitted(root.top)
     if unfinished(root) or any("U" in status or status in ("AA", "DD") for status in dirty.values()):
         raise KbError(
@@ -65,17 +66,18 @@ def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str 
     # Planted files must stay where the runtimes read them.
     staying = {*dirty} if before is None else {*before, *planted_changes(Project(root.top, root), dirty)}
     # Restoring a file would delete a folder of its name, and the other way round.
-    staying_folders = {folder for path in staying for folder in _parents(path)}
+    staying_folders = {folder for path in staying for folder in parents(path)}
     moved = [
         path
         for path in sorted(dirty)
-        if staying.isdisjoint([path, *_parents(path)])
+        if staying.isdisjoint([path, *parents(path)])
         and path not in staying_folders
         and not _holds_others(root, path, dirty)
         and stamp(os.path.join(root.top, path)) == stamps[path]
         and on_disk(root.top, path) == on_disk(tree.top, path)
     ]
-    restore(root, moved)
+    with changing(root):
+        restore(root, moved)
     if moved:
         tell(f"moved {counted(len(moved), 'change')} out of the shared checkout: {some_of(moved, 20)}")
     if copied := sorted(dirty.keys() - set(moved)):
@@ -86,8 +88,15 @@ def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str 
 
 def _require_room(root: Checkout, tree: Checkout, dirty: dict[str, str]) -> None:
     """In a worktree that has been worked in, no file of its own may be replaced."""
-    own = {*uncommitted(tree.top), *changes(tree.top, resolve(root.top, "HEAD"), "HEAD")}
-    clashes = [path for path in dirty if path in own and on_disk(tree.top, path) != on_disk(root.top, path)]
+    own = uncommitted(tree.top)
+    differing = dirty.keys() & {*own, *changes(tree.top, resolve(root.top, "HEAD"), "HEAD")}
+    staged = [path for path in differing if own.get(path, " ")[0] not in " ?"]
+    here, there = index_entries(root, staged), index_entries(tree, staged)
+    clashes = [
+        path
+        for path in differing
+        if on_disk(tree.top, path) != on_disk(root.top, path) or here.get(path) != there.get(path)
+    ]
     if clashes:
         raise KbError(
             f"nothing was carried, as the worktree has its own version of: {some_of(sorted(clashes), 10)}",
@@ -108,10 +117,6 @@ def _delete(tree: Checkout, path: str) -> None:
 def _is_repository(root: Checkout, path: str) -> bool:
     folder = os.path.join(root.top, path)
     return path.endswith("/") or (not os.path.islink(folder) and os.path.exists(os.path.join(folder, ".git")))
-
-
-def _parents(path: str) -> list[str]:
-    return [path[:at] for at, character in enumerate(path) if character == "/"]
 
 
 def _holds_others(root: Checkout, path: str, dirty: dict[str, str]) -> bool:

@@ -13,10 +13,10 @@ from kbhooks.core.text import counted, one_line, shell_word
 from kbhooks.install.planted import own_version, planted_paths
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.stores import is_note_name
+from kbhooks.work.advancing import changing
 from kbhooks.work.floor import require_clean_records
-from kbhooks.work.queue import exclusive
 from kbhooks.work.revisions import identity_environment, on_disk, resolve, stored, unfinished
-from kbhooks.work.shielded import clear_up, nul_list, shielded
+from kbhooks.work.shielded import nul_list, shielded
 
 _STORE = STORE_FOLDER + "/"
 # A path's mode and blob as `git update-index --index-info` takes them; None to take it out.
@@ -52,13 +52,13 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
     tree = project.checkout
     if tree is None:
         raise KbError(f"{project.tree} is not a Git repository", "git init")
-    with exclusive(tree, f"commit-{os.path.basename(tree.git_dir)}"):
+    with changing(tree):
         require_settled(tree, "kbhooks commit")
         dirty = uncommitted(tree.top)
         files = [path for path in dirty if is_store_file(path)]
         # In a linked worktree, uncommitted planted files are copies of the shared checkout's.
         planted = planted_changes(project, dirty) if tree.top == project.root else {}
-        require_clean_records(project, [path for path in files if is_record(path)], "kbhooks commit")
+        require_clean_records(project, files, "kbhooks commit")
         committed = {path: _entry(tree, path, content) for path, content in planted.items()}
         # What the user has staged in a planted file stays staged, on top of our change.
         staged = {
@@ -73,12 +73,11 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
 def commit_files(tree: Checkout, files: list[str], message: str, *, untrack: str = "") -> None:
     """Commit these files as they are on disk, and nothing else. `untrack` leaves Git but stays on disk."""
     gone: Entries = {untrack: None} if untrack else {}
-    with exclusive(tree, f"commit-{os.path.basename(tree.git_dir)}"):
+    with changing(tree):
         _commit(tree, files, gone, gone, message)
 
 
 def require_settled(tree: Checkout, again: str) -> None:
-    clear_up(tree)
     if verb := unfinished(tree):
         raise KbError(
             f"{tree.top} is in the middle of a {verb}",

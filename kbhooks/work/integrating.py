@@ -124,7 +124,7 @@ class Integration:
         records = [
             path
             for path, how in changes(project.root, onto, commit).items()
-            if how != "D" and is_record(path)
+            if how != "D" and is_store_file(path)
         ]
         again = f"commit, and: {self.again}"
         if not records and not project.config.land_check:

@@ -68,6 +68,7 @@ def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Land
         base = wishes.into or (worktrees.base_of(project, tree) if tree else worktrees.shared_branch(project))
         _check_base(project, name, base, tree)
         landing = Landing(name, base)
+        _mention_uncommitted_records(root, tell)
         if tree:
             _ready(project, tree, wishes)
         if project.config.land_mode == "pull-request":
@@ -75,8 +76,6 @@ def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Land
         else:
             _require_consent(project, wishes.command(name))
             _integrate(project, tree, landing, wishes, tell)
-    if left := [path for path in uncommitted(root.top, STORE_FOLDER) if is_record(path)]:
-        tell(f"{counted(len(left), 'record')} uncommitted in the shared checkout; run there: kbhooks commit")
     return landing
 
 
@@ -111,6 +110,12 @@ def _check_base(project: Project, name: str, base: str, tree: Checkout | None) -
         raise KbError(f"there is no branch {base}", hint)
     if tree and branch_in(tree.git_dir) == base:
         raise KbError(f"this worktree is on {base} itself, so there is nothing to land it on", hint)
+
+
+def _mention_uncommitted_records(root: Checkout, tell: Tell) -> None:
+    """Before the check, since a link to one of them would fail it."""
+    if left := sum(map(is_record, uncommitted(root.top, STORE_FOLDER))):
+        tell(f"{counted(left, 'record')} uncommitted in the shared checkout; run there: kbhooks commit")
 
 
 def _ready(project: Project, tree: Checkout, wishes: Wishes) -> None:

@@ -28,7 +28,7 @@ def commit_records(tree: Checkout, dirty: list[str], again: str) -> None:
     """Commit the store's files among these. The thread stays behind: the base holds no work in progress."""
     files = [path for path in dirty if is_store_file(path)]
     # A secret must not get into a commit, where deleting it later would not help.
-    require_clean_records(Project(tree.top, tree), [path for path in files if is_record(path)], again)
+    require_clean_records(Project(tree.top, tree), files, again)
     thread = thread_path(tree) if resolve(tree.top, f"HEAD:{thread_path(tree)}") else ""
     if files or thread:
         commit_files(

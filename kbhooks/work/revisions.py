@@ -74,6 +74,11 @@ def on_disk(folder: str, path: str) -> bytes | None:
         return file.read()
 
 
+def parents(path: str) -> list[str]:
+    """The folders above a path in a working tree."""
+    return [path[:at] for at, character in enumerate(path) if character == "/"]
+
+
 def unfinished(tree: Checkout) -> str:
     """The Git command that this working tree is in the middle of, if any."""
     found = (verb for name, verb in _UNFINISHED.items() if os.path.exists(os.path.join(tree.git_dir, name)))

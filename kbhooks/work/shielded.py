@@ -20,8 +20,8 @@ from kbhooks.core.files import names_in, remove
 from kbhooks.core.git import GitError, git_environment
 
 _PREFIX = "kbhooks-running."
-# These rewrite a working tree, so nothing may look at it until they end.
-_AWAITED = ("merge", "checkout")
+# These move HEAD, so nothing may build on the working tree until they end.
+_AWAITED = ("merge", "checkout", "commit")
 # How git says that another git is at work, in the index, in a ref or in the list of worktrees.
 _BUSY = ("lock': File exists", "/commondir")
 _PATIENCE_SECONDS = 3.0

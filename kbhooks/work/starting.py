@@ -46,11 +46,17 @@ def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tup
     prepare_worktree(project, tree.top)
     if copied := copy_included(project, tree.top):
         tell(f"copied {counted(len(copied), 'ignored file')}: {some_of(copied)}")
-    if is_new and (records := rescue(project, orphans_of(project, name), tree)):
-        tell(f"brought back {counted(len(records), 'record')} of an earlier {name}: {some_of(records)}")
-    # So that the branch's records can be found even if the worktree goes before any hook has run.
-    unlanded.refresh(project)
+    if is_new:
+        _take_up_orphans(project, name, tree, tell)
     return tree, is_new
+
+
+def _take_up_orphans(project: Project, name: str, tree: Checkout, tell: Tell) -> None:
+    # This makes an orphan of what an earlier worktree of the name left in the mirror.
+    unlanded.claim(project, tree)
+    if records := rescue(project, orphans_of(project, name), tree):
+        unlanded.mirror(project, tree)
+        tell(f"brought back {counted(len(records), 'record')} of an earlier {name}: {some_of(records)}")
 
 
 def _check_name(project: Project, name: str) -> None:

@@ -1,0 +1,100 @@
+import os
+
+import pytest
+
+from kbhooks.core.session import Session
+from tests.agent import Agent
+from tests.work.steps import start, status, with_commit
+
+
+@pytest.fixture
+def agent(repo):
+    return Agent(repo)
+
+
+def began_with(agent, *paths):
+    with Session(agent.repo.project, agent.token) as session:
+        session.dirty_before = dict.fromkeys(paths, "")
+
+
+def change_in_every_way(repo):
+    repo.write("gone.txt", "x")
+    repo.write("was-file", "x")
+    repo.write("was-folder/inner", "x")
+    repo.commit()
+    repo.write("src/app.py", "staged\n")
+    repo.write("[new] *.txt", "added\n")
+    repo.git("add", "-A")
+    repo.git("mv", "README.md", "READ.md")
+    repo.write("src/app.py", "staged, then edited\n")
+    repo.write("deep/blob.bin", b"\0\xff\r\n").chmod(0o755)
+    (repo / "link").symlink_to("nowhere")
+    for path in ("gone.txt", "was-file", "was-folder/inner"):
+        (repo / path).unlink()
+    (repo / "was-folder").rmdir()
+    repo.write("was-file/inner", "now a folder")
+    repo.write("was-folder", "now a file")
+    return status(repo)
+
+
+def test_the_sessions_changes_of_every_sort_move(repo, agent):
+    began_with(agent)
+    before = change_in_every_way(repo)
+    tree = start(repo, "fix", "--carry", env=agent.env)
+    assert (status(tree), status(repo)) == (before, "")
+    assert (tree.git("show", ":src/app.py"), tree.read("src/app.py")) == ("staged", "staged, then edited\n")
+    assert (tree / "deep/blob.bin").read_bytes() == b"\0\xff\r\n"
+    assert os.access(tree / "deep/blob.bin", os.X_OK)
+    assert os.readlink(tree / "link") == "nowhere"
+
+
+def test_with_no_known_session_everything_is_copied(repo):
+    before = change_in_every_way(repo)
+    assert status(start(repo, "fix", "--carry")) == before == status(repo)
+
+
+def test_what_was_uncommitted_before_the_session_is_copied(repo, agent):
+    repo.write("README.md", "the human's\n")
+    began_with(agent, "README.md")
+    repo.write("generated.txt", "the agent's\n")
+    tree = start(repo, "fix", "--carry", env=agent.env)
+    assert status(tree) == " M README.md\n?? generated.txt"
+    assert (status(repo), repo.read("README.md")) == (" M README.md", "the human's\n")
+
+
+def test_only_the_named_paths_are_carried(repo, agent):
+    began_with(agent)
+    repo.write("src/new.py", "x")
+    repo.write("src-other.txt", "x")
+    assert "no uncommitted change" in repo.kb("start", "fix", "--carry", "README.md", code=1).err
+    assert status(start(repo, "fix", "--carry", "src/", env=agent.env)) == "?? src/new.py"
+    assert status(repo) == "?? src-other.txt"
+
+
+def test_a_worktrees_own_version_is_never_replaced(repo, agent):
+    began_with(agent)
+    tree = with_commit(repo, "fix", "README.md", "the worktree's\n")
+    repo.write("README.md", "the checkout's\n")
+    assert "README.md" in agent.kb("start", "fix", "--carry", code=1).err
+    assert (tree.read("README.md"), repo.read("README.md")) == ("the worktree's\n", "the checkout's\n")
+
+
+def test_a_version_staged_in_the_worktree_is_never_replaced(repo):
+    tree = start(repo, "fix")
+    for place, staged in ((tree, "staged there"), (repo, "staged here")):
+        place.write("README.md", staged)
+        place.git("add", "README.md")
+        place.write("README.md", "alike on disk")
+    repo.kb("start", "fix", "--carry", code=1)
+    assert tree.git("show", ":README.md") == "staged there"
+
+
+def test_planted_files_and_records_stay_where_they_are_read(plain_repo):
+    agent = Agent(plain_repo)
+    plain_repo.kb("install", "--yes", "--runtime", "claude-code")
+    began_with(agent)
+    plain_repo.add("Warm the cache first")
+    before = status(plain_repo)
+    plain_repo.write("generated.txt", "x")
+    assert status(start(plain_repo, "fix", "--carry", env=agent.env)) == "?? generated.txt"
+    assert status(plain_repo) == before

@@ -1,0 +1,170 @@
+"""Many landers at once, and landers that die."""
+
+import itertools
+import multiprocessing
+import os
+import random
+import shutil
+import signal
+import time
+
+import pytest
+
+from kbhooks.work import queue
+from tests.sabotage import run_with_fault
+from tests.work.steps import bare_remote, clone, committed, head, note, script, start, status, with_commit
+
+NAMES = [f"agent-{number:02}" for number in range(16)]
+FORK = multiprocessing.get_context("fork")
+
+
+def work(repo, name, gate, land):
+    gate.wait()
+    tree = start(repo, name)
+    tree.add(f"Finding of {name}", "--distinct")
+    tree.commit(name)
+    land(repo, name)
+
+
+@pytest.fixture
+def agents(repo):
+    """Start a process for each name. They wait for the gate that is returned with them."""
+    processes = []
+    # Once here, so that each process finds the modules imported.
+    with_commit(repo, "warm-up").add("Warm up")
+    repo.kb("land", "warm-up")
+
+    def launch(repos, land):
+        gate = FORK.Event()
+        for name, place in zip(NAMES, itertools.cycle(repos)):
+            processes.append(FORK.Process(target=work, args=(place, name, gate, land)))
+            processes[-1].start()
+        return gate, processes
+
+    yield launch
+    for process in processes:
+        process.kill()
+
+
+def all_succeed(processes):
+    for process in processes:
+        process.join(600)
+    return [process.exitcode for process in processes] == [0] * len(NAMES)
+
+
+def landed_in_order(repo):
+    """Whose records the base gained, commit by commit."""
+    assert repo.git("fsck", "--strict", "--no-dangling") == ""
+    paths = repo.git("log", "--reverse", "--first-parent", "-m", "--format=", "--name-only", "main").split()
+    return [path.split("finding-of-")[1].removesuffix(".md") for path in paths if "finding-of-" in path]
+
+
+def test_sixteen_land_at_once_in_the_order_of_arrival(repo, agents):
+    gate, processes = agents([repo], lambda place, name: place.kb("land", name))
+    with queue.turn(repo.project.checkout, "held", print):
+        gate.set()
+        arrivals = []
+        while len(arrivals) < len(NAMES):
+            assert all(process.is_alive() for process in processes)
+            waiting = queue.waiting(repo.project.checkout)[1:]
+            assert waiting[: len(arrivals)] == arrivals
+            arrivals = waiting
+            time.sleep(0.05)
+        places = {row["name"]: row["queue"] for row in repo.kb("status", "--json").json["worktrees"]}
+        assert places == {name: place for place, name in enumerate(arrivals, 2)}
+    assert all_succeed(processes)
+    assert (landed_in_order(repo), status(repo)) == (arrivals, "")
+
+
+def test_sixteen_land_although_each_is_killed_at_a_random_point(repo, agents):
+    def killed_then_again(place, name):
+        step = random.Random(name).randint(1, 70)
+        assert run_with_fault(lambda: place.kb("land", name), "kill", step) == (None, True)
+        place.kb("land", name)
+
+    gate, processes = agents([repo], killed_then_again)
+    gate.set()
+    assert all_succeed(processes)
+    assert (sorted(landed_in_order(repo)), status(repo)) == (NAMES, "")
+    assert repo.kb("status", "--json").json == {"worktrees": [], "orphans": []}
+
+
+def test_sixteen_land_from_three_clones_onto_one_remote(repo, agents):
+    remote = bare_remote(repo)
+    clones = [clone(remote, name) for name in ("one", "two", "three")]
+    gate, processes = agents(clones, lambda place, name: place.kb("land", "--push", name))
+    gate.set()
+    assert all_succeed(processes)
+    assert sorted(landed_in_order(remote)) == NAMES
+    for place in clones:
+        place.kb("sync")
+        assert (head(place), status(place)) == (head(remote), "")
+
+
+def land_in_a_process(repo, name, pid_file):
+    def land():
+        pid_file.write_text(str(os.getpid()))
+        repo.kb("land", name)
+
+    process = FORK.Process(target=land)
+    process.start()
+    process.join(120)
+    return process.exitcode
+
+
+@pytest.mark.parametrize("call", ["update-index", "commit", "merge", "worktree", "update-ref"])
+def test_a_lander_killed_while_git_changes_something_blocks_nobody(repo, tmp_path, monkeypatch, call):
+    with_commit(repo, "fix").add("Purge the zebra")
+    with_commit(repo, "next")
+    pid = tmp_path / "pid"
+    once = f"test -e {pid} && kill -9 $(cat {pid}; rm {pid}) && sleep 0.2"
+    kill = f'case "$*" in *"auto=false {call} "*) {once};; esac'
+    script(tmp_path / "bin/git", f'{kill}\nexec {shutil.which("git")} "$@"')
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    assert land_in_a_process(repo, "fix", pid) == -signal.SIGKILL
+    repo.kb("land", "next")
+    assert status(repo) == ""
+    repo.kb("land", "fix")
+    assert {"fix.txt", "next.txt", "kb/solutions/purge-the-zebra.md"} <= set(committed(repo))
+    assert (status(repo), repo.git("fsck", "--no-dangling")) == ("", "")
+
+
+@pytest.mark.parametrize("lander_dies_too", [True, False])
+def test_git_killed_half_way_through_the_checkout_leaves_no_half_merge(repo, tmp_path, lander_dies_too):
+    tree = start(repo, "fix")
+    for name in ("README.md", "added/first.txt", "edited-later.txt", "src/last.txt"):
+        tree.write(name, "new\n")
+    tree.commit()
+    with_commit(repo, "next")
+    before, pid = head(repo), tmp_path / "pid"
+    repo.write("src/app.py", "the human's\n")
+    # Git runs this filter as it comes to the last file.
+    victims = f"$PPID $(cat {pid})" if lander_dies_too else "$PPID"
+    script(tmp_path / "filter", f'if test -e {pid}; then ids="{victims}"; rm {pid}; kill -9 $ids; fi; cat')
+    repo.write(".git/info/attributes", "last.txt filter=die\n")
+    repo.git("config", "filter.die.smudge", tmp_path / "filter")
+    assert land_in_a_process(repo, "fix", pid) != 0
+    assert (repo / ".git/index.lock").exists() == (repo / "added").exists() == lander_dies_too
+    repo.write("edited-later.txt", "the human's too\n")
+    repo.kb("land", "next")
+    assert repo.git("rev-parse", "HEAD^") == before
+    assert status(repo) == " M src/app.py\n?? edited-later.txt"
+    assert repo.read("edited-later.txt") == "the human's too\n"
+
+
+def test_commits_in_the_shared_checkout_never_undo_a_landing_beside_them(repo):
+    def keep_committing():
+        for number in range(8):
+            repo.write(f"kb/solutions/{number}.md", note(f"Note {number}"))
+            repo.kb("commit")
+
+    names = NAMES[:4]
+    for name in names:
+        with_commit(repo, name)
+    committer = FORK.Process(target=keep_committing)
+    committer.start()
+    for name in names:
+        repo.kb("land", name)
+    committer.join(120)
+    assert (committer.exitcode, status(repo)) == (0, "")
+    assert {f"{name}.txt" for name in names} <= set(committed(repo))
