@@ -14,14 +14,13 @@ from kbhooks.core.text import one_line, shell_word, some_of
 from kbhooks.records import proofs, similar, unlanded
 from kbhooks.records.catalog import all_records, live, pick
 from kbhooks.records.citing import cite_lines, cite_source
-from kbhooks.records.given import as_text, kind_named, refuse_secrets
+from kbhooks.records.given import as_text, kind_named, refuse_secrets, trigger_keys
 from kbhooks.records.identity import slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.rendering import render
 from kbhooks.records.retiring import mark_superseded
 from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores, worktree_name
-from kbhooks.records.trigger import FIELDS, read_trigger
 from kbhooks.records.writing import checked_note, create, note_text, today
 
 _PLACEHOLDERS = {"evidence": "PATH:L1-L2", "source": "ID|URL"}
@@ -135,23 +134,8 @@ def _front_matter(draft: Draft, kind: str) -> dict[str, Any]:
         "created": today(),
         "updated": today(),
         "decided_by": draft.decided_by,
-        **_trigger(draft),
+        **trigger_keys(vars(draft)),
     }
-
-
-def _trigger(draft: Draft) -> dict[str, Any]:
-    conditions: dict[str, Any] = {key: {} for key in FIELDS}
-    for key, names in FIELDS.items():
-        for name in names:
-            if patterns := list(draft.option(f"{key}-{name}")):
-                conditions[key][name] = patterns if len(patterns) > 1 else patterns[0]
-    if not draft.then and not any(conditions.values()):
-        return {}
-    try:
-        trigger = read_trigger(conditions | {"then": draft.then})
-    except ValueError as error:
-        raise KbError(f"the rule is not complete: {error}", "kbhooks add --help") from None
-    return {"when": conditions.pop("when"), "then": trigger and trigger.then, **conditions}
 
 
 def _body(draft: Draft) -> str:
@@ -194,7 +178,7 @@ def _prove(project: Project, record: Record, command: str) -> dict[str, Any]:
     outcome = proofs.run_proof(project, command, proofs.TIMEOUT_SECONDS)
     if outcome.exit_code:
         raise KbError(
-            f"the proof failed with exit code {outcome.exit_code}, so nothing was added\n{outcome.output}".strip(),
+            f"the proof failed with exit code {outcome.exit_code}\n{outcome.output}".strip(),
             "make it pass from the top of the repository, or leave out --proof",
         )
     return proofs.proof_entry(record, command, outcome)

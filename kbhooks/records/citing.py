@@ -58,6 +58,16 @@ def cite_source(project: Project, given: str, records: list[Record], store_name:
     return entry if source_store == store_name else entry | {"store": source_store}
 
 
+def current_source(project: Project, source: dict[str, str]) -> str:
+    """What to give `--source` to cite this entry again: of an ingested file, its latest copy."""
+    folder, _, file = source.get("at", "").partition("/")
+    seen = []
+    while folder == RAW_FOLDER and file and file not in seen:
+        seen.append(file)
+        file = registration(own_store(project), file).get("replaced_by", "")
+    return source_id(seen[-1]) if seen else source.get("id") or source.get("at", "")
+
+
 def source_id(file: str) -> str:
     return os.path.splitext(file)[0]
 

@@ -6,7 +6,8 @@ from kbhooks.records.kinds import KINDS
 from kbhooks.records.prose import first_heading, first_paragraph, inline_tags, under_heading
 from kbhooks.records.record import Record, iso_date
 
-SUMMARY_CHARS = 400
+_SUMMARY_CHARS = 400
+_PREAMBLE_CHARS = 500
 
 _TYPES = {
     **{kind: kind for kind in KINDS},
@@ -20,10 +21,12 @@ _TYPES = {
 }
 _FOLDERS = {**{kind.folder: name for name, kind in KINDS.items()}, "adr": "decision", "incidents": "error"}
 _SUMMARY_KEYS = ("summary", "description", "problem")
-_SUMMARY_HEADINGS = ("summary", "problem", "decision outcome", "decision")
+_DECISION_HEADINGS = ("decision", "decision outcome")
+_SUMMARY_HEADINGS = ("summary", "problem", *_DECISION_HEADINGS)
 _FIX_KEYS = ("resolution", "fix", "solution")
 _FIX_HEADINGS = ("fix", "solution", "resolution", "guidance", "the fix", "the solution")
-# "superceded" is a common misspelling.
+_KEYS_THAT_COMMANDS_ADD = {"status", "retired", "retracted", "confirmed", "proof", "evidence", "updated"}
+# The second is a common misspelling.
 REPLACES = ("supersedes", "supercedes", "replaces")
 
 
@@ -50,7 +53,7 @@ class Conventions:
             return "decision"
         if "problem_type" in note.meta:
             return "lesson"
-        is_page = not note.meta or "aliases" in note.meta
+        is_page = note.meta.keys() <= _KEYS_THAT_COMMANDS_ADD or "aliases" in note.meta
         return _FOLDERS.get(note.name.partition("/")[0].lower(), "page" if is_page else "lesson")
 
     def title(self) -> str:
@@ -60,7 +63,7 @@ class Conventions:
             number, _, rest = title.partition(" ")
             title = rest.lstrip("-: ") if _is_number(number) and rest else title
         title = title or note.text("name").replace("_", " ").replace("-", " ").strip()
-        return " ".join((title or self.file.rpartition(".")[0]).split())
+        return _on_one_line(title or self.file.rpartition(".")[0])
 
     def summary(self) -> str:
         note = self.note
@@ -68,18 +71,16 @@ class Conventions:
             if summary := note.text(key).strip():
                 break
         else:
-            headings = (
-                _SUMMARY_HEADINGS[2:] + _SUMMARY_HEADINGS[:2] if self.is_numbered else _SUMMARY_HEADINGS
-            )
-            summary = (
-                first_paragraph(under_heading(note.body, headings))
+            summary = _shortened(
+                (self.is_numbered and first_paragraph(under_heading(note.body, _DECISION_HEADINGS)))
+                or first_paragraph(under_heading(note.body, _SUMMARY_HEADINGS))
                 or next(iter(note.texts("symptoms")), "")
                 or first_paragraph(note.body)
+                or self.title()
             )
-            summary = _shortened(summary) or self.title()
-        statuses = [note.text("status").lower(), *self.statuses()]
-        is_proposal = any(s.startswith("proposed") for s in statuses) and "accepted" not in "".join(statuses)
-        return ("Proposed, not yet decided: " if is_proposal else "") + " ".join(summary.split())
+        status = " ".join([note.text("status").lower(), *self.statuses()]).lstrip()
+        is_proposal = status.startswith("proposed") and "accepted" not in status
+        return ("Proposed, not yet decided: " if is_proposal else "") + _on_one_line(summary)
 
     def fix(self) -> str:
         given = next(filter(None, map(self.note.text, _FIX_KEYS)), "")
@@ -94,7 +95,7 @@ class Conventions:
 
     def statuses(self) -> list[str]:
         """Every line of a decision record's status section, or its `* Status:` bullet."""
-        if not self.is_numbered and "\n## Status\n" not in self.note.body:
+        if not self.is_numbered and self.note.body.find("\n## Status\n", 0, _PREAMBLE_CHARS) < 0:
             return []
         lines = self._labelled("status") + under_heading(self.note.body, ("status",)).split("\n")
         return [bare for line in lines if (bare := line.strip("*_-+> ").lower())]
@@ -103,9 +104,8 @@ class Conventions:
         note = self.note
         named = _flattened(note.meta["supersedes"]) if "supersedes" in note.meta else []
         lines = self.statuses()
-        if "[[" in note.body:
-            relations = note.body.lower().split("\n")
-            lines += [line[2:] for line in relations if line.startswith(("- ", "* ")) and "[[" in line]
+        if "[[" in note.body and ("es [[" in note.body or "es: [[" in note.body):
+            lines += [line[2:].lower() for line in note.body.split("\n") if line.startswith(("- ", "* "))]
         for line in lines:
             word, _, target = line.partition(" ")
             if word.rstrip(":") in REPLACES and target.lstrip().startswith("["):
@@ -116,7 +116,7 @@ class Conventions:
         note = self.note
         if not self.is_numbered:
             return False
-        return bool(note.text("status") or self.statuses() or under_heading(note.body, _SUMMARY_HEADINGS[2:]))
+        return bool(note.text("status") or self.statuses() or under_heading(note.body, _DECISION_HEADINGS))
 
     def _labelled(self, label: str) -> list[str]:
         """The values of `Label: value` lines above the first section."""
@@ -126,6 +126,10 @@ class Conventions:
             if colon and name.strip("*_- ").lower() == label:
                 found.append(value.strip("*_ "))
         return found
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split()) if "\n" in text else text
 
 
 def _leading_date(file: str) -> str:
@@ -138,11 +142,11 @@ def _is_number(word: str) -> bool:
 
 
 def _shortened(text: str) -> str:
-    if len(text) <= SUMMARY_CHARS:
+    if len(text) <= _SUMMARY_CHARS:
         return text
-    sentence_end = text.rfind(". ", SUMMARY_CHARS // 3, SUMMARY_CHARS)
+    sentence_end = text.rfind(". ", _SUMMARY_CHARS // 3, _SUMMARY_CHARS)
     return (
-        text[: sentence_end + 1] if sentence_end > 0 else text[: SUMMARY_CHARS - 3].rsplit(" ", 1)[0] + "..."
+        text[: sentence_end + 1] if sentence_end > 0 else text[: _SUMMARY_CHARS - 3].rsplit(" ", 1)[0] + "..."
     )
 
 

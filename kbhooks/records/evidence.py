@@ -41,7 +41,7 @@ class Evidence:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._lines: dict[str, list[str] | str] = {}
-        self._successors: dict[str, list[str]] = {}
+        self._successors: dict[str, tuple[str, list[str]]] = {}
 
     def check(self, citation: dict[str, str]) -> Sighting:
         sighting = self._look(citation, split_citation(citation["at"])[0])
@@ -51,9 +51,11 @@ class Evidence:
             from kbhooks.records.renames import successors
 
             self._successors[sighting.path] = successors(self._project.tree, sighting.path)
-        others = [self._look(citation, path) for path in self._successors[sighting.path]]
-        present = [other for other in others if other.change != "is gone"]
-        return next((other for other in present if not other.change), present[0] if present else sighting)
+        renamed, candidates = self._successors[sighting.path]
+        if renamed:
+            return self._look(citation, renamed)
+        others = (self._look(citation, path) for path in candidates if citation.get("hash"))
+        return next((other for other in others if not other.change), sighting)
 
     def lines(self, path: str) -> list[str] | str:
         """The file's lines, or the reason why there are none."""

@@ -9,6 +9,7 @@ from kbhooks.core.text import one_line
 from kbhooks.records.catalog import closest
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.secrets import find_secrets
+from kbhooks.records.trigger import FIELDS, read_trigger
 
 
 def kind_named(word: str) -> str:
@@ -32,6 +33,23 @@ def refuse_secrets(fields: dict[str, Any]) -> None:
                     f"{option} holds what looks like a secret ({found[0][1]})",
                     "leave the value out and say where it is kept, then run this again",
                 )
+
+
+def trigger_keys(options: dict[str, Any]) -> dict[str, Any]:
+    """The front matter that `when_command`, `then` and their like stand for; empty if none was given."""
+    conditions: dict[str, Any] = {key: {} for key in FIELDS}
+    for key, names in FIELDS.items():
+        for name in names:
+            if patterns := list(options[f"{key}_{name}"]):
+                conditions[key][name] = patterns if len(patterns) > 1 else patterns[0]
+    if not options["then"] and not any(conditions.values()):
+        return {}
+    try:
+        trigger = read_trigger(conditions | {"then": options["then"]})
+    except ValueError as error:
+        raise KbError(f"the rule is not complete: {error}", "kbhooks add --help") from None
+    keys = {"when": conditions.pop("when"), "then": trigger and trigger.then, **conditions}
+    return {key: value for key, value in keys.items() if value}
 
 
 def as_text(value: Any) -> Any:

@@ -18,7 +18,7 @@ _WINDOWS_DEVICES = ("con", "prn", "aux", "nul", *(port + n for port in ("com", "
 
 
 def slug(title: str) -> str:
-    """An id in the title's own script that is safe as a file name and in a shell, and that no reader skips."""
+    """An id in the title's own script that is safe as a file name and in a shell. No reader skips it."""
     import unicodedata
 
     letters: list[str] = []

@@ -2,68 +2,67 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 _FENCES = ("```", "~~~")
 # Headings, tables, rules, HTML, images and badges.
 _NOT_PROSE = ("#", "|", "---", "===", "***", "<", "![", "[![")
-_BULLETS = ("- ", "* ", "+ ", "1. ")
+_OPENING_CHARS = 20_000
 # Lines such as `Date: 2026-03-02` that come before a document's first real paragraph.
 _LABELS = ("date", "status", "deciders", "author", "tags", "created", "updated", "last updated")
 
 
-def headings(body: str) -> list[tuple[int, str, int, int]]:
-    """Each heading outside code fences: its level, its text, and where its line starts and ends."""
-    found, fence, position = [], "", 0
-    text = "\n" + body.replace("\n~~~", "\n#~~").replace("\n```", "\n#``")
-    if body.startswith(_FENCES):
-        fence = "#" + body[:2]
-    while start := text.find("\n#", position) + 1:
-        position = text.find("\n", start)
-        position = len(text) if position < 0 else position
-        line = text[start:position]
-        if fence:
-            fence = "" if line.startswith(fence) else fence
-        elif line.startswith(("#``", "#~~")):
-            fence = line[:3]
-        else:
-            marks, _, words = line.partition(" ")
-            if words and not marks.strip("#"):
-                found.append((len(marks), words.strip().removesuffix(" " + marks), start - 1, position - 1))
-    return found
-
-
 def first_heading(body: str) -> str:
-    """The text of the first `# ` heading, or of an underlined first line."""
-    first, _, rest = body.lstrip("\n").partition("\n")
-    if first.startswith("# "):
-        return first[2:].strip().removesuffix(" #")
-    if rest.startswith("==="):
+    """The text of the first `# ` heading outside code fences, or of an underlined first line."""
+    first, second, *_ = (body.lstrip("\n")[:1000] + "\n").split("\n", 2)
+    if second.startswith("===") and not first.startswith("# "):
         return first.strip()
-    return next((words for level, words, _, _ in headings(body) if level == 1), "")
+    line = first if first.startswith("# ") else next(_headings(f"\n{body}\n", "\n# "), ("", 0))[0]
+    return line[2:].removesuffix(" #").strip()
 
 
 def under_heading(body: str, names: tuple[str, ...]) -> str:
-    """The section whose heading is one of these lower-case names, or else starts with one."""
-    outline = headings(body)
-    sections = [
-        (words.lower().strip("*: "), place) for place, (level, words, _, _) in enumerate(outline) if level > 1
-    ]
-    exact = dict(reversed(sections))
-    place = next((exact[name] for name in names if name in exact), None)
-    if place is None:
-        starts = tuple(name + after for name in names for after in " :")
-        place = next((at for words, at in sections if words.startswith(starts)), None)
-    if place is None:
-        return ""
-    level, _, _, start = outline[place]
-    end = next((heading[2] for heading in outline[place + 1 :] if heading[0] <= level), len(body))
-    return body[start:end]
+    """The first section, `##` or deeper, that has one of these lower-case names; else one that starts so."""
+    text, passed = f"\n{body}\n", []
+    for line, start in _headings(text, "\n##"):
+        name = line.strip("#*: ").lower()
+        if name in names:
+            return _section(text, line, start)
+        if name.startswith(names):
+            passed.append((name, line, start))
+    openings = tuple([name + after for name in names for after in " :"])
+    return next(
+        (_section(text, line, start) for name, line, start in passed if name.startswith(openings)), ""
+    )
+
+
+def _section(text: str, heading: str, start: int) -> str:
+    deeper = heading.partition(" ")[0] + "#"
+    for line, end in _headings(text, "\n##", start):
+        if not line.startswith(deeper):
+            return text[start : end - len(line)]
+    return text[start:]
+
+
+def _headings(text: str, mark: str, position: int = 0) -> Iterator[tuple[str, int]]:
+    """Each line outside code fences that follows the mark's line break, and where it ends."""
+    fences = 0
+    while (start := text.find(mark, position)) >= 0:
+        fences += text.count("\n```", position, start)
+        if text.find("~", position, start) >= 0:
+            fences += text.count("\n~~~", position, start)
+        position = text.find("\n", start + 1)
+        if not fences % 2:
+            yield text[start + 1 : position], position
 
 
 def first_paragraph(text: str) -> str:
     """The first paragraph of prose, on one line. One that ends in a colon takes in the list after it."""
     lines: list[str] = []
     in_code = False
-    for line in text.split("\n"):
+    for line in text[:_OPENING_CHARS].split("\n"):
         line = line.strip()
         is_fence = line.startswith(_FENCES)
         in_code ^= is_fence
@@ -74,18 +73,21 @@ def first_paragraph(text: str) -> str:
                 break
         elif lines or line.partition(":")[0].strip("*_- ").lower() not in _LABELS:
             lines.append(_bare(line, lines))
-    return " ".join(lines).lstrip("> ")
+    paragraph = " ".join(lines).lstrip("> ")
+    return paragraph[:-1] + "." if paragraph.endswith(":") else paragraph
 
 
 def _bare(line: str, before: list[str]) -> str:
-    """The line without its bullet, and without the `[category]` of an observation that opens the text."""
-    if not line.startswith(_BULLETS):
-        return line
-    line = line.partition(" ")[2]
+    """The line without its bullet, and without the `[category]` that opens an observation."""
+    bullet, _, rest = line.partition(" ")
+    if bullet not in ("-", "*", "+") and not (
+        bullet[:-1].isdecimal() and bullet[-1] == "." and len(bullet) < 4
+    ):
+        return line.removeprefix("> ")
     if before and before[-1][-1:] not in ":.;,!?":
         before[-1] += ";"
-    category, bracket, rest = line.partition("] ")
-    return rest if bracket and category[:1] == "[" and category[1:].isalpha() else line
+    category, bracket, observation = rest.partition("] ")
+    return observation if bracket and category[:1] == "[" and category[1:].isalpha() else rest
 
 
 def inline_tags(body: str) -> list[str]:

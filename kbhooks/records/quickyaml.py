@@ -23,7 +23,7 @@ def load(text: str) -> dict[str, Any]:
     """The mapping that the text holds. Every line of it, the last too, ends with LF."""
     if not text.replace("\n", "").isprintable() and any(map(_is_special, set(text))):
         raise Unsure
-    return _mapping(text.split("\n"), 0)
+    return _mapping(text.split("\n")[:-1], 0)
 
 
 def _is_special(character: str) -> bool:
@@ -38,25 +38,29 @@ def _is_special(character: str) -> bool:
 
 
 def _mapping(lines: list[str], depth: int) -> dict[str, Any]:
-    entries: list[tuple[str, str, list[str]]] = []
-    below: list[str] | None = None
-    for line in lines:
-        if line[:1] in " -":
-            if below is not None:
-                below.append(line)
-            elif line:
+    mapping: dict[str, Any] = {}
+    below: list[str] = []
+    # Read from the end, so that the lines below a key are known when the key is reached.
+    for line in reversed(lines):
+        if not line or line[0] in " -":
+            below.append(line)
+            continue
+        if line[0] == "#":
+            if any(below):
                 raise Unsure
-        elif line[0] == "#":
-            below = None
+            continue
+        key, colon, rest = line.partition(": ")
+        if not colon:
+            key = line[:-1] if line[-1] == ":" else ""
+        if key in mapping or not _is_key(key):
+            raise Unsure
+        if below:
+            mapping[key], below = _block(rest.strip(" "), below[::-1], depth), []
         else:
-            key, colon, rest = line.partition(": ")
-            if not colon:
-                key = line[:-1] if line[-1] == ":" else ""
-            if not _is_key(key):
-                raise Unsure
-            below = []
-            entries.append((key, rest.strip(" "), below))
-    return {key: _block(rest, below, depth) if below else _inline(rest) for key, rest, below in entries}
+            mapping[key] = _inline(rest.strip(" "))
+    if any(below):
+        raise Unsure
+    return dict(reversed(mapping.items()))
 
 
 def _is_key(word: str) -> bool:
@@ -75,8 +79,9 @@ def _block(rest: str, below: list[str], depth: int) -> Any:
         below.pop()
     if not below:
         return _inline(rest)
-    margin = below[0][: len(below[0]) - len(below[0].lstrip(" "))]
-    lines = [line[len(margin) :] for line in below if line.startswith(margin) or not line]
+    indent = len(below[0]) - len(below[0].lstrip(" "))
+    margin = " " * indent
+    lines = [line[indent:] for line in below if line.startswith(margin) or not line]
     if depth > _DEPTH or len(lines) < len(below) or not lines[0]:
         raise Unsure
     if not rest and lines[0].startswith("- "):
@@ -85,7 +90,7 @@ def _block(rest: str, below: list[str], depth: int) -> Any:
         raise Unsure
     if not rest and _opens_mapping(lines[0]):
         return _mapping(lines, depth + 1)
-    if rest in ("|", "|-"):
+    if rest in ("|", "|-") and lines[-1]:
         return "\n".join(lines) + ("\n" if rest == "|" else "")
     return _folded(rest, lines)
 
@@ -105,26 +110,30 @@ def _folded(rest: str, lines: list[str]) -> Any:
 
 
 def _sequence(lines: list[str], depth: int) -> list[Any]:
-    items: list[tuple[str, list[str]]] = []
-    for line in lines:
-        if line.startswith("- ") and line[2:3] not in " ":
-            items.append((line[2:], []))
-        elif items and (line.startswith("  ") or not line):
-            items[-1][1].append(line)
-        else:
-            raise Unsure
     values = []
-    for rest, below in items:
+    below: list[str] = []
+    for line in reversed(lines):
+        if line[:2] != "- ":
+            if line and line[:2] != "  ":
+                raise Unsure
+            below.append(line)
+            continue
+        rest = line[2:].rstrip(" ")
+        if rest[:1] in " ":
+            raise Unsure
         if ":" in rest and _opens_mapping(rest):
-            values.append(_mapping([rest, *(line[2:] for line in below)], depth + 1))
+            values.append(_mapping([rest, *(line[2:] for line in reversed(below))], depth + 1))
         else:
-            values.append(_block(rest.rstrip(" "), below, depth) if below else _inline(rest.rstrip(" ")))
-    return values
+            values.append(_block(rest, below[::-1], depth) if below else _inline(rest))
+        below = []
+    return values[::-1]
 
 
 def _inline(text: str) -> Any:
     if not text:
         return ""
+    if text.isidentifier():
+        return "" if text == "null" else text
     if text[0] in _INDICATORS and not (text[0] == "-" and text[1:2] not in " "):
         if text[0] not in "'\"[{":
             raise Unsure
@@ -155,6 +164,11 @@ def _flow(text: str, start: int, depth: int) -> tuple[Any, int]:
 
 def _collection(text: str, start: int, depth: int) -> tuple[Any, int]:
     closer = "]" if text[start] == "[" else "}"
+    # The usual list of tags.
+    if start == 0 and text[-1] == closer == "]" and "null" not in text:
+        words = text[1:-1].split(", ")
+        if all(word[:1].isalnum() for word in words) and "".join(words).replace("-", "_").isidentifier():
+            return words, len(text)
     keys, values = [], []
     position = _past_spaces(text, start + 1)
     while not text.startswith(closer, position):

@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_PROSE_KEYS = ("title", "summary", "description", "problem")
+
 
 def read_record(store: Store, name: str) -> Record | None:
     """None if the file is not a note. Raises OSError or KbError if it cannot, or must not, be read."""
@@ -61,6 +63,8 @@ def _parse(text: str, name: str, path: str) -> Record | None:
                 "move the long values into the body",
             )
         meta, problem = _front_matter(front)
+        if " #" in front:
+            meta |= _uncut(front)
     elif text.lstrip().partition("\n")[0].rstrip() == "---":
         meta = _salvage(text.lstrip()[: limits.FRONT_MATTER_CHARS].partition("\n\n")[0])
         problem = "it opens with ---, and no second --- closes the front matter"
@@ -95,6 +99,12 @@ def _front_matter(front: str) -> tuple[dict[str, Any], str]:
     if isinstance(document, dict):
         return document, ""
     return _salvage(front), "what lies between the first two --- lines is not `key: value` front matter"
+
+
+def _uncut(front: str) -> dict[str, str]:
+    """To YAML, `title: Fixed in #12` ends in a comment. To whoever wrote it, it does not."""
+    lines = (line.partition(": ") for line in front.split("\n") if " #" in line and " # " not in line)
+    return {key: text.strip() for key, _, text in lines if key.lower() in _PROSE_KEYS and text[:1].isalnum()}
 
 
 def _salvage(front: str) -> dict[str, Any]:

@@ -11,31 +11,33 @@ _MOST_RENAMES = 12
 _MOST_CANDIDATES = 50
 
 
-def successors(tree: str, path: str) -> list[str]:
-    """The files that may hold its text now, likeliest first. Only a hash can tell which one does."""
+def successors(tree: str, path: str) -> tuple[str, list[str]]:
+    """The name that Git says the file has now; failing that, the files that came when it went.
+
+    A rename with many edits, or one not staged yet, is among the latter, and only a hash can pick it out.
+    """
     try:
         for _ in range(_MOST_RENAMES):
             renamed, added = _removal(tree, path)
             if not renamed:
-                name = os.path.basename(path)
-                return sorted(added, key=lambda other: os.path.basename(other) != name)[:_MOST_CANDIDATES]
+                added.sort(key=lambda other: os.path.basename(other) != os.path.basename(path))
+                return "", added[:_MOST_CANDIDATES]
             if os.path.lexists(os.path.join(tree, renamed)):
-                return [renamed]
+                return renamed, []
             path = renamed
     except (GitError, ValueError):
         pass
-    return []
+    return "", []
 
 
 def _removal(tree: str, path: str) -> tuple[str, list[str]]:
-    """The name that Git says the file got; failing that, the files that came when it went."""
     literal = f":(literal){path}"
     if git_paths(tree, "ls-tree", "-z", "--name-only", "HEAD", "--", literal, timeout=_SECONDS):
-        renamed, _ = _changes(tree, path, "diff-index", "--cached", "HEAD")
-        waiting = {} if renamed else uncommitted(tree, timeout=_SECONDS)
-        return renamed, [name for name, status in waiting.items() if status[0] in "?A"]
-    commit = git(tree, "log", "-1", "--format=%H", "--no-follow", "--", literal, timeout=_SECONDS)
-    return _changes(tree, path, "diff-tree", "-r", commit + "^", commit) if commit else ("", [])
+        if renamed := _changes(tree, path, "diff-index", "--cached", "HEAD")[0]:
+            return renamed, []
+    elif commit := git(tree, "log", "-1", "--format=%H", "--no-follow", "--", literal, timeout=_SECONDS):
+        return _changes(tree, path, "diff-tree", "-r", commit + "^", commit)
+    return "", [name for name, status in uncommitted(tree, timeout=_SECONDS).items() if status[0] in "?A"]
 
 
 def _changes(tree: str, path: str, command: str, *arguments: str) -> tuple[str, list[str]]:

@@ -5,12 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from kbhooks.core.files import relative_to
+from kbhooks.core.git import GitError, git_paths
 from kbhooks.core.project import Project
 from kbhooks.core.text import shell_word
 from kbhooks.records.catalog import Complaint, all_records, get_record, is_live, live
+from kbhooks.records.changes import evidence_report
+from kbhooks.records.citing import current_source
 from kbhooks.records.labels import Labeller
 from kbhooks.records.record import Record
 from kbhooks.records.retirement import is_retired
+from kbhooks.records.retractions import retractions_of
 from kbhooks.records.views import hit_fields
 
 _RULE_KEYS = ("when", "then", "first", "after")
@@ -18,9 +22,6 @@ _RULE_KEYS = ("when", "then", "first", "after")
 
 def show_fields(project: Project, record_id: str, as_of: str | None = None) -> dict[str, Any]:
     """A hit's fields, the body, and what lies behind the label."""
-    from kbhooks.records.changes import evidence_report
-    from kbhooks.records.retractions import retractions_of
-
     if as_of:
         from kbhooks.records.history import record_as_of
 
@@ -46,7 +47,7 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
         "supersedes": record.texts("supersedes"),
         "rule": {key: record.meta[key] for key in _RULE_KEYS if key in record.meta and "when" in record.meta},
         "retracted": [{"wrong": r.wrong, "right": r.right, "date": r.date} for r in retractions_of(record)],
-        "next": "" if retired or as_of else _next_step(record, fields["label"], evidence),
+        "next": "" if retired or as_of else _next_step(project, record, fields["label"], evidence),
     }
 
 
@@ -88,7 +89,7 @@ def retirement_note(record: Record) -> str:
     return note + (f": {reason}" if reason else "")
 
 
-def _next_step(record: Record, label: str, evidence: list[dict[str, Any]]) -> str:
+def _next_step(project: Project, record: Record, label: str, evidence: list[dict[str, Any]]) -> str:
     """The command that brings a stale or failing record back, once someone has seen that it still holds."""
     if label not in ("stale", "failing") or (record.foreign and record.store) or "stale" in record.statuses:
         return ""
@@ -101,7 +102,7 @@ def _next_step(record: Record, label: str, evidence: list[dict[str, Any]]) -> st
             ]
     elif label == "stale":
         for source in record.entries("sources"):
-            words += ["--source", source.get("id") or source.get("at", "")]
+            words += ["--source", current_source(project, source)]
     return " ".join(map(shell_word, words))
 
 
@@ -110,8 +111,6 @@ def _date_from_git(project: Project, records: list[Record]) -> None:
     undated = {path: one for one in records if not one.date and (path := relative_to(one.path, project.root))}
     if not undated or not project.checkout:
         return
-    from kbhooks.core.git import GitError, git_paths
-
     places = list(undated) if len(undated) < 100 else sorted({path.partition("/")[0] for path in undated})
     log = ("log", "-z", "--format=%x01%cs", "--name-only", "--no-renames", "--")
     try:

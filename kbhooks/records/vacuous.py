@@ -19,13 +19,12 @@ _FILTERS = {"cat", "head", "tail", "sort", "uniq", "wc", "ls", "env"}
 _WRAPPERS = {"env", "command", "builtin", "exec", "time", "nice", "nohup"}
 _SHELLS = {"sh", "bash", "dash", "zsh"}
 _GROUPS = {"program", "subshell", "compound_statement"}
-_COMPARISONS = {"=", "==", "!=", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-n", "-z"}
 
 
 def cannot_fail(command: str, depth: int = 0) -> bool:
     tree = Parser(Language(tree_sitter_bash.language())).parse(command.encode("utf-8", "replace"))
-    # With these options, or an exit on the way, any command's failure may be the whole one's.
-    strict = any(sign in command for sign in ("set -", "pipefail", "trap ", "exit $", "exit 1", "exit 2"))
+    # With these, any command's failure may be the whole one's.
+    strict = any(sign in command for sign in ("set -", "pipefail", "trap ", "$?"))
     return not tree.root_node.has_error and _succeeds(tree.root_node, strict, depth)
 
 
@@ -43,7 +42,7 @@ def _succeeds(node: Node, strict: bool, depth: int) -> bool:
         operators = {child.type for child in node.children}
         if "||" in operators:
             return any(outcomes)
-        leaves_early = any(b"exit" in (part.text or b"").split() for part in parts[:-1])
+        leaves_early = any(b"exit" in (part.text or b"") for part in parts[:-1])
         return all(outcomes if strict or leaves_early or "&&" in operators else outcomes[-1:])
     if node.type in ("command", "test_command", "negated_command"):
         return _program_succeeds(_words(node), depth)
@@ -68,15 +67,20 @@ def _program_succeeds(words: list[str], depth: int) -> bool:
     if program.startswith("python") and arguments[:1] == ["-c"] and arguments[1:]:
         return _python_succeeds(arguments[1])
     if program in ("test", "[", "[["):
-        options = {word for word in arguments if word.startswith("-")}
-        return options <= _COMPARISONS and not any(mark in word for word in arguments for mark in "$`*")
+        return _is_tautology([word for word in arguments if word not in ("]", "]]")])
     if program in _FILTERS:
         return all(word.startswith("-") or word.isdecimal() or word == "." for word in arguments)
     return program in _SUCCEED or words in (["exit"], ["exit", "0"], ["!", "false"])
 
 
+def _is_tautology(test: list[str]) -> bool:
+    if len(test) == 3:
+        return test[0] == test[2] and test[1] in ("=", "==", "-eq", "-le", "-ge")
+    return len(test) == 1 and test[0].isalnum()
+
+
 def _python_succeeds(code: str) -> bool:
-    """Whether the code uses nothing but literals, `print` and `exit`: then it says nothing of the project."""
+    """Whether the code does no more than print literals and exit with 0."""
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(code)))
@@ -86,10 +90,12 @@ def _python_succeeds(code: str) -> bool:
     names |= {node.name for node in nodes if isinstance(node, ast.alias)}
     names |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     names |= {node.module or "." for node in nodes if isinstance(node, ast.ImportFrom)}
-    if any(isinstance(node, ast.Assert | ast.Raise) and not _is_true(node) for node in nodes):
-        return False
-    return names <= {"print", "exit", "sys"}
+    return names <= {"print", "exit", "sys"} and not any(map(_may_stop, nodes))
 
 
-def _is_true(node: ast.AST) -> bool:
-    return isinstance(node, ast.Assert) and isinstance(node.test, ast.Constant) and bool(node.test.value)
+def _may_stop(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("exit"):
+        return [ast.unparse(argument) for argument in node.args] not in ([], ["0"])
+    if isinstance(node, ast.Assert):
+        return not (isinstance(node.test, ast.Constant) and node.test.value)
+    return isinstance(node, ast.Raise)

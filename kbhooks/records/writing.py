@@ -8,10 +8,10 @@ import re
 import sys
 from typing import Any
 
-import frontmatter  # type: ignore[import-untyped]
 import yaml
+from frontmatter.default_handlers import YAMLHandler
 
-from kbhooks.core import limits, safeyaml
+from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import decode, encoding_of, read_bytes, read_optional, remove, write_atomic
 from kbhooks.core.project import Project
@@ -117,7 +117,7 @@ def rewrite(record: Record, changes: dict[str, Any], body: str | None = None) ->
 
 
 def checked_note(text: str, name: str) -> Record:
-    """The record that this text will be read as. Raises KbError rather than let an unreadable one be saved."""
+    """The record that this text will be read as. Raises KbError, so that none is saved unreadable."""
     if len(text.encode()) > limits.NOTE_BYTES:
         raise KbError(
             f"the record would be larger than the limit of {limits.NOTE_BYTES:,} bytes",
@@ -131,7 +131,7 @@ def checked_note(text: str, name: str) -> Record:
 
 def _entry(key: str, value: Any) -> str:
     is_nested = isinstance(value, dict | list)
-    dumped: str = frontmatter.YAMLHandler().export(
+    dumped: str = YAMLHandler().export(
         {key: _typed(key, value)},
         Dumper=_Dumper,
         default_flow_style=None if is_nested else False,
@@ -171,11 +171,8 @@ def _edited(front: str, meta: dict[str, Any], changes: dict[str, Any]) -> str:
 
 
 def _values(front: str) -> dict[str, Any] | None:
-    try:
-        document = safeyaml.load(front) or {}
-    except safeyaml.YamlError:
-        return None
-    return {key.strip().lower(): value for key, value in document.items()} if type(document) is dict else None
+    note = parse_note(f"---\n{front}---\nbody\n", "note.md")
+    return None if note is None or note.problem else note.meta
 
 
 def _encoded_like(old: bytes, text: str) -> bytes:

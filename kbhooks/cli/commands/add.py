@@ -9,12 +9,12 @@ import click
 from kbhooks.cli.completion import complete_id
 from kbhooks.cli.options import current_session, json_option, session_option
 from kbhooks.cli.output import say, say_json, warn
+from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core import limits
 from kbhooks.core.caller import pay
 from kbhooks.core.files import decode
 from kbhooks.core.project import find_project, project_to_set_up, require_project
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.trigger import ACTIONS
 from kbhooks.records.views import hit_fields
 
 _KINDS = "\b\nKinds, and what each needs beyond --summary:\n" + "\n".join(
@@ -47,16 +47,7 @@ _KINDS = "\b\nKinds, and what each needs beyond --summary:\n" + "\n".join(
 )
 @click.option("--distinct", is_flag=True, help="Add it although it resembles another.")
 @click.option("--store", default="", metavar="NAME", help="Write to this one of the config's stores.")
-@click.option("--when-command", multiple=True, metavar="GLOB", help="Fire on a shell command.")
-@click.option("--when-path", multiple=True, metavar="GLOB", help="Fire on a write to a path.")
-@click.option("--when-content", multiple=True, metavar="GLOB", help="Fire on written text.")
-@click.option("--then", type=click.Choice(ACTIONS, case_sensitive=False), help="What firing does.")
-@click.option("--first-command", multiple=True, metavar="GLOB", help="Require that this ran before.")
-@click.option("--first-read", multiple=True, metavar="GLOB", help="Require that this file was read before.")
-@click.option("--after-command", multiple=True, metavar="GLOB", help="Require that this runs afterwards.")
-@click.option(
-    "--after-path", multiple=True, metavar="GLOB", help="Require that this file changes afterwards."
-)
+@trigger_options
 @session_option
 @json_option
 def command(session: str | None, as_json: bool, **fields: Any) -> None:
