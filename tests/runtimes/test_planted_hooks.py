@@ -1,0 +1,94 @@
+"""What installers/ plants agrees with what the adapters read."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from kbhooks.core.events import HOLD_OPENING
+from kbhooks.install.installers import installers
+from kbhooks.runtimes.registry import NAMES, adapter
+
+WITH_COMMAND_HOOKS = [name for name in NAMES if name != "opencode"]
+
+
+def planted_events(runtime):
+    """Each of the client's events that kbhooks hooks into, with its one entry."""
+    settings = (entry.merge for entry in installers()[runtime].files)
+    hooks = next(hooks for merge in settings if (hooks := merge.get("hooks") or merge.get("kbhooks")))
+    return {name: entry for name, (entry,) in hooks.items()}
+
+
+@pytest.mark.parametrize("runtime", WITH_COMMAND_HOOKS)
+def test_each_planted_event_goes_to_the_handler_that_expects_it(runtime):
+    for name, entry in planted_events(runtime).items():
+        (event,) = re.findall(r"<(\w+)>", json.dumps(entry))
+        assert name in adapter(runtime).EVENT_NAMES[event]
+
+
+# Copilot's CLI is matched by Claude Code's tool names, and VS Code ignores matchers.
+@pytest.mark.fault(19)
+@pytest.mark.parametrize("runtime", [name for name in WITH_COMMAND_HOOKS if name != "copilot"])
+def test_the_write_hook_is_called_for_every_tool_that_the_adapter_reads(runtime):
+    module = adapter(runtime)
+    matcher = planted_events(runtime)[module.EVENT_NAMES["write"][0]]["matcher"]
+    assert [tool for tool in module.TOOLS if not re.fullmatch(matcher, tool)] == []
+
+
+# Plays OpenCode 1: a turn of the `plan` agent writes a file in a worktree, then the events follow.
+HOST = """
+const [plugin, directory, ...events] = process.argv.slice(1);
+const sent = [];
+const session = { get: async () => ({ data: {} }), promptAsync: async ({ body }) => sent.push(body) };
+const hooks = await (await import(plugin)).default.server({ client: { session }, directory });
+const sessionID = "ses_1";
+const turn = { message: { agent: "plan" }, parts: [{ id: "prt_1", type: "text", text: "Go." }] };
+await hooks["chat.message"]({ sessionID }, turn);
+await hooks["tool.execute.before"]({ sessionID, tool: "write" }, { args: { filePath: "new.py" } });
+for (const type of events) await hooks.event({ event: { type, properties: { sessionID } } });
+turn.parts.length = 1;
+await hooks["chat.message"]({ sessionID }, turn);
+console.log(JSON.stringify({ sent, added: turn.parts.slice(1) }));
+"""
+
+
+@pytest.fixture
+def opencode(repo, tmp_path):
+    if not shutil.which("node"):
+        pytest.skip("the plugin needs Node.js")
+    repo.kb("install", "--yes", "--runtime", "opencode")
+    plugin = shutil.copy(repo / ".opencode/plugins/kbhooks.js", tmp_path / "plugin.mjs")
+    task = repo.worktree("task")
+
+    def play(*events):
+        command = ["node", "--input-type=module", "-e", HOST, plugin, task.path, *events]
+        return json.loads(subprocess.run(command, capture_output=True, check=True, timeout=60).stdout)
+
+    return play
+
+
+@pytest.mark.fault(23)
+def test_opencodes_plugin_sends_the_same_agent_on_once(opencode):
+    (message,) = opencode("session.idle", "session.idle")["sent"]
+    assert message["agent"] == "plan" and message["parts"][0]["text"].startswith(HOLD_OPENING)
+
+
+@pytest.mark.fault(24)
+def test_opencodes_plugin_leaves_an_interrupted_session_alone(opencode):
+    assert opencode("session.error", "session.idle")["sent"] == []
+
+
+@pytest.mark.fault(27)
+def test_opencodes_plugin_brings_the_rules_again_only_after_compaction(opencode):
+    assert opencode()["added"] == []
+    (part,) = opencode("session.compacted")["added"]
+    assert "kbhooks start" in part["text"] and part["synthetic"] and part["id"] > "prt_1"
+
+
+@pytest.mark.fault(13)
+@pytest.mark.parametrize("launcher", ["echo not JSON", "echo null", "kill -9 $$"])
+def test_opencodes_plugin_throws_nothing_when_the_launcher_is_broken(repo, opencode, launcher):
+    repo.write(".kbhooks/hook", launcher + "\n")
+    assert opencode("session.idle") == {"sent": [], "added": []}
