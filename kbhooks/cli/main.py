@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import difflib
-import errno
 import importlib
-import os
 import pkgutil
 import sys
 from typing import Any
@@ -16,7 +14,7 @@ from kbhooks import __version__
 from kbhooks.cli import commands
 from kbhooks.cli.options import ARGUMENTS
 from kbhooks.cli.output import complain, use_utf8
-from kbhooks.core.errors import KbError, UsageError
+from kbhooks.core.errors import KbError, UsageError, explained
 
 
 class Commands(click.Group):
@@ -56,22 +54,9 @@ class Commands(click.Group):
         except KbError as error:
             problem = error
         except OSError as error:
-            problem = _explain(error)
+            problem = explained(error)
         complain(problem)
         sys.exit(2 if isinstance(problem, UsageError) else 1)
-
-
-def _explain(error: OSError) -> KbError:
-    message = (
-        f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error.strerror or error)
-    )
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return KbError(message, "free some space, then run this again")
-    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return KbError(
-            message, "run this again with write access there; in a sandbox, ask the user to approve it"
-        )
-    return KbError(message, "kbhooks doctor")
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

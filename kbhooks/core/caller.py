@@ -34,11 +34,7 @@ def note_sighting(project: Project, token: str, arguments: list[str]) -> None:
 def calling_session(project: Project, given: str | None, arguments: list[str]) -> str | None:
     """The caller's token: from --session, else from the write hook's sighting, else from the environment."""
     known = known_tokens(project)
-    seen = {
-        token: name
-        for name, (key, count, token) in _fresh_sightings(project).items()
-        if key == _digest(arguments[: int(count)])
-    }
+    seen = _sightings_of(project, arguments)
     named = [token_of(session_id) for session_id in session_ids()]
     if given:
         candidates = [token for token in (given, token_of(given)) if token in known]
@@ -72,6 +68,16 @@ def pay(
                 session.wrote_record(path)
     details = {"session": token, "id": record, "reason": reason}
     journal.log_usage(project, how, **{name: value for name, value in details.items() if value})
+
+
+def _sightings_of(project: Project, arguments: list[str]) -> dict[str, str]:
+    """The file of each session that was seen with these arguments. Only the fullest match counts."""
+    matching = [
+        (int(count), token, name)
+        for name, (key, count, token) in _fresh_sightings(project).items()
+        if key == _digest(arguments[: int(count)])
+    ]
+    return {token: name for count, token, name in matching if count == max(matching)[0]}
 
 
 def _digest(arguments: list[str]) -> str:

@@ -15,3 +15,20 @@ class KbError(Exception):
 
 class UsageError(KbError):
     """The command was typed wrongly. The CLI exits 2."""
+
+
+def explained(error: OSError) -> KbError:
+    """A failed system call in words, with the way on."""
+    import errno
+    import os
+
+    message = (
+        f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error.strerror or error)
+    )
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return KbError(message, "free some space, then run this again")
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return KbError(
+            message, "run this again with write access there; in a sandbox, ask the user to approve it"
+        )
+    return KbError(message, "kbhooks doctor")

@@ -61,14 +61,15 @@ def respond(runtime: str, name: str, data: bytes) -> str:
         if not event or not project or (speaker != runtime and registry.has_own_hooks(speaker, project.root)):
             return reply
         event.cwd = event.cwd or project.tree
-        reply = adapter.reply(name, _decide(event, project, digest(name.encode() + data)), payload)
+        decision = _decide(event, project, digest(name.encode() + data), borrowed=speaker != runtime)
+        reply = adapter.reply(name, decision, payload)
         _note_firing(project, f"{runtime}.{name}", started)
     except (Exception, Overtime) as error:
         _log(project, f"{runtime[:20]} {name[:20]}", error)
     return reply
 
 
-def _decide(event: Event, project: Project, payload_digest: str) -> Decision:
+def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bool) -> Decision:
     if not project.has_store():
         raise KbError("the store kb/ is missing; restore it with Git, or run: kbhooks install")
     # Read now, so that a broken config silences every hook alike.
@@ -82,7 +83,11 @@ def _decide(event: Event, project: Project, payload_digest: str) -> Decision:
             with session:
                 opened = True
                 session.is_subagent = event.subagent == event.session
-                decision = PASS if _is_echo(session, payload_digest) else handle(event, project, session)
+                is_echo = _is_echo(session, payload_digest, borrowed)
+                decision = PASS if is_echo else handle(event, project, session)
+                if borrowed and decision.action == "refuse":
+                    # Both calls must refuse, as the client may heed only the last.
+                    del session.handled[payload_digest]
     except OSError as error:
         if opened and decision is None:
             raise
@@ -93,10 +98,15 @@ def _decide(event: Event, project: Project, payload_digest: str) -> Decision:
     return decision or handle(event, project, peek(project, session.token))
 
 
-def _is_echo(session: Session, payload_digest: str) -> bool:
-    """Whether the other scope's hook has answered this payload. Some runtimes run both."""
+def _is_echo(session: Session, payload_digest: str, borrowed: bool) -> bool:
+    """Whether another call has answered this payload.
+
+    Some runtimes run both the project's hook and the user's. One that borrows Claude Code's hooks runs
+    them once for each settings file.
+    """
     scope = os.environ.get("KBHOOKS_SCOPE", "project")
-    if session.handled.pop(payload_digest, scope) != scope:
+    answered_in = session.handled.pop(payload_digest, None)
+    if answered_in and (borrowed or answered_in != scope):
         return True
     session.handled = dict([*session.handled.items(), (payload_digest, scope)][-_REMEMBERED_PAYLOADS:])
     return False

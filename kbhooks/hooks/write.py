@@ -88,7 +88,7 @@ def _note_work(project: Project, session: Session, reading: Reading, verdict: Ve
             note_touched(project, path)
     if not session.is_stored:
         return
-    for arguments in reading.own_commands:
+    for arguments in filter(None, reading.own_commands):
         from kbhooks.core.caller import note_sighting
 
         note_sighting(project, session.token, arguments)

@@ -12,7 +12,7 @@ from kbhooks.core.session import Session, add_once
 from kbhooks.core.text import one_line, shell_word, some_of
 from kbhooks.records import unlanded
 from kbhooks.records.stores import is_note_name
-from kbhooks.rules.lint import blocking, lint
+from kbhooks.rules.lint import lint
 
 _MOST_FINDINGS = 8
 _GIT_SECONDS = 2
@@ -22,7 +22,7 @@ def faults_in_written(project: Project, session: Session, *, may_hold: bool) -> 
     """Lint what was written since the last stop. A sound record written by hand pays the write-back."""
     lines, faulty = [], []
     for there, paths in _by_tree(project, session.unlinted):
-        findings = blocking(lint(there, paths))
+        findings = lint(there, paths, errors_only=True)
         faulty += [os.path.join(there.tree, finding.path) for finding in findings]
         told = [
             f"  {os.path.join(there.tree, one.path)}: {one.rule}: {one_line(one.message, 200)}"

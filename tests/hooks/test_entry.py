@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -188,7 +189,11 @@ def test_a_usual_call_imports_only_cheap_modules(repo, lesson, event, fields, ex
     repo.add("Back up", "--when-command", "alembic*", "--then", "require", "--first-command", "pg_dump*")
     repo.commit()
     repo.worktree("task")
-    boot(repo, "prompt", prompt="warm the caches")
+    # What was written within the last clock tick is not trusted to stay as it is.
+    for _ in range(2):
+        time.sleep(0.05)
+        boot(repo, "prompt", prompt="warm the caches")
+        boot(repo, "write", command="ls")
     trace = boot(repo, event, "-X", "importtime", **fields).stderr.decode().splitlines()[1:]
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in trace}
     assert "kbhooks" in imported

@@ -1,0 +1,48 @@
+"""What a tool call has in place of a shell: a folder, a session, the write hook and a way to report errors."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from mcp.server.mcpserver.exceptions import ToolError
+
+from kbhooks.core.caller import calling_session
+from kbhooks.core.environment import hooks_are_off
+from kbhooks.core.errors import KbError, explained
+from kbhooks.core.events import Abilities, Event, ToolCall
+from kbhooks.core.project import Project, require_project
+from kbhooks.core.session import Session, token_of
+from kbhooks.hooks import write
+
+
+@contextmanager
+def project_for(cwd: str) -> Iterator[Project]:
+    """The server's project, seen from `cwd`. Errors in the block reach the client as the CLI words them."""
+    try:
+        project = require_project(os.getcwd())
+        seen_from = require_project(cwd) if cwd else project
+        if seen_from.root != project.root:
+            raise KbError(f"{cwd} is not in this repository", "give a worktree of it, or leave out cwd")
+        yield seen_from
+    except KbError as error:
+        raise ToolError(error.lines()) from None
+    except OSError as error:
+        raise ToolError(explained(error).lines()) from None
+
+
+def session_for(project: Project, given: str) -> str | None:
+    return calling_session(project, given or None, [])
+
+
+def judge_proof(project: Project, token: str | None, proof: str) -> None:
+    """No runtime shows a proof given over MCP to the write hook, so it is asked here."""
+    if not proof or hooks_are_off():
+        return
+    call = ToolCall("shell", text=proof)
+    event = Event("write", session="", cwd=project.tree, abilities=Abilities(informs=()), call=call)
+    with Session(project, token) if token else nullcontext(Session(project, token_of("mcp"))) as session:
+        decision = write.handle(event, project, session)
+    if decision.action == "refuse":
+        raise KbError(f"the proof was refused. {decision.text}", "give a worktree as cwd, or another proof")

@@ -1,0 +1,100 @@
+import asyncio
+import os
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from kbhooks.cli.main import cli
+from kbhooks.mcp.server import server
+from tests.agent import Agent
+
+NOTE = {
+    "kind": "solution",
+    "title": "Cache share",
+    "summary": "The cache serves 40% of reads.",
+    "apply": "Warm it.",
+}
+
+
+@pytest.fixture
+def call(repo, monkeypatch):
+    """Call one tool through the SDK's client, with the server in this process."""
+    monkeypatch.chdir(repo.path)
+
+    async def through_client(tool, arguments):
+        async with Client(server) as client:
+            return await client.call_tool(tool, arguments)
+
+    return lambda tool, **arguments: asyncio.run(through_client(tool, arguments))
+
+
+def test_the_sdks_client_adds_finds_and_shows_over_stdio(repo):
+    async def talk():
+        command = StdioServerParameters(
+            command=sys.executable, args=["-m", "kbhooks", "mcp"], cwd=repo.path, env=dict(os.environ)
+        )
+        async with Client(command) as client:
+            await client.call_tool(
+                "add", NOTE | {"evidence": "src/app.py:L3-L5", "proof": "python src/app.py"}
+            )
+            found = await client.call_tool("find", {"query": "cache reads", "limit": 1})
+            return found, await client.call_tool("show", {"id": "cache-share"})
+
+    found, shown = asyncio.run(asyncio.wait_for(talk(), 90))
+    assert found.structured_content == repo.kb("find", "cache reads", "--json").json
+    assert shown.structured_content == repo.kb("show", "cache-share", "--json").json
+    assert shown.structured_content["label"] == "verified"
+
+
+def test_each_tool_takes_its_commands_arguments():
+    tools = asyncio.run(server.list_tools())
+    assert [tool.name for tool in tools] == ["find", "show", "add", "correct", "reuse", "skip"]
+    for tool in tools:
+        command = cli.get_command(None, tool.name)
+        options = {"id" if one.name == "record_id" else one.name for one in command.params} - {"as_json"}
+        assert set(tool.input_schema["properties"]) - {"cwd"} == options
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("add", NOTE | {"title": "Deploy window", "summary": "Deploys stop on Fridays."}),
+        ("correct", {"id": "cache-share", "wrong": "40%", "right": "4%"}),
+        ("reuse", {"id": "cache-share"}),
+        ("skip", {"reason": "a typo"}),
+    ],
+)
+def test_a_tool_pays_the_write_back(repo, call, tool, arguments):
+    call("add", **NOTE)
+    worker = Agent(repo.worktree("task"))
+    worker.edit("a.py")
+    assert not call(tool, **arguments, session=worker.token).is_error
+    assert worker.stop().action != "hold"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"apply": ""}, "needs --apply"),
+        ({"evidence": ["../outside.py:L1-L2"]}, "outside"),
+        ({"body": "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3z5A"}, "secret"),
+        ({"proof": "python src/app.py > src/out.txt"}, "shared checkout"),
+        ({"proof": "terraform apply"}, "recorded rule"),
+    ],
+)
+def test_add_is_held_to_the_rules_and_the_guard(repo, call, change, cause):
+    repo.add("Plan first", "--when-command", "terraform apply", "--then", "refuse")
+    repo.commit()
+    refused = call("add", **NOTE | change)
+    assert refused.is_error
+    assert cause in refused.content[0].text
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_cwd_puts_the_record_in_a_worktree_and_nowhere_else(repo, call, tmp_path):
+    tree = repo.worktree("task")
+    call("add", **NOTE, cwd=str(tree.path))
+    assert (tree / "kb/solutions/cache-share.md").exists()
+    other = repo.create(tmp_path / "other", store=True)
+    assert call("add", **NOTE, cwd=str(other.path)).is_error
