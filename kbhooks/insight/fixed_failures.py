@@ -57,7 +57,7 @@ class FixedFailures:
         call = step.call
         if not call or call.failed is None or not (call.failed or self._open):
             return
-        reading = read_call(call, step.cwd if is_path(step.cwd) else "")
+        reading = read_call(call, step.cwd if is_path(step.cwd) else "", past=True)
         jobs = [job for words in reading.commands if (job := _job(words))]
         if call.failed:
             if jobs:

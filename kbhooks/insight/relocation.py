@@ -54,7 +54,7 @@ class Relocation:
         A file in a vanished worktree is still the project's for a rule, and none of the guard's business.
         """
         cwd = self._moved(cwd) if os.path.isabs(cwd) and is_path(cwd) else self._project.root
-        reading = read_call(call, cwd, self._project.config.guard_programs)
+        reading = read_call(call, cwd, self._project.config.guard_programs, past=True)
         reading.new_trees = [self._moved(path) for path in reading.new_trees]
         reading.reads = [self._folded(self._moved(path)) for path in reading.reads]
         writes = [(self._moved(path), how, by) for path, how, by in reading.writes]

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from kbhooks.core import limits
-from kbhooks.core.errors import UsageError
+from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.events import Event, ToolCall
 from kbhooks.core.project import Project
 from kbhooks.guard.policy import judge
@@ -19,6 +19,7 @@ from kbhooks.insight.rehearsal import Rehearsal, Rule, live_rules
 from kbhooks.insight.relocation import Relocation
 from kbhooks.recall.index import refresh
 from kbhooks.recall.search import errors_matching, recall
+from kbhooks.records.given import trigger_keys
 from kbhooks.records.record import Record
 from kbhooks.records.trigger import read_trigger
 from kbhooks.rules.triggers import Action
@@ -29,21 +30,14 @@ UNSAVED = "(unsaved)"
 _OPEN_SESSIONS = 100
 
 
-def unsaved_rule(then: str | None, patterns: dict[str, tuple[str, ...]]) -> Rule | None:
-    """The rule that these options would make, if any is given. Patterns go by names like `when_command`."""
-    meta: dict[str, Any] = {"then": then}
-    for name, given in patterns.items():
-        if given:
-            key, _, field = name.partition("_")
-            meta.setdefault(key, {})[field] = list(given)
-    if not any(meta.values()):
-        return None
-    record = Record("unsaved.md", {"when": {}, **meta}, "")
-    record.id = UNSAVED
+def unsaved_rule(options: dict[str, Any]) -> Rule | None:
+    """The rule that `add` would make of these options, if any is given."""
     try:
-        trigger = read_trigger(record.meta)
-    except ValueError as error:
-        raise UsageError(str(error), 'kbhooks replay --when-command "git push*"') from None
+        record = Record("unsaved.md", trigger_keys(options), "")
+    except KbError as error:
+        raise UsageError(error.message, "kbhooks replay --help") from None
+    record.id = UNSAVED
+    trigger = read_trigger(record.meta)
     return Rule(record, trigger) if trigger else None
 
 

@@ -17,9 +17,9 @@ from kbhooks.recall.semantic_vectors import Vectors
 MOST_EMBEDDED_BY_FIND = 500
 # Where nothing can be saved, as in a sandbox, every `find` does this work again.
 _MOST_EMBEDDED_UNSAVED = 30
-_KEYWORD_WEIGHT = 0.15
+_KEYWORD_WEIGHT = 0.2
 # Without a word in common, a record must be at least this near to be a hit.
-_LEAST_SIMILARITY = 0.3
+_LEAST_SIMILARITY = 0.35
 
 
 def rerank(project: Project, query: str, keyword_scores: dict[str, float], limit: int) -> list[str] | None:

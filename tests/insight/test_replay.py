@@ -111,6 +111,12 @@ def test_a_vanished_worktree_counts_for_rules_and_not_for_the_guard(tmp_path, pa
     assert (found["rules"][0]["firings"], found["guard"]["firings"]) == (3, 1)
 
 
+def test_a_command_that_enters_the_old_checkout_by_its_path_is_followed(repo, past, tmp_path):
+    session = past("/home/dev/shop").shell("cd /home/dev/shop/src && sed -i s/a/b/ app.py")
+    found = replay(repo, session.write(tmp_path / "t.jsonl"), "--when-path", "src/app.py")
+    assert (found["rules"][0]["firings"], found["guard"]["firings"]) == (1, 1)
+
+
 def test_the_guard_is_lifted_by_here_for_that_session(repo, home, past):
     past(repo.path).edit("a.py").shell("kbhooks here --reason asked").edit("b.py").save(home)
     assert [one["text"] for one in replay(repo)["guard"]["samples"]] == ["edit a.py"]

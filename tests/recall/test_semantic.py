@@ -111,7 +111,7 @@ class TestWithTheRealModel:
     def test_forget_erases_that_records_vectors_and_keeps_the_rest(self, store, model):
         store.kb("model", "embed")
         before = cached(store)
-        store.kb("forget", "invoices", "--yes")
+        store.kb("forget", "invoices")
         (erased,) = before - cached(store)
         assert erased[:64] not in (store / ".kbhooks/local/vectors.db").read_bytes()
 

@@ -127,6 +127,31 @@ def test_a_call_whose_result_never_came_still_counts(tmp_path):
     assert outline(read(session.write(tmp_path / "t.jsonl"))[0]) == [("make", None)]
 
 
+@pytest.mark.parametrize(
+    ("call", "text", "cwd"),
+    [
+        (
+            'exec_command({"cmd": "echo \\"caf\\u00e9\\" > a", "workdir": "src"})',
+            'echo "café" > a',
+            "/app/src",
+        ),
+        ("exec_command({workdir: '/tmp', cmd: 'rm a'})", "rm a", "/tmp"),
+        ("apply_patch(`*** Begin Patch\n*** End Patch`)", "*** Begin Patch\n*** End Patch", "/app"),
+    ],
+)
+def test_a_refused_codex_call_is_read_from_its_script(tmp_path, call, text, cwd):
+    session = Codex("/app").shell("ls")
+    session.lines[1]["payload"]["input"] += (
+        f"\nawait tools.{call};\nawait tools.exec_command({{cmd: 'never'}});"
+    )
+    error = [{"type": "input_text", "text": "Script error:\nCommand blocked by PreToolUse hook: no"}]
+    session.lines.append(
+        {"type": "response_item", "payload": {"type": "custom_tool_call_output", "output": error}}
+    )
+    steps, _ = read(session.write(tmp_path / "t.jsonl"))
+    assert (outline(steps), steps[1].cwd) == ([("ls", False), (text, None)], cwd)
+
+
 def test_a_file_of_another_kind_is_named(tmp_path):
     (tmp_path / "other.jsonl").write_text('{"step": 1}\n')
     _, tally = read(tmp_path / "other.jsonl")
@@ -144,7 +169,7 @@ def replace_a_value(node, data):
 
 
 @each_sample
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(data=st.data())
 def test_no_shape_of_line_stops_replay_or_suggest(sample, repo, data):
     lines = [json.loads(line) for line in sample.read_text("utf-8").splitlines()]

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -8,30 +7,19 @@ import click
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.progress import progress
+from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core.text import counted, one_line, some_of
 from kbhooks.insight.firings import NOISY_A_DAY
-from kbhooks.records.trigger import ACTIONS, FIELDS
 
 _DAYS_SHOWN = 14
 
 
-def _rule_options(function: Callable[..., None]) -> Callable[..., None]:
-    for key, fields in reversed(FIELDS.items()):
-        for field in reversed(fields):
-            text = f"The unsaved rule's `{key}.{field}`."
-            function = click.option(f"--{key}-{field}", metavar="GLOB", multiple=True, help=text)(function)
-    return function
-
-
 @click.command("replay")
 @click.argument("places", metavar="[TRANSCRIPT|FOLDER]...", nargs=-1, type=click.Path(readable=False))
-@_rule_options
-@click.option("--then", type=click.Choice(ACTIONS, case_sensitive=False), help="What the unsaved rule does.")
+@trigger_options
 @click.option("--samples", type=click.IntRange(0), default=3, show_default=True, help="For each rule.")
 @json_option
-def command(
-    places: tuple[str, ...], then: str | None, samples: int, as_json: bool, **patterns: tuple[str, ...]
-) -> None:
+def command(places: tuple[str, ...], samples: int, as_json: bool, **rule_options: Any) -> None:
     """Count how often each rule, the guard and recall would have fired in past sessions.
 
     It reads this repository's Claude Code and Codex transcripts, or the given ones. The --when options
@@ -45,7 +33,7 @@ def command(
     from kbhooks.insight.replay import replay, unsaved_rule
 
     project = current_project()
-    unsaved = unsaved_rule(then, patterns)
+    unsaved = unsaved_rule(rule_options)
     with progress("Replaying transcripts") as advance:
         found = replay(project, transcripts(project, list(places)), unsaved, samples, advance)
     if as_json:

@@ -12,10 +12,10 @@ from urllib.parse import unquote, urlsplit
 
 from kbhooks.core.events import ToolCall
 from kbhooks.runtimes.codex import ABILITIES
+from kbhooks.runtimes.transcripts.codex_script import nth_call
 from kbhooks.runtimes.transcripts.step import Step, text_at, text_of, time_of
 
-_REFUSED = "Command blocked by PreToolUse hook: "
-_WORKDIR = re.compile(r"""\bworkdir["']?\s*:\s*(["'`])([^"'`\n]*)\1""")
+_REFUSED = re.compile(r"(?m)^Script error:\nCommand blocked by PreToolUse hook")
 _PATCH_VERBS = {"add": "Add", "delete": "Delete", "update": "Update"}
 
 
@@ -28,8 +28,9 @@ class Reader:
     def __init__(self) -> None:
         # What every step of this thread has in common.
         self._thread = Step("prompt", ABILITIES, id="", time=0, session="", subagent="", start="", cwd="")
-        # The folder that the latest script named, in case its command turns out to have been refused.
-        self._workdir = ""
+        # The latest script, and how many of its calls have completed.
+        self._script = ""
+        self._completed = 0
 
     def read(self, line: dict[str, Any]) -> Iterator[Step]:
         payload, thread = line["payload"], self._thread
@@ -45,16 +46,21 @@ class Reader:
         elif kind == ("event_msg", "turn_aborted"):
             yield replace(thread, kind="interruption", time=time_of(line))
         elif kind == ("event_msg", "item_completed"):
-            yield from _item(
-                replace(thread, id=text_at(payload["item"], "id"), time=time_of(line)), payload["item"]
-            )
+            item = payload["item"]
+            for step in _item(replace(thread, id=text_at(item, "id"), time=time_of(line)), item):
+                self._completed += step.kind == "call"
+                yield step
         elif kind == ("response_item", "custom_tool_call"):
-            named = _WORKDIR.search(text_at(payload, "input"))
-            self._workdir = named[2] if named else ""
-        elif kind == ("response_item", "custom_tool_call_output") and (call := _refused(payload["output"])):
-            cwd = os.path.normpath(os.path.join(thread.cwd, self._workdir))
+            self._script, self._completed = text_at(payload, "input"), 0
+        elif kind == ("response_item", "custom_tool_call_output"):
+            yield from self._refused(payload, time_of(line))
+
+    def _refused(self, result: dict[str, Any], time: float) -> Iterator[Step]:
+        """A call that a hook refused leaves no item. It is the script's first call that did not complete."""
+        if _REFUSED.search(text_of(result["output"])) and (found := nth_call(self._script, self._completed)):
+            cwd = os.path.normpath(os.path.join(self._thread.cwd, found[1]))
             yield replace(
-                thread, kind="call", id=text_at(payload, "call_id"), time=time_of(line), cwd=cwd, call=call
+                self._thread, kind="call", id=text_at(result, "call_id"), time=time, cwd=cwd, call=found[0]
             )
 
 
@@ -65,7 +71,10 @@ def _item(step: Step, item: dict[str, Any]) -> Iterator[Step]:
         code = item.get("exit_code")
         output = text_at(item, "aggregated_output")
         call = ToolCall(
-            "shell", text=_script(item["command"]), output=output, failed=None if code is None else code != 0
+            "shell",
+            text=_shell_text(item["command"]),
+            output=output,
+            failed=None if code is None else code != 0,
         )
         cwd = text_at(item, "cwd")
         cwd = unquote(urlsplit(cwd).path) if cwd.startswith("file:") else cwd
@@ -77,7 +86,7 @@ def _item(step: Step, item: dict[str, Any]) -> Iterator[Step]:
         yield replace(step, kind="call", call=call)
 
 
-def _script(command: str | list[str]) -> str:
+def _shell_text(command: str | list[str]) -> str:
     if isinstance(command, str):
         return command
     is_shell = len(command) > 1 and re.fullmatch(r"-l?c|-Command", command[-2])
@@ -97,12 +106,3 @@ def _patch(changes: dict[str, Any]) -> str:
         if verb != "Delete":
             lines += text_at(change, "unified_diff").splitlines()
     return "\n".join([*lines, "*** End Patch\n"])
-
-
-def _refused(output: object) -> ToolCall | None:
-    """A call that a hook refused leaves no item; only the script's error quotes it."""
-    for block in output if isinstance(output, list) else [output]:
-        error = text_of([block] if isinstance(block, dict) else block).removeprefix("Script error:\n")
-        if error.startswith(_REFUSED) and (command := error.partition(". Command: ")[2]):
-            return ToolCall("patch" if command.startswith("*** Begin Patch") else "shell", text=command)
-    return None
