@@ -24,6 +24,8 @@ from kbhooks.install.settings import hooks_in
 _SUBJECT = "codex trust"
 _FIX = "start Codex here, trust the folder, and approve the hooks with /hooks"
 _SECONDS = 10
+# These would have Codex go to the network when it starts.
+_QUIET = ("analytics.enabled", "check_for_update_on_startup", "features.plugins", "features.apps")
 
 
 def check_trust(installation: Installation, planting: Planting) -> Iterator[Check]:
@@ -83,7 +85,11 @@ def _ask_codex(root: str) -> dict[str, str] | None:
     with (
         suppress(OSError, ValueError, LookupError, TypeError, AttributeError),
         subprocess.Popen(
-            [program, "app-server"], cwd=root, encoding="utf-8", start_new_session=True, **pipes
+            [program, "app-server", *(word for key in _QUIET for word in ("-c", f"{key}=false"))],
+            cwd=root,
+            encoding="utf-8",
+            start_new_session=True,
+            **pipes,
         ) as server,
     ):
         deadline = threading.Timer(_SECONDS, end_process_group, [server.pid])

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from kbhooks.core.config import config_paths
 from kbhooks.core.errors import KbError, UsageError
-from kbhooks.core.files import read_optional, relative_to
+from kbhooks.core.files import read_optional
 from kbhooks.core.project import Project
 from kbhooks.install.installation import Installation, everything, saved
 from kbhooks.install.installers import installers
@@ -67,11 +67,7 @@ def can_allow_git(installation: Installation) -> bool:
 def unlisted_note_folders(project: Project) -> list[str]:
     """Folders of notes that people keep here already, and that the config does not name."""
     listed = {os.path.normpath(store.get("path", "")) for store in committed_config(project).stores}
-    found = (
-        relative_to(os.path.join(project.root, folder), project.root) or folder
-        for folder in note_folders(project.root)
-    )
-    return [folder for folder in found if os.path.normpath(folder) not in listed]
+    return [folder for folder in note_folders(project.root) if folder not in listed]
 
 
 def can_list_stores(installation: Installation, *, asked: bool) -> bool:
@@ -80,11 +76,6 @@ def can_list_stores(installation: Installation, *, asked: bool) -> bool:
     if not os.path.exists(path):
         return True
     return asked and installation.scope == "project" and not _STORES_OR_FLOW.search(read_optional(path))
-
-
-def scope_to_uninstall(project: Project) -> str:
-    """The innermost scope that has anything."""
-    return next((scope for scope in ("local", "project", "user") if installed(project, scope)), "project")
 
 
 def _offers(runtime: str, option: str) -> bool:

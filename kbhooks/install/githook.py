@@ -20,6 +20,8 @@ class GitHook(NamedTuple):
     path: str
     # Why our lines cannot go there; empty if they can.
     obstacle: str = ""
+    # Husky hands its script to sh, so that one keeps its mode.
+    executable: bool = True
 
 
 def live_hook(project: Project) -> GitHook:
@@ -32,7 +34,7 @@ def live_hook(project: Project) -> GitHook:
         return GitHook(path, f"{folder} serves all your repositories")
     # Both tools rewrite the live script, and each runs another that is left to the user.
     if path.endswith(os.path.join(".husky", "_", "pre-commit")) and text:
-        return GitHook(os.path.join(os.path.dirname(os.path.dirname(path)), "pre-commit"))
+        return GitHook(os.path.join(os.path.dirname(os.path.dirname(path)), "pre-commit"), executable=False)
     if _PRE_COMMIT_FRAMEWORK in text:
         path += ".legacy"
         text = read_optional(path)

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import os
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass
 
 from kbhooks.core.config import config_paths
 from kbhooks.core.config_schema import read_settings
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import relative_to, remove
-from kbhooks.install import interpreter, originals, transaction
-from kbhooks.install.edits import OwnFile
+from kbhooks.core.files import remove
+from kbhooks.install import interpreter, transaction
 from kbhooks.install.installation import Installation, saved
+from kbhooks.install.originals import Originals
 from kbhooks.install.scopes import layout_of
 from kbhooks.install.targets import Target, targets_of
-from kbhooks.install.transaction import Change, content_of, missing_folders
+from kbhooks.install.transaction import Change, content_of, missing_folders, remove_empty
 
 
 @dataclass
@@ -37,16 +36,18 @@ def plan_install(installation: Installation) -> Plan:
     if installation.scope != "user":
         read_settings([path for path in config_paths(project) if os.path.exists(path)], project.root)
     layout = layout_of(installation)
-    repairing = saved(project, installation.scope) is not None
-    backups, changes = [], []
+    earlier = saved(project, installation.scope)
+    planted = {os.path.realpath(p.path) for p in layout_of(earlier).plantings} if earlier else set()
+    originals, changes = Originals(installation), []
     for target in targets_of(project, layout.plantings):
         before = target.read()
         after = target.planted(before)
         if after != before or (target.executable and not os.access(target.path, os.X_OK)):
             target.require_writable()
             _require_ours_to_replace(installation, target, before)
-            backups += originals.backups_for(installation, target, before, repairing)
+            originals.note(target, before, is_ours=target.is_whole and target.path in planted)
             changes.append(Change(target.path, before, after, target.name, target.executable))
+    backups = originals.changes()
     record = os.path.join(installation.state, interpreter.NAME)
     if content_of(record) != interpreter.content():
         backups.append(Change(record, content_of(record), interpreter.content()))
@@ -78,14 +79,15 @@ def carry_out(plan: Plan) -> None:
     except BaseException:
         if made:
             shutil.rmtree(installation.state, ignore_errors=True)
-        for folder in made:
-            with suppress(OSError):
-                os.rmdir(folder)
+        remove_empty(made)
         raise
 
 
 def _require_ours_to_replace(installation: Installation, target: Target, content: bytes | None) -> None:
     """A pull can bring a link, and one of our whole files must not be written over what that points at."""
-    is_outside = installation.scope != "user" and relative_to(target.path, installation.project.root) is None
-    if is_outside and content and isinstance(target.edits[0], OwnFile) and not target.edits_in(content):
-        raise KbError(f"{target.name} is not a file of kbhooks; nothing was changed", "delete the link")
+    is_linked = installation.scope != "user" and all(p.path != target.path for p in target.plantings)
+    if is_linked and content and target.is_whole and not target.edits_in(content):
+        link = installation.project.display(target.plantings[0].path)
+        raise KbError(
+            f"{link} is a link to a file that is not kbhooks'; nothing was changed", "delete the link"
+        )

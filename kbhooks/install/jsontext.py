@@ -66,18 +66,21 @@ class JsonText:
 
     def delete(self, path: Path) -> None:
         parent, node, text = self._find(path[:-1]), self._find(path), self.text
-        above, below = text[: node.start].rstrip(_SPACE), text[node.end :]
+        index = parent.children.index(node)
+        # The comma or bracket before the value, and the comments between the two.
+        opener = (parent.children[index - 1].comma or 0) if index else parent.value_start
+        comments = text[opener + 1 : node.start].rstrip(_SPACE)
+        above, below = text[: opener + 1], text[node.end :]
         if node.comma is not None:
             below = text[node.end : node.comma] + text[node.comma + 1 :]
-        elif len(parent.children) > 1:
-            comma = parent.children[-2].comma or 0
-            above = above[:comma] + above[comma + 1 :]
-        if len(text[: node.start].rstrip(_SPACE)) == parent.value_start + 1 and len(parent.children) == 1:
-            below = below.lstrip(_SPACE) if below.lstrip(_SPACE)[0] in "]}" else below
-        elif "//" in re.split("[\r\n]", above)[-1] and below.lstrip(" \t")[0] not in "\r\n":
-            # What follows must not end up inside a line comment.
-            above += self._newline
-        self._load(above + below)
+        elif index:
+            above = text[:opener]
+        if len(parent.children) == 1 and not comments and below.lstrip(_SPACE)[0] in "]}":
+            below = below.lstrip(_SPACE)
+        last_comment = ["", *re.findall(_COMMENT, comments, re.DOTALL)][-1]
+        if last_comment.startswith("//") and below.lstrip(" \t")[0] not in "\r\n":
+            comments += self._newline
+        self._load(above + comments + below)
 
     def _append(self, parent: _Node, label: str, value: Any) -> None:
         text, closer = self.text, parent.end - 1

@@ -2,94 +2,109 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from kbhooks.core.checkouts import folders_up
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import relative_to
+from kbhooks.core.files import read_optional, relative_to
 from kbhooks.core.git import run_git
-from kbhooks.install.edits import OwnFile, Seed
 from kbhooks.install.installation import Installation
 from kbhooks.install.scopes import in_tree
 from kbhooks.install.targets import Target
 from kbhooks.install.transaction import Change, content_of, missing_folders
 
-FOLDER = "backups"
+BACKUPS = "backups"
 
+_CREATED = "created.json"
 _COMMITS = 100
 
 
-def backups_for(
-    installation: Installation, target: Target, content: bytes | None, repairing: bool
-) -> list[Change]:
-    """What to save before the file is written."""
-    wanted: dict[str, bytes | None]
-    if target.edits_in(content) or (repairing and _is_wholly_ours(target)):
-        wanted = {} if content is None else {"previous": content}
-    elif content is None:
-        # The number of folders that are made for it.
-        wanted = {"original": None, "absent": b"%d" % len(missing_folders(os.path.dirname(target.path)))}
-    else:
-        wanted = {"original": content, "absent": None}
-    paths = {_path(installation, target, kind): saved for kind, saved in wanted.items()}
-    # Settings can hold keys.
-    return [Change(path, content_of(path), saved, secret=True) for path, saved in paths.items()]
+class Originals:
+    """The backups in one installation's state folder."""
 
-
-def restored(installation: Installation, target: Target, content: bytes | None) -> bytes | None:
-    """The file without kbhooks. Taking our part out cannot tell, say, no file from `{}`; the original can."""
-    edits = target.edits_in(content)
-    if not edits:
-        return content
-    original = content_of(_path(installation, target, "original"))
-    if original is None and not os.path.exists(_path(installation, target, "absent")):
-        original = None if _is_wholly_ours(target) else _from_history(installation, target)
-    is_untouched = target.stripped(target.planted(original, edits)) == target.stripped(content)
-    return original if is_untouched else target.stripped(content, original)
-
-
-def folders_made_for(installation: Installation, target: Target) -> list[str]:
-    """Innermost first. Where that was not noted, all up to the repository or the home folder."""
-    above = folders_up(os.path.dirname(target.path))
-    noted = content_of(_path(installation, target, "absent")) or b""
-    if noted.isdigit():
-        return above[: int(noted)]
-    top = os.path.expanduser("~") if installation.scope == "user" else installation.project.root
-    return [folder for folder in above if relative_to(folder, top)]
-
-
-def _is_wholly_ours(target: Target) -> bool:
-    return isinstance(target.edits[0], OwnFile | Seed)
-
-
-def _from_history(installation: Installation, target: Target) -> bytes | None:
-    """The last committed version without our part, for a clone in which kbhooks was never installed."""
-    project = installation.project
-    name = in_tree(project, target.path)
-    if not name or not project.checkout or installation.scope == "user":
-        return None
-    log = run_git(project.root, "--literal-pathspecs", "rev-list", f"-n{_COMMITS}", "HEAD", "--", name)
-    for commit in log.stdout.decode().split():
-        shown = run_git(project.root, "cat-file", "--filters", f"{commit}:{name}")
-        if shown.returncode:
-            return None
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
+        self._folder = os.path.join(installation.state, BACKUPS)
+        self._backups: dict[str, bytes | None] = {}
+        # For each file that kbhooks created, the number of folders that it made for it.
+        self._created: dict[str, int] = {}
         try:
-            if not target.edits_in(shown.stdout):
-                target.planted(shown.stdout)
-                return shown.stdout
-        except KbError:
-            continue  # That version was broken, so it is not the one that was merged into.
-    return None
+            noted = json.loads(read_optional(os.path.join(self._folder, _CREATED)))
+            self._created = {key: int(count) for key, count in noted.items()}
+        except (ValueError, TypeError, AttributeError):
+            pass  # Without it, the history stands in.
 
+    def note(self, target: Target, content: bytes | None, *, is_ours: bool) -> None:
+        """This file is about to be written. `is_ours` if it is a planted one, however damaged."""
+        key = self._key(target)
+        if content is None:
+            made = len(missing_folders(os.path.dirname(target.path)))
+            self._created[key] = max(made, self._created.get(key, 0))
+            self._backups[self._path(target, "original")] = None
+        elif is_ours or target.edits_in(content):
+            self._backups[self._path(target, "previous")] = content
+        else:
+            self._created.pop(key, None)
+            self._backups[self._path(target, "original")] = content
 
-def _path(installation: Installation, target: Target, kind: str) -> str:
-    # Relative in a repository, so that it can be moved.
-    key = (
-        target.path
-        if installation.scope == "user"
-        else in_tree(installation.project, target.path) or target.path
-    )
-    return os.path.join(
-        installation.state, FOLDER, f"{os.path.basename(target.path)}.{digest(key, 8)}.{kind}"
-    )
+    def changes(self) -> list[Change]:
+        """What saves all that was noted."""
+        if not self._backups:
+            return []
+        files = self._backups | {os.path.join(self._folder, _CREATED): json.dumps(self._created).encode()}
+        # Settings can hold keys.
+        changes = (Change(path, content_of(path), content, secret=True) for path, content in files.items())
+        return [change for change in changes if change.after != change.before]
+
+    def restored(self, target: Target, content: bytes | None) -> bytes | None:
+        """The file without kbhooks. Taking our part out cannot tell no file from `{}`; the original can."""
+        edits = target.edits_in(content)
+        if not edits:
+            return content
+        original = content_of(self._path(target, "original"))
+        if original is None and self._key(target) not in self._created and not target.is_whole:
+            original = self._from_history(target)
+        is_untouched = target.stripped(target.planted(original, edits)) == target.stripped(content)
+        return original if is_untouched else target.stripped(content, original)
+
+    def folders_made_for(self, target: Target, *, is_removed: bool) -> list[str]:
+        """Where that was not noted, a removed file's folders up to the repository or the home folder."""
+        above = folders_up(os.path.dirname(target.path))
+        if (count := self._created.get(self._key(target))) is not None:
+            return above[:count]
+        is_users = self._installation.scope == "user"
+        top = os.path.expanduser("~") if is_users else self._installation.project.root
+        return [folder for folder in above if is_removed and relative_to(folder, top)]
+
+    def _from_history(self, target: Target) -> bytes | None:
+        """The last committed version without our part, for a clone in which `install` never ran."""
+        project = self._installation.project
+        name = in_tree(project, target.path)
+        if not name or not project.checkout or self._installation.scope == "user":
+            return None
+        log = run_git(project.root, "--literal-pathspecs", "rev-list", f"-n{_COMMITS}", "HEAD", "--", name)
+        for commit in log.stdout.decode().split():
+            shown = run_git(project.root, "cat-file", "--filters", f"{commit}:{name}")
+            if shown.returncode:
+                return None
+            try:
+                if not target.edits_in(shown.stdout):
+                    target.planted(shown.stdout)
+                    return shown.stdout
+            except KbError:
+                continue  # That version was broken, so it is not the one that was merged into.
+        return None
+
+    def _key(self, target: Target) -> str:
+        # Relative in a repository, so that it can be moved.
+        in_project = self._installation.scope != "user" and relative_to(
+            target.path, self._installation.project.root
+        )
+        return in_project or target.path
+
+    def _path(self, target: Target, kind: str) -> str:
+        return os.path.join(
+            self._folder, f"{os.path.basename(target.path)}.{digest(self._key(target), 8)}.{kind}"
+        )

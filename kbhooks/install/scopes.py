@@ -91,7 +91,7 @@ def _add_git_hook(layout: Layout, project: Project, removing: bool) -> None:
         )
     for path in githook.possible_hooks(project) if removing else [] if hook.obstacle else [hook.path]:
         layout.plantings.append(
-            Planting(path, block, private=in_tree(project, path) is None, executable=True)
+            Planting(path, block, private=in_tree(project, path) is None, executable=hook.executable)
         )
 
 
@@ -115,25 +115,23 @@ def _ignore_private(layout: Layout, installation: Installation) -> None:
 def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
     """Leave alone what the team has, and have Git pass over the rest."""
     teams = saved(project, "project")
-    taken = (
-        {in_tree(project, p.path) for p in layout_of(teams).plantings if not p.private} if teams else set()
-    )
-    names = [name for planting in layout.plantings if (name := in_tree(project, planting.path))]
-    tracked = set()
+    # Their private files, such as the Git hook, are ours to plant in this clone but not to remove.
+    teams_files = [p for p in layout_of(teams).plantings if removing or not p.private] if teams else []
+    taken = {os.path.realpath(planting.path) for planting in teams_files}
+    plantings = [planting for planting in layout.plantings if os.path.realpath(planting.path) not in taken]
+    names = [name for planting in plantings if (name := in_tree(project, planting.path))]
+    listing = ("--literal-pathspecs", "ls-files", "-z", "--", STORE_FOLDER, *names)
+    tracked = set(git_paths(project.root, *listing)) if project.checkout else set()
+    layout.plantings = [
+        replace(p, private=True) for p in plantings if in_tree(project, p.path) not in tracked
+    ]
+    layout.omissions += [
+        f"{name} is left as it is, since Git tracks it."
+        for name in dict.fromkeys(in_tree(project, p.path) for p in plantings if not isinstance(p.edit, Seed))
+        if name in tracked
+    ]
     if project.checkout:
-        tracked = set(
-            git_paths(project.root, "--literal-pathspecs", "ls-files", "-z", "--", STORE_FOLDER, *names)
-        )
-    kept = []
-    for planting in layout.plantings:
-        name = in_tree(project, planting.path)
-        if name not in tracked | taken and not (removing and teams and planting.executable):
-            kept.append(replace(planting, private=True))
-        elif name not in taken and (planting.runtime or planting.executable):
-            layout.omissions.append(f"{name} is left as it is, since Git tracks it.")
-    layout.plantings = kept
-    if project.checkout:
-        lines = [f"/{name}" for name in dict.fromkeys(names) if name not in tracked | taken]
+        lines = [f"/{name}" for name in dict.fromkeys(names) if name not in tracked]
         if not teams and not any(name.startswith(f"{STORE_FOLDER}/") for name in tracked):
             lines.append(f"/{STORE_FOLDER}/")
         block = Block("\n".join([*_worktrees_line(project), *lines]), HASH)

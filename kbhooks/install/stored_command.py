@@ -38,7 +38,7 @@ def stored_command(installer: Installer, scope: str, event: str) -> str:
         return installer.command.format(launcher=launcher, runtime=installer.name, event=event)
     call = f"{installer.name} {event}"
     if scope == "user":
-        script = f'h={_from_home()}; [ -f "$h" ] && set -- {call} && . "$h"'
+        script = f'h={_from_home()}; [ -f "$h" ] && set -- {call} "$h" && . "$h"'
     else:
         script = _FROM_PROJECT.replace("CALL", call)
     # The trap absorbs a damaged launcher. Inside `eval`, the script is a mere string to PowerShell, in

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.project import Project
-from kbhooks.install.edits import Edit, Unreadable
+from kbhooks.install.edits import Edit, OwnFile, Seed, Unreadable
 from kbhooks.install.plantings import Planting
 
 # Claude Code's own state file, which holds the user's MCP servers, grows to megabytes.
@@ -29,6 +29,11 @@ class Target:
     @property
     def edits(self) -> list[Edit]:
         return [planting.edit for planting in self.plantings]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether kbhooks writes all of it, not a part."""
+        return isinstance(self.edits[0], OwnFile | Seed)
 
     @property
     def executable(self) -> bool:

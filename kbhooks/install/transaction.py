@@ -21,6 +21,9 @@ from kbhooks.core.checkouts import folders_up
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import write_atomic
 
+LOCK = "install.lock"
+STAGING = "staging"
+
 _LOCK_SECONDS = 30
 
 
@@ -50,11 +53,17 @@ def missing_folders(path: str) -> list[str]:
     return [folder for folder in folders_up(path) if not os.path.lexists(folder)]
 
 
+def remove_empty(folders: list[str]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
 def apply(changes: list[Change], state: str) -> None:
     """Make the changes in order. `state` is an existing folder for the lock and the staging."""
-    staging = os.path.join(state, "staging")
+    staging = os.path.join(state, STAGING)
     try:
-        with FileLock(os.path.join(state, "install.lock"), timeout=_LOCK_SECONDS):
+        with FileLock(os.path.join(state, LOCK), timeout=_LOCK_SECONDS):
             shutil.rmtree(staging, ignore_errors=True)
             try:
                 os.mkdir(staging, 0o700)
@@ -89,9 +98,7 @@ def _stage_and_swap(changes: list[Change], staging: str) -> None:
         for change, old in reversed(begun):
             with suppress(OSError):
                 _swap(change.path, change.before, old)
-        for folder in sorted(made, reverse=True):
-            with suppress(OSError):
-                os.rmdir(folder)
+        remove_empty(made)
         raise
 
 
@@ -99,7 +106,10 @@ def _stage(change: Change, content: bytes | None, path: str, executable: bool) -
     if content is None:
         return
     try:
-        write_atomic(path, content)
+        with open(path, "xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
     except OSError as error:
         raise OSError(error.errno, error.strerror, change.path) from None
     mode = stat.S_IMODE(os.stat(change.path if os.path.exists(change.path) else path).st_mode)

@@ -10,32 +10,49 @@ from dataclasses import replace
 from kbhooks.core.config import config_paths
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, relative_to, remove
+from kbhooks.core.journal import ERRORS
 from kbhooks.core.project import SETTINGS_FOLDER, Project
-from kbhooks.install import originals
+from kbhooks.install import interpreter, transaction
+from kbhooks.install.choosing import installed
 from kbhooks.install.edits import OwnFile
 from kbhooks.install.installation import Installation, everything, saved
 from kbhooks.install.installing import Plan, carry_out
+from kbhooks.install.originals import BACKUPS, Originals
 from kbhooks.install.plantings import committed_config
 from kbhooks.install.scopes import layout_of
 from kbhooks.install.settings import Settings
 from kbhooks.install.targets import Target, targets_of
-from kbhooks.install.transaction import Change
+from kbhooks.install.transaction import Change, remove_empty
+from kbhooks.records.discovery import note_folders
+from kbhooks.records.stores import UNLANDED_FOLDER
 
-# In the state folder, but not to be rebuilt: settings, allowances, and records of removed worktrees.
-_USERS_OWN = ("config.yaml", "allowed", "unlanded")
+# In a repository's state folder, but not to be rebuilt: settings, and the records of removed worktrees.
+_USERS_OWN = ("config.yaml", UNLANDED_FOLDER)
+# The user's config folder may hold anything, so there only these go.
+_USER_STATE = (
+    BACKUPS,
+    interpreter.NAME,
+    interpreter.FAILURE,
+    "told",
+    ERRORS,
+    transaction.LOCK,
+    transaction.STAGING,
+)
 
 
 def plan_uninstall(project: Project, scope: str) -> Plan:
     installation = everything(project, scope)
     if scope != "user":
         with suppress(KbError):
-            folders = (store.get("path", "") for store in committed_config(project).stores)
-            installation = replace(installation, stores=tuple(folders))
-    changes = []
+            # A config that holds no more than the folders that `install` offers is still kbhooks' own.
+            listed = [store.get("path") for store in committed_config(project).stores]
+            offered = [folder for folder in note_folders(project.root) if folder in listed]
+            installation = replace(installation, stores=tuple(offered))
+    originals, changes = Originals(installation), []
     # In reverse, so the saved choices go last and an uninstall that was killed is found and finished.
     for target in reversed(_targets(installation)):
         before = target.read() if os.path.isfile(target.path) else None
-        after = None if _is_own_folder(project, target) else originals.restored(installation, target, before)
+        after = None if _is_own_folder(project, target) else originals.restored(target, before)
         if after != before:
             target.require_writable()
             changes.append(Change(target.path, before, after, target.name))
@@ -49,20 +66,27 @@ def plan_uninstall(project: Project, scope: str) -> Plan:
 def uninstall(plan: Plan) -> None:
     installation, project = plan.installation, plan.installation.project
     removed = {change.path for change in plan.changes if change.after is None}
-    folders = {
+    originals = Originals(installation)
+    folders = [
         folder
         for target in _targets(installation)
-        if target.path in removed
-        for folder in originals.folders_made_for(installation, target)
-    }
+        for folder in originals.folders_made_for(target, is_removed=target.path in removed)
+    ]
     carry_out(plan)
+    remove_empty(folders)
     other = {"project": "local", "local": "project"}.get(installation.scope)
     if not (other and saved(project, other)):
-        _clear_state(installation.state)
-        folders |= {installation.state, os.path.dirname(installation.state)}
-    for folder in sorted(folders, reverse=True):
-        with suppress(OSError):
-            os.rmdir(folder)
+        _clear_state(installation)
+        own = [] if installation.scope == "user" else [os.path.join(project.root, SETTINGS_FOLDER)]
+        remove_empty([installation.state, *own, *folders])
+
+
+def scope_to_uninstall(project: Project) -> str:
+    """The innermost scope that has anything, if only what an uninstall that was killed left behind."""
+    if installed(project, "local"):
+        return "local"
+    in_project = installed(project, "project") or os.path.isdir(os.path.join(project.local, BACKUPS))
+    return "user" if not in_project and installed(project, "user") else "project"
 
 
 def _targets(installation: Installation) -> list[Target]:
@@ -85,16 +109,22 @@ def _is_own_folder(project: Project, target: Target) -> bool:
     )
 
 
-def _clear_state(state: str) -> None:
-    if os.path.realpath(state) != state and os.path.basename(state) == "local":
+def _clear_state(installation: Installation) -> None:
+    state = installation.state
+    if installation.scope == "user":
+        names = list(_USER_STATE)
+    elif os.path.realpath(state) != state:
         return  # A link that came with a pull leads to someone else's files.
-    kept = [name for name in _USERS_OWN if _holds_a_file(os.path.join(state, name))]
-    # Last, so that what is left at any moment is still ignored.
-    for name in sorted(names_in(state), key=".gitignore".__eq__):
-        if name not in kept and not (kept and name == ".gitignore"):
-            shutil.rmtree(os.path.join(state, name), ignore_errors=True)
-            remove(os.path.join(state, name))
+    else:
+        kept = [name for name in _USERS_OWN if _holds_a_file(os.path.join(state, name))]
+        # Its .gitignore goes last, so that whatever is left stays ignored.
+        names = [name for name in names_in(state) if name not in (*kept, ".gitignore")]
+        names += [] if kept else [".gitignore"]
+    for name in names:
+        shutil.rmtree(os.path.join(state, name), ignore_errors=True)
+        remove(os.path.join(state, name))
 
 
 def _holds_a_file(path: str) -> bool:
-    return os.path.isfile(path) or any(files for *_, files in os.walk(path))
+    names = (name for *_, files in os.walk(path) for name in files)
+    return os.path.isfile(path) or any(not name.startswith(".") for name in names)

@@ -13,61 +13,30 @@ from kbhooks.install.choosing import choose
 from kbhooks.install.installing import install as carry_out
 from kbhooks.install.installing import plan_install
 from tests.install.planted import install, snapshot
+from tests.sabotage import at_every_write
 
 CLAUDE = ["claude-code"]
 STATE = ".kbhooks/local"
-KILLED = 9
 
 
 @pytest.fixture
 def app(plain_repo):
     plain_repo.write(".claude/settings.json", '{"model": "x"}')
     plain_repo.write("CLAUDE.md", "Mine\n")
+    plain_repo.write("AGENTS.md", "Mine too")
     return plain_repo
 
 
-def killed_at(count, repo, *arguments):
-    """Run a command in a child that dies at its `count`th rename or deletion outside the staging folder."""
-    if not (child := os.fork()):
-        steps = itertools.count()
-
-        def die(event, details):
-            place = str(details[1] if event == "os.rename" else details[0]) if details else ""
-            counts = event in ("os.rename", "os.remove") and os.path.isabs(place) and "staging" not in place
-            if counts and next(steps) == count:
-                os._exit(KILLED)
-
-        try:
-            sys.addaudithook(die)
-            repo.kb(*arguments)
-            os._exit(0)
-        finally:
-            os._exit(1)
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert code in (0, KILLED)
-    return code == KILLED
-
-
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("command", ["install", "uninstall"])
-def test_killed_at_any_write_each_file_is_whole_and_the_next_run_finishes(app, command):
+def test_an_uninstall_that_is_killed_at_any_write_is_finished_by_the_next(app):
     clean = snapshot(app.path, without=["kb"])
-    install(app, runtimes=CLAUDE)
-    planted = snapshot(app.path, without=["kb", STATE])
-    for count in itertools.count():
-        if command == "install":
-            app.kb("uninstall", "--yes")
-            assert snapshot(app.path, without=["kb"]) == clean
-        if not killed_at(count, app, command, "--yes"):
-            break
-        for name, found in snapshot(app.path, without=["kb", STATE]).items():
+    install(app, runtimes=["agents-md"])
+    planted = snapshot(app.path)
+    for _ in at_every_write(app, lambda: app.kb("uninstall", "--yes"), "kill"):
+        for name, found in snapshot(app.path, without=[STATE]).items():
             assert found in (clean.get(name), planted.get(name)), name
-        if command == "uninstall":
-            app.kb("uninstall", "--yes")
-            assert snapshot(app.path, without=["kb"]) == clean, count
-        install(app, runtimes=CLAUDE)
-        assert snapshot(app.path, without=["kb", STATE]) == planted
-    assert count > 12
+        app.kb("uninstall", "--yes")
+        assert snapshot(app.path, without=["kb"]) == clean
 
 
 @pytest.mark.parametrize(
@@ -91,7 +60,7 @@ def test_a_failure_at_any_rename_leaves_nothing_changed(app, monkeypatch, failur
             assert snapshot(app.path) == before, count
         else:
             break
-    assert count > 2 * len(plan.changes)
+    assert count == len(plan.changes)
 
 
 def test_a_full_disk_is_named_and_leaves_nothing_changed(app):

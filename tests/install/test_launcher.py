@@ -75,7 +75,7 @@ def test_each_runtimes_commands_reach_its_own_hooks(app, runtime):
 def test_the_launcher_also_runs_by_name(app, shell):
     task = app.commit() and app.worktree("task")
     for cwd, launcher in ((app / "src", "../.kbhooks/hook"), (task.path, ".kbhooks/hook")):
-        command = f"{' '.join(shell)} {launcher} claude-code write"
+        command = " ".join([shutil.which(shell[0]), *shell[1:], launcher, "claude-code write"])
         assert is_refusal(fire(command, cwd, path=str(app / "README.md")))
 
 
@@ -154,6 +154,12 @@ def test_the_launcher_writes_through_no_pulled_link(clone, commands, tmp_path):
     (clone / ".kbhooks/local").symlink_to(tmp_path / "outside")
     fire(commands["session"], clone.path)
     assert os.listdir(tmp_path / "outside") == []
+
+
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="PowerShell is not installed")
+def test_a_client_that_runs_the_command_in_powershell_is_not_blocked(app, commands):
+    quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    assert fire(commands["write"], app.path, shell=["pwsh"], env=os.environ | quiet).stdout == ""
 
 
 @pytest.mark.fault(17)

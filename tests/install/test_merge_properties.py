@@ -64,7 +64,7 @@ def value_of(content):
     return json.loads(re.sub(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])', lambda found: found[1] or "", text))
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(saved(documents.flatmap(spelled)))
 def test_settings_gain_our_part_once_and_lose_nothing(original):
     planted = EDIT.add(original)

@@ -63,7 +63,8 @@ def test_moved_config_folders_are_honoured_throughout(repo, home, tmp_path, monk
 
 
 def test_user_scope_comes_out_whole_for_every_runtime(plain_repo, home):
-    Repo(home).write(".claude/CLAUDE.md", "Mine\n")
+    for name in (".claude/CLAUDE.md", ".config/kbhooks/my-store/note.md"):
+        Repo(home).write(name, "Mine\n")
     before = snapshot(home)
     install(plain_repo, *USER, "--mcp", "--allow-git", runtimes=installers())
     assert install(plain_repo, *USER, "--json").json["changes"] == []

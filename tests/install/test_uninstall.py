@@ -89,7 +89,8 @@ def test_later_edits_stay(plain_repo):
 
 def test_a_file_of_the_users_under_one_of_our_names_comes_back(plain_repo):
     plain_repo.write(".github/workflows/kbhooks.yml", "name: mine\n")
-    install(plain_repo, "--ci", runtimes=["agents-md"])
+    install(plain_repo, runtimes=["agents-md"])
+    install(plain_repo, "--ci")
     plain_repo.kb("uninstall", "--yes")
     assert plain_repo.read(".github/workflows/kbhooks.yml") == "name: mine\n"
 
@@ -107,7 +108,7 @@ def test_a_dry_run_and_a_repository_without_kbhooks_stay_as_they_are(plain_repo)
     before = snapshot(plain_repo.path)
     assert "Nothing to change" in plain_repo.kb("uninstall", "--yes").out
     assert snapshot(plain_repo.path) == before
-    install(plain_repo)
+    install(plain_repo, runtimes=["claude-code"])
     before = snapshot(plain_repo.path)
     assert f"would remove {SETTINGS}" in plain_repo.kb("uninstall", "--dry-run").out
     assert snapshot(plain_repo.path) == before

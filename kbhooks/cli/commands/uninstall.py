@@ -26,8 +26,7 @@ def command(yes: bool, scope: str | None, dry_run: bool, as_json: bool) -> None:
       kbhooks uninstall --yes
     """
     from kbhooks.cli.plans import plan_fields, show_plan
-    from kbhooks.install.choosing import scope_to_uninstall
-    from kbhooks.install.uninstalling import plan_uninstall, uninstall
+    from kbhooks.install.uninstalling import plan_uninstall, scope_to_uninstall, uninstall
 
     project = project_to_set_up(os.getcwd())
     plan = plan_uninstall(project, scope or scope_to_uninstall(project))
