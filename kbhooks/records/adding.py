@@ -187,6 +187,8 @@ def _prove(project: Project, record: Record, command: str) -> dict[str, Any]:
 def _save(store: Store, draft: Record, text: str, known: list[Record]) -> Record:
     """Under the first id that no record has, in any store or worktree."""
     taken = {record.stem.casefold() for record in known}
+    # Under the id of a superseded record that was deleted since, the new one would be retired at birth.
+    taken |= {name.rpartition("/")[2] for record in known for name in record.supersedes}
     folder = store.path_of(KINDS[draft.kind].folder)
     stems = itertools.chain([draft.stem], (f"{draft.stem}-{number}" for number in itertools.count(2)))
     while True:

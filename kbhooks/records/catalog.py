@@ -37,7 +37,7 @@ def is_live(project: Project, record: Record) -> bool:
     """As `live` would say, without parsing the notes that cannot supersede anything."""
     if is_retired(record, ()):
         return False
-    files = _files(project)
+    files = _listed(project)
     stems = {_last_part(name) for store, name in files if _may_supersede(store, name)}
     records = _read([(store, name) for store, name in files if _last_part(name) in stems], None)
     return not is_retired(record, superseded_in(settle(records, project)))
@@ -117,10 +117,11 @@ def _last_part(name: str) -> str:
 
 
 def _files(project: Project) -> list[tuple[Store, str]]:
-    try:
-        unlanded.refresh(project, thorough=True)
-    except OSError:
-        pass  # Reading works where nothing is writable.
+    unlanded.refresh(project, thorough=True)
+    return _listed(project)
+
+
+def _listed(project: Project) -> list[tuple[Store, str]]:
     return [(store, name) for store in stores_of(project) for name in note_names(store)]
 
 

@@ -16,7 +16,7 @@ from kbhooks.records.evidence import Evidence, Sighting, hash_of, occurrences
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.labels import claim_hash
 from kbhooks.records.record import Record, split_citation
-from kbhooks.records.sources import SOURCE_BYTES, raw_files, registration, source_hash
+from kbhooks.records.sources import SOURCE_BYTES, raw_files, registration, source_hash, source_id
 from kbhooks.records.stores import Store, own_store, stores_of
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://\S+")
@@ -66,10 +66,6 @@ def current_source(project: Project, source: dict[str, str]) -> str:
         seen.append(file)
         file = registration(own_store(project), file).get("replaced_by", "")
     return source_id(seen[-1]) if seen else source.get("id") or source.get("at", "")
-
-
-def source_id(file: str) -> str:
-    return os.path.splitext(file)[0]
 
 
 def _raw_entry(store: Store, file: str) -> dict[str, str]:

@@ -43,18 +43,19 @@ class Conventions:
     def kind(self) -> str:
         note = self.note
         declared = note.text("kind") or note.text("type") or note.entry("metadata").get("type", "")
+        folder = note.name.partition("/")[0].lower()
         if self.in_vault:
             return "page"
         if note.meta.get("symptoms") or note.meta.get("symptom"):
             return "error"
         if declared:
-            return _TYPES.get(declared.strip().lower(), "lesson")
+            return _TYPES.get(declared.strip().lower()) or _FOLDERS.get(folder, "lesson")
         if self._is_decision():
             return "decision"
         if "problem_type" in note.meta:
             return "lesson"
         is_page = note.meta.keys() <= _KEYS_THAT_COMMANDS_ADD or "aliases" in note.meta
-        return _FOLDERS.get(note.name.partition("/")[0].lower(), "page" if is_page else "lesson")
+        return _FOLDERS.get(folder, "page" if is_page else "lesson")
 
     def title(self) -> str:
         note = self.note

@@ -11,7 +11,6 @@ from kbhooks.core.files import decode, read_bytes, relative_to, write_atomic
 from kbhooks.core.project import Project
 from kbhooks.core.text import one_line
 from kbhooks.records.catalog import all_records
-from kbhooks.records.citing import source_id
 from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.identity import slug
 from kbhooks.records.kinds import RAW_FOLDER
@@ -27,6 +26,7 @@ from kbhooks.records.sources import (
     registration,
     registration_name,
     source_hash,
+    source_id,
 )
 from kbhooks.records.stores import Store, own_store
 from kbhooks.records.wording import is_filler, is_number, stem, words
@@ -53,6 +53,34 @@ class Source:
 def ingest(project: Project, path: str, origin: str = "", date: str = "") -> Source:
     content = read_bytes(path, SOURCE_BYTES)
     text = "" if b"\0\0" in content[:8192] else decode(content)
+    _check(path, text, origin, date)
+    store = own_store(project)
+    entry = {
+        "date": iso_date(date) or today(),
+        "origin": as_text(origin or _origin(project, path)),
+        "hash": source_hash(content),
+    }
+    noted = {file: registration(store, file) for file in registered(store)}
+    current = {file: fields for file, fields in noted.items() if not fields.get("replaced_by")}
+    same = (file for file, fields in current.items() if fields.get("hash") == entry["hash"])
+    if file := next((file for file in same if not raw_change(store, file, entry["hash"])), ""):
+        entry, earlier = entry | noted[file], ""
+    else:
+        file = _copy(store, path, content, noted)
+        earlier = _register(store, file, entry, current)
+    return Source(
+        id=source_id(file),
+        path=store.path_of(f"{RAW_FOLDER}/{file}"),
+        date=entry["date"],
+        origin=entry["origin"],
+        hash=entry["hash"],
+        is_new=file not in noted,
+        replaces=source_id(earlier),
+        pages=_pages_about(project, source_id(os.path.basename(path)), text, f"{RAW_FOLDER}/{earlier}"),
+    )
+
+
+def _check(path: str, text: str, origin: str, date: str) -> None:
     if found := find_secrets(text):
         raise KbError(
             f"{path}, line {found[0][0]}, holds what looks like a secret ({found[0][1]})",
@@ -61,30 +89,6 @@ def ingest(project: Project, path: str, origin: str = "", date: str = "") -> Sou
     refuse_secrets({"origin": origin})
     if date and not iso_date(date):
         raise KbError(f"--date {one_line(date, 40)} does not name exactly one day", "write it as YYYY-MM-DD")
-    store = own_store(project)
-    entry = {"date": iso_date(date) or today(), "origin": as_text(origin or _origin(project, path))}
-    entry["hash"] = source_hash(content)
-    noted = {file: registration(store, file) for file in registered(store)}
-    current = {file: fields for file, fields in noted.items() if not fields.get("replaced_by")}
-    same = (file for file, fields in current.items() if fields.get("hash") == entry["hash"])
-    file = next((file for file in same if not raw_change(store, file, entry["hash"])), "")
-    is_new, earlier = not file, ""
-    if is_new:
-        file = _copy(store, path, content, noted)
-        earlier = _register(store, file, entry, current)
-    entry |= noted.get(file, {}) if not is_new else {}
-    pages = _pages_about(project, f"{source_id(os.path.basename(path))}", text, f"{RAW_FOLDER}/{earlier}")
-    place = store.path_of(f"{RAW_FOLDER}/{file}")
-    return Source(
-        source_id(file),
-        place,
-        entry["date"],
-        entry["origin"],
-        entry["hash"],
-        is_new,
-        source_id(earlier),
-        pages,
-    )
 
 
 def _origin(project: Project, path: str) -> str:
@@ -112,7 +116,7 @@ def _copy(store: Store, path: str, content: bytes, noted: dict[str, dict[str, st
 def _register(store: Store, file: str, entry: dict[str, str], current: dict[str, dict[str, str]]) -> str:
     """Of two copies from one origin the later date wins. Returns the file that this one replaces, or ""."""
     other = next((other for other, noted in current.items() if noted.get("origin") == entry["origin"]), "")
-    is_older = other and entry["date"] < current[other].get("date", "")
+    is_older = other and entry["date"] < iso_date(current[other].get("date", ""))
     write_atomic(
         store.path_of(registration_name(file)),
         dump_yaml(entry | ({"replaced_by": other} if is_older else {})),
@@ -126,25 +130,29 @@ def _register(store: Store, file: str, entry: dict[str, str], current: dict[str,
 def _pages_about(project: Project, name: str, text: str, replaced: str) -> list[Record]:
     """The pages that cite what it replaces, use the words of its title, or have their title's words in it."""
     body = split_note(text[:_SUBJECT_CHARS])[1]
-    subject, in_source = (
-        _terms(f"{name} {first_heading(body) or body.lstrip().partition(chr(10))[0][:200]}"),
-        _terms(body),
-    )
-    scored = []
-    for page in all_records(project):
-        if page.kind != "page":
-            continue
-        title = _terms(page.title)
-        headline = subject & (title | _terms(" ".join([page.summary, *page.tags, *page.keywords])))
-        anywhere = headline | (subject & _terms(page.body))
-        score = 100.0 * any(source.get("at") == replaced for source in page.entries("sources"))
-        score += (
-            len(headline) + len(anywhere) if subject & title or len(anywhere) >= min(2, len(subject)) else 0
+    heading = first_heading(body) or body.lstrip().partition("\n")[0][:200]
+    subject, in_source = _terms(f"{name} {heading}"), _terms(body)
+    scores = {
+        page: (
+            any(source.get("at") == replaced for source in page.entries("sources")),
+            _score(page, subject, in_source),
         )
-        score += len(title & in_source) if 3 * len(title & in_source) >= 2 * len(title) else 0
-        if score:
-            scored.append((score, page))
-    return [page for _, page in sorted(scored, key=lambda pair: -pair[0])[:_MOST_PAGES]]
+        for page in all_records(project)
+        if page.kind == "page"
+    }
+    about = [page for page, score in scores.items() if any(score)]
+    return sorted(about, key=scores.__getitem__, reverse=True)[:_MOST_PAGES]
+
+
+def _score(page: Record, subject: set[str], in_source: set[str]) -> int:
+    title = _terms(page.title)
+    headline = subject & (title | _terms(" ".join([page.summary, *page.tags, *page.keywords])))
+    anywhere = headline | (subject & _terms(page.body))
+    mentions_it = headline or len(anywhere) >= min(2, len(subject))
+    is_mentioned = 3 * len(title & in_source) >= 2 * len(title)
+    return (len(headline) + len(anywhere) if mentions_it else 0) + (
+        len(title & in_source) if is_mentioned else 0
+    )
 
 
 def _terms(text: str) -> set[str]:

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from kbhooks.records.sources import Sources
 
 LABELS = ("confirmed", "verified", "unverified", "stale", "failing")
+# Keys that tell an agent what to do, as the text does.
+_ACTING_KEYS = ("apply", "fix", "solution", "resolution", "when", "then", "first", "after")
 
 
 class Label:
@@ -49,7 +51,7 @@ class Labeller:
         for citation in record.citations():
             if change := self.evidence().check(citation).change:
                 return f"{citation['at']} {change}"
-        if "sources" not in record.meta or record.foreign:
+        if "sources" not in record.meta or (record.foreign and record.store):
             return ""
         if self._sources is None:
             from kbhooks.records.sources import Sources
@@ -81,7 +83,8 @@ def seal(record: Record, key: str, entry: dict[str, str]) -> str:
     """Ties the `proof` or `confirmed` entry to the text and the evidence as they are now."""
     cited = [citation.get("hash", "") for citation in record.citations()]
     given = [entry.get(name, "").strip() for name in ("command", "exit", "by")]
-    return claim_hash(record, key, _day(entry), *given, *cited)
+    rules = [f"{name}: {record.meta[name]}" for name in _ACTING_KEYS if name in record.meta]
+    return claim_hash(record, key, _day(entry), *given, *cited, *rules)
 
 
 def _day(entry: dict[str, str]) -> str:

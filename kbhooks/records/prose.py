@@ -16,7 +16,8 @@ _LABELS = ("date", "status", "deciders", "author", "tags", "created", "updated",
 
 def first_heading(body: str) -> str:
     """The text of the first `# ` heading outside code fences, or of an underlined first line."""
-    first, second, *_ = (body.lstrip("\n")[:1000] + "\n").split("\n", 2)
+    # On a Mac, the key that types # often makes the space after it a no-break one.
+    first, second, *_ = (body.lstrip("\n")[:1000].replace("\xa0", " ") + "\n").split("\n", 2)
     if second.startswith("===") and not first.startswith("# "):
         return first.strip()
     line = first if first.startswith("# ") else next(_headings(f"\n{body}\n", "\n# "), ("", 0))[0]
@@ -27,7 +28,7 @@ def under_heading(body: str, names: tuple[str, ...]) -> str:
     """The first section, `##` or deeper, that has one of these lower-case names; else one that starts so."""
     text, passed = f"\n{body}\n", []
     for line, start in _headings(text, "\n##"):
-        name = line.strip("#*: ").lower()
+        name = line.strip("#*: \xa0").lower()
         if name in names:
             return _section(text, line, start)
         if name.startswith(names):

@@ -6,7 +6,7 @@ import os
 
 from kbhooks.core.git import GitError, git, git_paths, uncommitted
 
-_SECONDS = 1.0
+_SECONDS = 3.0
 _MOST_RENAMES = 12
 _MOST_CANDIDATES = 50
 

@@ -8,7 +8,7 @@ from kbhooks.core import limits
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, read_text, relative_to
-from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.kinds import KINDS, RAW_FOLDER
 from kbhooks.records.labels import claim_hash
 from kbhooks.records.reading import parse_note, read_record
 from kbhooks.records.retirement import is_retired
@@ -30,6 +30,10 @@ def source_hash(content: bytes) -> str:
     return digest(content.replace(b"\r\n", b"\n"), 32)
 
 
+def source_id(file: str) -> str:
+    return os.path.splitext(file)[0]
+
+
 def registration_name(file: str) -> str:
     return f"{REGISTER}/{file}.yaml"
 
@@ -38,7 +42,7 @@ def registration(store: Store, file: str) -> dict[str, str]:
     """The `date`, `origin`, `hash` and perhaps `replaced_by` that `ingest` noted; empty if there are none."""
     try:
         text = read_text(store.path_of(registration_name(file)), limits.FRONT_MATTER_CHARS)
-        note = parse_note(f"---\n{text}\n---\n", "registration.md")
+        note = parse_note(f"---\n{text.removeprefix('---')}\n---\n", "registration.md")
     except (OSError, KbError):
         return {}
     return {key: note.text(key) for key in note.meta} if note else {}
@@ -87,7 +91,9 @@ class Sources:
         waiting, visited = [page], {(page.store, page.name)}
         for citing in waiting:
             for source in citing.entries("sources"):
-                key = (source.get("store", citing.store), source.get("at", ""), source.get("hash", ""))
+                store, expected = source.get("store", citing.store), source.get("hash", "")
+                at = source.get("at") or source.get("id", "")
+                key = (store, at if expected else self._meant(store, at), expected)
                 if key not in self._seen:
                     self._seen[key] = self._check(*key)
                 change, cited = self._seen[key]
@@ -99,17 +105,26 @@ class Sources:
                     waiting.append(cited)
         return ""
 
+    def _meant(self, store_name: str, typed: str) -> str:
+        """The ingested file or the page that a source written by hand names; "" for anything else."""
+        name = typed.strip("[] ").replace("\\", "/").removeprefix("kb/").removeprefix(RAW_FOLDER + "/")
+        page = f"{KINDS['page'].folder}/{name.rpartition('/')[2].removesuffix('.md')}.md"
+        for store in self._stores if "://" not in name else ():
+            if store.name == store_name:
+                if files := [file for file in registered(store) if name in (file, source_id(file))]:
+                    return f"{RAW_FOLDER}/{files[0]}"
+                if os.path.isfile(os.path.join(store.folder, page)):
+                    return page
+        return ""
+
     def _check(self, store_name: str, at: str, expected: str) -> tuple[str, Record | None]:
-        at = at.replace("\\", "/").removeprefix("kb/")
-        is_raw = at.startswith(RAW_FOLDER + "/")
-        # A URL, or a name that was typed by hand, gives nothing to compare with.
-        if not is_raw and not expected:
+        if not at:
             return "", None
         stores = [store for store in self._stores if store.name == store_name]
         store = next((one for one in stores if os.path.lexists(os.path.join(one.folder, at))), None)
         if store is None:
             return "is gone", None
-        if is_raw:
+        if at.startswith(RAW_FOLDER + "/"):
             file = at.partition("/")[2]
             noted = registration(store, file)
             if noted.get("replaced_by"):
@@ -123,4 +138,4 @@ class Sources:
             return "cannot be read", None
         if is_retired(cited, ()):
             return "was retired", None
-        return ("changed", None) if claim_hash(cited) != expected else ("", cited)
+        return ("changed", None) if expected and claim_hash(cited) != expected else ("", cited)

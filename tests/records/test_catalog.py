@@ -129,3 +129,18 @@ def test_a_rewrite_of_an_unusual_layout_loses_no_value(repo):
     repo.write("kb/note.md", "---\n{title: Flow, status: &s draft, was: *s}\n---\nBody\n")
     repo.kb("retire", "note", "--reason", "Old")
     assert "was: draft\n" in repo.read("kb/note.md") and ids(repo, "--retired") == ["note"]
+
+
+def test_a_new_record_does_not_inherit_the_retirement_of_a_deleted_one(repo):
+    old = repo.add("Deploy")
+    successor = repo.add("Ship from main", "--supersedes", old)
+    (repo / f"kb/solutions/{old}.md").unlink()
+    assert [repo.add("Deploy"), successor] == ids(repo)
+
+
+def test_show_as_of_gives_the_text_of_that_time(repo):
+    record_id = repo.add("Deploy", summary="First wording")
+    then = repo.commit()
+    repo.write("kb/solutions/deploy.md", repo.read("kb/solutions/deploy.md").replace("First", "Second"))
+    repo.commit()
+    assert repo.kb("show", record_id, "--as-of", then, "--json").json["summary"] == "First wording"

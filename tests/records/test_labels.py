@@ -135,6 +135,7 @@ def test_the_label_is_that_of_the_tree_where_the_reader_works(proven):
         ("Do it this way", "Do it another way"),
         ("summary: Greeting", "summary: No"),
         ("sh check.sh", "make all"),
+        ("format: 1", "format: 1\napply: Something else"),
     ],
 )
 def test_an_edit_after_the_proof_gives_unverified(proven, old, new):

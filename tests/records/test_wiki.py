@@ -124,3 +124,12 @@ def test_an_index_written_by_hand_is_not_overwritten(repo):
     repo.write("kb/index.md", "# Mine\n")
     repo.kb("index", "--write", code=1)
     assert repo.read("kb/index.md") == "# Mine\n"
+
+
+@pytest.mark.parametrize("typed", ["outage-review", "raw/outage-review.md", "kb/raw/outage-review.md"])
+def test_pages_written_by_hand_go_stale_too(wiki, typed):
+    wiki.write("kb/wiki/gateway.md", f"---\nsources: [{typed}, https://example.com, a talk]\n---\nText.\n")
+    wiki.write("kb/wiki/overview.md", "---\nkind: page\nsources: [gateway]\n---\nText.\n")
+    assert stale(wiki) == []
+    wiki.write("kb/raw/outage-review.md", "Edited.\n")
+    assert stale(wiki) == ["gateway", "overview"]

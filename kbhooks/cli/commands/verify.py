@@ -10,6 +10,7 @@ from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import at_terminal, complain, say, say_json
 from kbhooks.cli.record_text import say_headline
 from kbhooks.core.errors import UsageError
+from kbhooks.core.text import shell_word
 from kbhooks.records.views import hit_fields
 
 
@@ -63,6 +64,8 @@ def command(
             say_headline(hit, hit.get("label_detail", ""))
             if hit["label"] == "failing" and (output := record.entry("proof").get("output")):
                 say(output)
+            elif hit["label"] == "stale":
+                say(f"hint: kbhooks show {shell_word(record.id)}    # what changed, and how to cite it again")
     if as_json:
         say_json({"records": results})
     elif not results:
