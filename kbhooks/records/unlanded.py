@@ -105,7 +105,7 @@ def claim(project: Project, tree: Checkout) -> None:
             while os.path.lexists(f"{folder}~{number}"):
                 number += 1
             os.rename(folder, f"{folder}~{number}")
-    if origin != (current := [birth, tree.head(), tree.branch() or ""]):
+    if origin != (current := [birth, *_position(tree)]):
         write_atomic(
             project.local_path(UNLANDED_FOLDER, name, _ORIGIN), os.fsencode("\n".join(current)), durable=False
         )
@@ -210,6 +210,16 @@ def _copy_from_branch(project: Project, mirror: str, seen: str, branch: str) -> 
         if is_note_name(name := path.partition("/")[2]):
             content = run_git(project.root, "cat-file", "--filters", f"{branch}:{path}").stdout
             write_atomic(project.local_path(UNLANDED_FOLDER, mirror, *name.split("/")), content)
+
+
+def _position(tree: Checkout) -> list[str]:
+    """A worktree's commit and branch. Only git can read them in the reftable format."""
+    if tree.branch() != ".invalid":
+        return [tree.head(), tree.branch() or ""]
+    from kbhooks.core.git import run_git
+
+    said = os.fsdecode(run_git(tree.top, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD").stdout)
+    return [said.partition("\n")[0], said.partition("refs/heads/")[2].strip()]
 
 
 def _origin(folder: str) -> list[str]:
