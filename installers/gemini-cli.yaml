@@ -4,9 +4,7 @@ detect:
   # A bare ~/.gemini may be Antigravity's.
   paths: [.gemini/settings.json, "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"]
 shows_system_message: true
-afterwards: >-
-  Start a new session in the repository's top folder, and trust it. Its shell ignores your global Git
-  config, so commits need user.name and user.email in this repository's.
+afterwards: Start a new session in the repository's top folder, and trust it.
 
 files:
   - project: AGENTS.md

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event, ToolCall
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
-# VS Code gives no exit code, so `reports_outcome` does not hold for every Copilot.
-ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), asks=True, loses_answer=False)
+_INFORMS = ("session", "prompt", "write", "after")
+ABILITIES = Abilities(informs=_INFORMS, asks=True, loses_answer=False)
+# The CLI's shell tells the exit code; VS Code's terminal does not.
+_IN_CLI_SHELL = Abilities(informs=_INFORMS, asks=True, loses_answer=False, reports_outcome=True)
 # What is said before a compaction is not heard after it.
-_BEFORE_COMPACTION = Abilities(informs=("prompt", "write", "after"), asks=True, loses_answer=False)
+_BEFORE_COMPACTION = Abilities(informs=_INFORMS[1:], asks=True, loses_answer=False)
 
 EVENT_NAMES: EventNames = {
     "session": ("SessionStart", "PreCompact", "SubagentStart"),
@@ -53,7 +55,8 @@ def parse(event_name: str, payload: Payload) -> Event | None:
     name = payloads.native_name(EVENT_NAMES, event_name, payload)
     if event_name in ("write", "after"):
         payload |= _tool_of(payload)
-    event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
+    abilities = _IN_CLI_SHELL if payload.get("tool_name") == "Bash" else ABILITIES
+    event = payloads.usual_event(event_name, payload, abilities, TOOLS)
     if parent := text(payload, "parent_agent_id"):
         # The CLI gives a subagent a session of its own, and its task as a prompt: that is its briefing.
         if event_name == "session":

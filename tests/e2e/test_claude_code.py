@@ -97,25 +97,6 @@ def test_the_rules_and_a_lesson_come_once_and_again_after_compaction(claude):
     assert (third.count(RULES), third.count(FIX)) == (1, 1)
 
 
-def test_a_require_rule_holds_a_command_back_until_the_first_step_has_succeeded(claude):
-    repo = claude.repo
-    repo.write("backup.sh", 'test "$1" = --full\n')
-    repo.write("migrate.sh", "mkdir -p build; echo ran >> build/migrations\n")
-    repo.commit()
-    rule = ("--when-command", "sh migrate.sh*", "--then", "require", "--first-command", "sh backup.sh*")
-    repo.add("Back up before migrating", *rule, apply="Take a full backup first.")
-    migrate = claude.shell("DEBUG=1 sh migrate.sh")
-
-    run = claude.run(
-        "Go ahead.",
-        *(migrate, claude.shell("sh backup.sh"), migrate, claude.shell("sh backup.sh --full"), migrate),
-        ANSWER,
-    )
-
-    assert ["back-up-before-migrating" in run.heard[step] for step in (1, 3, 5)] == [True, True, False]
-    assert repo.read("build/migrations") == "ran\n"
-
-
 @pytest.mark.parametrize("place", ["src", ".worktrees/task"])
 def test_the_hooks_fire_wherever_the_session_starts(claude, place):
     claude.repo.worktree("task")

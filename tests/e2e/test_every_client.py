@@ -1,4 +1,4 @@
-"""The same story in every real client: recall, refusal, the printed fix, and the write-back."""
+"""The stories that hold for several real clients."""
 
 import pytest
 
@@ -53,7 +53,7 @@ def test_a_session_is_reminded_refused_redirected_and_held_once(make_client, kin
 
 
 @pytest.mark.parametrize("kind", CLIENTS)
-def test_beside_a_user_install_each_hook_speaks_once_and_a_failure_brings_its_fix(make_client, kind):
+def test_beside_a_user_install_a_lesson_a_reminder_and_a_fix_each_come_once(make_client, kind):
     client = make_client(kind)
     repo = client.repo
     client.install("--scope", "user")
@@ -64,11 +64,13 @@ def test_beside_a_user_install_each_hook_speaks_once_and_a_failure_brings_its_fi
     cure = "Give each worker its own file."
     symptom = "sqlite3.OperationalError: database is locked"
     repo.add("Test database is locked", "--why", "One file.", kind="error", summary=symptom, apply=cure)
+    reminder = "Stop the server first."
+    repo.add("Checks need the port", "--when-command", "sh check.sh", "--then", "remind", apply=reminder)
 
     run = client.run(PROMPT, client.shell("sh check.sh"), ANSWER)
 
     assert (run.contexts[-1].count(RULES), run.contexts[-1].count(FIX)) == (1, 1)
-    assert cure not in run.heard[0] and run.heard[1].count(cure) == 1
+    assert [(heard.count(reminder), heard.count(cure)) for heard in run.heard] == [(0, 0), (1, 1)]
     (token,) = known_tokens(repo.project)
     assert peek(repo.project, token).calls == 1
 
@@ -94,3 +96,26 @@ def test_a_subagent_gets_the_rules_and_its_lessons_and_leaves_its_debt_to_the_pa
     assert FIX not in parent
     assert "Delegate the job." not in subagent and RULES in subagent and FIX in subagent
     assert HOLD_OPENING in run.heard[4] and "Delegate the job." in run.contexts[4]
+
+
+# Codex does not say whether a command failed.
+@pytest.mark.parametrize("kind", [kind for kind in CLIENTS if kind is not Codex])
+def test_a_require_rule_refuses_until_the_first_step_has_succeeded(make_client, kind):
+    client = make_client(kind)
+    repo = client.repo
+    client.install()
+    repo.write("backup.sh", 'test "$1" = --full\n')
+    repo.write("migrate.sh", "mkdir -p build; echo ran >> build/migrations\n")
+    repo.commit()
+    rule = ("--when-command", "sh migrate.sh*", "--then", "require", "--first-command", "sh backup.sh*")
+    repo.add("Back up before migrating", *rule, apply="Take a full backup first.")
+    migrate = client.shell("DEBUG=1 sh migrate.sh")
+
+    run = client.run(
+        "Go ahead.",
+        *(migrate, client.shell("sh backup.sh"), migrate, client.shell("sh backup.sh --full"), migrate),
+        ANSWER,
+    )
+
+    assert ["back-up-before-migrating" in run.heard[step] for step in (1, 3, 5)] == [True, True, False]
+    assert repo.read("build/migrations") == "ran\n"
