@@ -49,7 +49,7 @@ class Repo:
         repo = cls(path)
         repo.write("README.md", "# App\n")
         repo.write("src/app.py", APP)
-        repo.write(".gitignore", "build/\n*.log\n" + (".worktrees/\n" if store else ""))
+        repo.write(".gitignore", "build/\n*.log\n" + (".worktrees/\n*.kbhooks-tmp\n" if store else ""))
         if store:
             repo.write("kb/.gitkeep", "")
             repo.write(".kbhooks/config.yaml", "format: 1\n")

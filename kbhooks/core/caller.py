@@ -8,8 +8,9 @@ import time
 from kbhooks.core import journal
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import session_ids
-from kbhooks.core.errors import KbError
+from kbhooks.core.errors import KbError, is_denied
 from kbhooks.core.files import names_in, remove, write_atomic
+from kbhooks.core.receipts import leave_receipt
 from kbhooks.core.session import Session, known_tokens, token_of
 
 TYPE_CHECKING = False
@@ -62,10 +63,14 @@ def pay(
     `path` is the record's file if one was written. Raises OSError if the state cannot be saved.
     """
     if token:
-        with Session(project, token) as session:
-            session.settle(paid=True)
-            if path:
-                session.wrote_record(path)
+        try:
+            with Session(project, token) as session:
+                session.settle(paid=True)
+                if path:
+                    session.wrote_record(path)
+        except OSError as error:
+            if not (is_denied(error) and leave_receipt(project, token, how, record)):
+                raise
     details = {"session": token, "id": record, "reason": reason}
     journal.log_usage(project, how, **{name: value for name, value in details.items() if value})
 

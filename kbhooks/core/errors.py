@@ -1,5 +1,8 @@
 """The one exception that is meant for a person or an agent to read."""
 
+import errno
+import os
+
 
 class KbError(Exception):
     """A refusal: what happened, and what to type next. The CLI prints both and exits 1."""
@@ -17,17 +20,19 @@ class UsageError(KbError):
     """The command was typed wrongly. The CLI exits 2."""
 
 
+def is_denied(error: OSError) -> bool:
+    """Whether this is how a sandbox, or a read-only disk, refuses a write."""
+    return error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
+
+
 def explained(error: OSError) -> KbError:
     """A failed system call in words, with the way on."""
-    import errno
-    import os
-
     message = (
         f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error.strerror or error)
     )
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return KbError(message, "free some space, then run this again")
-    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+    if is_denied(error):
         return KbError(
             message, "run this again with write access there; in a sandbox, ask the user to approve it"
         )

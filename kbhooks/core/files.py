@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import os
 import stat
+import time
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.system import OPEN_FLAGS
+
+TEMPORARY_SUFFIX = ".kbhooks-tmp"
+_ABANDONED_SECONDS = 60
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -80,7 +84,9 @@ def write_atomic(path: str, content: str | bytes, *, mode: int | None = None, du
     os.makedirs(folder or ".", exist_ok=True)
     if mode is None and os.path.isfile(path):
         mode = stat.S_IMODE(os.stat(path).st_mode)
-    temporary = os.path.join(folder, f".{name[:40]}.{os.urandom(4).hex()}.kbhooks-tmp")
+    temporary = os.path.join(folder, f".{name[:40]}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
+    if durable:
+        _sweep(folder or ".")
     try:
         with open(temporary, "xb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
@@ -93,6 +99,18 @@ def write_atomic(path: str, content: str | bytes, *, mode: int | None = None, du
     except BaseException:
         remove(temporary)
         raise
+
+
+def _sweep(folder: str) -> None:
+    """Delete the temporary files of writers that were killed."""
+    for path in (
+        os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(TEMPORARY_SUFFIX)
+    ):
+        try:
+            if time.time() - os.lstat(path).st_mtime > _ABANDONED_SECONDS:
+                os.unlink(path)
+        except OSError:
+            continue
 
 
 def remove(path: str) -> None:

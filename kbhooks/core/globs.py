@@ -58,7 +58,8 @@ def longest_literal(pattern: str) -> str:
 
 
 def _choices(pattern: str) -> list[str]:
-    done, pending = [], [pattern]
+    done: list[str] = []
+    pending = [pattern]
     while pending and len(done) < _MOST_CHOICES:
         choice = pending.pop()
         inside, closed, after = choice.partition("}")

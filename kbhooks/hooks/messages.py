@@ -18,8 +18,10 @@ STATE_REFUSAL = (
 ANSWER_AGAIN = "Then give your whole answer to the user again: they see only your last message."
 # Commands that the human should approve, and the question.
 QUESTIONS = {
-    "here": "kbhooks: let this session write into the shared checkout?",
-    "allow": "kbhooks: allow what this repository's config asks to run or read on this machine?",
+    "here": "kbhooks: let this session write into the shared checkout?"
+    " Only a human can approve this; otherwise use `kbhooks start NAME`.",
+    "allow": "kbhooks: allow what this repository's config asks to run or read on this machine?"
+    " Only a human can approve this.",
 }
 _WAY_BACK = {
     "merge": "`kbhooks land` merges a worktree",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kbhooks.core.events import HOLD_OPENING, PASS, Decision
+from kbhooks.core.receipts import take_receipt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,11 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if event.subagent or not session.is_stored:
         return PASS
     session.handover = []
+    if receipt := take_receipt(project, session.token):
+        from kbhooks.core.journal import log_usage
+
+        session.settle(paid=True)
+        log_usage(project, receipt[0], session=session.token, id=receipt[1])
     demands: list[str] = []
     remarks: list[str] = []
     if session.records or session.unlinted:

@@ -11,7 +11,8 @@ from kbhooks.core.project import STORE_FOLDER, Project, find_project
 from kbhooks.core.session import Session, add_once
 from kbhooks.core.text import one_line, shell_word, some_of
 from kbhooks.records import unlanded
-from kbhooks.records.stores import is_note_name
+from kbhooks.records.reading import read_record
+from kbhooks.records.stores import own_store
 from kbhooks.rules.lint import lint
 
 _MOST_FINDINGS = 8
@@ -69,6 +70,10 @@ def _by_tree(project: Project, paths: list[str]) -> list[tuple[Project, list[str
 
 
 def _is_fresh_note(project: Project, session: Session, path: str) -> bool:
-    """The write hook sees an edit before it is made, so the file must show that it was."""
-    name = project.display(path).removeprefix(STORE_FOLDER + "/")
-    return is_note_name(name) and os.path.getmtime(path) >= session.started - 1
+    """Whether the file is a record, and shows that the edit which the write hook saw was made."""
+    try:
+        record = read_record(own_store(project), project.display(path).removeprefix(STORE_FOLDER + "/"))
+    except KbError:
+        return False
+    is_sound = record is not None and not record.foreign and not record.problem
+    return is_sound and os.path.getmtime(path) >= session.started - 1

@@ -1,4 +1,4 @@
-"""What a tool call has in place of a shell: a folder, a session, the write hook and a way to report errors."""
+"""What a tool call has in place of a shell: a folder, a session, the write hook and its errors."""
 
 from __future__ import annotations
 

@@ -1,9 +1,12 @@
+import errno
+import os
 import re
 import shlex
 import time
 
 import pytest
 
+from kbhooks.core.session import Session
 from tests.agent import Agent
 
 BY_HAND = """---
@@ -203,3 +206,19 @@ def test_an_allowed_path_may_gain_changes(agent):
     agent.repo.configure("guard: {allow: [docs/]}\n")
     run_blind(agent, "docs/api.md")
     assert agent.stop().action == "pass"
+
+
+@pytest.mark.parametrize("writable", ["temporary folder", "worktree"])
+def test_a_payment_from_a_sandbox_that_cannot_write_the_state_still_counts(
+    worker, tmp_path, monkeypatch, writable
+):
+    def read_only(_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setenv("TMPDIR", str(tmp_path) if writable == "temporary folder" else os.devnull)
+    worker.edit("a.py")
+    with monkeypatch.context() as sandbox:
+        sandbox.setattr(Session, "__enter__", read_only)
+        worker.kb("skip", "--reason", "a typo")
+    assert worker.repo.git("status", "--porcelain") == ""
+    assert worker.stop().action == "pass"

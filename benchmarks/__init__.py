@@ -1,0 +1,1 @@
+"""Measurements of speed, memory, tokens and recall. docs/performance.md has the figures."""

@@ -1,0 +1,83 @@
+"""A repository with kbhooks installed, in a HOME of its own, and timed processes within it."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from kbhooks.runtimes import claude_code
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_megabytes: float
+    output: str
+
+
+class BenchRepo:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "app"
+        self.env = {"HOME": str(folder), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+        (self.path / "src").mkdir(parents=True)
+        (self.path / "src/app.py").write_text("print('hello')\n")
+        self.shell("git init -q && git config user.name bench && git config user.email bench@example.invalid")
+        self.shell("git config gc.auto 0 && kbhooks install --yes --runtime claude-code")
+        self.commit()
+
+    def commit(self) -> None:
+        self.shell("git add -A && git commit -q --no-verify --allow-empty -m notes")
+
+    def shell(self, command: str, stdin: str = "", cwd: Path | None = None) -> Run:
+        """Run a command as a runtime runs a hook: through `sh -c`, with a payload on its input."""
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+            given.write(stdin.encode())
+            given.seek(0)
+            started = time.perf_counter()
+            process = subprocess.Popen(
+                ["sh", "-c", command],
+                cwd=cwd or self.path,
+                env=self.env,
+                stdin=given,
+                stdout=output,
+                stderr=output,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+            process.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            printed = output.read().decode()
+        if process.returncode:
+            raise RuntimeError(f"{command[:80]} failed: {printed}")
+        return Run(seconds, usage.ru_maxrss / 1024, printed)
+
+    def hook(self, event: str, session: str, cwd: Path | None = None, **details: str) -> Run:
+        """Run the command that `install` stored for this event."""
+        payload = claude_code.sample(event, str(cwd or self.path), session, **details)
+        return self.shell(self.stored_command(payload["hook_event_name"]), json.dumps(payload), cwd)
+
+    def stored_command(self, native_event: str) -> str:
+        hooks = json.loads((self.path / ".claude/settings.json").read_bytes())["hooks"]
+        return str(hooks[native_event][0]["hooks"][0]["command"])
+
+    def errors(self) -> str:
+        """What the hooks logged. A hook that fails is quick, so a figure counts only if this is empty."""
+        log = self.path / ".kbhooks/local/errors.log"
+        return log.read_text() if log.exists() else ""
+
+
+@contextmanager
+def bench_repo() -> Iterator[BenchRepo]:
+    with tempfile.TemporaryDirectory(prefix="kbhooks-bench-") as folder:
+        yield BenchRepo(Path(folder).resolve())
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows))

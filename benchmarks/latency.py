@@ -1,0 +1,185 @@
+"""The stored hook commands and `find`, as whole processes, beside a bare Python start.
+
+python -m benchmarks.latency [COUNT]...
+"""
+
+from __future__ import annotations
+
+import random
+import shlex
+import shutil
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+from benchmarks.bench_repo import BenchRepo, Run, bench_repo, table
+from benchmarks.notes import write_notes
+
+SIZES = (400, 18_000, 180_000)
+BARE = "`python -I -S -c pass`"
+_ROUNDS = 60
+# These take seconds on a large store, and would push the others' files out of the caches.
+_SLOW_ROUNDS = 7
+_RULES = 500
+_QMD_MOST_NOTES = 18_000
+_READ = "git status --short && rg -n greet src | head -20"
+_RULE = """---
+format: 1
+kind: solution
+title: Rule {0}
+summary: Tool{0} needs care.
+created: 2026-01-01
+updated: 2026-01-01
+when: {{{1}}}
+then: refuse
+---
+**How to apply:** Ask first.
+"""
+_WHENS = ('command: "tool{0} deploy*"', 'path: "service{0}/**/*.sql"', 'content: "legacy_call{0}("')
+
+# A row's name, what to run in round N, and text that the output must hold ("" if it must be empty).
+Case = tuple[str, Callable[[int], Run], str | None]
+
+
+def measure(count: int) -> dict[str, tuple[float, float]]:
+    """Each row's median: in seconds, and in bare starts of the same rounds."""
+    with bench_repo() as repo:
+        prompts = write_notes(repo.path / "kb", count)
+        random.Random(0).shuffle(prompts)
+        repo.commit()
+        repo.shell("kbhooks start task")
+        _settle(repo)
+        figures = _rounds(repo, [*_write_cases(repo), *_other_cases(repo, prompts)], _ROUNDS)
+        _check_a_change_is_noticed(repo)
+        for number in range(_RULES):
+            rule = _RULE.format(number, _WHENS[number % 3].format(number))
+            (repo.path / f"kb/solutions/rule-{number}.md").write_text(rule)
+        _settle(repo)
+        assert "rule-3" in repo.hook("write", "check", command="tool3 deploy").output
+        ruled = [(f"{name}, {_RULES} rules", run, wanted) for name, run, wanted in _write_cases(repo)[::2]]
+        bare = figures[BARE]
+        figures |= _rounds(repo, ruled, _ROUNDS)
+        figures |= _rounds(repo, _slow_cases(repo, prompts, count), _SLOW_ROUNDS) | {BARE: bare}
+        assert not repo.errors(), repo.errors()
+    return dict(sorted(figures.items(), key=lambda row: _place(row[0])))
+
+
+def _place(name: str) -> int:
+    order = (BARE, "write", "after", "stop", "prompt", "`kbhooks", "")
+    return next(place for place, start in enumerate(order) if name.startswith(start))
+
+
+def _write_cases(repo: BenchRepo) -> list[Case]:
+    tree = repo.path / ".worktrees/task"
+    return [
+        (
+            "write: an edit in a worktree",
+            lambda _: repo.hook("write", "w", tree, path=f"{tree}/src/app.py"),
+            "",
+        ),
+        ("write: a refused edit", lambda _: repo.hook("write", "w", path=f"{repo.path}/src/app.py"), "deny"),
+        ("write: a command that reads", lambda _: repo.hook("write", "w", command=_READ), ""),
+        (
+            "write: a refused `sed -i`",
+            lambda _: repo.hook("write", "w", command="sed -i s/a/b/ src/*.py"),
+            "deny",
+        ),
+    ]
+
+
+def _other_cases(repo: BenchRepo, prompts: list[str]) -> list[Case]:
+    def held_stop(number: int) -> Run:
+        repo.hook("write", f"h{number}", path=f"{repo.path}/.worktrees/task/src/app.py")
+        return repo.hook("stop", f"h{number}")
+
+    def prompt(number: int) -> Run:
+        return repo.hook("prompt", f"p{number}", prompt=prompts[number % len(prompts)])
+
+    return [
+        ("after: a command succeeded", lambda _: repo.hook("after", "w", command=_READ), ""),
+        ("stop: nothing owed", lambda _: repo.hook("stop", "idle"), ""),
+        ("stop: held", held_stop, "block"),
+        ("prompt: records injected", prompt, "leads to check"),
+        (
+            "prompt: nothing matches",
+            lambda _: repo.hook("prompt", "w", prompt="Thanks, that looks right. Go on."),
+            None,
+        ),
+        (
+            "`kbhooks find`",
+            lambda n: repo.shell(f"kbhooks find {shlex.quote(prompts[n % len(prompts)])}"),
+            "unverified",
+        ),
+    ]
+
+
+def _slow_cases(repo: BenchRepo, prompts: list[str], count: int) -> list[Case]:
+    def rare_word(number: int) -> str:
+        return shlex.quote(max(prompts[number].split(), key=len).strip(".,?"))
+
+    def stop_after_build(_: int) -> Run:
+        repo.hook("write", "build", command="make")
+        return repo.hook("stop", "build")
+
+    cases: list[Case] = [("stop: after `make`, with `git status`", stop_after_build, "")]
+    if shutil.which("rg"):
+        cases.append(("`rg -il WORD kb`", lambda number: repo.shell(f"rg -il {rare_word(number)} kb"), ".md"))
+    if shutil.which("qmd") and count <= _QMD_MOST_NOTES:
+        repo.shell("qmd collection add kb --name kb")
+        cases.append(
+            ("`qmd search WORD`", lambda number: repo.shell(f"qmd search {rare_word(number)}"), "qmd://")
+        )
+    return cases
+
+
+def _rounds(repo: BenchRepo, cases: list[Case], rounds: int) -> dict[str, tuple[float, float]]:
+    """The cases take turns, so that a slow moment of the machine falls on all alike."""
+    bare = f"{shlex.quote(sys.executable)} -I -S -c pass; exit 0"
+    cases = [(BARE, lambda _: repo.shell(bare), ""), *cases]
+    runs: dict[str, list[Run]] = {name: [] for name, _, _ in cases}
+    for number in range(rounds + 1):
+        for name, run, _ in cases:
+            runs[name].append(run(number))
+    medians = {}
+    for name, _, wanted in cases:
+        # The first round fills the caches. A run that did not do its job is not timed.
+        good = [
+            run
+            for run in runs[name][1:]
+            if wanted is None or (wanted in run.output if wanted else not run.output)
+        ]
+        assert len(good) > rounds * 0.7, f"{name}: {runs[name][-1].output}"
+        medians[name] = statistics.median(run.seconds for run in good)
+    return {name: (seconds, seconds / medians[BARE]) for name, seconds in medians.items()}
+
+
+def _settle(repo: BenchRepo) -> None:
+    """Index, and let the clock pass the last write: what is newer than a tick is read again each time."""
+    for _ in range(2):
+        repo.shell("kbhooks find timeout; sync")
+        time.sleep(2.1)
+
+
+def _check_a_change_is_noticed(repo: BenchRepo) -> None:
+    note = repo.path / "kb/lessons/quokka.md"
+    note.write_text("# Quokka exporter drops wombat rows\n\nFlush the quokka exporter before it closes.\n")
+    question = "why does the quokka exporter drop wombat rows"
+    assert "Flush the quokka" in repo.hook("prompt", "added", prompt=question).output
+    note.unlink()
+    assert "quokka" not in repo.hook("prompt", "deleted", prompt=question).output
+
+
+def report(figures: dict[int, dict[str, tuple[float, float]]]) -> str:
+    def cell(row: str, count: int) -> str:
+        if row not in figures[count]:
+            return "not run"
+        seconds, starts = figures[count][row]
+        return f"{starts:.2f} ({seconds * 1000:.0f} ms)"
+
+    rows = [[row, *(cell(row, count) for count in figures)] for row in figures[min(figures)]]
+    return table(["in bare starts", *(f"{count:,} notes" for count in figures)], rows)
+
+
+if __name__ == "__main__":
+    print(report({count: measure(count) for count in map(int, sys.argv[1:] or SIZES)}))
