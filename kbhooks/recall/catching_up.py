@@ -22,8 +22,6 @@ _BATCH_CHARS = 16_000_000
 # What a note adds to a transaction beyond its body.
 _NOTE_CHARS = 500
 _CHECKED_AT_ONCE = 2000
-# A file system's clock ticks coarsely: a file changed this lately could change again and keep its stamp.
-_TICK_SECONDS = 0.02
 _LOGGED_PROBLEMS = 10
 
 
@@ -59,7 +57,7 @@ class _Work:
         """Index the notes that came and drop those that went. New subfolders join the list."""
         listings = []
         for folder in folders:
-            stamp = _settled_stamp(folder)
+            stamp = folder.stamp_of(settled=True)
             if stamp is None or stamp != folder.stamp:
                 names = self._names_in(folder, folders)
                 known = {
@@ -141,7 +139,7 @@ class _Work:
         if not is_note_name(os.fsdecode(name)):
             return
         self._begin()
-        stamp = _settled_stamp(folder, name)
+        stamp = folder.stamp_of(name, settled=True)
         for note, known in self._rows(
             "SELECT id, stamp FROM notes WHERE folder = ? AND name = ?", folder.number, name
         ):
@@ -185,13 +183,3 @@ class _Work:
     def _keep_time(self) -> None:
         if time.monotonic() > self._deadline:
             raise _OutOfTime
-
-
-def _settled_stamp(folder: Folder, name: bytes = b"") -> int | None:
-    """None, which matches no stamp, for a file that must be looked at once more."""
-    stamp = folder.stamp_of(name)
-    try:
-        age = time.time() - os.stat(folder.path + name).st_ctime if stamp != GONE else _TICK_SECONDS
-    except OSError:
-        return None
-    return None if 0 <= age < _TICK_SECONDS else stamp

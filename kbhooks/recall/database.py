@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from kbhooks.records.stores import Store
 
 # Raise it with any change to the tables, or to the terms that a note gives: the index is then rebuilt.
-VERSION = 2
+VERSION = 3
 MEMORY = ":memory:"
-# In front of a term of the title, summary or tags. Such a term is also there without it.
+# In front of a term of the title, summary or tags. It is also there without this.
 HEAD = "^"
+# A cited file is known by at most this many of its path's last parts.
+PATH_PARTS = 9
 
 Error = _sqlite3.Error
 
@@ -33,13 +35,14 @@ CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes);
 CREATE TABLE IF NOT EXISTS folders(id INTEGER PRIMARY KEY, store, name, stamp, checked);
 CREATE TABLE IF NOT EXISTS notes(id INTEGER PRIMARY KEY, folder, name, stamp, stem, UNIQUE(folder, name));
 CREATE INDEX IF NOT EXISTS stems ON notes(stem);
-CREATE TABLE IF NOT EXISTS texts(id INTEGER PRIMARY KEY, title, head, body, marks);
+CREATE TABLE IF NOT EXISTS texts(id INTEGER PRIMARY KEY, title, head, body, marks, share);
 CREATE TABLE IF NOT EXISTS facts(note, kind, key, PRIMARY KEY(note, kind, key)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS kinds ON facts(kind, key);
 CREATE TABLE IF NOT EXISTS terms(term PRIMARY KEY, notes, heads) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS spellings(shape PRIMARY KEY, words);
 CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
     terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '^='");
+INSERT INTO postings(postings, rank) VALUES('hashsize', 33554432);
 INSERT OR IGNORE INTO totals VALUES(1, {VERSION}, 0);
 COMMIT;
 """

@@ -16,6 +16,8 @@ TOUCHED = "touched"
 # Up to this many notes, every call looks at every file.
 SMALL_STORE = 500
 GONE = 0
+# A file system's clock ticks coarsely: a file changed this lately could change again and keep its stamp.
+TICK_SECONDS = 0.012
 # In a larger store, so many files are looked at in each call, and others in the next.
 _SWEPT = 16
 # A tool call may wait long for the human's approval between the write hook and the edit.
@@ -38,12 +40,17 @@ class Folder:
         # The name after which its files are still to be compared with their stamps; None if all were.
         self.checked: bytes | None = None
 
-    def stamp_of(self, name: bytes = b"") -> int:
-        """A number that changes whenever this file, or the folder itself, does."""
+    def stamp_of(self, name: bytes = b"", settled: bool = False) -> int | None:
+        """A number that changes whenever this file, or the folder itself, does.
+
+        With `settled` it is None, which matches no stamp, for a file that must be looked at once more.
+        """
         try:
             status = os.stat(self.path + name if self.path else b"")
         except OSError:
             return GONE
+        if settled and 0 <= time.time() - status.st_ctime < TICK_SECONDS:
+            return None
         return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 

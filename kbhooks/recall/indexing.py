@@ -3,44 +3,50 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, repeat
 
 from kbhooks.core import fastjson
-from kbhooks.recall.database import HEAD, Index, mark, storable
+from kbhooks.recall.database import HEAD, PATH_PARTS, Index, mark, storable
 from kbhooks.recall.terms import Analyzer, shape_of
 from kbhooks.records.record import Record
 from kbhooks.records.retirement import is_retired
 from kbhooks.records.trigger import read_trigger
 
-# A note's terms: those of its title, the rest of its head, its body, and its marks.
-Texts = tuple[str, str, str, str]
+# A row of `texts`.
+Row = tuple[int, str, str, str, str, int]
+
+# Counting every body's terms would take longer than indexing them, and only a common term's count matters.
+# So past this many notes, one in every few is counted, for all of them.
+_COUNTED_IN_FULL = 1000
+_SAMPLING = 16
+_REMEMBERED_WORDS = 300_000
 
 
 class Writer:
-    """Changes the index inside the caller's transaction, which must end with `finish`."""
+    """Changes the index inside the caller's transaction, which must end with `finish`.
+
+    Each step is taken for many notes in a row: its tables then stay in the processor's cache.
+    """
 
     def __init__(self, index: Index) -> None:
         self._index = index
+        self._execute = index.connection.cursor().execute
         self._analyzer = Analyzer()
-        self._gained: Counter[str] = Counter()
-        self._lost: Counter[str] = Counter()
-        self._notes = 0
+        self._mark = cache(mark)
+        # The notes that wait for `finish`, by number: their title, the rest of their head, body and marks.
+        self._waiting: dict[int, tuple[str, str, str, str]] = {}
+        self._removed: list[Row] = []
 
     def add(self, note: int, record: Record) -> None:
         """Make a record searchable under this number."""
-        terms = self._analyzer.terms
-        head = " ".join([record.summary, *record.tags, *record.keywords])
-        marks = [mark("kind", record.kind), *(mark("tag", tag) for tag in record.tags)]
+        marks = [self._mark("kind", record.kind), *[self._mark("tag", tag) for tag in record.tags]]
         for path in record.cited_paths():
-            parts = path.split("/")[-9:]
+            parts = path.split("/")[-PATH_PARTS:]
             marks += (mark("path", path), *(mark("file", "/".join(parts[at:])) for at in range(len(parts))))
-        # The spaces at the ends let a search for ` term ` find the first and the last too.
-        texts = (f" {terms(record.title)} ", f" {terms(head)} ", f" {terms(record.body)} ", " ".join(marks))
-        postings = _postings(texts)
-        execute = self._index.connection.execute
-        execute("INSERT INTO texts VALUES(?, ?, ?, ?, ?)", (note, *texts))
-        execute("INSERT INTO postings(rowid, terms) VALUES(?, ?)", (note, " ".join(postings)))
-        self._gained.update(postings)
-        self._notes += 1
+        head = " ".join([record.summary, *record.tags, *record.keywords])
+        self._waiting[note] = (record.title, head, record.body, " ".join(marks))
 
     def add_if_live(self, note: int, record: Record) -> None:
         """Index a store's record, with what the hooks must know of it without opening its file."""
@@ -69,41 +75,51 @@ class Writer:
         self._index.rows("INSERT OR IGNORE INTO facts VALUES(?, ?, ?)", note, kind, storable(key))
 
     def remove(self, note: int) -> None:
-        rows = self._index.rows
-        for texts in rows("SELECT title, head, body, marks FROM texts WHERE id = ?", note):
-            postings = _postings(texts)
-            rows(
-                "INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?)",
-                note,
-                " ".join(postings),
-            )
-            self._lost.update(postings)
-            self._notes -= 1
-        rows("DELETE FROM texts WHERE id = ?", note)
-        rows("DELETE FROM facts WHERE note = ?", note)
-        rows("DELETE FROM notes WHERE id = ?", note)
+        self._waiting.pop(note, None)
+        self._removed += self._index.rows("SELECT * FROM texts WHERE id = ?", note)
+        for rows in ("texts WHERE id", "facts WHERE note", "notes WHERE id"):
+            self._execute(f"DELETE FROM {rows} = ?", (note,))
 
     def finish(self) -> None:
-        """Bring the counts and the vocabulary in line with what was added and removed."""
-        counts, connection = self._gained, self._index.connection
-        counts.subtract(self._lost)
-        terms = sorted(term for term in counts if term[0] != HEAD)
-        connection.executemany(
+        """Bring the postings, the counts and the vocabulary in line with what was added and removed."""
+        terms, write = self._analyzer.terms, self._index.connection.executemany
+        added = [
+            (note, terms(title), terms(head), " " + terms(body), marks, _share(note, notes))
+            for notes, (note, (title, head, body, marks)) in enumerate(
+                self._waiting.items(), self._index.notes
+            )
+        ]
+        write("INSERT INTO texts VALUES(?, ?, ?, ?, ?, ?)", added)
+        write(
+            "INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?)",
+            _postings(sorted(self._removed)),
+        )
+        write("INSERT INTO postings(rowid, terms) VALUES(?, ?)", _postings(added))
+        self._save_counts(added)
+        self._save_spellings()
+        for saved in (self._waiting, self._removed, self._analyzer.words):
+            saved.clear()
+        if len(self._analyzer) > _REMEMBERED_WORDS:
+            self._analyzer.clear()
+
+    def _save_counts(self, added: list[Row]) -> None:
+        counts = _counts(added)
+        for gained, lost in zip(counts, _counts(self._removed), strict=True):
+            gained.subtract(lost)
+        terms = sorted({*self._analyzer.words.values(), *counts[0], *counts[1]})
+        self._index.connection.executemany(
             "INSERT INTO terms VALUES(?, ?, ?) ON CONFLICT(term) DO UPDATE"
             " SET notes = notes + excluded.notes, heads = heads + excluded.heads",
-            [(term, counts[term], counts.get(HEAD + term, 0)) for term in terms],
+            zip(terms, *(map(counter.get, terms, repeat(0)) for counter in counts), strict=True),
         )
-        connection.executemany("DELETE FROM terms WHERE term = ? AND notes < 1", zip(self._lost))
-        self._index.rows("UPDATE totals SET notes = notes + ?", self._notes)
-        self._save_spellings()
-        self._gained, self._lost = Counter(), Counter()
-        self._notes = 0
+        self._execute("UPDATE totals SET notes = notes + ?", (len(added) - len(self._removed),))
+        self._index.read_totals()
 
     def _save_spellings(self) -> None:
         shapes: dict[str, set[str]] = {}
-        for word in self._analyzer.spellings:
-            shapes.setdefault(shape_of(word[0], len(word)), set()).add(word)
-        self._analyzer.spellings.clear()
+        for word in filter(str.isalpha, self._analyzer.words):
+            if len(word) > 3:
+                shapes.setdefault(shape_of(word[0], len(word)), set()).add(word)
         for shape, words in self._index.rows_in("SELECT * FROM spellings WHERE shape IN", list(shapes)):
             shapes[shape].update(words.split())
         self._index.connection.executemany(
@@ -112,7 +128,28 @@ class Writer:
         )
 
 
-def _postings(texts: Texts) -> set[str]:
-    title, head, body, marks = texts
-    heads = (title + head).split()
-    return {*heads, *map(HEAD.__add__, heads), *body.split(), *marks.split()}
+def _share(note: int, notes_before: int) -> int:
+    """For how many notes this one's terms are counted."""
+    if notes_before < _COUNTED_IN_FULL:
+        return 1
+    return 0 if note % _SAMPLING else _SAMPLING
+
+
+def _postings(rows: list[Row]) -> Iterator[tuple[int, str]]:
+    """All that each note is found by."""
+    for note, title, head, body, marks, _ in rows:
+        heads = f" {title}{head}".rstrip().replace(" ", f" {HEAD}")
+        yield note, f"{heads} {title}{head}{body}{marks}"
+
+
+def _counts(rows: list[Row]) -> tuple[Counter[str], Counter[str]]:
+    """For each term, in how many of these notes it is, and in how many of their heads or marks."""
+    in_notes: Counter[str] = Counter()
+    for share in (1, _SAMPLING):
+        texts = (title + head + body for _, title, head, body, _, own in rows if own == share)
+        in_notes.update({term: count * share for term, count in _holders(texts).items()})
+    return in_notes, _holders(title + head + marks for _, title, head, _, marks, _ in rows)
+
+
+def _holders(texts: Iterator[str]) -> Counter[str]:
+    return Counter(chain.from_iterable(map(set, map(str.split, texts))))

@@ -1,31 +1,32 @@
 """What is known of words before any note is read. The lists are model-written.
 
-Each is one text with a space on both sides of every word: a hook searches that faster than it builds a set.
+The lists of stems have a space on both sides of each: a hook searches a text faster than it builds a set.
 """
 
 from __future__ import annotations
 
 # The most that a term can weigh. Rarity beyond this says more about the store's size than about the term.
 TELLING = 4.5
-_COMMON_WEIGHT = 2.5
-_EVERYDAY_WEIGHT = 0.7
+_COMMON_WEIGHT = 3.0
+EVERYDAY = 0.7
 
 # Never indexed, and never searched for.
-STOP_WORDS = (
-    " a about above after again against all almost along already also although always am an and another "
-    "any anybody anyone anything anyway are aren around as at be because been before being below between "
-    "both but by can cannot cant could couldn did didn didnt do does doesn doesnt doing don done dont "
-    "down during each either else enough etc even ever every everyone everything few for from further get "
-    "gets getting go goes going gone got had hadn has hasn have haven having he her here hers him his how "
-    "however if im in instead into is isn isnt it its itself ive just least less let lets like ll many "
-    "may maybe me might mine more most much must my myself neither no nobody none nor not nothing now of "
-    "off oh ok okay on once one ones only onto or other others our ours ourselves out over own per "
-    "perhaps please pls quite rather re really same shall she should shouldn since so some somebody "
-    "somehow someone something sometimes somewhere still such than thank thanks that the their theirs "
-    "them themselves then there these they thing things this those though through thus to too under "
-    "unless until up upon us use used uses using ve very via want wanted wants was wasn we well were "
-    "weren what whatever when whenever where whether which while who whom whose why will with within "
-    "without won wont would wouldn yeah yep yes yet you your yours yourself "
+STOP_WORDS = frozenset(
+    """
+    a about above after again against all almost along already also although always am an and another any
+    anybody anyone anything anyway are aren around as at be because been before being below between both but
+    by can cannot cant could couldn did didn didnt do does doesn doesnt doing don done dont down during each
+    either else enough etc even ever every everyone everything few for from further get gets getting go goes
+    going gone got had hadn has hasn have haven having he her here hers him his how however if im in instead
+    into is isn isnt it its itself ive just least less let lets like ll many may maybe me might mine more
+    most much must my myself neither no nobody none nor not nothing now of off oh ok okay on once one ones
+    only onto or other others our ours ourselves out over own per perhaps please pls quite rather re really
+    same shall she should shouldn since so some somebody somehow someone something sometimes somewhere still
+    such than thank thanks that the their theirs them themselves then there these they thing things this
+    those though through thus to too under unless until up upon us use used uses using ve very via want
+    wanted wants was wasn we well were weren what whatever when whenever where whether which while who whom
+    whose why will with within without won wont would wouldn yeah yep yes yet you your yours yourself
+    """.split()  # noqa: SIM905
 )
 # Stems that any conversation about code is full of, and the small words of some other languages.
 _EVERYDAY = (
@@ -66,7 +67,7 @@ def general_weight(term: str) -> float:
     """How much a term can tell at most, even where few notes have it."""
     spaced = f" {term} "
     if spaced in _EVERYDAY or (not term.isascii() and _is_grammar(term)):
-        return _EVERYDAY_WEIGHT
+        return EVERYDAY
     return _COMMON_WEIGHT if spaced in _COMMON or (len(term) < 3 and term.isdecimal()) else TELLING
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import log
 
-from kbhooks.recall.database import mark
+from kbhooks.recall.database import PATH_PARTS, mark
 from kbhooks.recall.lexicon import general_weight
 from kbhooks.recall.terms import Analyzer, is_unspaced
 
@@ -18,8 +18,8 @@ _FAILURES = ("error", "fail", "fatal", "exception", "panic", "denied", "cannot")
 _FAILURE_LINES = 20
 _LINE_CHARS = 300
 # A long prompt is judged by its best stretch of this many terms, or chance matches would add up.
-_PASSAGE_TERMS = 24
-_PART_SHARE = 0.3
+_PASSAGE_TERMS = 40
+_PART_SHARE = 0.2
 _MOST_FILES = 30
 _AROUND_FILES = str.maketrans("\\\"'`()[]{}<>,;:#@=|*?!", "/" + " " * 21)
 
@@ -36,7 +36,7 @@ class Query:
             "SELECT * FROM terms WHERE term IN", [*dict.fromkeys(self.sequence), *file_marks]
         )
         # For each term that a note has: how many notes have it, and how many of them in their head.
-        self.counts: dict[str, tuple[int, int]] = {term: (notes, heads) for term, notes, heads in found}
+        self.counts: dict[str, tuple[int, int]] = {row[0]: _counts(*row[1:]) for row in found}
         # For each named file that is cited, by its mark: how many notes cite it.
         self.files = {one: self.counts.pop(one)[0] for one in file_marks if one in self.counts}
         self._words = file_marks
@@ -52,7 +52,7 @@ class Query:
 
     def words_for(self, terms: list[str]) -> list[str]:
         """The prompt's own words for these terms."""
-        words = {term: word for word, term in self._analyzer.spellings.items()} | self._words
+        words = {term: word for word, term in self._analyzer.words.items()} | self._words
         return [words.get(term, term) for term in terms]
 
     def _weight(self, term: str, notes: int) -> float:
@@ -64,28 +64,30 @@ class Query:
 
     def _discount_identifiers(self) -> None:
         """An identifier gives itself and its parts, but is one piece of evidence."""
-        alone = set(self._analyzer.values())
         for word, terms in self._analyzer.items():
-            whole, *parts = terms.split(" ")
+            whole, *parts = terms.split() or [""]
             if parts and word.isascii() and whole in self.weights:
-                for term in set(parts) - alone if whole in self.counts else [whole]:
-                    if term in self.weights:
-                        self.weights[term] *= _PART_SHARE
-                        alone.add(term)
+                # A part that the prompt also has as a word of its own keeps its weight.
+                once = {part for part in parts if 0 < self.sequence.count(part) <= self.sequence.count(whole)}
+                for term in once if whole in self.counts else [whole]:
+                    self.weights[term] *= _PART_SHARE
 
     def _mend(self, index: Index, complete: bool) -> None:
-        unknown = {term: word for word, term in self._analyzer.spellings.items() if term not in self.counts}
-        if complete:
-            unknown = {term: term for term in self.sequence if term not in self.counts} | unknown
+        unknown = {term: word for word, term in self._analyzer.words.items() if term not in self.counts}
         if not unknown:
             return
         from kbhooks.recall.spelling import mended
 
         better = mended(index, {term: unknown[term] for term in self.sequence if term in unknown}, complete)
         for typo, (term, notes, heads) in better.items():
-            self.counts[term] = (notes, heads)
+            self.counts[term] = _counts(notes, heads)
             self._words[term] = unknown[typo]
         self.sequence = [better[term][0] if term in better else term for term in self.sequence]
+
+
+def _counts(notes: int, heads: int) -> tuple[int, int]:
+    """The count of notes is from a sample, which may have missed a rare term."""
+    return max(notes, heads, 1), heads
 
 
 def _excerpt(text: str) -> str:
@@ -108,6 +110,6 @@ def _file_marks(text: str) -> dict[str, str]:
     for file in files[-_MOST_FILES:]:
         # The prompt may give the end of a cited path, or an absolute path that ends in one.
         marks[mark("file", file)] = file
-        parts = file.split("/")[-9:]
+        parts = file.split("/")[-PATH_PARTS:]
         marks |= {mark("path", "/".join(parts[start:])): file for start in range(1, len(parts))}
     return marks

@@ -9,6 +9,7 @@ from __future__ import annotations
 from math import log
 
 from kbhooks.recall.database import HEAD
+from kbhooks.recall.lexicon import EVERYDAY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,20 +24,19 @@ _MOST_LISTS = 40
 # How many postings are read: this many, and one more for every so many notes.
 _POSTINGS = 1200
 _NOTES_PER_POSTING = 20
-_HEAD_SHARE = 2
+_HEAD_SHARE = 3
 _SHARED_POSTINGS = 200
 
 # BM25F: what a mention in the title or the rest of the head counts, in mentions in a body of usual length.
 _TITLE = 4
-_B = 0.3
 _SUMMARY = 4
 _SATURATION = 4
-_USUAL_HEAD = 200
-_USUAL_BODY = 4000
-_COVERAGE_POWER = 0.3
+_USUAL_HEAD = 300
+_USUAL_BODY = 2000
+_COVERAGE_POWER = 0.2
 
 # The score to reach rises with the store, from the first figure at one note to the second at the third.
-_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.6, 4.6, 400
+_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.7, 5.1, 400
 # It rises further by a share of what the note in this place scores, which shows what chance alone gives.
 _CHANCE_PLACE = 10
 _CHANCE_SHARE = 1 / 3
@@ -53,6 +53,8 @@ class Match:
         self.score = 0.0
         # The weighted share of the query that the note holds, from 0 to 1.
         self.coverage = 0.0
+        # The query is about what the title or summary says, and does not just share words with the body.
+        self.is_direct = False
         self.terms: list[str] = []
 
 
@@ -63,9 +65,10 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
         _candidates(index, query, count, marks),
     )
     matches = [_match(query, *row[:5]) for row in rows]
-    bar = _bar(index.notes, query, sorted([match.score for match in matches], reverse=True))
+    scores = sorted([match.score for match in matches], reverse=True)
+    chance = scores[_CHANCE_PLACE - 1] if len(scores) >= _CHANCE_PLACE else 0
     for match, row in zip(matches, rows, strict=True):
-        match.score /= bar
+        match.score /= _bar(index.notes, len(query.passages), match.is_direct) + _CHANCE_SHARE * chance
         if cited := [file for file in query.files if file in row[5]]:
             match.score += min(1, _FEW_CITING / min(map(query.files.__getitem__, cited))) ** 0.5
             match.coverage = 1
@@ -88,8 +91,9 @@ def _candidates(index: Index, query: Query, count: int, marks: Sequence[str]) ->
         if length > left:
             unread.append((term, weight))
             continue
-        left -= length
-        for note in index.holding([term, *marks], length):
+        notes = index.holding([term, *marks], left)
+        left -= length if marks else len(notes)
+        for note in notes:
             worth[note] = so_far(note, 0.0) + weight
     if len(unread) * 2 > len(lists[:_MOST_LISTS]):
         _add_shared(index, unread, marks, count, worth)
@@ -120,10 +124,11 @@ def _match(query: Query, note: int, stem: str, title: str, head: str, body: str)
     in_body = list(filter(weights.__contains__, body.split()))
     per_head, per_body = (
         _SUMMARY / (0.5 + 0.5 * len(head) / _USUAL_HEAD),
-        1 / (_B + (1 - _B) * len(body) / _USUAL_BODY),
+        1 / (0.3 + 0.7 * len(body) / _USUAL_BODY),
     )
     for term in set(in_head):
         mentions[term] = mentions.get(term, 0.0) + min(in_head.count(term), 2) * per_head
+    headed = {term for term in mentions if weights[term] > EVERYDAY}
     for term in set(in_body):
         mentions[term] = mentions.get(term, 0.0) + in_body.count(term) * per_body
     for term in _quoted(query.sequence, mentions, body):
@@ -141,6 +146,7 @@ def _match(query: Query, note: int, stem: str, title: str, head: str, body: str)
             score *= coverage**_COVERAGE_POWER * (1 + len(shared & titled) / (len(titled) + 2))
             if score > match.score:
                 match.score, match.coverage = score, coverage
+                match.is_direct = len(shared & headed) > 1 or coverage > 0.5
     return match
 
 
@@ -155,11 +161,9 @@ def _quoted(sequence: list[str], mentions: dict[str, float], body: str) -> set[s
     return quoted
 
 
-def _bar(notes: int, query: Query, scores: list[float]) -> float:
+def _bar(notes: int, passages: int, is_direct: bool) -> float:
     """The score that chance is unlikely to reach, given how many notes and passages had a try."""
     growth = min(1, log(max(notes, 1)) / log(_LARGE_STORE))
-    chance = scores[_CHANCE_PLACE - 1] if len(scores) >= _CHANCE_PLACE else 0
-    bar = (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (
-        1 + _PER_DOUBLING * log(len(query.passages), 2)
-    )
-    return bar + _CHANCE_SHARE * chance
+    if not is_direct:
+        growth = (1 + growth) / 2
+    return (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (1 + _PER_DOUBLING * log(passages, 2))

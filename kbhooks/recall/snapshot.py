@@ -12,7 +12,7 @@ from kbhooks.core.environment import user_config_folder
 from kbhooks.core.files import stamp, write_atomic
 from kbhooks.core.project import Project
 from kbhooks.recall.database import MEMORY, Index
-from kbhooks.recall.freshness import TOUCHED, folders_of, touched_paths
+from kbhooks.recall.freshness import TICK_SECONDS, TOUCHED, folders_of, touched_paths
 from kbhooks.recall.index import consult
 from kbhooks.recall.lookups import SNAPSHOTS
 from kbhooks.records.stores import UNLANDED_FOLDER
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 # In a store of up to this many notes, the write hook can afford to look at every file.
 _TINY_STORE = 24
 _RECORDS_PER_FILE = 20
-_TICK_SECONDS = 0.02
 
 
 def take_snapshot(project: Project) -> tuple[list[Watch], bytes]:
@@ -93,6 +92,6 @@ def _signs(index: Index) -> list[str]:
 
 def _changed(path: str, since: float) -> bool:
     try:
-        return since - _TICK_SECONDS < os.stat(path).st_ctime < time.time() + _TICK_SECONDS
+        return since - TICK_SECONDS < os.stat(path).st_ctime < time.time() + TICK_SECONDS
     except OSError:
         return False

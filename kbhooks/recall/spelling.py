@@ -16,8 +16,13 @@ _SUBSTITUTABLE = 6
 
 def mended(index: Index, unknown: dict[str, str], complete: bool) -> dict[str, tuple[str, int, int]]:
     """For each unknown term, given with its word, the row of the commonest term that it may stand for."""
-    typos = [(term, word) for term, word in unknown.items() if general_weight(term) == TELLING][:_MOST_TYPOS]
-    shapes = {shape_of(word[0], len(word) + more) for _, word in typos for more in (-1, 0, 1)}
+    typos = [
+        (term, word) for term, word in unknown.items() if word.isalpha() and general_weight(term) == TELLING
+    ]
+    del typos[_MOST_TYPOS:]
+    shapes = {
+        shape_of(word[0], len(word) + more) for _, word in typos if len(word) > 3 for more in (-1, 0, 1)
+    }
     spellings = dict(index.rows_in("SELECT * FROM spellings WHERE shape IN", list(shapes)))
     guesses = {term: sorted(set(map(stem, _neighbours(word, spellings)))) for term, word in typos}
     wanted = [guess for some in guesses.values() for guess in some]
@@ -25,12 +30,12 @@ def mended(index: Index, unknown: dict[str, str], complete: bool) -> dict[str, t
     better = {}
     for term, word in typos:
         known = [rows[guess] for guess in guesses[term] if guess in rows]
-        if not known and complete and word.isalpha() and (len(word) > 2 or is_unspaced(word)):
+        if not known and complete and (len(word) > 2 or is_unspaced(word)):
             known = index.rows(
                 "SELECT * FROM terms WHERE term > ? AND term < ? LIMIT 200", term, term + "\U0010ffff"
             )
         if known:
-            better[term] = max(known, key=lambda row: row[1])
+            better[term] = max(known, key=lambda row: row[1] + row[2])
     return better
 
 

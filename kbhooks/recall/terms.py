@@ -26,6 +26,8 @@ _DERIVATIONS = (
     ("ly", ""),
 )
 _DERIVED = tuple(suffix for suffix, _ in _DERIVATIONS)
+# No rule applies to a word that ends in one of these, unless it is doubled.
+_PLAIN_ENDS = "abcfhijklmopquvwx0123456789"
 _SCRIPTS_WITHOUT_SPACES = (
     ("\u0e00", "\u0eff"),  # Thai, Lao
     ("\u1780", "\u17ff"),  # Khmer
@@ -37,50 +39,55 @@ _SCRIPTS_WITHOUT_SPACES = (
 
 
 class Analyzer(dict[bytes, str]):
-    """Maps each word to its terms, and remembers it: a known word then costs no Python code."""
+    """Maps each word to its terms, each followed by a space. A word that it has met costs no Python code."""
 
     def __init__(self) -> None:
-        # The plain words met so far, each with its term, for mending a prompt's spelling.
-        self.spellings: dict[str, str] = {}
+        # Each word or part of one that gave a term, in lower case, with that term.
+        self.words: dict[str, str] = {}
 
     def terms(self, text: str) -> str:
-        """The text's terms in order, with a space between them."""
-        words = text.encode("utf-8", "replace").translate(_SPACED).split()
-        return " ".join(filter(None, map(self.__getitem__, words)))
+        """The text's terms in order, each followed by a space."""
+        return "".join(map(self.__getitem__, text.encode("utf-8", "replace").translate(_SPACED).split()))
 
     def __missing__(self, word: bytes) -> str:
-        text = word.decode()
-        pieces = [text] if word.isascii() else _pieces(text)
-        found = self[word] = " ".join(filter(None, map(self._terms_of_piece, pieces)))
+        if word.isalpha() and word.islower() and len(word) <= _LONGEST_WORD:
+            found = self._term(word.decode())
+        elif not word.isascii():
+            found = "".join(map(self._terms_of_piece, _pieces(word.decode())))
+        elif word.istitle() and word.isalpha():
+            found = self[word.lower()]
+        else:
+            found = self._terms_of_piece(word.decode())
+        self[word] = found
         return found
 
     def _terms_of_piece(self, piece: str) -> str:
         if len(piece) > _LONGEST_WORD:
             return ""
-        if piece.isalpha() and (piece.islower() or piece.istitle() or piece.isupper()):
-            return self._term(piece)
-        parts = _identifier_parts(piece)
-        whole = ["".join(parts)] if len(parts) > 1 else []
-        return " ".join(filter(None, map(self._term, whole + parts)))
+        if piece.isalpha() and piece.islower():
+            return self._term(piece.casefold())
+        parts = [part.casefold() for part in _identifier_parts(piece)]
+        whole = self._term("".join(parts)) if len(parts) > 1 else ""
+        return whole + "".join(
+            [self[part.encode()] if part.isascii() and part != piece else self._term(part) for part in parts]
+        )
 
     def _term(self, word: str) -> str:
-        word = word.casefold()
-        if f" {word} " in STOP_WORDS or (len(word) < 2 and not is_unspaced(word)):
+        if word in STOP_WORDS or (len(word) < 2 and not is_unspaced(word)):
             return ""
-        term = stem(word)
-        if len(word) > 3 and word.isalpha():
-            self.spellings[word] = term
-        return term
+        term = self.words[word] = stem(word)
+        return term + " "
 
 
 def stem(word: str) -> str:
     """The part that a lower-case word shares with its other forms."""
-    if len(word) < 4:
+    if len(word) < 4 or (word[-1] in _PLAIN_ENDS and word[-1] != word[-2]):
         return word
     if not word.isascii():
         return _russian_stem(word) if "а" <= word[-1] <= "я" else word
-    word = _uninflected(word)
-    if word.endswith(_DERIVED):
+    if word[-1] in "sgd":
+        word = _uninflected(word)
+    if len(word) > 5 and word.endswith(_DERIVED):
         suffix, rest = next(rule for rule in _DERIVATIONS if word.endswith(rule[0]))
         if len(word) - len(suffix) >= 4:
             word = word[: -len(suffix)] + rest
