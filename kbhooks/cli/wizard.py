@@ -43,8 +43,8 @@ def ask_sandbox(installation: Installation) -> Installation:
     return replace(installation, options=installation.options | {"allow-git"})
 
 
-def ask_stores(folders: list[str]) -> list[str]:
-    return [folder for folder in folders if agrees(f"Recall the notes in {one_line(folder)} too?")]
+def wants_store(folder: str) -> bool:
+    return agrees(f"Recall the notes in {one_line(folder)} too?")
 
 
 def agrees(question: str, default: bool = True) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from kbhooks.core.config import config_paths
@@ -38,7 +38,7 @@ def choose(
         raise UsageError(
             "--allow-git is for Codex, which is not chosen", "kbhooks install --runtime codex --allow-git"
         )
-    return Installation(project, scope, names, earlier.options | set(options), earlier.source or own_source())
+    return Installation(project, scope, names, earlier.options | set(options), own_source() or earlier.source)
 
 
 def installed(project: Project, scope: str) -> Installation | None:
@@ -64,18 +64,29 @@ def can_allow_git(installation: Installation) -> bool:
     return any(_offers(name, "allow-git") for name in installation.runtimes)
 
 
-def unlisted_note_folders(project: Project) -> list[str]:
-    """Folders of notes that people keep here already, and that the config does not name."""
+def with_stores(
+    installation: Installation, accepts: Callable[[str], bool] | None
+) -> tuple[Installation, list[str]]:
+    """Offer the notes that people keep here already, and say what became of each folder.
+
+    With nobody to ask, only a config that is new takes them.
+    """
+    if installation.scope == "user":
+        return installation, []
+    project = installation.project
     listed = {os.path.normpath(store.get("path", "")) for store in committed_config(project).stores}
-    return [folder for folder in note_folders(project.root) if folder not in listed]
-
-
-def can_list_stores(installation: Installation, *, asked: bool) -> bool:
-    """Whether `stores:` may be added to the config. One that exists takes it only if the user is asked."""
-    path = config_paths(installation.project)[0]
-    if not os.path.exists(path):
-        return True
-    return asked and installation.scope == "project" and not _STORES_OR_FLOW.search(read_optional(path))
+    folders = [folder for folder in note_folders(project.root) if folder not in listed]
+    config = config_paths(project)[0]
+    may_append = (
+        accepts and installation.scope == "project" and not _STORES_OR_FLOW.search(read_optional(config))
+    )
+    where = "under `stores:` in .kbhooks/config.yaml"
+    if os.path.exists(config) and not may_append:
+        return installation, [f"{folder} holds notes. To recall them, list it {where}." for folder in folders]
+    taken = tuple(filter(accepts, folders))
+    return replace(installation, stores=taken), [
+        f"{folder} is recalled from too: it is {where}." for folder in taken
+    ]
 
 
 def _offers(runtime: str, option: str) -> bool:

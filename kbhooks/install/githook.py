@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from kbhooks.core.files import read_optional, relative_to
-from kbhooks.core.git import git, run_git
+from kbhooks.core.git import run_git
 from kbhooks.core.project import Project
 
 BY_HAND = "have it run `kbhooks pre-commit` and stop the commit on status 3"
@@ -25,12 +25,13 @@ class GitHook(NamedTuple):
 
 
 def live_hook(project: Project) -> GitHook:
-    folder = os.path.join(project.root, git(project.root, "rev-parse", "--git-path", "hooks"))
+    scope, setting = _hooks_path(project)
+    folder = os.path.join(project.root, setting) if scope else _default_folder(project)
     path = os.path.normpath(os.path.join(folder, "pre-commit"))
     text = read_optional(path)
-    if os.path.exists(folder) and not os.path.isdir(folder):
+    if (scope and not setting) or (os.path.exists(folder) and not os.path.isdir(folder)):
         return GitHook(path, "core.hooksPath turns Git's hooks off")
-    if _serves_other_repositories(project, folder):
+    if scope in ("global", "system") and relative_to(os.path.realpath(folder), project.root) is None:
         return GitHook(path, f"{folder} serves all your repositories")
     # Both tools rewrite the live script, and each runs another that is left to the user.
     if path.endswith(os.path.join(".husky", "_", "pre-commit")) and text:
@@ -48,12 +49,21 @@ def live_hook(project: Project) -> GitHook:
 
 def possible_hooks(project: Project) -> list[str]:
     """Every script that may hold our lines: the live one can have changed since they were planted."""
-    default = os.path.join(project.checkout.common_dir, "hooks", "pre-commit") if project.checkout else ""
+    default = os.path.join(_default_folder(project), "pre-commit")
     husky = os.path.join(project.root, ".husky", "pre-commit")
     return [live_hook(project).path, default, default + ".legacy", husky]
 
 
-def _serves_other_repositories(project: Project, folder: str) -> bool:
-    setting = run_git(project.root, "config", "--show-scope", "core.hooksPath").stdout
-    is_outside = relative_to(os.path.realpath(folder), project.root) is None
-    return is_outside and setting.startswith((b"global", b"system"))
+def _hooks_path(project: Project) -> tuple[str, str]:
+    """Where core.hooksPath is set, and to what; both empty if it is not."""
+    asked = run_git(
+        project.root, "config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"
+    )
+    fields = os.fsdecode(asked.stdout).split("\0")
+    # Gemini CLI blanks it for its agent's commands alone, which says nothing of the user's commits.
+    lasting = [pair for pair in zip(fields[::2], fields[1::2], strict=False) if pair[0] != "command"]
+    return lasting[-1] if lasting else ("", "")
+
+
+def _default_folder(project: Project) -> str:
+    return os.path.join(project.checkout.common_dir if project.checkout else "", "hooks")

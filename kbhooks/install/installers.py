@@ -35,6 +35,7 @@ Content.
 Conditions and marks on an entry.
     option: NAME         only with `install --NAME`: mcp or allow-git
     if_written: PATH     only if this file of the repository holds text of the user's own
+    unless_written: PATH only if it holds none
     fires: true          a template that calls the hooks, as a plugin does
     strict: true         the runtime drops the whole JSON file for a comment or a trailing comma
 """
@@ -69,6 +70,7 @@ class Entry:
     merge: dict[str, Any] = field(default_factory=dict)
     option: str = ""
     if_written: str = ""
+    unless_written: str = ""
     fires: bool = False
     strict: bool = False
 

@@ -58,9 +58,7 @@ def runtime_plantings(installation: Installation, *, removing: bool = False) -> 
     root, found = installation.project.root, []
     for installer in (installers()[name] for name in sorted(installation.runtimes)):
         for entry in installer.files:
-            if entry.option and entry.option not in installation.options:
-                continue
-            if entry.if_written and not (removing or users_text(os.path.join(root, entry.if_written))):
+            if not (removing or _applies(entry, installation)):
                 continue
             for place in entry.places(installation.scope):
                 private = installation.scope != "project" or entry.is_private(place)
@@ -97,6 +95,18 @@ def users_text(path: str) -> str:
     """What a file holds besides our block."""
     above, _, below = _parts(path)
     return (above + below).strip()
+
+
+def _applies(entry: Entry, installation: Installation) -> bool:
+    def is_written(name: str) -> bool:
+        return bool(name and users_text(os.path.join(installation.project.root, name)))
+
+    is_chosen = not entry.option or entry.option in installation.options
+    return (
+        is_chosen
+        and (not entry.if_written or is_written(entry.if_written))
+        and not is_written(entry.unless_written)
+    )
 
 
 def _plant(installation: Installation, installer: Installer, entry: Entry, path: str) -> Iterator[Planting]:

@@ -7,7 +7,7 @@ import os
 from dataclasses import dataclass, replace
 
 from kbhooks.core.config import config_paths
-from kbhooks.core.files import relative_to
+from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to
 from kbhooks.core.git import git_paths
 from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
 from kbhooks.install import githook, rendering
@@ -106,7 +106,7 @@ def _ignore_private(layout: Layout, installation: Installation) -> None:
         if entry.is_private(place)
     ]
     path = os.path.join(project.root, ".gitignore")
-    layout.plantings.insert(1, Planting(path, lines_block(path, [*_worktrees_line(project), *private])))
+    layout.plantings.insert(1, Planting(path, lines_block(path, [*_always_ignored(project), *private])))
     if project.checkout and saved(project, "local"):
         # A private trial becomes the team's installation, so Git must see its files.
         layout.plantings.append(Planting(_exclude_file(project), Block("", HASH), private=True))
@@ -134,7 +134,7 @@ def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
         lines = [f"/{name}" for name in dict.fromkeys(names) if name not in tracked]
         if not teams and not any(name.startswith(f"{STORE_FOLDER}/") for name in tracked):
             lines.append(f"/{STORE_FOLDER}/")
-        block = Block("\n".join([*_worktrees_line(project), *lines]), HASH)
+        block = Block("\n".join([*_always_ignored(project), *lines]), HASH)
         layout.plantings.insert(1, Planting(_exclude_file(project), block, private=True))
 
 
@@ -144,9 +144,11 @@ def in_tree(project: Project, path: str) -> str | None:
     return None if name is None or name.startswith(".git/") else name
 
 
-def _worktrees_line(project: Project) -> list[str]:
+def _always_ignored(project: Project) -> list[str]:
+    """The worktrees, and what a writer that is killed leaves behind."""
     name = worktrees_folder(project)
-    return [f"{name}/" if name.startswith(".") else f"/{name}/"] if name else []
+    worktrees = [f"{name}/" if name.startswith(".") else f"/{name}/"] if name else []
+    return [*worktrees, f"*{TEMPORARY_SUFFIX}"]
 
 
 def _exclude_file(project: Project) -> str:

@@ -33,7 +33,9 @@ def own_source() -> str:
     except (metadata.PackageNotFoundError, ValueError, KeyError):
         return ""
     if repository := origin.get("vcs_info"):
-        source = f"{repository['vcs']}+{source}@{repository['commit_id']}"
+        # Not the commit, which would differ between teammates who typed the same command.
+        revision = repository.get("requested_revision")
+        source = f"{repository['vcs']}+{source}" + (f"@{revision}" if revision else "")
     if folder := origin.get("subdirectory"):
         source += f"#subdirectory={folder}"
     return source if is_shareable(source) else ""

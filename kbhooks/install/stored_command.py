@@ -19,7 +19,7 @@ LAUNCHER = ".kbhooks/hook"
 # Walks up from the working folder, and tries a linked worktree's main checkout before the worktree.
 # The launcher is sourced, which spares a second shell. `${PWD%/}` because Gemini CLI would fill in `$PWD`.
 _FROM_PROJECT = (
-    'd=${PWD%/}; while [ "$d" ]; do g=$d; [ -f "$d/.git" ] && read -r g g <"$d/.git"; '
+    'cd -P .; d=${PWD%/}; while [ "$d" ]; do g=$d; [ -f "$d/.git" ] && read -r g g <"$d/.git"; '
     'for r in "${g%/.git/worktrees/*}" "$d"; do [ -f "$r/.kbhooks/hook" ] && '
     'set -- CALL "$r" && . "$r/.kbhooks/hook"; done; d=${d%/*}; done'
 )

@@ -73,6 +73,22 @@ def test_hooks_that_serve_all_repositories_are_left_and_named(plain_repo, home):
     assert not (home / "hooks").exists()
 
 
+@pytest.mark.fault(9)
+def test_a_hooks_path_that_only_the_agents_shell_has_is_passed_over(plain_repo):
+    blanked = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
+    install(plain_repo, runtimes=["agents-md"], env=blanked)
+    assert not (plain_repo / "pre-commit").exists()
+    assert commit(plain_repo, AGENT).returncode == 1
+
+
+@pytest.mark.parametrize("setting", ["", os.devnull])
+def test_hooks_that_are_turned_off_stay_off(plain_repo, setting):
+    plain_repo.git("config", "core.hooksPath", setting)
+    assert "turns Git's hooks off" in install(plain_repo, runtimes=["agents-md"]).out
+    plain_repo.kb("uninstall", "--yes")
+    assert plain_repo.git("status", "--porcelain") == "?? kb/"
+
+
 @pytest.mark.fault(13)
 @pytest.mark.parametrize("damage", ["no launcher", "broken launcher", "no python", "crash"])
 def test_a_missing_or_crashing_kbhooks_blocks_no_commit(plain_repo, damage):

@@ -55,10 +55,10 @@ def causes(repo):
 @pytest.mark.fault(11)
 def test_an_uncommitted_launcher_is_found_from_anywhere_with_no_path(app, commands, shell, tmp_path):
     app.git("worktree", "add", "-q", "--detach", tmp_path / "far away")
-    for cwd in (app.path, app / "src", app.worktree("task") / "src", tmp_path / "far away/src"):
-        done = fire(
-            commands["write"], cwd, shell=shell, env={"PATH": "/nowhere"}, path=str(app / "README.md")
-        )
+    (tmp_path / "link").symlink_to(app / "src")
+    for cwd in (app.path, tmp_path / "link", app.worktree("task") / "src", tmp_path / "far away/src"):
+        env = {"PATH": "/nowhere", "PWD": str(cwd)}
+        done = fire(commands["write"], cwd, shell=shell, env=env, path=str(app / "README.md"))
         assert is_refusal(done), (cwd, done)
         assert done.stderr == ""
 
@@ -165,7 +165,7 @@ def test_a_client_that_runs_the_command_in_powershell_is_not_blocked(app, comman
 @pytest.mark.fault(17)
 def test_the_command_that_codex_users_have_approved_does_not_change():
     assert stored_command(installers()["codex"], "project", "stop") == (
-        """eval 'trap "exit 0" EXIT; d=${PWD%/}; while [ "$d" ]; do g=$d; """
+        """eval 'trap "exit 0" EXIT; cd -P .; d=${PWD%/}; while [ "$d" ]; do g=$d; """
         """[ -f "$d/.git" ] && read -r g g <"$d/.git"; for r in "${g%/.git/worktrees/*}" "$d"; do """
         """[ -f "$r/.kbhooks/hook" ] && set -- codex stop "$r" && . "$r/.kbhooks/hook"; done; """
         """d=${d%/*}; done'; exit 0"""

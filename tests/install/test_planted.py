@@ -13,8 +13,9 @@ from kbhooks.core.config import Config
 from kbhooks.core.config_schema import KEYS
 from kbhooks.install.installers import installers
 from kbhooks.install.planted import drifted, own_version, planted_paths, prepare_worktree
-from kbhooks.install.source import is_shareable
+from kbhooks.install.source import is_shareable, own_source
 from tests.install.planted import install
+from tests.repo import Repo
 
 
 @pytest.fixture
@@ -78,6 +79,23 @@ def test_ci_installs_kbhooks_from_its_source_and_never_by_name(app):
     install(app)
     assert install_step() == "${{ vars.KBHOOKS_SOURCE || '" + source + "' }}"
     assert f"pipx install {source}" in app.read(".kbhooks/hook")
+
+
+@pytest.mark.parametrize(
+    ("origin", "source"),
+    [
+        (
+            {"url": "https://example.org/k.git", "vcs_info": {"vcs": "git", "requested_revision": "v1"}},
+            "git+https://example.org/k.git@v1",
+        ),
+        ({"url": "ssh://git@example.org/k", "vcs_info": {"vcs": "git"}}, "git+ssh://git@example.org/k"),
+        ({"url": "file:///home/me/kbhooks", "dir_info": {}}, ""),
+    ],
+)
+def test_the_source_is_where_pip_got_this_copy(tmp_path, monkeypatch, origin, source):
+    Repo(tmp_path).write("kbhooks-9.dist-info/direct_url.json", json.dumps(origin))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert own_source() == source
 
 
 @pytest.mark.parametrize(

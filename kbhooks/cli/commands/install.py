@@ -1,8 +1,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +10,6 @@ from kbhooks.cli.progress import progress
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project, project_to_set_up
 from kbhooks.install.installers import SCOPES, installers
-
-if TYPE_CHECKING:
-    from kbhooks.install.installation import Installation
 
 
 @click.command()
@@ -56,7 +51,7 @@ def command(
         from kbhooks.cli import wizard
 
         installation = wizard.ask_sandbox(installation if runtimes else wizard.ask_runtimes(installation))
-    installation, offers = _with_stores(installation, asks)
+    installation, offers = choosing.with_stores(installation, wizard.wants_store if asks else None)
     plan = installing.plan_install(installation)
     plan.notes += offers
     if asks and plan.visible:
@@ -79,25 +74,6 @@ def command(
     for paragraph in filter(None, ["\n".join(steps), rules]):
         say(f"\n{paragraph}")
     return None
-
-
-def _with_stores(installation: Installation, asks: bool) -> tuple[Installation, list[str]]:
-    """Offer the notes that people keep here. Unasked, only a config that is new takes them."""
-    from kbhooks.install.choosing import can_list_stores, unlisted_note_folders
-
-    folders = [] if installation.scope == "user" else unlisted_note_folders(installation.project)
-    taken = folders if can_list_stores(installation, asked=asks) else []
-    if asks and taken:
-        from kbhooks.cli.wizard import ask_stores
-
-        folders = taken = ask_stores(taken)
-    offers = [
-        f"The notes in {folder} are recalled too, through `stores:` in .kbhooks/config.yaml."
-        if folder in taken
-        else f"{folder} holds notes. To recall them, list it under `stores:` in .kbhooks/config.yaml."
-        for folder in folders
-    ]
-    return replace(installation, stores=tuple(taken)), offers
 
 
 def _ready(project: Project, warnings: list[str]) -> str:
