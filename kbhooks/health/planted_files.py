@@ -38,7 +38,7 @@ def _check_target(installation: Installation, target: Target) -> Iterator[Check]
     try:
         content = target.read()
         target.planted(content)
-    except (KbError, OSError) as error:
+    except KbError as error:
         yield Check(FAULT, "files", str(error), f"correct {target.name}, then run: {fix}")
         return
     if drift := drift_of(target):

@@ -55,8 +55,6 @@ def drift_of(target: Target) -> str:
             return ""
     except KbError as error:
         return error.message.removeprefix(target.name).lstrip(",: ")
-    except OSError as error:
-        return f"it cannot be read: {error.strerror}"
     return "it is missing" if content is None else "it differs from what kbhooks plants"
 
 

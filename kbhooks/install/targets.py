@@ -40,10 +40,15 @@ class Target:
         return any(planting.executable for planting in self.plantings)
 
     def read(self) -> bytes | None:
-        try:
-            return read_bytes(self.path, _LIMIT)
-        except FileNotFoundError:
-            return None
+        with self.naming_the_file():
+            try:
+                return read_bytes(self.path, _LIMIT)
+            except FileNotFoundError:
+                return None
+            except OSError as error:
+                raise Unreadable(f"it cannot be read: {error.strerror}") from None
+            except KbError as error:
+                raise Unreadable(error.message.replace(self.path, "it")) from None
 
     def planted(self, content: bytes | None, edits: list[Edit] | None = None) -> bytes | None:
         with self.naming_the_file():

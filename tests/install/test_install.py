@@ -182,6 +182,14 @@ def test_a_file_that_cannot_be_parsed_is_named_and_nothing_changes(plain_repo, n
     assert snapshot(plain_repo.path) == before
 
 
+@pytest.mark.parametrize("make", [os.mkdir, os.mkfifo, lambda path: os.symlink(path, path)])
+def test_what_is_not_a_file_is_named_and_nothing_changes(plain_repo, make):
+    make(plain_repo / "AGENTS.md")
+    before = snapshot(plain_repo.path)
+    assert "hint: correct AGENTS.md" in install(plain_repo, code=1).err
+    assert snapshot(plain_repo.path) == before
+
+
 @pytest.mark.fault(3)
 def test_comments_and_trailing_commas_stay_and_the_file_is_backed_up(plain_repo):
     text = '// mine\n{\n\t"url": "http://x", // why\n\t/* last */\n}\n'
