@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-# Each byte as its class: a lower-case letter, a capital, a digit, a space, another sign, or not ASCII.
+# Each byte as its class. `x` is a letter that is rare in English, and so a sign of words that split into
+# many tokens. `r`, `2`, `3` and `4` start a Cyrillic character, or another of that many bytes.
 _CLASSES = (
     b"." * 32
-    + b" "
-    + b"." * 15
-    + b"0" * 10
-    + b"." * 7
+    + b" ............-..0000000000......."
     + b"A" * 26
-    + b"." * 6
-    + b"a" * 26
-    + b"." * 5
-    + b"u" * 128
+    + b"......aaaaaaaaaxxaaaaaxaaaaxxxax....."
+    + b"_" * 64
+    + b"2222222222222222rr22222222222222"
+    + b"3" * 16
+    + b"4" * 16
 )
-_COSTS = ((b"a", 0.27), (b"A", 0.7), (b"0", 0.8), (b".", 0.8), (b"u", 0.6))
-_SHORTEST_CUT = 20
+# What each class costs, and each meeting of two at which a tokenizer must cut.
+_COSTS = {
+    **{b"a": 0.23, b"x": 1.55, b"A": 0.85, b"0": 0.75, b".": 0.8, b"-": 0.5, b" ": 0.1},
+    **{b"r": 0.7, b"2": 1.6, b"3": 2.3, b"4": 3.2},
+    **{b"a0": 0.7, b"0a": 0.7, b" 0": 1.0, b" a ": 1.0, b"aA": 0.6},
+}
+_SHORTEST_CUT = 16
 
 
 def tokens(text: str) -> int:
     """An estimate for the text and a line end, meant not to be below what a model's tokenizer counts."""
     shape = text.encode("utf-8", "replace").translate(_CLASSES)
-    return int(sum([shape.count(pattern) * cost for pattern, cost in _COSTS])) + 2
+    return int(sum([shape.count(pattern) * cost for pattern, cost in _COSTS.items()])) + 2
 
 
 def fit(text: str, budget: int) -> str:

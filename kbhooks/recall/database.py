@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-# The `sqlite3` package adds only imports that a hook cannot afford.
-import _sqlite3
 import os
 
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
+from kbhooks.recall.sqlite import connect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,8 +23,6 @@ MEMORY = ":memory:"
 HEAD = "^"
 # A cited file is known by at most this many of its path's last parts.
 PATH_PARTS = 9
-
-Error = _sqlite3.Error
 
 # Paths are bytes, since a file's name need not be valid Unicode.
 _TABLES = f"""
@@ -62,7 +59,7 @@ class Index:
         self.project = project
         self.stores = {os.fsencode(f"{store.unlanded}/{store.name}"): store for store in stores}
         self.path = path
-        self.connection = _sqlite3.connect(path, wait, isolation_level=None)
+        self.connection = connect(path, wait, isolation_level=None)
         # How many notes can be searched.
         self.notes = 0
         # False while notes are waiting to be indexed.

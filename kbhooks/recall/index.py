@@ -6,8 +6,9 @@ import os
 import time
 
 from kbhooks.core.files import remove
-from kbhooks.recall.database import MEMORY, Error, Index, Outdated
+from kbhooks.recall.database import MEMORY, Index, Outdated
 from kbhooks.recall.freshness import due_folders, touched_paths
+from kbhooks.recall.sqlite import Error
 from kbhooks.records.stores import UNLANDED_FOLDER, stores_of
 
 TYPE_CHECKING = False

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from math import log
-
 from kbhooks.recall.database import PATH_PARTS, mark
 from kbhooks.recall.lexicon import general_weight
 from kbhooks.recall.terms import Analyzer, is_unspaced
@@ -83,6 +81,11 @@ class Query:
             self.counts[term] = _counts(notes, heads)
             self._words[term] = unknown[typo]
         self.sequence = [better[term][0] if term in better else term for term in self.sequence]
+
+
+def log(number: float) -> float:
+    """The natural logarithm, near enough. Importing `math` would load a shared library."""
+    return float((number**1e-6 - 1) * 1e6)
 
 
 def _counts(notes: int, heads: int) -> tuple[int, int]:

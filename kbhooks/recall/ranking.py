@@ -6,10 +6,9 @@ however large the store.
 
 from __future__ import annotations
 
-from math import log
-
 from kbhooks.recall.database import HEAD
 from kbhooks.recall.lexicon import EVERYDAY
+from kbhooks.recall.query import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,10 +21,12 @@ CANDIDATES = 14
 
 _MOST_LISTS = 40
 # How many postings are read: this many, and one more for every so many notes.
-_POSTINGS = 1200
-_NOTES_PER_POSTING = 20
+_POSTINGS = 500
+_NOTES_PER_POSTING = 40
 _HEAD_SHARE = 3
-_SHARED_POSTINGS = 200
+_SHARED_POSTINGS = 50
+# With more terms than this, it is quicker to split a body than to search it for each.
+_SEARCHED_ONE_BY_ONE = 30
 
 # BM25F: what a mention in the title or the rest of the head counts, in mentions in a body of usual length.
 _TITLE = 4
@@ -120,17 +121,14 @@ def _add_shared(
 def _match(query: Query, note: int, stem: str, title: str, head: str, body: str) -> Match:
     weights, titled = query.weights, set(title.split())
     mentions = dict.fromkeys(titled.intersection(weights), float(_TITLE))
-    in_head = list(filter(weights.__contains__, head.split()))
-    in_body = list(filter(weights.__contains__, body.split()))
-    per_head, per_body = (
-        _SUMMARY / (0.5 + 0.5 * len(head) / _USUAL_HEAD),
-        1 / (0.3 + 0.7 * len(body) / _USUAL_BODY),
-    )
-    for term in set(in_head):
+    in_head, per_head = head.split(), _SUMMARY / (0.5 + 0.5 * len(head) / _USUAL_HEAD)
+    for term in weights.keys() & in_head:
         mentions[term] = mentions.get(term, 0.0) + min(in_head.count(term), 2) * per_head
     headed = {term for term in mentions if weights[term] > EVERYDAY}
-    for term in set(in_body):
-        mentions[term] = mentions.get(term, 0.0) + in_body.count(term) * per_body
+    per_body = 1 / (0.3 + 0.7 * len(body) / _USUAL_BODY)
+    for term in query.counts if len(query.counts) <= _SEARCHED_ONE_BY_ONE else weights.keys() & body.split():
+        if count := body.count(f" {term} "):
+            mentions[term] = mentions.get(term, 0.0) + count * per_body
     for term in _quoted(query.sequence, mentions, body):
         mentions[term] += _SUMMARY
     gains = {term: weights[term] * count / (count + _SATURATION) for term, count in mentions.items()}
@@ -166,4 +164,4 @@ def _bar(notes: int, passages: int, is_direct: bool) -> float:
     growth = min(1, log(max(notes, 1)) / log(_LARGE_STORE))
     if not is_direct:
         growth = (1 + growth) / 2
-    return (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (1 + _PER_DOUBLING * log(passages, 2))
+    return (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (1 + _PER_DOUBLING * log(passages) / log(2))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from kbhooks.recall.lexicon import STOP_WORDS
 
 # Underscores stay so that an identifier arrives whole, and other scripts are split later.
-_SPACED = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
+_SIGNS = bytes(range(32)) + b"!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~\x7f"
+_SPACED = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 # Longer than any word or identifier: a hash, or encoded data.
 _LONGEST_WORD = 48
 
