@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.lexer import literal
-from kbhooks.guard.shell import STEPS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,20 +16,16 @@ def run_compound(shell: Shell, command: Command) -> Status:
 
 
 def call_function(shell: Shell, arguments: list[str]) -> Status:
-    outer = shell.variables.get("@", [UNKNOWN])
+    outer, shell.shadowed = shell.shadowed, {"@": shell.variables.get("@", [UNKNOWN])}
     shell.variables["@"] = arguments[1:]
     # Taken away while it runs, so that a function which calls itself is followed once.
     body = shell.functions.pop(arguments[0])
     status = shell.run_script(body)
     shell.functions[arguments[0]] = body
-    shell.variables["@"] = outer
+    shell.variables.update(shell.shadowed)
+    shell.shadowed = outer
     shell.leaving = "" if shell.leaving == "return" else shell.leaving
     return status
-
-
-def has_time(shell: Shell) -> bool:
-    """Loops stop repeating once half the steps are spent, so that what follows them is still read."""
-    return shell.run.steps > STEPS // 2
 
 
 def _subshell(shell: Shell, command: Command) -> Status:
@@ -128,7 +123,7 @@ def _repeats(shell: Shell, body: Script) -> bool:
     leaving = shell.leaving
     if leaving in ("break", "continue"):
         shell.leaving = ""
-    return leaving in ("", "continue") and has_time(shell)
+    return leaving in ("", "continue") and shell.run.has_time()
 
 
 def _test(shell: Shell, condition: Script) -> Status:

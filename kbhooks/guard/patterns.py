@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kbhooks.guard.shell import Shell
 
 _MOST_MATCHES = 1000
+_MOST_LEVELS = 8
 _LONGEST_PATTERN = 1024
 _LONGEST_SEARCH = 256
 
@@ -55,6 +56,8 @@ def extended(expression: str) -> str:
 def glob(shell: Shell, pattern: str, deep: bool = False) -> list[str]:
     """The first thousand paths that match, spelled as the pattern is. With `deep`, `**` crosses folders."""
     if not is_known(pattern) or not shell.path(pattern) or pattern in ("[", "[["):
+        return []
+    if sum("*" in part for part in pattern.split("/")) > _MOST_LEVELS:
         return []
     found = [""]
     *folders, last = pattern.split("/")

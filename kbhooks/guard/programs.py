@@ -217,7 +217,7 @@ def _follow(call: Call) -> Status:
         call.shell = shell.fork()
         shell.stdout.append(lambda: str(_special(row["prints"][0], call)))
     elif "passes" in row:
-        shell.stdout += texts or shell.stdin
+        shell.pass_on([*texts] or shell.stdin)
     elif "special" not in row:
         shell.stdout.append(UNKNOWN)
     return status

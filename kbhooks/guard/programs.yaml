@@ -11,8 +11,8 @@
 
 # Reading and printing
 cat: {reads: all, passes: yes}
-head: {reads: all, values: -n -c --lines --bytes, passes: yes}
-tail: {reads: all, values: -n -c --lines --bytes, passes: yes}
+head: {reads: all, values: -n -c --lines --bytes, prints: listing.end}
+tail: head
 ls: {values: -I --ignore, prints: listing.ls}
 grep: {script: -e -f --regexp --file, values: -A -B -C -m --include --exclude --exclude-dir, prints: listing.grep}
 rg: {script: -e -f --regexp --file --files, values: -A -B -C -m -g --glob -t --type -T -r --replace, prints: listing.grep}
@@ -107,6 +107,12 @@ git merge-tree: {}
 git show-ref: {}
 git for-each-ref: {}
 git check-ignore: {}
+git cherry: {}
+git range-diff: {}
+git diff-tree: {}
+git name-rev: {}
+git notes: {}
+git help: {}
 git add: {unless: -n --dry-run, special: git.index}
 git stage: git add
 git rm: {unless: -n --dry-run, special: git.files}
@@ -160,6 +166,7 @@ git branch: {values: -u --sort --format, special: git.branch}
 git symbolic-ref: {values: -m, special: git.symbolic_ref}
 git update-ref: {values: -m, special: git.update_ref}
 git worktree: {}
+git worktree list: {prints: git.worktree_list}
 git worktree add: {values: -b -B --reason, special: git.worktree_add}
 git clone: {values: -b --branch --depth -o --origin -c --config --reference --filter -j --jobs, special: git.clone}
 git init: {values: -b --initial-branch --template, special: git.init}
@@ -267,7 +274,7 @@ applypatch: apply_patch
 tar: {raw: yes, special: archives.tar}
 gtar: tar
 bsdtar: tar
-zip: {creates: first, unless: -sf, values: -x -i -P -b -n}
+zip: {creates: first, unless: -sf, values: -x -i -P -b -n, special: archives.zip_move}
 unzip: {fills: -d, default: ., unless: -l -t -p -v -c -z -Z, values: -P}
 gzip: {edits: all, unless: -c --stdout --to-stdout -l --list -t --test, values: -S -T}
 gunzip: gzip

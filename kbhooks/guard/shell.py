@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     # Whether a command succeeds; None if that cannot be told.
     Status = bool | None
 
-# Words, commands and files looked at for one call, and characters per step. It bounds loops and expansions.
-STEPS = 100_000
+# A step is a word, a command or a file that is looked at. A call gets one for each character of its
+# text, and this many more for whatever its loops and expansions multiply.
+_SPARE_STEPS = 100_000
 _STEP_CHARS = 64
 DECLARING = ("export", "local", "declare", "readonly", "typeset")
 
@@ -37,7 +38,7 @@ class Run:
         self.reading = reading
         self.programs = programs
         self.past = past
-        self.steps = STEPS
+        self._steps = self._reserve = 0
         self.depth = 0
         self.unresolved = 0
         self.table = ""
@@ -50,10 +51,20 @@ class Run:
         # The output of each `<(command)`, by the path that stands for it.
         self.pipes: dict[str, Stream] = {}
 
-    def spend(self, steps: int, characters: int = 0) -> None:
-        self.steps -= steps + characters // _STEP_CHARS
-        if self.steps < 0:
+    def allow_for(self, text: str) -> None:
+        if len(text) > limits.COMMAND_CHARS:
             raise Unreadable
+        self._steps = len(text) + _SPARE_STEPS
+        self._reserve = len(text) + _SPARE_STEPS // 2
+
+    def spend(self, steps: int, characters: int = 0) -> None:
+        self._steps -= steps + characters // _STEP_CHARS
+        if self._steps < 0:
+            raise Unreadable
+
+    def has_time(self) -> bool:
+        """Loops stop repeating once half the spare steps are spent, so that what follows is still read."""
+        return self._steps > self._reserve
 
     def text_of(self, stream: Stream) -> str:
         pieces = []
@@ -70,6 +81,8 @@ class Shell:
         self.cwd = cwd
         # Every value is a list, as an array's is. "@" holds the arguments.
         self.variables: dict[str, list[str]] = {}
+        # The values that the running function's local variables hide.
+        self.shadowed: dict[str, list[str]] = {}
         self.functions: dict[str, Script] = {}
         self.pushed: tuple[str, ...] = ()
         self.stops_on_error = False
@@ -90,6 +103,7 @@ class Shell:
         path = os.path.join(self.cwd, word)
         if not word or self.is_dead or UNKNOWN in (word[0], path[0]) or not is_path(path):
             return None
+        self.run.spend(0, 16 * path.count("/"))
         for link, target in self.run.links.items():
             self.run.spend(1)
             if (os.path.normpath(path) + "/").startswith(link + "/") and path != link:
@@ -129,6 +143,10 @@ class Shell:
             return file_text(self, word)
 
         return text
+
+    def pass_on(self, stream: Stream) -> None:
+        self.run.spend(0, 8 * len(stream))
+        self.stdout += stream
 
     def expand(self, word: Word) -> list[str]:
         """The arguments that a word becomes."""
@@ -193,7 +211,7 @@ class Shell:
             stage.stdin, stream = stream, []
             stage.stdout = stream
             status = stage._command(command)
-        self.stdout += stream
+        self.pass_on(stream)
         return status
 
     def _command(self, command: Command) -> Status:
@@ -250,8 +268,7 @@ def read_command(text: str, cwd: str, run: Run) -> None:
     """Fill in the reading. Past a limit it holds what was found up to there."""
     reading = run.reading
     try:
-        if len(text) > limits.COMMAND_CHARS:
-            raise Unreadable
+        run.allow_for(text)
         Shell(run, cwd).run_text(text.replace("\r\n", "\n"))
     except (Unreadable, RecursionError):
         reading.blind = True

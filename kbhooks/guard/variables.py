@@ -22,6 +22,10 @@ _LONGEST_TRIMMED = 512
 def run_with_assignments(shell: Shell, words: list[Word]) -> Status:
     if literal(words[0]) in DECLARING:
         for word in words[1:]:
+            name = _name(word) or literal(word)
+            if literal(words[0]) == "local" and name not in shell.shadowed:
+                shell.run.spend(1, len(shell.shadowed))
+                shell.shadowed = shell.shadowed | {name: lookup(shell, name) or [UNKNOWN]}
             if _name(word):
                 _assign(shell, word)
             else:
@@ -71,6 +75,8 @@ def parameter(shell: Shell, inside: Word) -> list[str]:
         index, _, rest = rest[1:].partition("]")
     if values is not None and index not in ("@", "*"):
         values = values[int(index) : int(index) + 1] if index.isdecimal() and len(index) < 9 else [UNKNOWN]
+    if values and rest in (",,", "^^"):
+        return [value.lower() if rest == ",," else value.upper() for value in values]
     if not rest and len(inside) == 1:
         return [UNKNOWN] if values is None else values
     operator = next((operator for operator in _OPERATORS if rest.startswith(operator)), "")

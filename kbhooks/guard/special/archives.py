@@ -35,6 +35,11 @@ def tar(call: Call) -> None:
             call.write(os.path.join(folder, word), REMOVES)
 
 
+def zip_move(call: Call) -> None:
+    for word in call.operands[1:] if call.has("-m", "--move") else ():
+        call.write(word, REMOVES)
+
+
 def python_archive(call: Call) -> None:
     """`python -m zipfile` and `python -m tarfile`."""
     action, archive, folder, *_ = [*call.arguments, ".", ".", "."]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.guard.calls import UNKNOWN, is_known
+from kbhooks.guard.calls import CREATES, MAKES, REMOVES, UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,18 +28,18 @@ def change_folder(shell: Shell, word: str, physical: bool = False) -> Status:
         # `cd ..` goes back the way it came, even through a link.
         path = os.path.realpath(path) if physical else os.path.normpath(path)
     found = bool(path and shell.can_enter(path))
-    reading = shell.run.reading
-    if (
-        path
-        and not found
-        and is_known(path)
-        and not (reading.blind or reading.writes or reading.own_commands)
-    ):
+    if path and not found and is_known(path) and not _may_have_made_folders(shell):
         return False
     shell.variables["OLDPWD"] = [shell.cwd]
     # An earlier command may have made the folder, and there is no telling what kind of folder it is.
     shell.cwd = path if path and found else UNKNOWN
     return found or None
+
+
+def _may_have_made_folders(shell: Shell) -> bool:
+    reading = shell.run.reading
+    unseen = any(how not in (CREATES, REMOVES, MAKES) for _, how, _ in reading.writes[-100:])
+    return unseen or reading.blind or bool(reading.own_commands)
 
 
 def pushd(call: Call) -> Status:

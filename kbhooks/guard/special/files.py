@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def tee(call: Call) -> None:
     for word in call.operands:
         call.shell.write(word, CREATES, call.name, call.shell.stdin)
-    call.shell.stdout += call.shell.stdin
+    call.shell.pass_on(call.shell.stdin)
 
 
 def dd(call: Call) -> None:

@@ -30,8 +30,8 @@ def awk(call: Call) -> None:
             if "=" not in word:
                 call.write(word, EDITS)
     for script in call.values("script", "-e", "--source"):
-        if ">" in script and "print" in script:
-            _awk_redirections(call, script)
+        if (">" in script and "print" in script) or "system" in script:
+            _awk_writes(call, script)
 
 
 def editor(call: Call) -> None:
@@ -44,14 +44,17 @@ def editor(call: Call) -> None:
             call.write(word, CREATES)
 
 
-def _awk_redirections(call: Call, script: str) -> None:
+def _awk_writes(call: Call, script: str) -> None:
     """`>` redirects only in a print statement and outside parentheses; elsewhere it compares."""
     import re
     from itertools import pairwise
 
     tokens = re.findall(_AWK_TOKEN, script)
+    given = {name: f'"{value}"' for name, _, value in (word.partition("=") for word in call.values("-v"))}
+    for command in re.findall(r'\bsystem\("([^"\\]*)"\)', script):
+        call.shell.fork().run_text(command)
     depth = None
-    for token, following in pairwise(tokens):
+    for token, following in pairwise(given.get(token, token) for token in tokens):
         if token in ("print", "printf"):
             depth = 0
         elif token in ";{}\n":

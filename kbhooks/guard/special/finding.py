@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
+import time
 
 from kbhooks.core.files import names_in
 from kbhooks.guard.calls import CREATES, REMOVES, UNKNOWN, is_known
-from kbhooks.guard.flow import has_time
 from kbhooks.guard.patterns import extended, fits, searches
 from kbhooks.guard.programs import Call
 from kbhooks.guard.special.wrappers import run_for_each
@@ -26,6 +26,7 @@ _WITHOUT_VALUE = (
     *("-mount", "-follow", "-daystart", "-readable", "-writable", "-executable", "-nouser", "-nogroup"),
 )
 _TYPES = {"f": os.path.isfile, "d": os.path.isdir}
+_SIZE_UNITS = {"c": 1, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _MOST_FOUND = 1000
 
 
@@ -68,7 +69,7 @@ def _act(call: Call, search: _Search, action: Expression) -> None:
     if name == "-delete":
         for word in search.reaching(action):
             call.write(word, REMOVES)
-    elif name in _PRINTERS:
+    elif name in _PRINTERS or words in (["%p\\n"], ["%p\\0"]):
         call.shell.stdout.append(lambda: "".join(word + "\n" for word in search.reaching(action)))
     elif name in _RUNNERS:
         together = words[-1:] == ["+"]
@@ -104,7 +105,7 @@ class _Search:
                 self._holds(self._expression, word, path)
             if any(reached is action for reached in self._reached):
                 found.append(word)
-            if len(found) >= _MOST_FOUND or not has_time(self._shell):
+            if len(found) >= _MOST_FOUND or not self._shell.run.has_time():
                 break
             pruned = any(reached[0] == "-prune" for reached in self._reached)
             if depth < self._depths["-maxdepth"] and not pruned and not os.path.islink(path):
@@ -152,7 +153,7 @@ class _Search:
 
 
 def _test(expression: Expression, word: str, path: str) -> bool | None:
-    """None for a test that is not understood, such as a file's age."""
+    """None for a test that is not understood, such as a file's owner."""
     name, value = expression[0], "".join(expression[1][:1])
     if name in ("-name", "-iname", "-path", "-ipath", "-wholename") and is_known(value):
         text = (os.path.basename(word.rstrip("/")) or word) if name in ("-name", "-iname") else word
@@ -165,7 +166,22 @@ def _test(expression: Expression, word: str, path: str) -> bool | None:
         )
     if name in ("-regex", "-iregex"):
         return bool(searches(f"^({extended(value)})$", word, "(?i)" * (name == "-iregex")))
-    return None
+    return _measures_up(name, value, path) if name in ("-size", "-mtime", "-mmin") else None
+
+
+def _measures_up(name: str, value: str, path: str) -> bool | None:
+    number = value.strip("+-ckMG")
+    if not number.isdecimal() or len(number) > 12:
+        return None
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    if name == "-size":
+        measure = -(-status.st_size // _SIZE_UNITS.get(value[-1], 512))
+    else:
+        measure = int(time.time() - status.st_mtime) // (60 if name == "-mmin" else 86400)
+    return {"+": measure > int(number), "-": measure < int(number)}.get(value[0], measure == int(number))
 
 
 def _names(folder: str) -> list[str]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from kbhooks.guard.programs import Call
     from kbhooks.guard.shell import Shell
 
+# What starting git counts as, which bounds how often one command can make that happen.
+_PROCESS_STEPS = 2000
 _INDEX_ONLY = ("git add", "git stage", "git read-tree", "git update-index")
 
 
@@ -67,6 +69,13 @@ def worktree_add(call: Call) -> None:
         note_worktree(call.shell, path)
 
 
+def worktree_list(call: Call) -> str:
+    """Only the first line is sure: Git always lists the main working tree first."""
+    checkout = checkout_here(call.shell)
+    main = checkout and checkout.main_tree()
+    return f"{'worktree ' * call.has('--porcelain')}{main}\n{UNKNOWN}\n" if main else UNKNOWN
+
+
 def note_worktree(shell: Shell, path: str) -> None:
     if shell.path(path):
         note_folder(shell, path)
@@ -107,8 +116,9 @@ def alias(call: Call) -> None:
     name = "".join(call.operands[:1])
     if not name.replace("-", "").isalnum() or not name.isascii() or not checkout_here(shell):
         return
-    # A process costs as much as this many steps, which bounds how many one command can start.
-    shell.run.spend(1000)
+    if not shell.run.has_time():
+        return
+    shell.run.spend(_PROCESS_STEPS)
     try:
         meaning = git(shell.cwd, "config", "--get", f"alias.{name}", timeout=1)
     except KbError:

@@ -103,7 +103,7 @@ def _other_script(call: Call, language: str, script: str) -> None:
     if _begins(call, script):
         from kbhooks.guard.special.other_scripts import read_script
 
-        read_script(call.shell.fork(), language, script)
+        read_script(call.shell.fork(), language, script, call.operands if call.has("-e", "-r") else [])
 
 
 def _begins(call: Call, script: str) -> bool:

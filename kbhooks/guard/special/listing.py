@@ -11,6 +11,7 @@ from kbhooks.core.files import names_in
 from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.patterns import extended, searches
 from kbhooks.guard.special.builtins import lines_of
+from kbhooks.guard.special.printing import file_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,13 +34,17 @@ def ls(call: Call) -> str:
 
 
 def grep(call: Call) -> str:
-    if not call.has(*_NAMES_FILES):
+    names_only = call.has(*_NAMES_FILES)
+    if not names_only and not call.has("-r", "-R", "-H"):
         return UNKNOWN if call.operands else _filtered(call)
+    if call.has("-h", "-o"):
+        return UNKNOWN
     wanted = [glob for glob in call.values("--include", "-g", "--glob") if not glob.startswith("!")]
     patterns = [os.path.basename(glob) for glob in wanted] or ["*"]
     # `rg --files` takes no pattern, so the row reads its first folder as the flag's value.
     words = [word for word in call.values("--files") if not word.startswith("-")] + call.operands
-    return _lines([name for word in words or ["."] for name in _within(call, word, patterns)])
+    names = [name for word in words or ["."] for name in _within(call, word, patterns)]
+    return _lines(names if names_only else [f"{name}:{UNKNOWN}" for name in names])
 
 
 def tracked(call: Call) -> str:
@@ -57,10 +62,33 @@ def tracked(call: Call) -> str:
     return _lines([name for word in words or ["."] for name in _within(call, word, ["*"])])
 
 
+def end(call: Call) -> str:
+    """head and tail."""
+    if call.operands:
+        call.shell.stdin = [file_text(call.shell, call.operands[0])]
+    lines = lines_of(call.shell)
+    count = "".join(call.values("-n", "--lines")[:1]) or "".join(flag[1:] for flag in call.flags)
+    if not count.isdecimal() or len(count) > 4:
+        return UNKNOWN if call.has("-c", "--bytes") else _lines(lines)
+    return _lines(lines[: int(count)] if call.name == "head" else lines[-int(count) :])
+
+
 def column(call: Call) -> str:
-    """Cutting up lines that stand for any file of a folder leaves them standing for the same."""
-    lines = [] if call.operands else lines_of(call.shell)
-    return _lines(lines) if lines and all(line == SOME_NAME for line in lines) else UNKNOWN
+    """cut, awk and sed. Only `cut -f N` and `awk '{print $N}'` are worked out."""
+    script = "".join(call.values("script")).replace(" ", "")
+    number = (
+        "".join(call.values("-f")) if call.name == "cut" else script.removeprefix("{print$").removesuffix("}")
+    )
+    separator = "".join(call.values("-d", "-F")[:1]) or None
+    cut = []
+    for line in [UNKNOWN] if call.operands else lines_of(call.shell):
+        fields = line.split(separator)
+        if number.isdecimal() and len(number) < 3 and 0 < int(number) <= len(fields):
+            cut.append(fields[int(number) - 1])
+        else:
+            # A line that stands for any file still does so, however it is cut.
+            cut.append(line if line == SOME_NAME else UNKNOWN)
+    return _lines(cut)
 
 
 def translated(call: Call) -> str:

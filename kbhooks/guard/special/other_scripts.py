@@ -77,14 +77,19 @@ _ENDS = (";", "\n", "or", "do", "if", "unless", "for", "|", "{", "}", ")")
 _LOOKAHEAD = 64
 
 
-def read_script(shell: Shell, language: str, source: str) -> None:
+def read_script(shell: Shell, language: str, source: str, arguments: list[str]) -> None:
+    # As one name, an argument of the script is looked up like any variable.
+    source = re.sub(r"(?:process\.argv|ARGV|argv)\[(\d)\]", r"argument\1", source)
     tokens = [token for token in re.findall(_TOKEN.format(comment=_COMMENTS[language]), source) if token]
     shell.run.spend(0, 8 * len(tokens))
     script = _Script(shell, language)
+    first = 0 if language in ("perl", "ruby") else 1
+    for at, argument in enumerate(arguments[:9], first):
+        script.names[f"argument{at}"] = script.names[f"$argument{at}"] = argument
     for at, token in enumerate(tokens):
         if tokens[at + 1 : at + 2] in (["="], ["of"]):
             script.assign(token, tokens[at + 2 : at + _LOOKAHEAD])
-        elif effect := _effect(language, token):
+        elif (effect := _effect(language, token)) and token not in script.names:
             script.call(effect, tokens[at + 1 : at + _LOOKAHEAD])
 
 
@@ -100,11 +105,11 @@ class _Script:
     def __init__(self, shell: Shell, language: str) -> None:
         self._shell = shell
         self._language = language
-        self._names: dict[str, str] = {}
+        self.names: dict[str, str] = {}
 
     def assign(self, name: str, tokens: list[str]) -> None:
         """Of a list, the first item stands for all."""
-        self._names[name] = self._arguments(tokens[tokens[:1] == ["["] :])[0]
+        self.names[name] = self._arguments(tokens[tokens[:1] == ["["] :])[0]
 
     def call(self, effect: str, tokens: list[str]) -> None:
         if self._language in ("javascript", "php") and tokens[:1] != ["("]:
@@ -150,8 +155,8 @@ class _Script:
 
     def _term(self, token: str) -> str:
         if token[0] not in "'\"`":
-            return self._names.get(token, UNKNOWN)
+            return self.names.get(token, UNKNOWN)
         text = unescape(token[1:-1])
         if token[0] != ("`" if self._language == "javascript" else '"'):
             return text
-        return _INSERTED.sub(lambda found: self._names.get(found[1] or found[2], UNKNOWN)[:4096], text)
+        return _INSERTED.sub(lambda found: self.names.get(found[1] or found[2], UNKNOWN)[:4096], text)

@@ -66,6 +66,8 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "Path.glob": lambda shell, path, pattern: _paths(shell, path, pattern),
     "Path.rglob": lambda shell, path, pattern: _paths(shell, path, f"**/{pattern}"),
     "Path.iterdir": lambda shell, path: _paths(shell, path, "*"),
+    "os.path.exists": lambda shell, path: _exists(shell, path),
+    "range": lambda *_: [SOME_NAME],
     "os.walk": lambda shell, path: _walk(shell, path),
     "re.search": lambda _, pattern, text: _truth(searches(pattern, text)),
     "re.match": lambda _, pattern, text: _truth(searches(f"^({pattern})", text)),
@@ -78,7 +80,12 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "str.replace": lambda _, text, old, new: text.replace(old, new, 4) if is_known(text + old) else UNKNOWN,
     "str.split": lambda _, text: [*text.split()],
 }
-_SAME = {"os.environ.get": "os.getenv", "glob.iglob": "glob.glob", "Path.absolute": "Path.resolve"}
+_SAME = {
+    "os.environ.get": "os.getenv",
+    "glob.iglob": "glob.glob",
+    "Path.exists": "os.path.exists",
+    "Path.absolute": "Path.resolve",
+}
 
 
 def _paths(shell: Shell, folder: str, pattern: str) -> Value:
@@ -98,6 +105,13 @@ def formatted(template: str, *values: str) -> str:
     first, *rest = template.split("{}", len(values))
     text = first + "".join(value + piece for value, piece in zip(values, rest, strict=False))
     return UNKNOWN if "{" in text or "%" in text else text
+
+
+def _exists(shell: Shell, word: str) -> Value:
+    path = shell.path(word)
+    if not path or not is_known(path) or shell.run.past:
+        return UNKNOWN
+    return UNKNOWN if shell.run.reading.writes else os.path.exists(path)
 
 
 def _truth(found: bool | None) -> Value:

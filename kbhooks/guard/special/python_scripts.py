@@ -6,7 +6,6 @@ import ast
 import warnings
 
 from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
-from kbhooks.guard.flow import has_time
 from kbhooks.guard.programs import run_program
 from kbhooks.guard.special.builtins import change_folder
 from kbhooks.guard.special.python_library import PathText, text_of
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from kbhooks.guard.special.python_library import Value
 
 _FUNCTIONS = effects_table(
-    opens="open io.open codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile",
+    opens="open os.open io.open codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile",
     creates="os.chmod os.truncate os.utime numpy.save numpy.savetxt",
     removes="os.remove os.unlink os.rmdir os.removedirs shutil.rmtree",
     makes="os.mkdir os.makedirs",
@@ -27,7 +26,7 @@ _FUNCTIONS = effects_table(
     moves="os.rename os.renames os.replace shutil.move",
     links="os.symlink os.link",
     runs="os.system os.popen",
-    enters="os.chdir",
+    enters="os.chdir contextlib.chdir",
 )
 # The path is the object itself.
 _PATH_METHODS = effects_table(
@@ -41,7 +40,7 @@ _PATH_METHODS = effects_table(
 _OTHER_METHODS = effects_table(
     creates="to_csv to_json to_excel to_parquet to_pickle savefig", fills="extractall"
 )
-_KEYWORDS = ("file", "path", "name", "src", "dst", "target", "mode", "args")
+_KEYWORDS = ("file", "path", "name", "src", "dst", "target", "extract_dir", "mode", "args")
 
 
 def read_python(shell: Shell, source: str, arguments: list[str]) -> None:
@@ -88,8 +87,11 @@ class _Script(Values):
                 self.bind(target, self.value(value))
             case ast.AugAssign(target, operator, value):
                 self.bind(target, self.value(ast.BinOp(target, operator, value)))
-            case ast.Expr(value) | ast.Return(ast.expr() as value):
+            case ast.Expr(value):
                 self.value(value)
+            case ast.Return(ast.expr() as value):
+                returned = self.value(value)
+                self.names["return"] = UNKNOWN if "return" in self.names else returned
             case _:
                 self._block(node)
 
@@ -99,25 +101,32 @@ class _Script(Values):
                 for item in self.items(source):
                     self.bind(target, item)
                     self.follow(body)
-                    if not has_time(self.shell):
+                    if not self.shell.run.has_time():
                         break
             case ast.With(items, body):
+                outside = self.shell.cwd
                 for entered in items:
                     self.bind(entered.optional_vars, self.value(entered.context_expr))
+                moved = self.shell.cwd != outside
                 self.follow(body)
+                self.shell.cwd = outside if moved else self.shell.cwd
             case ast.Try(body, _, orelse, finalbody):
                 self.follow([*body, *orelse, *finalbody])
             case ast.While(_, body):
                 self.follow(body)
 
-    def called(self, name: str, owner: Value, given: list[Value], named: dict[str, Value]) -> None:
+    def called(self, name: str, owner: Value, given: list[Value], named: dict[str, Value]) -> Value | None:
         method = name.rpartition(".")[2]
         given = given + [named[key] for key in _KEYWORDS if key in named]
         if name in self._functions:
-            self._call_own(name, given, named)
+            return self._call_own(name, given, named)
+        if name == "shutil.make_archive" and given:
+            self._note("creates", [f"{text_of(given[0])}.{SOME_NAME}"], named)
+        elif name == "shutil.unpack_archive":
+            self._note("fills", given[1:], named)
         elif name.startswith("subprocess.") and given:
             self._run(given[0], named)
-        elif name == "fileinput.input" or name == "fileinput.FileInput":
+        elif name in ("fileinput.input", "fileinput.FileInput"):
             files = named.get("files") or (given or [UNKNOWN])[0]
             for file in (files if isinstance(files, list) else [files]) if named.get("inplace") else ():
                 note_call(self.shell, "creates", [text_of(file)], "python")
@@ -125,6 +134,7 @@ class _Script(Values):
             self._note(_PATH_METHODS.get(method, ""), [owner, *given], named)
         else:
             self._note(_FUNCTIONS.get(name) or _OTHER_METHODS.get(method, ""), given, named)
+        return None
 
     def _note(self, effect: str, given: list[Value], named: dict[str, Value]) -> None:
         if effect == "removes" and (named.get("missing_ok") or named.get("ignore_errors")):
@@ -142,7 +152,7 @@ class _Script(Values):
         elif is_known(text_of(command)[:1]):
             shell.run_text(text_of(command))
 
-    def _call_own(self, name: str, given: list[Value], named: dict[str, Value]) -> None:
+    def _call_own(self, name: str, given: list[Value], named: dict[str, Value]) -> Value:
         function, outer = self._functions.pop(name), self.names
         self.shell.run.spend(1, len(outer))
         parameters = [argument.arg for argument in function.args.args]
@@ -150,4 +160,7 @@ class _Script(Values):
             outer | dict.fromkeys(parameters, UNKNOWN) | dict(zip(parameters, given, strict=False)) | named
         )
         self.follow(function.body)
+        # With one `return` at its end, there is no doubt about what a function gives.
+        returned = self.names.get("return", UNKNOWN) if isinstance(function.body[-1], ast.Return) else UNKNOWN
         self._functions[name], self.names = function, outer
+        return returned

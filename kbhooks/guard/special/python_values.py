@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 
 from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
-from kbhooks.guard.flow import has_time
 from kbhooks.guard.special.python_library import ATTRIBUTES, PathText, formatted, joined, result_of, text_of
 
 TYPE_CHECKING = False
@@ -21,8 +20,9 @@ class Values:
         self.imports = {"Path": "pathlib.Path"}
         self._arguments = arguments
 
-    def called(self, name: str, owner: Value, given: list[Value], named: dict[str, Value]) -> None:
-        """Told of each call, with the dotted name of the function and the object that it belongs to."""
+    def called(self, name: str, owner: Value, given: list[Value], named: dict[str, Value]) -> Value | None:
+        """Told of each call, by dotted name. Gives the result if the script itself defines the function."""
+        raise NotImplementedError
 
     def bind(self, target: ast.expr | None, value: Value) -> None:
         if isinstance(target, ast.Name):
@@ -76,6 +76,8 @@ class Values:
                 owner = self.value(inner)
                 if isinstance(owner, PathText) and name in ATTRIBUTES:
                     return ATTRIBUTES[name](owner)
+                if name in ("O_CREAT", "O_WRONLY", "O_RDWR"):
+                    return "w"
                 return [*self._arguments] if self._dotted(node) == "sys.argv" else UNKNOWN
             case ast.Subscript(inner, key):
                 return self._item(inner, key)
@@ -108,7 +110,7 @@ class Values:
             self.bind(source.target, item)
             if False not in [self.value(test) for test in source.ifs]:
                 results.append(self.value(element))
-            if not has_time(self.shell):
+            if not self.shell.run.has_time():
                 break
         return results
 
@@ -117,10 +119,13 @@ class Values:
         owner = self.value(node.func.value) if isinstance(node.func, ast.Attribute) else UNKNOWN
         given = [self.value(argument) for argument in node.args]
         named = {keyword.arg or "": self.value(keyword.value) for keyword in node.keywords}
-        self.called(name, owner, given, named)
+        if (returned := self.called(name, owner, given, named)) is not None:
+            return returned
         method = name.rpartition(".")[2]
         if name in ("sorted", "list") and given:
             return given[0]
+        if name == "enumerate" and given and isinstance(given[0], list):
+            return [[SOME_NAME, item] for item in given[0]]
         if isinstance(owner, _Pairs):
             return [*owner] if method == "items" else UNKNOWN
         if isinstance(owner, PathText) or owner != UNKNOWN:
@@ -157,6 +162,8 @@ _COMPOUND = (
 def _combined(left: str, operator: ast.operator, right: Value) -> Value:
     if isinstance(operator, ast.Div):
         return PathText(joined(left, text_of(right)))
+    if isinstance(operator, ast.BitOr) and "w" in (left, right):
+        return "w"  # Flags for os.open, one of which writes.
     if isinstance(operator, ast.Mod):
         values = right if isinstance(right, list) else [right]
         return formatted(left.replace("%s", "{}").replace("%d", "{}"), *map(text_of, values))

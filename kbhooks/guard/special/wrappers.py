@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from kbhooks.guard.calls import UNKNOWN
-from kbhooks.guard.flow import has_time
 from kbhooks.guard.programs import row_of, run_program
 from kbhooks.guard.special.builtins import lines_of
 
@@ -90,7 +89,7 @@ def run_for_each(
     reading.blind = blind
     for batch in [found] if together and found else [[item] for item in found]:
         _run_on(shell, words, marker, batch)
-        if not has_time(shell):
+        if not shell.run.has_time():
             break
 
 

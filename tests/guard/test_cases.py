@@ -1,0 +1,29 @@
+import pytest
+
+from benchmarks.guard_cases import FIXTURES, read_cases, score
+
+CASES = read_cases(FIXTURES / "shell-cases.jsonl")
+FAULTS = {"quoted-text": 20, "heredoc": 20, "cd-chain": 21, "git-C": 21, "in-place-edit": 22, "redirect": 22}
+KINDS = [
+    pytest.param(kind, marks=[pytest.mark.fault(FAULTS[kind])] if kind in FAULTS else [])
+    for kind in sorted({case["kind"] for case in CASES})
+]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_case_gets_its_verdict(layout, kind):
+    wrong = [
+        (case["expect"], case["cwd"], case["command"])
+        for case in CASES
+        if case["kind"] == kind
+        and (layout.verdict(case["command"], case["cwd"]).shared is not None)
+        != (case["expect"] == "deny" and "missed" not in case)
+    ]
+    assert wrong == []
+
+
+def test_the_benchmark_fails_a_file_with_a_refused_allow_case(layout, tmp_path, capsys):
+    cases = tmp_path / "cases.jsonl"
+    cases.write_text('{"cwd": "{shared}", "command": "rm Makefile", "expect": "allow"}\n')
+    assert not score(layout, cases)
+    assert "0 of 0 deny cases and 1 of 1 allow cases" in capsys.readouterr().out

@@ -1,0 +1,82 @@
+import importlib
+from pathlib import Path
+
+import pytest
+
+from kbhooks.core import safeyaml
+from kbhooks.core.errors import KbError
+from kbhooks.guard.program_config import check_programs
+from kbhooks.guard.programs import TABLE, built_in_row
+from tests.guard.verdicts import on_shell, reading_of
+from tests.repo import ROOT
+
+TEXT = Path(TABLE).read_text()
+ROWS = safeyaml.load(TEXT)
+OWN_KEYS = ("special", "prints", "passes", "stops", "raw", "suffix", "flags")
+
+
+def test_a_hook_reads_every_row_as_a_yaml_parser_does():
+    assert len(ROWS) == sum(line[:1] not in "#" for line in TEXT.splitlines())
+    for name, entry in ROWS.items():
+        while isinstance(entry, str):
+            entry = ROWS[entry]
+        assert built_in_row(TEXT, name) == {key: value.split() for key, value in entry.items()}, name
+
+
+def test_every_row_is_valid_and_names_functions_that_exist():
+    for name, entry in ROWS.items():
+        if isinstance(entry, dict) and name != "kbhooks":
+            check_programs({name: {key: value for key, value in entry.items() if key not in OWN_KEYS}})
+            for place in filter(None, map(entry.get, ("special", "prints"))):
+                module, function = place.split(".")
+                assert callable(getattr(importlib.import_module(f"kbhooks.guard.special.{module}"), function))
+
+
+@pytest.mark.parametrize(
+    ("command", "refused"),
+    [
+        ("sqlfmt", "."),
+        ("sqlfmt --line-length 80 src", "src"),
+        ("sqlfmt --check src", None),
+        ("./tools/codegen emit --out=src/api.py", "src/api.py"),
+        ("codegen emit -o build/api.py", None),
+        ("codegen list -o src/api.py", None),
+        ("with-secrets --env prod rm README.md", "README.md"),
+        ("blue src", "src"),
+        ("blue --check src", None),
+        ("black src", None),
+    ],
+)
+def test_the_example_in_the_docs_extends_the_table(repo, command, refused):
+    blocks = (ROOT / "docs/guard.md").read_text().split("```yaml\n")
+    repo.configure(next(block for block in blocks[1:] if "programs:" in block).partition("```")[0])
+    assert on_shell(repo, command).shared == refused
+
+
+def test_an_entry_may_use_lists_capitals_and_windows_line_ends(repo):
+    repo.configure("\ufeffguard:\r\n  programs:\r\n    fix:\r\n      Edits: All\r\n      when: [-w, -W]\r\n")
+    assert (on_shell(repo, "fix -W src").shared, on_shell(repo, "fix src").shared) == ("src", None)
+
+
+@pytest.mark.parametrize(
+    ("entry", "problem"),
+    [
+        ("{writes: all}", "unknown key writes"),
+        ("{edits: some}", "after edits"),
+        ("{edits: all, when: fix}", "dashes"),
+        ("{when: --fix}", "nothing of what is written"),
+        ("{runs: yes}", "number of operands"),
+        ("{blind: maybe}", "yes or no"),
+        ("{edits: {a: b}}", "needs words"),
+        ("{special: git.index}", "unknown key special"),
+        ("nonesuch", "built-in program"),
+        ("[a, b]", "must be a mapping"),
+    ],
+)
+def test_a_bad_entry_is_named_and_spoils_no_other_command(repo, entry, problem):
+    repo.configure(f"guard:\n  programs:\n    tool: {entry}\n")
+    with pytest.raises(KbError, match=f"`tool` .*{problem}"):
+        check_programs(repo.project.config.guard_programs)
+    with pytest.raises(KbError, match="`tool`"):
+        reading_of(repo, "tool a")
+    assert on_shell(repo, "rm README.md").shared == "README.md"
