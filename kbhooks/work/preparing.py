@@ -31,6 +31,8 @@ def copy_included(project: Project, folder: str) -> list[str]:
     patterns = [f"--exclude={line}" for line in lines if line and line[0] != "#" and "\0" not in line]
     if not patterns:
         return []
+    # File names are UTF-8 whatever the locale.
+    patterns = [os.fsdecode(pattern.encode()) for pattern in patterns]
     named = git_paths(project.root, "ls-files", "-z", "--others", "--ignored", *patterns)
     state = f"{relative_to(project.local, project.root)}/"
     named = [path for path in named if not path.endswith("/") and not path.startswith(state)]

@@ -116,5 +116,10 @@ def make_commit(folder: str, tree: str, parents: list[str], message: str) -> str
     if answer(folder, "config", "--type=bool", "commit.gpgSign") == "true":
         options.append("-S")
     return git(
-        folder, "commit-tree", *options, tree, stdin=os.fsencode(message), env=identity_environment(folder)
+        folder,
+        "commit-tree",
+        *options,
+        tree,
+        stdin=message.encode("utf-8", "surrogateescape"),
+        env=identity_environment(folder),
     )

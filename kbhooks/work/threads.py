@@ -52,8 +52,8 @@ class Thread:
 
 
 def entry_of(line: str) -> tuple[str, str] | None:
-    word, _, text = line.strip().lstrip("-*+ \t").partition(":")
-    word, text = word.strip("* ").lower(), " ".join(text.removeprefix("**").split())
+    word, _, text = one_line(line).lstrip("-*+ ").partition(":")
+    word, text = word.strip("* ").lower(), text.removeprefix("**").strip()
     return (word, text) if word in WORDS and text else None
 
 

@@ -133,6 +133,14 @@ def forget_missing(project: Project, branch: str, folder: str = "") -> None:
         if not os.path.exists(pointer) and (top == folder or branch_in(git_dir) == branch):
             shielded(root, "worktree", "remove", "--force", top)
             empty_trash(os.path.dirname(top))
+        elif name == branch.rpartition("/")[2] and _is_half_removed(git_dir):
+            shutil.rmtree(git_dir, ignore_errors=True)
+
+
+def _is_half_removed(git_dir: str) -> bool:
+    """Git locks an entry while it makes it, so one that lacks a part and is not locked was being deleted."""
+    names = set(names_in(git_dir))
+    return "locked" not in names and not {"HEAD", "gitdir"} <= names
 
 
 def delete_branch(project: Project, branch: str, tip: str) -> None:

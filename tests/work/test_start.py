@@ -144,3 +144,16 @@ def test_before_the_first_commit_the_hint_leads_on(tmp_path):
     assert "hint: kbhooks commit" in repo.kb("start", "fix", code=1).err
     repo.kb("commit")
     assert (start(repo, "fix") / ".kbhooks/hook").exists()
+
+
+def test_names_in_other_scripts_are_copied_in_an_ascii_locale(repo):
+    repo.write(".worktreeinclude", "café.log\n")
+    repo.write("café.log", "x")
+    repo.spawn("start", "fix", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert repo.read(".worktrees/fix/café.log") == "x"
+
+
+def test_what_a_killed_removal_left_in_gits_list_is_cleared(repo):
+    repo.write(".git/worktrees/fix/commondir", "../..\n")
+    start(repo, "fix")
+    assert [entry.name for entry in (repo / ".git/worktrees").iterdir()] == ["fix"]

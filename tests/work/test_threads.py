@@ -75,7 +75,7 @@ def test_secrets_are_masked(tree):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_thread_edited_by_hand_is_read_and_keeps_its_other_lines(tree, encoding):
-    tree.write("kb/threads/fix.md", "**Goal:** Café\r\nA remark.\r\n* NEXT: One\r\n".encode(encoding))
+    tree.write("kb/threads/fix.md", "**Goal:** Café\r\nA remark.\r\n*\xa0NEXT:\xa0One\r\n".encode(encoding))
     tree.kb("thread", "--decided", "Two")
     brief = tree.kb("resume", "--json").json
     assert (brief["goal"], brief["next"], brief["decisions"]) == ("Café", "One", ["Two"])
