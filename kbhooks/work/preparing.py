@@ -11,7 +11,7 @@ from kbhooks.core.commands import run_command
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, relative_to, remove, write_atomic
-from kbhooks.core.git import git_paths, run_git
+from kbhooks.core.git import run_git
 from kbhooks.core.project import Project
 from kbhooks.work.consent import ASK_THE_USER, Request, is_granted
 from kbhooks.work.queue import Tell
@@ -33,7 +33,8 @@ def copy_included(project: Project, folder: str) -> list[str]:
         return []
     # File names are UTF-8 whatever the locale.
     patterns = [os.fsdecode(pattern.encode()) for pattern in patterns]
-    named = git_paths(project.root, "ls-files", "-z", "--others", "--ignored", *patterns)
+    listing = run_git(project.root, "ls-files", "-z", "--others", "--ignored", *patterns).stdout
+    named = os.fsdecode(listing).split("\0")[:-1]
     state = f"{relative_to(project.local, project.root)}/"
     named = [path for path in named if not path.endswith("/") and not path.startswith(state)]
     ignored = run_git(project.root, "check-ignore", "-z", "--stdin", stdin=nul_list(named)).stdout
