@@ -16,8 +16,8 @@ from kbhooks.records.kinds import KINDS
 
 _FUNCTION_WORDS = """the a to and of is in that it for not on with as or when be this are by from an if but so
 was at only has no can each should does which before after into one all than then must its"""
-_EVERYDAY_WORDS = """file test run error code change check value call path user fix name build type config data
-command line state return version function add set read write case request server default work fail list
+_EVERYDAY_WORDS = """file test run error code change check value call path user fix name build type config
+data command line state return version function add set read write case request server default work fail list
 update output time package script result field module issue option key string create process source project
 message client log missing new first branch commit object method input table query cache event response
 install import status environment service database schema index model load task review release handle

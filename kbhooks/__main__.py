@@ -15,6 +15,10 @@ def main() -> None:
         run_hook(arguments[1:])
         return
 
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        # In such a locale, arguments and file names would arrive as escaped bytes.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
     if arguments[:1] == ["find"]:
         from kbhooks.cli.quick_find import try_find
 

@@ -71,5 +71,5 @@ def _parse(arguments: list[str]) -> tuple[Request, bool] | None:
         options.get(name, known[0]) not in known for name, known in _CHOICES.items()
     ):
         return None
-    filters = (options.get(name) for name in ("--kind", "--tag", "--label"))
-    return Request(" ".join(words), int(limit), *filters), "--json" in options
+    kind, tag, label = map(options.get, ("--kind", "--tag", "--label"))
+    return Request(" ".join(words), int(limit), kind, tag, label), "--json" in options

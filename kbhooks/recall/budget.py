@@ -15,11 +15,10 @@ _CLASSES = (
     + b"4" * 16
 )
 # What each class costs, and each meeting of two at which a tokenizer must cut.
-_COSTS = {
-    **{b"a": 0.23, b"x": 1.55, b"A": 0.85, b"0": 0.75, b".": 0.8, b"-": 0.5, b" ": 0.1},
-    **{b"r": 0.7, b"2": 1.6, b"3": 2.3, b"4": 3.2},
-    **{b"a0": 0.7, b"0a": 0.7, b" 0": 1.0, b" a ": 1.0, b"aA": 0.6},
-}
+_LETTER_COSTS = {b"a": 0.23, b"x": 1.55, b"A": 0.85, b"r": 0.7, b"2": 1.6, b"3": 2.3, b"4": 3.2}
+_SIGN_COSTS = {b"0": 0.75, b".": 0.8, b"-": 0.5, b" ": 0.1}
+_CUT_COSTS = {b"a0": 0.7, b"0a": 0.7, b" 0": 1.0, b" a ": 1.0, b"aA": 0.6}
+_COSTS = _LETTER_COSTS | _SIGN_COSTS | _CUT_COSTS
 _SHORTEST_CUT = 16
 
 
@@ -30,7 +29,7 @@ def tokens(text: str) -> int:
 
 
 def fit(text: str, budget: int) -> str:
-    """The text, cut with an ellipsis if it would take more tokens than this; "" if too little would be left."""
+    """The text, cut with an ellipsis if it would take more tokens than this; "" if too little is left."""
     cut, end = text, len(text)
     while (cost := tokens(cut)) > budget:
         end = min(end - 1, end * budget // cost)

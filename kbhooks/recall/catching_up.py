@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from kbhooks.core import journal
 from kbhooks.core.errors import KbError
@@ -15,6 +15,8 @@ from kbhooks.records.reading import read_record
 from kbhooks.records.stores import is_note_name, is_skipped_folder
 
 Progress = Callable[[int, int], None]
+# A folder, its stamp before it was listed, and the names that came or went.
+Listing = tuple[Folder, int | None, list[bytes]]
 
 # A transaction's changes stay in memory until it ends, so readers are locked out only while it commits.
 _SETTINGS = "PRAGMA synchronous = OFF; PRAGMA cache_size = -65536; PRAGMA secure_delete = OFF"
@@ -23,6 +25,7 @@ _BATCH_CHARS = 16_000_000
 _NOTE_CHARS = 500
 _CHECKED_AT_ONCE = 2000
 _LOGGED_PROBLEMS = 10
+_GRACE_SECONDS = 0.1
 
 
 class _OutOfTime(Exception):
@@ -50,36 +53,27 @@ class _Work:
         self._rows = index.rows
         self._writer = Writer(index)
         self._deadline = deadline
+        self._latest = deadline + 2 * _GRACE_SECONDS
+        self._saving_seconds = 0.0
         self._progress = progress
         self._done = self._total = self._unsaved = self._problems = 0
 
     def list_folders(self, folders: list[Folder]) -> None:
         """Index the notes that came and drop those that went. New subfolders join the list."""
-        listings = []
-        for folder in folders:
-            stamp = folder.stamp_of(settled=True)
-            if stamp is None or stamp != folder.stamp:
-                names = self._names_in(folder, folders)
-                known = {
-                    name for (name,) in self._rows("SELECT name FROM notes WHERE folder = ?", folder.number)
-                }
-                # Git and editors replace a file under its old name, so those that stay are checked too.
-                folder.checked = b"" if known else None
-                listings.append((folder, stamp, sorted(names - known) + sorted(known - names)))
-                if time.monotonic() > self._deadline and listings[-1][2]:
-                    break
-        self._total = sum(len(names) for _, _, names in listings)
+        listings: Iterable[Listing] = self._listings(folders)
+        if self._progress:
+            listings = list(listings)
+            self._total = sum(len(names) for _, _, names in listings)
         for folder, stamp, names in listings:
             for name in names:
                 self._update(folder, name)
             folder.stamp = stamp
             self.save(folder)
-        self._keep_time()
+            self._keep_time()
 
     def check(self, folder: Folder) -> None:
         """Compare each file with its stamp, from where the last call left off."""
         while folder.checked is not None:
-            self._keep_time()
             rows = self._rows(
                 "SELECT name, stamp FROM notes WHERE folder = ? AND name > ? ORDER BY name LIMIT ?",
                 *(folder.number, folder.checked, _CHECKED_AT_ONCE),
@@ -88,10 +82,11 @@ class _Work:
                 if stamp != folder.stamp_of(name):
                     self._update(folder, name)
             folder.checked = rows[-1][0] if len(rows) == _CHECKED_AT_ONCE else None
+            self._keep_time()
         self.save(folder)
 
     def save(self, folder: Folder) -> None:
-        """Writes nothing if nothing changed, so that a look at an unchanged store works on a read-only disk."""
+        """Writes nothing if nothing changed, so that an unchanged store is checked without a lock."""
         state = (folder.stamp, folder.checked)
         if folder.stamp == GONE and (folder.name or not folder.root):
             self._write("DELETE FROM folders WHERE id = ?", folder.number)
@@ -102,7 +97,7 @@ class _Work:
         if self._index.connection.in_transaction:
             self._writer.finish()
             self._rows("COMMIT")
-        self._unsaved = 0
+        self._unsaved, self._saving_seconds = 0, 0.0
 
     def _begin(self) -> None:
         if not self._index.connection.in_transaction:
@@ -111,6 +106,20 @@ class _Work:
     def _write(self, statement: str, *values: object) -> int:
         self._begin()
         return self._index.connection.execute(statement, values).lastrowid or 0
+
+    def _listings(self, folders: list[Folder]) -> Iterator[Listing]:
+        for folder in folders:
+            stamp = folder.stamp_of(settled=True)
+            if stamp is None or stamp != folder.stamp:
+                names = self._names_in(folder, folders)
+                rows = self._rows("SELECT name FROM notes WHERE folder = ?", folder.number)
+                known = {name for (name,) in rows}
+                # Git and editors replace a file under its old name, so those that stay are checked too.
+                folder.checked = b"" if known else None
+                if not self._done:
+                    # Listing a huge folder must not use up every call's time.
+                    self._deadline = min(max(self._deadline, time.monotonic() + _GRACE_SECONDS), self._latest)
+                yield folder, stamp, sorted(names - known) + sorted(known - names)
 
     def _names_in(self, folder: Folder, folders: list[Folder]) -> set[bytes]:
         self._register(folder)
@@ -139,6 +148,7 @@ class _Work:
         if not is_note_name(os.fsdecode(name)):
             return
         self._begin()
+        started = time.monotonic()
         stamp = folder.stamp_of(name, settled=True)
         for note, known in self._rows(
             "SELECT id, stamp FROM notes WHERE folder = ? AND name = ?", folder.number, name
@@ -149,6 +159,8 @@ class _Work:
             self._writer.remove(note)
         if stamp != GONE:
             self._read(folder, name, stamp)
+        # Saving a note takes about as long again as reading it did.
+        self._saving_seconds += time.monotonic() - started
         self._done += 1
         self._unsaved += _NOTE_CHARS
         if self._progress and self._done % 100 == 0:
@@ -181,5 +193,5 @@ class _Work:
                 )
 
     def _keep_time(self) -> None:
-        if time.monotonic() > self._deadline:
+        if time.monotonic() + self._saving_seconds > self._deadline:
             raise _OutOfTime

@@ -43,7 +43,7 @@ INSERT INTO postings(postings, rank) VALUES('hashsize', 33554432);
 INSERT OR IGNORE INTO totals VALUES(1, {VERSION}, 0);
 COMMIT;
 """
-_PLACES = "SELECT notes.id, store, folders.name, notes.name FROM notes JOIN folders ON folders.id = folder"
+_PLACES = "SELECT notes.id, store, f.name, notes.name, stem FROM notes JOIN folders f ON f.id = folder"
 # Below the number of parameters that any build of SQLite takes in one statement.
 _MOST_VALUES = 900
 
@@ -93,28 +93,39 @@ class Index:
         )
         return found.split(",") if found else []
 
-    def places(self, column: str, values: list[Any]) -> list[tuple[int, Store, str]]:
-        """The number, store and name of each note whose `id` or `stem` is among the values."""
+    def places(self, column: str, values: list[Any]) -> list[tuple[int, Store, str, str]]:
+        """The number, store, name and stem of each note whose `id` or `stem` is among the values."""
         return [
-            (note, self.stores[store], os.fsdecode(folder + name))
-            for note, store, folder, name in self.rows_in(f"{_PLACES} WHERE notes.{column} IN", values)
+            (note, self.stores[store], os.fsdecode(folder + name), stem)
+            for note, store, folder, name, stem in self.rows_in(f"{_PLACES} WHERE notes.{column} IN", values)
             if store in self.stores
         ]
 
-    def live(self, stems: list[str]) -> dict[int, Record]:
-        """By note number, the live records with these stems that this reader sees, read from their files."""
+    def live(self, stems: list[str], only: set[int] | None = None) -> dict[int, Record]:
+        """By note number, the live records with these stems that this reader sees, read from their files.
+
+        With `only`, other notes that merely share a stem with those are neither read nor returned.
+        """
         from kbhooks.records.identity import settle
         from kbhooks.records.reading import read_record
+        from kbhooks.records.record import Record
         from kbhooks.records.retirement import is_retired, names_of
 
-        numbers = {}
-        for note, store, name in self.places("stem", list(dict.fromkeys(stems))):
-            try:
-                if record := read_record(store, name):
-                    numbers[record] = note
-            except (OSError, KbError):
-                continue
-        records = settle(list(numbers), self.project)
+        places = self.places("stem", list(dict.fromkeys(stems)))
+        wanted = {name for note, _, name, _ in places if only is None or note in only}
+        numbers, namesakes = {}, []
+        for note, store, name, stem in places:
+            if name in wanted or store.unlanded:
+                try:
+                    if record := read_record(store, name):
+                        numbers[record] = note
+                except (OSError, KbError):
+                    continue
+            else:
+                # Its place is enough for it to take its part in telling ids apart.
+                namesakes.append(other := Record(name, {"format": "1"}, ""))
+                other.stem, other.store, other.path = stem, store.name, os.path.join(store.folder, name)
+        records = [record for record in settle([*numbers, *namesakes], self.project) if record in numbers]
         superseded = set()
         if records and self.rows("SELECT 1 FROM facts WHERE kind = 'supersedes' LIMIT 1"):
             names = [storable(name) for record in records for name in names_of(record)]

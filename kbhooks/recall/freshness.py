@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import time
 
-from kbhooks.core.files import names_in, read_optional, remove
+from kbhooks.core.digest import digest
+from kbhooks.core.files import names_in, read_optional, remove, write_atomic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,6 +91,24 @@ def touched_paths(project: Project) -> list[str]:
         except OSError:
             continue
     return [path for path in paths if path and "\0" not in path]
+
+
+def note_touch(project: Project, path: str) -> None:
+    try:
+        write_atomic(project.local_path(TOUCHED, digest(path)), os.fsencode(path), durable=False)
+    except OSError:
+        pass  # The sweep will come to it.
+
+
+def was_edited(project: Project, path: str) -> bool:
+    """Whether the edit of a touched path has happened. The human may have declined it."""
+    try:
+        return (
+            os.stat(path).st_ctime_ns
+            >= os.stat(os.path.join(project.local, TOUCHED, digest(path))).st_mtime_ns
+        )
+    except OSError:
+        return False
 
 
 def _sample(index: Index) -> list[tuple[int, bytes, int]]:

@@ -7,7 +7,7 @@ import time
 
 from kbhooks.core.files import remove
 from kbhooks.recall.database import MEMORY, Index, Outdated
-from kbhooks.recall.freshness import due_folders, touched_paths
+from kbhooks.recall.freshness import due_folders, touched_paths, was_edited
 from kbhooks.recall.sqlite import Error
 from kbhooks.records.stores import UNLANDED_FOLDER, stores_of
 
@@ -99,11 +99,11 @@ def problems(index: Index) -> list[dict[str, Any]]:
     facts = index.rows("SELECT note, kind, key FROM facts WHERE kind IN ('problem', 'skipped') LIMIT 1000")
     paths = {
         note: index.project.display(os.path.join(store.folder, name))
-        for note, store, name in index.places("id", [note for note, _, _ in facts])
+        for note, store, name, _ in index.places("id", [note for note, _, _ in facts])
     }
     return [
         {"path": paths[note], "problem": problem, "skipped": kind == "skipped"}
-        for note, kind, problem in facts
+        for note, kind, problem in sorted(facts)
         if note in paths
     ]
 
@@ -130,7 +130,7 @@ class _Visit:
         self._thorough = thorough
         self._progress = progress
         self._touched = touched_paths(project)
-        _mirror_worktrees(project, thorough)
+        _mirror_worktrees(project, thorough, self._touched)
         self._stores = stores_of(project)
 
     def on_disk(self) -> Index:
@@ -161,7 +161,7 @@ class _Visit:
         return _ask(index, when_fresh)
 
     def ask_stored(self, question: Callable[[Index], Answer]) -> Answer:
-        """Ask a file that can only be read: an updated copy of it, or if it is too large, the file as it is."""
+        """Ask a file that can only be read: an updated copy, or if it is too large, the file as it is."""
         stored = _stored(self._project, self._stores)
         if os.path.getsize(stored.path) > _COPIED_BYTES:
             stored.complete = False
@@ -190,7 +190,7 @@ def _stored(project: Project, stores: list[Store]) -> Index:
     return Index(project, stores, path, _HOOK_WAIT_SECONDS)
 
 
-def _mirror_worktrees(project: Project, thorough: bool) -> None:
+def _mirror_worktrees(project: Project, thorough: bool, touched: list[str]) -> None:
     if project.checkout is None:
         return
     places = (
@@ -201,6 +201,21 @@ def _mirror_worktrees(project: Project, thorough: bool) -> None:
         from kbhooks.records import unlanded
 
         unlanded.refresh(project, thorough)
+        for path in touched:
+            _mirror_edit(project, path)
+
+
+def _mirror_edit(project: Project, path: str) -> None:
+    """An edit in place in a worktree changes no folder's time, so the mirrors would miss it."""
+    from kbhooks.core.project import find_project
+    from kbhooks.records import unlanded
+    from kbhooks.records.record import Record
+
+    if not path.startswith(project.store + os.sep) and (there := find_project(os.path.dirname(path))):
+        edited = Record(os.path.basename(path), {}, "")
+        edited.path = path
+        if there.root == project.root and was_edited(project, path):
+            unlanded.keep(there, edited)
 
 
 def _note_new_index(project: Project) -> None:

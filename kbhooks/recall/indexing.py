@@ -25,18 +25,15 @@ _REMEMBERED_WORDS = 300_000
 
 
 class Writer:
-    """Changes the index inside the caller's transaction, which must end with `finish`.
-
-    Each step is taken for many notes in a row: its tables then stay in the processor's cache.
-    """
+    """Changes the index inside the caller's transaction, which must end with `finish`."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
         self._execute = index.connection.cursor().execute
         self._analyzer = Analyzer()
         self._mark = cache(mark)
-        # The notes that wait for `finish`, by number: their title, the rest of their head, body and marks.
-        self._waiting: dict[int, tuple[str, str, str, str]] = {}
+        # The notes that wait for `finish`, by number.
+        self._waiting: dict[int, Row] = {}
         self._removed: list[Row] = []
 
     def add(self, note: int, record: Record) -> None:
@@ -46,7 +43,16 @@ class Writer:
             parts = path.split("/")[-PATH_PARTS:]
             marks += (mark("path", path), *(mark("file", "/".join(parts[at:])) for at in range(len(parts))))
         head = " ".join([record.summary, *record.tags, *record.keywords])
-        self._waiting[note] = (record.title, head, record.body, " ".join(marks))
+        terms, share = self._analyzer.terms, _share(note, self._index.notes + len(self._waiting))
+        # With a space in front of the body's terms, a search for ` term ` finds the first too.
+        self._waiting[note] = (
+            note,
+            terms(record.title),
+            terms(head),
+            " " + terms(record.body),
+            " ".join(marks),
+            share,
+        )
 
     def add_if_live(self, note: int, record: Record) -> None:
         """Index a store's record, with what the hooks must know of it without opening its file."""
@@ -82,13 +88,7 @@ class Writer:
 
     def finish(self) -> None:
         """Bring the postings, the counts and the vocabulary in line with what was added and removed."""
-        terms, write = self._analyzer.terms, self._index.connection.executemany
-        added = [
-            (note, terms(title), terms(head), " " + terms(body), marks, _share(note, notes))
-            for notes, (note, (title, head, body, marks)) in enumerate(
-                self._waiting.items(), self._index.notes
-            )
-        ]
+        added, write = list(self._waiting.values()), self._index.connection.executemany
         write("INSERT INTO texts VALUES(?, ?, ?, ?, ?, ?)", added)
         write(
             "INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?)",

@@ -28,7 +28,7 @@ _MOST_CLAIMS = 300
 
 
 def frame(project: Project, records: list[Record], heading: str = LEADS) -> str:
-    """The records in the order given. The first three are described, and the rest named while there is room."""
+    """The records in the order given. The first three are described, and some others named."""
     if not records:
         return ""
     shown, others = records[:_DESCRIBED], records[_DESCRIBED:]

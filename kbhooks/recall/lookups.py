@@ -77,12 +77,6 @@ class Lookups:
 
 def note_touched(project: Project, absolute_path: str) -> None:
     """A record is about to be edited in place, which no folder's time will show."""
-    from kbhooks.core.digest import digest
-    from kbhooks.core.files import write_atomic
-    from kbhooks.recall.freshness import TOUCHED
+    from kbhooks.recall.freshness import note_touch
 
-    try:
-        marker = project.local_path(TOUCHED, digest(absolute_path))
-        write_atomic(marker, os.fsencode(absolute_path), durable=False)
-    except OSError:
-        pass  # The sweep will come to it.
+    note_touch(project, absolute_path)

@@ -37,7 +37,7 @@ _USUAL_BODY = 2000
 _COVERAGE_POWER = 0.2
 
 # The score to reach rises with the store, from the first figure at one note to the second at the third.
-_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.7, 5.1, 400
+_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.7, 5.8, 1500
 # It rises further by a share of what the note in this place scores, which shows what chance alone gives.
 _CHANCE_PLACE = 10
 _CHANCE_SHARE = 1 / 3
@@ -56,6 +56,8 @@ class Match:
         self.coverage = 0.0
         # The query is about what the title or summary says, and does not just share words with the body.
         self.is_direct = False
+        # The query is little but the note's whole title.
+        self.is_named = False
         self.terms: list[str] = []
 
 
@@ -70,6 +72,8 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
     chance = scores[_CHANCE_PLACE - 1] if len(scores) >= _CHANCE_PLACE else 0
     for match, row in zip(matches, rows, strict=True):
         match.score /= _bar(index.notes, len(query.passages), match.is_direct) + _CHANCE_SHARE * chance
+        if match.is_named:
+            match.score = max(match.score, 1)
         if cited := [file for file in query.files if file in row[5]]:
             match.score += min(1, _FEW_CITING / min(map(query.files.__getitem__, cited))) ** 0.5
             match.coverage = 1
@@ -89,12 +93,13 @@ def _candidates(index: Index, query: Query, count: int, marks: Sequence[str]) ->
     worth: dict[str, float] = {}
     so_far, unread = worth.get, []
     for length, term, weight in lists[:_MOST_LISTS]:
-        if length > left:
+        # Marks shorten a list, so it is worth a try however long it is.
+        if length > left and not (marks and left):
             unread.append((term, weight))
             continue
-        notes = index.holding([term, *marks], left)
-        left -= length if marks else len(notes)
-        for note in notes:
+        holders = index.holding([term, *marks], left)
+        left -= len(holders)
+        for note in holders:
             worth[note] = so_far(note, 0.0) + weight
     if len(unread) * 2 > len(lists[:_MOST_LISTS]):
         _add_shared(index, unread, marks, count, worth)
@@ -145,6 +150,7 @@ def _match(query: Query, note: int, stem: str, title: str, head: str, body: str)
             if score > match.score:
                 match.score, match.coverage = score, coverage
                 match.is_direct = len(shared & headed) > 1 or coverage > 0.5
+                match.is_named = len(titled) > 1 and titled <= shared and len(titled) * 2 >= len(terms)
     return match
 
 

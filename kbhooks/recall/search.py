@@ -24,7 +24,7 @@ GATE = 1.0
 _COMPANION = 0.6
 # Small, so that a label settles only what the words leave open.
 _TRUST = {"confirmed": 1.06, "verified": 1.05, "unverified": 1.0, "stale": 0.95, "failing": 0.94}
-_WIDEST_TRUST = _TRUST["confirmed"] / _TRUST["failing"]
+_RIVALS = 3
 _EXPLAINED = 8
 _MOST_FIXES = 2
 _MOST_PREFERENCES = 50
@@ -87,7 +87,8 @@ def preferences(project: Project, limit: int) -> list[Record]:
 
     def newest(index: Index) -> list[Record]:
         rows = index.rows(
-            "SELECT stem FROM facts JOIN notes ON id = note WHERE kind = 'preference' ORDER BY key DESC, note DESC LIMIT ?",
+            "SELECT stem FROM facts JOIN notes ON id = note WHERE kind = 'preference'"
+            " ORDER BY key DESC, note DESC LIMIT ?",
             limit + _MOST_PREFERENCES,
         )
         stems = [stem for (stem,) in rows]
@@ -113,13 +114,13 @@ def hits_among(
     labeller = Labeller(index.project)
     hits: list[Hit] = []
     while matches:
-        wanted = limit - len(hits)
-        # Past the limit, only a match so close that its label could lift it is worth reading.
-        close = [
-            one for one in matches[:limit] if wanted > 0 or one.score * _WIDEST_TRUST > hits[limit - 1].score
-        ]
-        batch, matches = (close[:wanted], matches[wanted:]) if wanted > 0 else (close, [])
-        live = index.live([match.stem for match in batch])
+        if (wanted := limit - len(hits)) > 0:
+            batch, matches = matches[:wanted], matches[wanted:]
+        else:
+            # Past the limit, only a match so close that its label could lift it is worth reading.
+            least = hits[limit - 1].score / _TRUST["confirmed"]
+            batch, matches = [match for match in matches[:_RIVALS] if match.score > least], []
+        live = index.live([match.stem for match in batch], {match.note for match in batch}) if batch else {}
         read = (Hit(live[one.note], labeller.label(live[one.note]), one) for one in batch if one.note in live)
         hits = sorted([*hits, *filter(admits, read)], key=lambda hit: -hit.score)
     return hits[:limit]

@@ -31,20 +31,28 @@ def take_snapshot(project: Project) -> tuple[list[Watch], bytes]:
     started = time.time()
 
     def take(index: Index) -> tuple[list[Watch], bytes]:
-        watches = [(*fastjson.loads(watch), record_id) for watch, record_id in _live_facts(index, "watch")]
+        facts = _live_facts(index, "watch")
+        watches: list[Watch] = [(*_watch(watch), record_id) for watch, record_id in facts]
         citations = _citations(_live_facts(index, "cites"))
         paths = _signs(index)
         signs = {path: stamp(path) for path in (*paths, index.path)}
         # What changed while the index was being brought up to date may not be in it.
         if index.complete and index.path != MEMORY and not any(_changed(path, started) for path in paths):
             try:
-                write_atomic(project.local_path(SNAPSHOTS[1]), citations, durable=False)
+                path = project.local_path(SNAPSHOTS[1])
+                write_atomic(path, citations, durable=False)
+                signs[path] = stamp(path)
                 write_atomic(project.local_path(SNAPSHOTS[0]), marshal.dumps((signs, watches)), durable=False)
             except OSError:
                 pass
         return watches, citations
 
     return consult(project, take)
+
+
+def _watch(saved: str) -> tuple[str, str, str, str]:
+    literal, key, field, pattern = fastjson.loads(saved)
+    return literal, key, field, pattern
 
 
 def _live_facts(index: Index, kind: str) -> list[tuple[str, str]]:
@@ -86,7 +94,7 @@ def _signs(index: Index) -> list[str]:
         paths.append(os.path.join(user_config_folder(), "allowed"))
     notes = [note for (note,) in index.rows("SELECT id FROM notes LIMIT ?", _TINY_STORE + 1)]
     if len(notes) <= _TINY_STORE:
-        paths += (os.path.join(store.folder, name) for _, store, name in index.places("id", notes))
+        paths += (os.path.join(store.folder, name) for _, store, name, _ in index.places("id", notes))
     return paths
 
 
