@@ -52,7 +52,19 @@ def make_layout(folder: Path) -> Layout:
 
 
 def read_cases(path: Path) -> list[dict[str, str]]:
-    return [json.loads(line) for line in decode(path.read_bytes()).split("\n") if line.strip()]
+    cases = []
+    for number, line in enumerate(decode(path.read_bytes()).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            case = json.loads(line)
+            is_case = case["expect"] in ("deny", "allow") and isinstance(case["cwd"] + case["command"], str)
+        except (ValueError, KeyError, TypeError):
+            is_case = False
+        if not is_case:
+            sys.exit(f"error: {path}, line {number}: expected a JSON object with cwd, command and expect")
+        cases.append(case)
+    return cases
 
 
 def score(layout: Layout, path: Path) -> bool:
@@ -63,7 +75,7 @@ def score(layout: Layout, path: Path) -> bool:
         total[case["expect"]] += 1
         refused[case["expect"]] += is_refused
         if is_refused != (case["expect"] == "deny"):
-            print(f"should {case['expect']} ({case.get('kind')}, in {case['cwd']}): {case['command']!r}")
+            print(f"should {case['expect']} ({case.get('kind')}, in {case['cwd']}): {case['command']!a}")
     counts = (f"{refused[label]} of {total[label]} {label} cases" for label in ("deny", "allow"))
     print(f"{path.name}: refused " + " and ".join(counts))
     return not refused["allow"] and refused["deny"] >= TARGET * total["deny"]

@@ -128,6 +128,9 @@ def _compound(kind: str, items: list[tuple[str, Token | Command]]) -> Command:
             bodies[-1].append(item)
         elif isinstance(item, list):
             command.words.append(item)
+    # In the outline a redirection looks like a word, so `for > a; do` gets this far.
+    if kind in ("for", "case") and len(command.words) < 2:
+        raise Unreadable
     command.bodies = [split(body) for body in bodies]
     return command
 

@@ -53,7 +53,8 @@ def _row(entry: dict[str, Any]) -> Row:
             row[key] = [word if word.startswith("-") else word.lower() for word in row[key]]
         if problem := _problem(key, row[key]):
             raise ValueError(f"needs {problem} after {key}")
-    if ("when" in row or "default" in row) and row.keys().isdisjoint(EFFECTS):
+    lone_unless = "unless" in row and row.keys().isdisjoint(("runs", "reads", "blind"))
+    if ("when" in row or "default" in row or lone_unless) and row.keys().isdisjoint(EFFECTS):
         raise ValueError("says nothing of what is written; add one of " + ", ".join(EFFECTS))
     if row.get("blind") in (["no"], ["false"]):
         del row["blind"]

@@ -22,6 +22,12 @@ def test_each_case_gets_its_verdict(layout, kind):
     assert wrong == []
 
 
+def test_the_benchmark_names_a_line_that_is_no_case(tmp_path):
+    (tmp_path / "cases.jsonl").write_text('\n{"cwd": "{shared}", "expect": "deny"}\n')
+    with pytest.raises(SystemExit, match="line 2"):
+        read_cases(tmp_path / "cases.jsonl")
+
+
 def test_the_benchmark_fails_a_file_with_a_refused_allow_case(layout, tmp_path, capsys):
     cases = tmp_path / "cases.jsonl"
     cases.write_text('{"cwd": "{shared}", "command": "rm Makefile", "expect": "allow"}\n')

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from benchmarks.guard_cases import make_layout
 
-FOLDERS = ["{shared}", "{shared}/src", "{shared}/build", "{wt}", "{wt}/src", "{out}", "{out}/link"]
+# Weighted towards the shared checkout, since most of the other choices keep a command from changing it.
+FOLDERS = [*["{shared}", "{shared}/src", "{out}/link"] * 3, "{shared}/build", "{wt}", "{wt}/src", "{out}"]
 NAMES = ["app.py", "README.md", "out.js", "notes.txt", "app.log"]
 # F is a file that is there, N one that is not, D the folder of both.
 ACTIONS = [
@@ -59,7 +60,7 @@ def test_a_command_is_refused_exactly_when_running_it_changes_the_shared_checkou
     subprocess.run(["cp", "-a", live, pristine], check=True)
     before, outcomes = state_of(layout), []
 
-    @settings(max_examples=200)
+    @settings(max_examples=300)
     @given(st.randoms(use_true_random=True))
     def check(random):
         start, place = (layout.fill(random.choice(FOLDERS)) for _ in range(2))
@@ -85,4 +86,4 @@ def test_a_command_is_refused_exactly_when_running_it_changes_the_shared_checkou
         assert refused == changed, f"in {start}: {command}"
 
     check()
-    assert 20 < sum(outcomes) < len(outcomes) - 20
+    assert 40 < sum(outcomes) < len(outcomes) - 40

@@ -26,7 +26,8 @@ def test_a_hook_reads_every_row_as_a_yaml_parser_does():
 def test_every_row_is_valid_and_names_functions_that_exist():
     for name, entry in ROWS.items():
         if isinstance(entry, dict) and name != "kbhooks":
-            check_programs({name: {key: value for key, value in entry.items() if key not in OWN_KEYS}})
+            public = {key: value for key, value in entry.items() if key not in OWN_KEYS}
+            check_programs({name: public | ({"blind": "yes"} if "special" in entry else {})})
             for place in filter(None, map(entry.get, ("special", "prints"))):
                 module, function = place.split(".")
                 assert callable(getattr(importlib.import_module(f"kbhooks.guard.special.{module}"), function))
@@ -65,6 +66,7 @@ def test_an_entry_may_use_lists_capitals_and_windows_line_ends(repo):
         ("{edits: some}", "after edits"),
         ("{edits: all, when: fix}", "dashes"),
         ("{when: --fix}", "nothing of what is written"),
+        ("{unless: --check}", "nothing of what is written"),
         ("{runs: yes}", "number of operands"),
         ("{blind: maybe}", "yes or no"),
         ("{edits: {a: b}}", "needs words"),

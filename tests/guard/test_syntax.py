@@ -79,6 +79,10 @@ def test_words_expand_as_in_bash(layout):
     check()
 
 
+def test_a_loop_with_no_variable_passes(layout):
+    assert layout.verdict("for > a; do rm Makefile; done").shared is None
+
+
 def test_no_text_makes_the_guard_raise(layout):
     @settings(max_examples=1000)
     @given(st.lists(st.sampled_from(NOISE), max_size=12), st.sampled_from(["", " "]))
