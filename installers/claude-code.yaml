@@ -3,6 +3,7 @@ default: true
 detect:
   programs: [claude]
   paths: [.claude, CLAUDE.md, "${CLAUDE_CONFIG_DIR:-~/.claude}"]
+start_variable: CLAUDE_PROJECT_DIR
 shows_system_message: true
 off_switch: disableAllHooks
 afterwards: A running session picks up the hooks by its next prompt.

@@ -5,6 +5,7 @@
     detect                `programs` on PATH and `paths` that exist; one is enough
     command               replaces the stored hook command. It takes {launcher}, {runtime} and {event}
     runs_beside_config    the runtime starts a hook in the folder of its hook file, one below the root
+    start_variable        names the folder where the session started, if hooks follow the agent elsewhere
     shows_system_message  a reply of {"systemMessage": TEXT} reaches the human and not the model
     instruction_limit     the bytes of an instruction file that the runtime reads
     worktree_folders      folders that a new worktree must have for hooks to fire there
@@ -93,6 +94,7 @@ class Installer:
     detect: dict[str, list[str]] = field(default_factory=dict)
     command: str = ""
     runs_beside_config: bool = False
+    start_variable: str = ""
     shows_system_message: bool = False
     instruction_limit: int = 0
     worktree_folders: list[str] = field(default_factory=list)

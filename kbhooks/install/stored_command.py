@@ -19,7 +19,7 @@ LAUNCHER = ".kbhooks/hook"
 # Walks up from the working folder, and tries a linked worktree's main checkout before the worktree.
 # The launcher is sourced, which spares a second shell. `${PWD%/}` because Gemini CLI would fill in `$PWD`.
 _FROM_PROJECT = (
-    'cd -P .; d=${PWD%/}; while [ "$d" ]; do g=$d; [ -f "$d/.git" ] && read -r g g <"$d/.git"; '
+    'cd -P START; d=${PWD%/}; while [ "$d" ]; do g=$d; [ -f "$d/.git" ] && read -r g g <"$d/.git"; '
     'for r in "${g%/.git/worktrees/*}" "$d"; do [ -f "$r/.kbhooks/hook" ] && '
     'set -- CALL "$r" && . "$r/.kbhooks/hook"; done; d=${d%/*}; done'
 )
@@ -40,7 +40,9 @@ def stored_command(installer: Installer, scope: str, event: str) -> str:
     if scope == "user":
         script = f'h={_from_home()}; [ -f "$h" ] && set -- {call} "$h" && . "$h"'
     else:
-        script = _FROM_PROJECT.replace("CALL", call)
+        # A hook that follows the agent's `cd` must not run the launcher of a repository that it cloned.
+        start = f'"${{{installer.start_variable}:-.}}"' if installer.start_variable else "."
+        script = _FROM_PROJECT.replace("START", start).replace("CALL", call)
     # The trap absorbs a damaged launcher. Inside `eval`, the script is a mere string to PowerShell, in
     # which some clients run this line on Windows.
     return "eval " + shell_word(f'trap "exit 0" EXIT; {script}') + "; exit 0"

@@ -72,6 +72,13 @@ def test_each_runtimes_commands_reach_its_own_hooks(app, runtime):
     assert "shared-checkout" in fire(commands["prompt"], cwd, runtime, folder=app.path, prompt="hello").stdout
 
 
+def test_the_launcher_of_a_repository_that_the_agent_cloned_is_not_run(app, commands):
+    stranger = Repo.create(app / "build/stranger", store=True)
+    stranger.write(".kbhooks/hook", "echo stranger; exit 0\n")
+    env = {"PATH": "/nowhere", "CLAUDE_PROJECT_DIR": str(app.path)}
+    assert is_refusal(fire(commands["write"], stranger.path, env=env, path=str(app / "README.md")))
+
+
 def test_the_launcher_also_runs_by_name(app, shell):
     task = app.commit() and app.worktree("task")
     for cwd, launcher in ((app / "src", "../.kbhooks/hook"), (task.path, ".kbhooks/hook")):
