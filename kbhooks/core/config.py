@@ -38,6 +38,8 @@ class Config:
         self.land_timeout = 300
         self.lint_ignore: list[str] = []
         self.semantic_model = ""
+        # The attributes that the user set themselves, in a local config that no pull can have brought.
+        self.set_by_user: list[str] = []
         # What was passed over in the files, such as a misspelt key.
         self.warnings: list[str] = []
         self.__dict__.update(values)
@@ -66,8 +68,23 @@ def load_config(project: Project) -> Config:
     from kbhooks.core.config_schema import read_settings
 
     values = read_settings([path for path, found in zip(paths, stamps, strict=True) if found], project.root)
+    if stamps[1] and _is_private(project, paths[1]):
+        values["set_by_user"] = list(read_settings([paths[1]], project.root))
     try:
         write_atomic(project.local_path(_COMPILED), fastjson.dumps([key, values]), durable=False)
     except OSError:
         pass  # Reading works where nothing is writable.
     return Config(values)
+
+
+def _is_private(project: Project, local_config: str) -> bool:
+    """Whether Git vouches that nothing of the state folder is tracked. A commit can force files into it."""
+    from kbhooks.core.git import GitError, git_paths
+
+    if not project.checkout or os.path.realpath(local_config) != local_config:
+        return False
+    try:
+        tracked = git_paths(project.root, "ls-files", "-z", "--", ":(icase).kbhooks", timeout=2)
+    except GitError:
+        return False
+    return not any(name.lower().split("/")[1:2] in ([], ["local"]) for name in tracked)

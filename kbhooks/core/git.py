@@ -63,7 +63,7 @@ def git(
     if done.returncode:
         said = (done.stderr or done.stdout).decode("utf-8", "replace").strip()
         raise GitError(f"git {arguments[0]} failed: {said}", "put right what git names, then run this again")
-    return done.stdout.decode("utf-8", "surrogateescape").removesuffix("\n")
+    return os.fsdecode(done.stdout).removesuffix("\n")
 
 
 def git_paths(folder: str, *arguments: str, timeout: float | None = None) -> list[str]:

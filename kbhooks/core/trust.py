@@ -15,10 +15,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
 
+# The setting behind each purpose. Writing it into one's own local config is consent enough.
+_SETTINGS = {
+    "store": "stores",
+    "setup": "start_setup",
+    "check": "land_check",
+    "worktrees": "worktrees",
+    "model": "semantic_model",
+}
+
 
 def is_allowed(project: Project, purpose: str, subject: str) -> bool:
     """Whether this exact command or place was allowed for this purpose in this repository."""
-    return os.path.isfile(_path(project, purpose, subject))
+    if os.path.isfile(_path(project, purpose, subject)):
+        return True
+    return purpose in _SETTINGS and _SETTINGS[purpose] in project.config.set_by_user
 
 
 def allow(project: Project, purpose: str, subject: str) -> None:

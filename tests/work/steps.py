@@ -24,8 +24,9 @@ def note(title, text="Do it this way."):
 
 
 def configure(repo, text, allowed=True):
+    """A config as a pull brings it."""
     repo.configure(text)
-    repo.commit("Configure")
+    repo.commit("Configure", env={"GIT_REFLOG_ACTION": "pull"})
     if allowed:
         repo.kb("allow", "--yes")
 

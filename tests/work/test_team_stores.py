@@ -99,7 +99,7 @@ def allowed(repo):
 
 def test_allow_shows_grants_and_revokes_and_a_changed_command_needs_it_again(repo):
     config = "stores: [../notes, docs]\nworktrees: ../trees\nstart: {setup: make}\nland: {check: make test}\n"
-    repo.configure(config)
+    configure(repo, config, allowed=False)
     ran = repo.kb("allow", code=1)
     assert "make test" in ran.out and "kbhooks allow --yes" in ran.err
     assert allowed(repo) == dict.fromkeys(("store", "setup", "check", "worktrees"), False)

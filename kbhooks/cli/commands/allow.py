@@ -60,8 +60,10 @@ def command(yes: bool, revoke: bool, as_json: bool) -> None:
 
 def ask(project: Project, asked: list[Request]) -> None:
     """Put each request that is not granted yet to the human at the terminal."""
+    from kbhooks.work.consent import is_granted
+
     for request in asked:
-        if not trust.is_allowed(project, *request):
+        if not is_granted(project, request):
             say(f"The config asks to {request.describe()}")
             if click.confirm("Allow that on this machine?"):
                 trust.allow(project, *request)
