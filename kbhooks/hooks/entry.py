@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import time
@@ -28,6 +29,8 @@ _REMEMBERED_PAYLOADS = 16
 
 def main(arguments: list[str]) -> NoReturn:
     """Answer the payload on standard input, and exit 0: to a runtime, other codes mean a refusal."""
+    # The process is too short-lived to gain from collecting.
+    gc.disable()
     try:
         if sys.flags.no_site:
             sys.meta_path.append(_SiteOnDemand())

@@ -5,7 +5,7 @@ import pytest
 from tests.agent import Agent
 from tests.sabotage import FAULTS, at_every_write
 
-pytestmark = pytest.mark.parametrize("fault", FAULTS)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("fault", FAULTS)]
 
 
 @pytest.fixture

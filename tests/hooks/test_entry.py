@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -166,11 +167,8 @@ CHEAP = {
         "posixpath",
         "errno",
     ),
-    *("genericpath", "__future__", "_json", "_blake2", "math", "kbhooks", "linecache"),
+    *("genericpath", "__future__", "gc", "_json", "_blake2", "math", "kbhooks", "linecache"),
 }
-# The SQLite extension imports these itself.
-SQLITE = {"_sqlite3", "functools", "_functools", "collections", "_collections", "itertools", "keyword"}
-SQLITE |= {"operator", "_operator", "reprlib", "types"}
 
 
 @pytest.mark.fault(15)
@@ -182,7 +180,7 @@ SQLITE |= {"operator", "_operator", "reprlib", "types"}
         ("write", {"command": "git status --short && rg greet src | head"}, set()),
         ("after", {"command": "git status"}, set()),
         ("stop", {}, set()),
-        ("prompt", {"prompt": "the test database is locked under xdist"}, SQLITE),
+        ("prompt", {"prompt": "the test database is locked under xdist"}, {"_sqlite3"}),
     ],
 )
 def test_a_usual_call_imports_only_cheap_modules(repo, lesson, event, fields, extra):
@@ -199,3 +197,41 @@ def test_a_usual_call_imports_only_cheap_modules(repo, lesson, event, fields, ex
     assert "kbhooks" in imported
     assert imported - CHEAP - extra == set()
     assert causes(repo) == []
+
+
+@pytest.mark.fault(16)
+@pytest.mark.parametrize("event", EVENTS)
+def test_nothing_outlives_a_hook_call(repo, lesson, event):
+    payload = registry.adapter("claude-code").sample(
+        event, str(repo.path), "one", prompt="locked", command="make"
+    )
+    # Any process that the hook leaves behind keeps this pipe open, or stays in its group.
+    reader, writer = os.pipe()
+    command = [sys.executable, "-I", "-S", BOOT, "claude-code", event]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[writer], start_new_session=True) as hook:
+        hook.communicate(json.dumps(payload).encode())
+    os.close(writer)
+    os.set_blocking(reader, False)
+    assert os.read(reader, 1) == b""
+    os.close(reader)
+    with pytest.raises(ProcessLookupError):
+        os.killpg(hook.pid, 0)
+
+
+@pytest.mark.fault(15)
+def test_a_hook_that_stalls_gives_up_by_itself(repo):
+    stall = (
+        "import time; from kbhooks.core import limits; from kbhooks.hooks import entry, write;"
+        "limits.HOOK_SECONDS = 0.5; write.handle = lambda *_: time.sleep(600); entry.main(['claude-code', 'write'])"
+    )
+    payload = json.dumps(registry.adapter("claude-code").sample("write", str(repo.path), "one", path="a.py"))
+    done = subprocess.run(
+        [sys.executable, "-c", stall],
+        input=payload,
+        cwd=repo.path,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert (done.returncode, done.stdout) == (0, "")
+    assert causes(repo)[0].startswith("Overtime")

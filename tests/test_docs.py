@@ -1,0 +1,72 @@
+import os
+import re
+import subprocess
+
+import pytest
+
+from kbhooks.cli.reference import every_command, reference
+from kbhooks.core.config_schema import KEYS
+from tests.repo import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = (ROOT / "README.md").read_text()
+
+
+def test_the_readmes_examples_run(plain_repo):
+    # The two set-up commands are run by .ci/run.
+    examples = [block for block in re.findall(r"```sh\n(.*?)```", README, re.DOTALL) if ".venv" not in block]
+    done = subprocess.run(
+        ["sh", "-ec", "".join(examples)], cwd=plain_repo.path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "do: Give each worker its own file." in done.stdout
+    assert "back-up-before-a-migration" in done.stdout.rpartition("added ")[2].partition("\n")[2]
+    assert plain_repo.git("show", "main:LOGIN.md") == "Log in with your email address."
+
+
+def test_the_command_reference_is_up_to_date():
+    assert (ROOT / "docs/commands.md").read_text() == reference()
+
+
+def test_the_config_page_has_every_key():
+    assert set(KEYS) <= set(
+        re.findall(r"^\| `([\w.-]+)`", (ROOT / "docs/config.md").read_text(), re.MULTILINE)
+    )
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README] == []
+
+
+def prose(page):
+    return re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)$", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=os.path.basename)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=os.path.basename)
+def test_every_command_and_flag_that_a_page_shows_exists(page):
+    flags = {"kbhooks --version": set()} | {
+        path: {"--help", *(flag for param in command.params for flag in param.opts)}
+        for path, command in every_command()
+    }
+    text = page.read_text().replace("\\\n", "")
+    for name, rest in re.findall(
+        r"(?:^|`)(kbhooks [a-z-]+)([^`#\n]*)",
+        "\n".join(re.findall(r"```.*?```|`[^`\n]*`", text, re.DOTALL)),
+        re.MULTILINE,
+    ):
+        known = set().union(*(flags[path] for path in flags if path == name or path.startswith(name + " ")))
+        assert name in flags
+        assert set(re.findall(r" (--[a-z-]+)", re.sub(r'"[^"]*"', "", rest))) <= known, name + rest
