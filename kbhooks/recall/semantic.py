@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from kbhooks.core.errors import KbError
@@ -18,6 +19,9 @@ MOST_EMBEDDED_BY_FIND = 500
 # Where nothing can be saved, as in a sandbox, every `find` does this work again.
 _MOST_EMBEDDED_UNSAVED = 30
 _KEYWORD_WEIGHT = 0.2
+_HUB_WEIGHT = 0.3
+_HUB_SAMPLE = 400
+_HUB_NEIGHBOURS = 10
 # Without a word in common, a record must be at least this near to be a hit.
 _LEAST_SIMILARITY = 0.35
 
@@ -28,15 +32,14 @@ def rerank(project: Project, query: str, keyword_scores: dict[str, float], limit
     if folder is None or not query.strip():
         return None
     try:
-        similarities = _similarities(project, folder, query)
+        scores = {
+            record_id: similarity - _HUB_WEIGHT * hubness + _KEYWORD_WEIGHT * keyword_scores.get(record_id, 0)
+            for record_id, similarity, hubness in _compare(*_prepare(project, folder, query))
+            if similarity >= _LEAST_SIMILARITY or record_id in keyword_scores
+        }
     except Exception as error:  # Whatever goes wrong in the model's libraries, `find` still answers.
         log_error(project, "find by meaning", error)
         return None
-    scores = {
-        record_id: similarity + _KEYWORD_WEIGHT * keyword_scores.get(record_id, 0)
-        for record_id, similarity in similarities.items()
-        if similarity >= _LEAST_SIMILARITY or record_id in keyword_scores
-    }
     return sorted(scores, key=lambda record_id: (-scores[record_id], record_id))[:limit]
 
 
@@ -49,9 +52,8 @@ def embed_all(project: Project, progress: Callable[[int, int], None]) -> tuple[i
     return new, vectors.total
 
 
-def _similarities(project: Project, folder: str, query: str) -> dict[str, float]:
-    import numpy
-
+def _prepare(project: Project, folder: str, query: str) -> tuple[Vectors, Any]:
+    """The records' vectors, brought up to date, and the query's."""
     vectors = Vectors(project, folder)
     if len(vectors.missing) > MOST_EMBEDDED_BY_FIND:
         raise KbError(f"{len(vectors.missing):,} records have no vectors yet; run: kbhooks model embed")
@@ -63,17 +65,36 @@ def _similarities(project: Project, folder: str, query: str) -> dict[str, float]
             if len(vectors.missing) > _MOST_EMBEDDED_UNSAVED:
                 raise
             vectors.hold(encoder.encode)
-    asked = encoder.encode(pieces_of_query(query))
-    return {
-        record_id: _similarity(
-            asked, numpy.frombuffer(halves, "<f2").reshape(-1, asked.shape[1]).astype("f4")
-        )
-        for record_id, halves in vectors.each()
+    return vectors, encoder.encode(pieces_of_query(query))
+
+
+def _compare(vectors: Vectors, asked: Any) -> Iterator[tuple[str, float, float]]:
+    """Each record's id, its similarity to the query's best piece, and its hubness.
+
+    A note in general words is near to any query. Its nearness to other records' summaries measures that.
+    """
+    import numpy
+
+    def unpacked(halves: bytes) -> Any:
+        return numpy.frombuffer(halves, "<f2").reshape(-1, asked.shape[1]).astype("f4")
+
+    # The second vector is the summary's, unless the title is all there is.
+    sample = {
+        record_id: unpacked(halves)[:2][-1] for record_id, halves in islice(vectors.each(), _HUB_SAMPLE)
     }
+    sampled, summaries = numpy.array(list(sample)), numpy.array(list(sample.values()))
+    for record_id, halves in vectors.each():
+        passages = unpacked(halves)
+        nearest = numpy.sort(_similarities(summaries, passages)[sampled != record_id])[-_HUB_NEIGHBOURS:]
+        yield (
+            record_id,
+            float(_similarities(asked, passages).max()),
+            float(nearest.sum()) / max(len(nearest), 1),
+        )
 
 
-def _similarity(asked: Any, passages: Any) -> float:
-    """Half for the nearest passage and half for the record as a whole, by the query's best piece."""
+def _similarities(texts: Any, passages: Any) -> Any:
+    """For each text: half for the nearest passage, and half for the record as a whole."""
     whole = passages.sum(axis=0)
     whole /= (whole @ whole) ** 0.5
-    return float(((asked @ passages.T).max(axis=1) + asked @ whole).max()) / 2
+    return ((texts @ passages.T).max(axis=1) + texts @ whole) / 2

@@ -86,7 +86,9 @@ class Vectors:
         address = Path(self._project.local, VECTORS).as_uri() + "?mode=ro"
         try:
             with closing(sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS)) as database:
-                yield from database.execute(f"select {columns} from vectors where model = ?", [self._model])
+                # In the order of the digests, the first rows are a fair sample.
+                query = f"select {columns} from vectors where model = ? order by text"
+                yield from database.execute(query, [self._model])
         except sqlite3.Error as error:
             if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 _discard(self._project)

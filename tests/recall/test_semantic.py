@@ -96,6 +96,12 @@ class TestWithTheRealModel:
         assert found(store, "a recipe for lemon cake") == []
         assert NOTES["invoices"] not in Agent(store).prompt(IN_RUSSIAN).text
 
+    def test_it_works_with_no_record_and_with_one(self, repo, model):
+        assert found(repo, IN_RUSSIAN) == []
+        note(repo, "invoices", NOTES["invoices"], body="")
+        assert found(repo, IN_RUSSIAN) == ["invoices"]
+        assert not (repo / ".kbhooks/local/errors.log").exists()
+
     def test_filters_and_retirement_hold(self, store, model):
         assert found(store, IN_RUSSIAN, "--kind", "solution")[0] == "invoices"
         assert found(store, IN_RUSSIAN, "--kind", "decision") == []
