@@ -64,7 +64,9 @@ def require_extra() -> None:
     from importlib.util import find_spec
 
     if not all(map(find_spec, ("torch", "transformers"))):
-        raise KbError("the semantic extra is not installed", "pip install 'kbhooks[semantic]'")
+        raise KbError(
+            "the semantic extra is not installed", 'pip install ".[semantic]"    # in a clone of kbhooks'
+        )
 
 
 def fetched_folder() -> str:

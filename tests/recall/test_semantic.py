@@ -84,7 +84,7 @@ def test_only_a_folder_with_weights_can_be_allowed(store):
 
 @pytest.mark.skipif(HAS_EXTRA, reason="kbhooks[semantic] is installed")
 def test_fetch_without_the_extra_names_it(store):
-    assert "pip install 'kbhooks[semantic]'" in store.kb("model", "fetch", code=1).err
+    assert 'pip install ".[semantic]"' in store.kb("model", "fetch", code=1).err
 
 
 @pytest.mark.e2e
