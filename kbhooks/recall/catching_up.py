@@ -19,13 +19,15 @@ Progress = Callable[[int, int], None]
 Listing = tuple[Folder, int | None, list[bytes]]
 
 # A transaction's changes stay in memory until it ends, so readers are locked out only while it commits.
-_SETTINGS = "PRAGMA synchronous = OFF; PRAGMA cache_size = -65536; PRAGMA secure_delete = OFF"
-_BATCH_CHARS = 16_000_000
+_SETTINGS = "PRAGMA synchronous = OFF; PRAGMA cache_size = -98304; PRAGMA secure_delete = OFF"
+_BATCH_CHARS = 28_000_000
 # What a note adds to a transaction beyond its body.
 _NOTE_CHARS = 500
 _CHECKED_AT_ONCE = 2000
 _LOGGED_PROBLEMS = 10
 _GRACE_SECONDS = 0.1
+# How long saving a note may take, against reading it.
+_SAVING_SHARE = 1.3
 
 
 class _OutOfTime(Exception):
@@ -159,8 +161,7 @@ class _Work:
             self._writer.remove(note)
         if stamp != GONE:
             self._read(folder, name, stamp)
-        # Saving a note takes about as long again as reading it did.
-        self._saving_seconds += time.monotonic() - started
+        self._saving_seconds += (time.monotonic() - started) * _SAVING_SHARE
         self._done += 1
         self._unsaved += _NOTE_CHARS
         if self._progress and self._done % 100 == 0:

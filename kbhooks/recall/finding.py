@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from kbhooks.core.errors import UsageError
+from kbhooks.recall.candidates import CANDIDATES
 from kbhooks.recall.database import MEMORY, Index, mark
 from kbhooks.recall.index import consult, problems
 from kbhooks.recall.inject import listing, retracted_claims, warning_for
 from kbhooks.recall.query import Query
-from kbhooks.recall.ranking import CANDIDATES, Match, rank
+from kbhooks.recall.ranking import Match, rank
 from kbhooks.recall.search import Hit, hits_among
 from kbhooks.recall.semantic_model import model_folder
 from kbhooks.records.kinds import KINDS

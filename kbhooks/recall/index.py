@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     Answer = TypeVar("Answer")
 
 FILE = "index.sqlite"
-# The longest that a hook spends on indexing. Saving the work takes a little more.
-HOOK_SECONDS = 0.45
+# The longest that a hook spends on indexing.
+HOOK_SECONDS = 0.5
 # For a second question in the same hook.
 FOLLOW_UP_SECONDS = 0.1
 

@@ -1,12 +1,8 @@
-"""Which notes answer a query, and how well. docs/recall.md explains the score.
-
-The rarest terms' postings give a few candidates, and only those are scored in full. So the work is bounded,
-however large the store.
-"""
+"""Which notes answer a query, and how well. docs/recall.md explains the score."""
 
 from __future__ import annotations
 
-from kbhooks.recall.database import HEAD
+from kbhooks.recall.candidates import CANDIDATES, candidates
 from kbhooks.recall.lexicon import EVERYDAY
 from kbhooks.recall.query import log
 
@@ -17,14 +13,6 @@ if TYPE_CHECKING:
     from kbhooks.recall.database import Index
     from kbhooks.recall.query import Query
 
-CANDIDATES = 14
-
-_MOST_LISTS = 40
-# How many postings are read: this many, and one more for every so many notes.
-_POSTINGS = 500
-_NOTES_PER_POSTING = 40
-_HEAD_SHARE = 3
-_SHARED_POSTINGS = 50
 # With more terms than this, it is quicker to split a body than to search it for each.
 _SEARCHED_ONE_BY_ONE = 30
 
@@ -41,6 +29,8 @@ _SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.7, 5.8, 1500
 # It rises further by a share of what the note in this place scores, which shows what chance alone gives.
 _CHANCE_PLACE = 10
 _CHANCE_SHARE = 1 / 3
+# Beyond this it is not chance: many notes are about the same thing.
+_MOST_CHANCE = 5
 _PER_DOUBLING = 0.1
 # A file's records reach the bar by that alone, unless more than this many cite it.
 _FEW_CITING = 8
@@ -65,11 +55,11 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
     """Up to `count` notes that have all the marks, best first."""
     rows = index.rows_in(
         "SELECT id, stem, title, head, body, marks FROM texts JOIN notes USING(id) WHERE id IN",
-        _candidates(index, query, count, marks),
+        candidates(index, query, count, marks),
     )
     matches = [_match(query, *row[:5]) for row in rows]
     scores = sorted([match.score for match in matches], reverse=True)
-    chance = scores[_CHANCE_PLACE - 1] if len(scores) >= _CHANCE_PLACE else 0
+    chance = min(scores[_CHANCE_PLACE - 1], _MOST_CHANCE) if len(scores) >= _CHANCE_PLACE else 0
     for match, row in zip(matches, rows, strict=True):
         match.score /= _bar(index.notes, len(query.passages), match.is_direct) + _CHANCE_SHARE * chance
         if match.is_named:
@@ -79,48 +69,6 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
             match.coverage = 1
             match.terms += cited[:1]
     return sorted(matches, key=lambda match: -match.score)
-
-
-def _candidates(index: Index, query: Query, count: int, marks: Sequence[str]) -> list[int]:
-    # Each list of postings: its length, its term, and what being on it is worth.
-    lists = [(notes, file, 4 * max(query.weights.values(), default=1)) for file, notes in query.files.items()]
-    for term, (notes, heads) in query.counts.items():
-        lists.append((notes, term, query.weights[term]))
-        if heads:
-            lists.append((heads, HEAD + term, query.weights[term] * _HEAD_SHARE))
-    lists.sort(key=lambda one: (one[0] + 20) / one[2] ** 2)
-    left = _POSTINGS + index.notes // _NOTES_PER_POSTING + 10 * count
-    worth: dict[str, float] = {}
-    so_far, unread = worth.get, []
-    for length, term, weight in lists[:_MOST_LISTS]:
-        # Marks shorten a list, so it is worth a try however long it is.
-        if length > left and not (marks and left):
-            unread.append((term, weight))
-            continue
-        holders = index.holding([term, *marks], left)
-        left -= len(holders)
-        for note in holders:
-            worth[note] = so_far(note, 0.0) + weight
-    if len(unread) * 2 > len(lists[:_MOST_LISTS]):
-        _add_shared(index, unread, marks, count, worth)
-    return list(map(int, sorted(worth, key=worth.__getitem__, reverse=True)[:count]))
-
-
-def _add_shared(
-    index: Index, lists: list[tuple[str, float]], marks: Sequence[str], count: int, worth: dict[str, float]
-) -> None:
-    """Where most lists are too long to read, take the notes that are on several of them at once."""
-    best: dict[str, tuple[str, float]] = {}
-    for term, weight in lists:
-        best.setdefault(term.removeprefix(HEAD), (term, weight))
-    chosen = list(best.values())[:4]
-    while chosen:
-        notes = index.holding([*(term for term, _ in chosen), *marks], max(count, _SHARED_POSTINGS))
-        for note in notes:
-            worth[note] = worth.get(note, 0.0) + sum(weight for _, weight in chosen)
-        if len(notes) >= count:
-            return
-        chosen.pop()
 
 
 def _match(query: Query, note: int, stem: str, title: str, head: str, body: str) -> Match:

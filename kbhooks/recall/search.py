@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from kbhooks.recall.candidates import CANDIDATES
 from kbhooks.recall.database import mark
 from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
 from kbhooks.recall.query import Query
-from kbhooks.recall.ranking import CANDIDATES, rank
+from kbhooks.recall.ranking import rank
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
