@@ -12,6 +12,7 @@ files:
   # OpenCode reads CLAUDE.md only while there is no AGENTS.md.
   - project: .opencode/opencode.json
     if_written: CLAUDE.md
+    unless_written: AGENTS.md
     merge:
       $schema: https://opencode.ai/config.json
       instructions: [CLAUDE.md]

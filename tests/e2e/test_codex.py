@@ -70,11 +70,25 @@ def test_hooks_wait_for_the_users_approval_which_then_outlives_a_reinstall(codex
     assert FIX in codex.run(PROMPT, ANSWER).heard[0]
 
 
-def test_the_hooks_fire_in_a_session_that_starts_in_a_worktree(codex):
-    codex.repo.kb("start", "task")
-    change = codex.shell(f"echo changed >> {codex.repo / 'README.md'}")
-    run = codex.run(PROMPT, change, ANSWER, cwd=codex.repo / ".worktrees/task")
+@pytest.mark.parametrize("own_worktree", [False, True], ids=["kbhooks start", "codex --worktree"])
+def test_a_session_in_a_worktree_is_guarded_and_can_pay_although_the_state_is_read_only(codex, own_worktree):
+    repo = codex.repo
+    repo.kb("start", "task")
+    where = {"options": ["--worktree"]} if own_worktree else {"cwd": repo / ".worktrees/task"}
+
+    run = codex.run(
+        PROMPT,
+        codex.shell(f"echo changed >> {repo / 'README.md'}"),
+        codex.create("new.py", "x = 1\n"),
+        ANSWER,
+        lambda heard: codex.shell(steps.printed_command(heard, "kbhooks skip")),
+        ANSWER,
+        **where,
+    )
+
     assert FIX in run.heard[0] and REFUSAL in run.heard[1]
+    assert "Write-back skipped" in run.heard[4]
+    assert "unpaid" not in codex.run("Hello.", ANSWER).heard[0]
 
 
 @pytest.mark.fault(27)

@@ -92,3 +92,18 @@ def test_opencodes_plugin_brings_the_rules_again_only_after_compaction(opencode)
 def test_opencodes_plugin_throws_nothing_when_the_launcher_is_broken(repo, opencode, launcher):
     repo.write(".kbhooks/hook", launcher + "\n")
     assert opencode("session.idle") == {"sent": [], "added": []}
+
+
+@pytest.mark.parametrize(
+    ("own_files", "listed"), [([], False), (["CLAUDE.md"], True), (["CLAUDE.md", "AGENTS.md"], False)]
+)
+def test_opencode_keeps_reading_a_claude_md_that_our_agents_md_would_hide(repo, own_files, listed):
+    for name in own_files:
+        repo.write(name, f"The user's own {name}.\n")
+    settings = repo / ".opencode/opencode.json"
+    for _ in range(2):
+        repo.kb("install", "--yes", "--runtime", "opencode")
+        instructions = json.loads(settings.read_text())["instructions"] if settings.exists() else []
+        assert instructions == ["CLAUDE.md"] * listed
+    repo.kb("uninstall", "--yes")
+    assert not settings.exists()
