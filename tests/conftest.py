@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from kbhooks.core.environment import AGENT_MARKERS, OWN_CLONE_MARKERS
 from tests.repo import Repo
@@ -12,6 +13,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whatever modules are loaded, which differs from run to run.
+providers._get_local_constants = lambda: providers._local_constants
 
 _OUTSIDE = (
     "GIT_",

@@ -60,7 +60,7 @@ def respond(runtime: str, name: str, data: bytes) -> str:
         adapter = registry.adapter(speaker)
         reply = adapter.reply(name, PASS, payload)
         event = adapter.parse(name, payload)
-        project = event and _project_for(event.cwd)
+        project = _project_for(event.cwd) if event else None
         if not event or not project or (speaker != runtime and registry.has_own_hooks(speaker, project.root)):
             return reply
         event.cwd = event.cwd or project.tree

@@ -124,7 +124,7 @@ def skip(reason: str, session: Token = "") -> dict[str, Any]:
 
 def _draft(given: dict[str, Any]) -> adding.Draft:
     """An option that can be repeated takes one text or a list."""
-    values = {}
+    values: dict[str, Any] = {}
     for field in fields(adding.Draft):
         value = given[field.name]
         is_single = field.default_factory is list and isinstance(value, str)

@@ -67,7 +67,7 @@ class Found:
     def __init__(self, index: Index, hits: list[Hit], is_weak: bool) -> None:
         self._project = index.project
         self.hits = hits
-        # No hit holds even half of the query.
+        # No hit holds even half of the query, so it is worth looking for edits that were missed.
         self.is_weak = is_weak
         self.problems = problems(index)
         self.claims = retracted_claims(index)
@@ -128,7 +128,8 @@ def _matches(index: Index, request: Request, count: int, mend: bool = True) -> l
 def _by_keywords(index: Index, request: Request) -> Found:
     matches = _matches(index, request, request.limit)
     hits = hits_among(index, matches, request.limit, request.admits)
-    return Found(index, hits, not any(match.coverage > 0.5 for match in matches))
+    # An index in memory would have to be built again for a second look.
+    return Found(index, hits, index.path != MEMORY and not any(match.coverage > 0.5 for match in matches))
 
 
 def _by_meaning(project: Project, request: Request, progress: Progress | None) -> Found | None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 
-from kbhooks.core.files import remove
+from kbhooks.core.files import names_in, remove
 from kbhooks.recall.database import MEMORY, Index, Outdated
-from kbhooks.recall.freshness import due_folders, touched_paths, was_edited
+from kbhooks.recall.freshness import TOUCHED, due_folders, touched_paths, was_edited
 from kbhooks.recall.sqlite import Error
 from kbhooks.records.stores import UNLANDED_FOLDER, stores_of
 
@@ -30,7 +30,9 @@ FOLLOW_UP_SECONDS = 0.1
 
 # Outlives the index, to tell one that was deleted from one that was never built.
 _BUILT = "index.built"
-_HOOK_WAIT_SECONDS = 0.2
+# How long a lock is waited for: a hook gives it a share of its time, and a second try gets little.
+_WAITING_SHARE = 0.4
+_BRIEF_WAIT_SECONDS = 0.03
 _COMMAND_WAIT_SECONDS = 5.0
 # Results of SQLite that are no fault of the file: PERM, BUSY, LOCKED, READONLY, IOERR, FULL, CANTOPEN.
 _UNWRITABLE = (3, 5, 6, 8, 10, 13, 14)
@@ -115,6 +117,8 @@ def purge(project: Project) -> None:
 
     for name in (_BUILT, FILE, f"{FILE}-journal", "report.html", *SNAPSHOTS):
         remove(os.path.join(project.local, name))
+    for name in names_in(os.path.join(project.local, TOUCHED)):
+        remove(os.path.join(project.local, TOUCHED, name))
     prune(project)
 
 
@@ -125,7 +129,7 @@ class _Visit:
         self, project: Project, thorough: bool, seconds: float | None, progress: Progress | None
     ) -> None:
         self._deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
-        self._wait = _COMMAND_WAIT_SECONDS if seconds is None else _HOOK_WAIT_SECONDS
+        self._wait = _COMMAND_WAIT_SECONDS if seconds is None else seconds * _WAITING_SHARE
         self._project = project
         self._thorough = thorough
         self._progress = progress
@@ -135,11 +139,13 @@ class _Visit:
 
     def on_disk(self) -> Index:
         path = self._project.local_path(FILE)
+        # In this order, or an index that another process is just creating could pass for a deleted one.
+        was_built = os.path.exists(os.path.join(self._project.local, _BUILT))
         is_new = not os.path.isfile(path) or not os.path.getsize(path)
         index = Index(self._project, self._stores, path, self._wait)
         if is_new:
             index.create()
-            _note_new_index(self._project)
+            _note_new_index(self._project, was_built)
         return index
 
     def in_memory(self) -> Index:
@@ -187,7 +193,7 @@ def _stored(project: Project, stores: list[Store]) -> Index:
     path = os.path.join(project.local, FILE)
     if not os.path.isfile(path) or os.path.islink(path):
         raise FileNotFoundError(path)
-    return Index(project, stores, path, _HOOK_WAIT_SECONDS)
+    return Index(project, stores, path, _BRIEF_WAIT_SECONDS)
 
 
 def _mirror_worktrees(project: Project, thorough: bool, touched: list[str]) -> None:
@@ -218,13 +224,12 @@ def _mirror_edit(project: Project, path: str) -> None:
             unlanded.keep(there, edited)
 
 
-def _note_new_index(project: Project) -> None:
+def _note_new_index(project: Project, was_built: bool) -> None:
     from kbhooks.core import journal
 
-    marker = project.local_path(_BUILT)
-    if os.path.exists(marker):
+    if was_built:
         journal.log_error(project, "index", "the index was missing, and is being rebuilt")
-    with open(marker, "wb"):
+    with open(project.local_path(_BUILT), "wb"):
         pass
 
 

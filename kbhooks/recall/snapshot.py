@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 import os
+import sys
 import time
 
 from kbhooks.core import fastjson
@@ -52,7 +53,8 @@ def take_snapshot(project: Project) -> tuple[list[Watch], bytes]:
 
 def _watch(saved: str) -> tuple[str, str, str, str]:
     literal, key, field, pattern = fastjson.loads(saved)
-    return literal, key, field, pattern
+    # Shared strings are saved once, which makes the file quicker to load.
+    return literal, sys.intern(key), sys.intern(field), pattern
 
 
 def _live_facts(index: Index, kind: str) -> list[tuple[str, str]]:

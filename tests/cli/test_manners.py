@@ -48,7 +48,8 @@ def test_colour_is_for_terminals_and_honours_no_color(repo):
 
 
 def test_long_work_shows_progress_at_a_terminal_only(repo):
-    work = "from kbhooks.cli import progress as p\np._PATIENCE_SECONDS = -1\nwith p.progress('Indexing') as go: go(1, 2)"
+    work = "from kbhooks.cli import progress as p\np._PATIENCE_SECONDS = -1\n"
+    work += "with p.progress('Indexing') as go: go(1, 2)"
     assert "Indexing" in at_terminal(repo, ["-c", work])
     assert subprocess.run([sys.executable, "-c", work], capture_output=True, check=True).stderr == b""
 

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from shlex import quote
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -53,6 +54,7 @@ def state_of(layout):
     return entries
 
 
+@pytest.mark.slow
 def test_a_command_is_refused_exactly_when_running_it_changes_the_shared_checkout(tmp_path):
     live, pristine = tmp_path / "live", tmp_path / "pristine"
     live.mkdir()

@@ -222,7 +222,8 @@ def test_nothing_outlives_a_hook_call(repo, lesson, event):
 def test_a_hook_that_stalls_gives_up_by_itself(repo):
     stall = (
         "import time; from kbhooks.core import limits; from kbhooks.hooks import entry, write;"
-        "limits.HOOK_SECONDS = 0.5; write.handle = lambda *_: time.sleep(600); entry.main(['claude-code', 'write'])"
+        "limits.HOOK_SECONDS = 0.5; write.handle = lambda *_: time.sleep(600);"
+        "entry.main(['claude-code', 'write'])"
     )
     payload = json.dumps(registry.adapter("claude-code").sample("write", str(repo.path), "one", path="a.py"))
     done = subprocess.run(

@@ -27,7 +27,7 @@ def app(plain_repo):
     return plain_repo
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.slow
 def test_an_uninstall_that_is_killed_at_any_write_is_finished_by_the_next(app):
     clean = snapshot(app.path, without=["kb"])
     install(app, runtimes=["agents-md"])

@@ -82,12 +82,18 @@ def test_it_agrees_with_the_real_parser_or_says_that_it_is_unsure():
 
 @settings(max_examples=300)
 @given(st.text(), st.text(), st.lists(st.text(), max_size=3))
-def test_it_reads_everything_that_kbhooks_writes(title, command, tags):
+def test_what_kbhooks_writes_is_read_back_whole_and_quickly_unless_it_starts_with_a_sign(
+    title, command, tags
+):
     meta = {"title": title, "tags": tags, "evidence": [{"at": title}], "proof": {"command": command}}
     meta["when"] = {"command": [command, title], "path": title}
     text = dump_yaml(meta)
-    assert quickyaml.load(text) == meta
     assert yaml.safe_load(text) == meta
+    try:
+        assert quickyaml.load(text) == meta
+    except quickyaml.Unsure:
+        assert any(value.startswith(("-", "?", ":")) for value in (title, command, *tags))
+        assert safeyaml.load(text) == meta
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,7 @@ def landed_in_order(repo):
     return [path.split("finding-of-")[1].removesuffix(".md") for path in paths if "finding-of-" in path]
 
 
+@pytest.mark.slow
 def test_sixteen_land_at_once_in_the_order_of_arrival(repo, agents):
     gate, processes = agents([repo], lambda place, name: place.kb("land", name))
     with queue.turn(repo.project.checkout, "held", print):
@@ -76,6 +77,7 @@ def test_sixteen_land_at_once_in_the_order_of_arrival(repo, agents):
     assert (landed_in_order(repo), status(repo)) == (arrivals, "")
 
 
+@pytest.mark.slow
 def test_sixteen_land_although_each_is_killed_at_a_random_point(repo, agents):
     def killed_then_again(place, name):
         step = random.Random(name).randint(1, 70)
@@ -89,6 +91,7 @@ def test_sixteen_land_although_each_is_killed_at_a_random_point(repo, agents):
     assert repo.kb("status", "--json").json == {"worktrees": [], "orphans": []}
 
 
+@pytest.mark.slow
 def test_sixteen_land_from_three_clones_onto_one_remote(repo, agents):
     remote = bare_remote(repo)
     clones = [clone(remote, name) for name in ("one", "two", "three")]

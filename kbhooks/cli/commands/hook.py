@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import sys
+
 import click
 
 
@@ -18,4 +20,4 @@ def command(runtime: str, event: str) -> None:
     """
     from kbhooks.hooks.entry import respond
 
-    click.echo(respond(runtime, event, click.get_binary_stream("stdin").read()), nl=False)
+    click.echo(respond(runtime, event, sys.stdin.buffer.read()), nl=False)
