@@ -27,9 +27,21 @@ def load(text: str) -> Any:
         return _build(text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise YamlError(error.problem or "invalid YAML", mark.line + 1 if mark else 1) from None
+        line = mark.line if mark else 0
+        raise YamlError(_unseen_cause(text, line) or error.problem or "invalid YAML", line + 1) from None
     except (yaml.YAMLError, UnicodeError):
         raise YamlError("it holds a character that YAML forbids", 1) from None
+
+
+def _unseen_cause(text: str, line: int) -> str:
+    """PyYAML's words for these do not name the character, and an editor does not show it."""
+    # A key without its space is noticed only on the line after it.
+    near = text.split("\n")[max(line - 1, 0) : line + 1]
+    if near and near[-1].lstrip(" ").startswith("\t"):
+        return "it is indented with a tab, and YAML takes only spaces"
+    if any(":\xa0" in one or one.lstrip(" ").startswith("\xa0") for one in near):
+        return "a no-break space stands where YAML needs a plain one, here or on the line before"
+    return ""
 
 
 def _build(text: str) -> Any:

@@ -63,13 +63,14 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
         ("rules: sometimes\n", "rules must be one of once, every-prompt"),
         ("land: {timeout: soon}\n", "whole number of seconds"),
         ("- guard\n", "key: value"),
-        ("guard: warn\n\tallow: x\n", "line 2"),
+        ("guard: warn\n\tallow: x\n", "line 2: it is indented with a tab"),
+        ("format:\xa01\nguard: warn\n", "no-break space"),
         (LAUGHS, "aliases expanded"),
         ("a: " + "[" * 40 + "]" * 40, "nests deeper"),
         ("a: " + "[" * 100_000, "nest"),
         ("#" * 300_000, "the limit is"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_config_names_the_file_and_the_cause(repo, text, cause):
     repo.configure(text)
