@@ -1,6 +1,6 @@
 """How often the prompt hook and `find` show the right note, and how often the hook stays silent.
 
-python -m benchmarks.recall_quality CORPUS QUERIES... [--filler N] [--sample N]
+python -m benchmarks.recall_quality CORPUS QUERIES... [--filler N] [--sample N] [--semantic]
 
 CORPUS is a folder of notes. Each line of a QUERIES file is a JSON object with `kind`, `prompt` and
 `relevant`, which lists paths under CORPUS without `.md`. The kind `none` expects silence, and every other
@@ -11,15 +11,20 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import random
 import shlex
 import shutil
 from collections.abc import Iterable
+from contextlib import chdir
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from click.testing import CliRunner
+
 from benchmarks.bench_repo import BenchRepo, bench_repo, table
 from benchmarks.notes import write_notes
+from kbhooks.cli.main import cli
 
 _TOP = 3
 _SILENT, _FOREIGN = "none", "multilingual"
@@ -32,7 +37,9 @@ class Outcome(NamedTuple):
     find: bool
 
 
-def report(corpus: Path, query_files: list[Path], filler: int = 0, sample: int = 0) -> str:
+def report(
+    corpus: Path, query_files: list[Path], filler: int = 0, sample: int = 0, semantic: bool = False
+) -> str:
     """With `filler`, synthetic notes join the corpus. With `sample`, each prompt has a store of that size."""
     rows = []
     with bench_repo() as repo:
@@ -40,14 +47,18 @@ def report(corpus: Path, query_files: list[Path], filler: int = 0, sample: int =
         if not sample:
             shutil.copytree(corpus, repo.path / "kb/corpus")
         repo.shell("kbhooks find warm")
+        if semantic:
+            _in_this_process(repo, "model", "fetch")
         for file in query_files:
             outcomes = []
             for number, line in enumerate(filter(str.strip, file.read_text("utf-8-sig").split("\n"))):
                 query = json.loads(line)
                 if sample:
                     _draw(corpus, repo.path / "kb/corpus", query, sample)
-                outcomes.append(_ask(repo, query, f"{file}-{number}"))
+                outcomes.append(_ask(repo, query, f"{file}-{number}", semantic))
             rows += _rows(file.stem, outcomes)
+        # A model that fails leaves `find` on keywords, and says so only here.
+        assert not repo.errors(), repo.errors()
     return table(["prompts", "kind", "count", "hook", "find"], rows)
 
 
@@ -61,15 +72,28 @@ def _draw(corpus: Path, store: Path, query: dict[str, Any], size: int) -> None:
         shutil.copyfile(corpus / name, store / name)
 
 
-def _ask(repo: BenchRepo, query: dict[str, Any], session: str) -> Outcome:
+def _ask(repo: BenchRepo, query: dict[str, Any], session: str, semantic: bool) -> Outcome:
     reply = json.loads(repo.hook("prompt", session, prompt=query["prompt"]).output or "{}")
     lines = reply.get("hookSpecificOutput", {}).get("additionalContext", "").split("\n")
     shown = [line[2:].rpartition(" [")[0] for line in lines if line.startswith("- ") and line.endswith("]")]
     if query["kind"] == _SILENT:
         return Outcome(_SILENT, not shown, False)
-    printed = repo.shell(f"kbhooks find --json --limit {_TOP} -- {shlex.quote(query['prompt'])} 2>/dev/null")
-    found = [hit["id"] for hit in json.loads(printed.output)["hits"]]
+    find = ["find", "--json", "--limit", str(_TOP), "--", query["prompt"]]
+    if semantic:
+        printed = _in_this_process(repo, *find)
+    else:
+        printed = repo.shell(f"kbhooks {shlex.join(find)} 2>/dev/null").output
+    found = [hit["id"] for hit in json.loads(printed)["hits"]]
     return Outcome(query["kind"], _has(shown[:_TOP], query["relevant"]), _has(found, query["relevant"]))
+
+
+def _in_this_process(repo: BenchRepo, *arguments: str) -> str:
+    """Run a command without a new process, which would spend seconds on importing PyTorch each time."""
+    homes = dict.fromkeys(name for name in os.environ if name.startswith("XDG_"))
+    with chdir(repo.path):
+        result = CliRunner().invoke(cli, arguments, env=homes | repo.env, catch_exceptions=False)
+    assert not result.exit_code, result.output
+    return result.stdout
 
 
 def _has(ids: list[str], relevant: list[str]) -> bool:
@@ -104,5 +128,6 @@ if __name__ == "__main__":
     parser.add_argument("queries", type=Path, nargs="+")
     parser.add_argument("--filler", type=int, default=0, help="add this many synthetic notes")
     parser.add_argument("--sample", type=int, default=0, help="give each prompt a store of this many notes")
+    parser.add_argument("--semantic", action="store_true", help="fetch the model, and let `find` use it")
     given = parser.parse_args()
-    print(report(given.corpus, given.queries, given.filler, given.sample))
+    print(report(given.corpus, given.queries, given.filler, given.sample, given.semantic))
