@@ -26,6 +26,8 @@ class Commands(click.Group):
         if cmd_name in names:
             module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
             command: click.Command = module.command
+            # Left to itself, click cuts each sentence off at the terminal's width.
+            command.short_help = command.get_short_help_str(limit=sys.maxsize)
             return command
         if ctx.resilient_parsing:
             return None

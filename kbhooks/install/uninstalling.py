@@ -18,7 +18,7 @@ from kbhooks.install.edits import OwnFile
 from kbhooks.install.installation import Installation, everything, saved
 from kbhooks.install.installing import Plan, carry_out
 from kbhooks.install.originals import BACKUPS, Originals
-from kbhooks.install.plantings import committed_config
+from kbhooks.install.plantings import committed_config, worktrees_folder
 from kbhooks.install.scopes import layout_of
 from kbhooks.install.settings import Settings
 from kbhooks.install.targets import Target, targets_of
@@ -60,6 +60,12 @@ def plan_uninstall(project: Project, scope: str) -> Plan:
     config = config_paths(project)[0]
     if scope == "project" and changes and os.path.exists(config) and config not in (c.path for c in changes):
         notes.append(f"{project.display(config)} stays, since it holds your settings.")
+    folder = worktrees_folder(project)
+    if scope != "user" and changes and folder and names_in(os.path.join(project.root, folder)):
+        notes.append(
+            f"The worktrees in {folder} stay, and Git may no longer ignore them. To clear away those that"
+            " have landed: kbhooks drop --landed"
+        )
     return Plan(installation, changes, notes)
 
 

@@ -18,6 +18,11 @@ def test_help_has_an_example_and_explains_every_option(repo, path):
     assert [one.name for one in COMMANDS[path].params if isinstance(one, click.Option) and not one.help] == []
 
 
+def test_the_list_of_commands_cuts_no_sentence_off(repo):
+    listed = " ".join(repo.kb("--help").out.partition("Commands:")[2].split())
+    assert "list every other place that still makes it." in listed and "..." not in listed
+
+
 def test_version(repo):
     assert repo.spawn("--version").out == f"kbhooks {__version__}\n"
 

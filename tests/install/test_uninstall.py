@@ -103,6 +103,15 @@ def test_a_broken_config_or_an_unrelated_broken_file_is_no_obstacle(plain_repo):
     assert not (plain_repo / SETTINGS).exists()
 
 
+def test_worktrees_stay_and_are_named_with_a_command_that_still_works(plain_repo):
+    plain_repo.kb("install", "--yes")
+    assert "kbhooks drop" not in plain_repo.kb("uninstall", "--dry-run").out
+    plain_repo.kb("start", "task")
+    assert "kbhooks drop --landed" in plain_repo.kb("uninstall", "--yes").out
+    assert plain_repo.kb("drop", "--landed").code == 0
+    assert (plain_repo.path / ".worktrees/task/.git").exists()
+
+
 def test_a_dry_run_and_a_repository_without_kbhooks_stay_as_they_are(plain_repo):
     plain_repo.write(".opencode/opencode.json", '{"$schema": "x", "instructions": ["CLAUDE.md"]}')
     before = snapshot(plain_repo.path)
