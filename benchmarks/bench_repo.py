@@ -7,13 +7,22 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from kbhooks.runtimes import claude_code
+
+# A child's peak memory starts at its parent's, so a small process starts the command and not this one.
+_TIMER = """
+import os, sys, time
+one_output = [(os.POSIX_SPAWN_DUP2, 2, 1)]
+started = time.perf_counter()
+shell = os.posix_spawn("/bin/sh", ["sh", "-c", sys.argv[1]], os.environ, file_actions=one_output)
+_, status, usage = os.wait4(shell, 0)
+print(time.perf_counter() - started, usage.ru_maxrss, status)
+"""
 
 
 class Run(NamedTuple):
@@ -40,23 +49,19 @@ class BenchRepo:
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
             given.write(stdin.encode())
             given.seek(0)
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                ["sh", "-c", command],
+            figures = subprocess.check_output(
+                [sys.executable, "-I", "-S", "-c", _TIMER, command],
                 cwd=cwd or self.path,
                 env=self.env,
                 stdin=given,
-                stdout=output,
                 stderr=output,
             )
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)
             printed = output.read().decode()
-        if process.returncode:
+        seconds, kilobytes, status = map(float, figures.split())
+        if status:
             raise RuntimeError(f"{command[:80]} failed: {printed}")
-        return Run(seconds, usage.ru_maxrss / 1024, printed)
+        return Run(seconds, kilobytes / 1024, printed)
 
     def hook(self, event: str, session: str, cwd: Path | None = None, **details: str) -> Run:
         """Run the command that `install` stored for this event."""
