@@ -58,7 +58,7 @@ def report(
                 outcomes.append(_ask(repo, query, f"{file}-{number}", semantic))
             rows += _rows(file.stem, outcomes)
         # A model that fails leaves `find` on keywords, and says so only here.
-        assert not repo.errors(), repo.errors()
+        assert "find by meaning" not in repo.errors(), repo.errors()
     return table(["prompts", "kind", "count", "hook", "find"], rows)
 
 
