@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from kbhooks.cli.output import say, say_json, use_utf8, warn
 from kbhooks.core.errors import KbError
@@ -15,6 +16,8 @@ from kbhooks.records.labels import LABELS
 
 _CHOICES = {"--kind": tuple(KINDS), "--label": LABELS}
 _NAMED_PROBLEMS = 3
+# A note that is read in part is still searched, so only its recent editor needs to hear of it here.
+_RECENT_SECONDS = 3600
 
 
 def try_find(arguments: list[str]) -> bool:
@@ -41,15 +44,23 @@ def print_found(project: Project, request: Request, as_json: bool) -> None:
             found = look_up(project, request, advance)
     else:
         found = look_up(project, request)
-    for problem in found.problems[:_NAMED_PROBLEMS]:
+    problems = [one for one in found.problems if one["skipped"] or _is_recent(project, one["path"])]
+    for problem in problems[:_NAMED_PROBLEMS]:
         fate = "was skipped" if problem["skipped"] else "was read only in part"
         warn(one_line(f"{problem['path']} {fate}: {problem['problem']}", 300))
-    if len(found.problems) > _NAMED_PROBLEMS:
-        warn(f"{counted(len(found.problems) - _NAMED_PROBLEMS, 'more note')} like these: kbhooks lint")
+    if len(problems) > _NAMED_PROBLEMS:
+        warn(f"{counted(len(problems) - _NAMED_PROBLEMS, 'more note')} like these: kbhooks lint")
     if as_json:
         say_json({"hits": found.fields()})
     else:
         say(found.text())
+
+
+def _is_recent(project: Project, path: str) -> bool:
+    try:
+        return time.time() - os.stat(os.path.join(project.tree, path)).st_mtime < _RECENT_SECONDS
+    except OSError:
+        return False
 
 
 def _parse(arguments: list[str]) -> tuple[Request, bool] | None:
