@@ -21,12 +21,14 @@ one_output = [(os.POSIX_SPAWN_DUP2, 2, 1)]
 started = time.perf_counter()
 shell = os.posix_spawn("/bin/sh", ["sh", "-c", sys.argv[1]], os.environ, file_actions=one_output)
 _, status, usage = os.wait4(shell, 0)
-print(time.perf_counter() - started, usage.ru_maxrss, status)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, status)
 """
 
 
 class Run(NamedTuple):
     seconds: float
+    cpu_seconds: float
+    # Of its largest process.
     peak_megabytes: float
     output: str
 
@@ -58,10 +60,10 @@ class BenchRepo:
             )
             output.seek(0)
             printed = output.read().decode()
-        seconds, kilobytes, status = map(float, figures.split())
+        seconds, cpu_seconds, kilobytes, status = map(float, figures.split())
         if status:
             raise RuntimeError(f"{command[:80]} failed: {printed}")
-        return Run(seconds, kilobytes / 1024, printed)
+        return Run(seconds, cpu_seconds, kilobytes / 1024, printed)
 
     def hook(self, event: str, session: str, cwd: Path | None = None, **details: str) -> Run:
         """Run the command that `install` stored for this event."""

@@ -12,7 +12,7 @@ import sys
 from benchmarks.bench_repo import bench_repo, table
 from benchmarks.notes import write_notes
 
-_ROUNDS = 3
+_ROUNDS = 5
 _MOST_CALLS = 200
 _BARE_INSERT = """
 import glob, sqlite3
@@ -40,12 +40,14 @@ def report(count: int = 18_000) -> str:
             waits.append(repo.hook("prompt", "first", prompt="why does the upload time out").seconds)
         assert not repo.errors(), repo.errors()
     floor, taken = (statistics.median(run.seconds for run in runs) for runs in (bare, ours))
+    cpu_floor, cpu = (statistics.median(run.cpu_seconds for run in runs) for runs in (bare, ours))
     return table(
         [f"{count:,} notes", "measured"],
         [
             ["bare FTS5 bulk insert", f"{floor:.1f} s"],
             ["first `kbhooks find`", f"{taken:.1f} s, {taken / floor:.2f} times that"],
-            ["its peak memory", f"{max(run.peak_megabytes for run in ours):.0f} MB"],
+            ["its CPU time, helpers included", f"{cpu:.1f} s, {cpu / cpu_floor:.2f} times the insert's"],
+            ["peak memory of its largest process", f"{max(run.peak_megabytes for run in ours):.0f} MB"],
             ["left to the hooks: longest call", f"{max(waits):.2f} s, done after {len(waits) - 1} calls"],
         ],
     )

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 
 from kbhooks.core import journal
-from kbhooks.core.errors import KbError
-from kbhooks.recall.database import Index, storable
+from kbhooks.recall.database import Index
+from kbhooks.recall.entries import Entry, Reader
 from kbhooks.recall.freshness import GONE, Folder
 from kbhooks.recall.indexing import Writer
-from kbhooks.records.reading import read_record
 from kbhooks.records.stores import is_note_name, is_skipped_folder
 
 Progress = Callable[[int, int], None]
@@ -20,10 +19,12 @@ Listing = tuple[Folder, int | None, list[bytes]]
 
 # A transaction's changes stay in memory until it ends, so readers are locked out only while it commits.
 _SETTINGS = "PRAGMA synchronous = OFF; PRAGMA cache_size = -98304; PRAGMA secure_delete = OFF"
-_BATCH_CHARS = 28_000_000
+_BATCH_CHARS = 24_000_000
 # What a note adds to a transaction beyond its body.
 _NOTE_CHARS = 500
 _CHECKED_AT_ONCE = 2000
+# With fewer notes to read, helper processes would not repay their start.
+_LONG_BACKLOG = 4000
 _LOGGED_PROBLEMS = 10
 _GRACE_SECONDS = 0.1
 # How long saving a note may take, against reading it.
@@ -53,6 +54,7 @@ class _Work:
     def __init__(self, index: Index, deadline: float, progress: Progress | None) -> None:
         self._index = index
         self._rows = index.rows
+        self._reader = Reader(index.stores)
         self._writer = Writer(index)
         self._deadline = deadline
         self._latest = deadline + 2 * _GRACE_SECONDS
@@ -63,15 +65,22 @@ class _Work:
     def list_folders(self, folders: list[Folder]) -> None:
         """Index the notes that came and drop those that went. New subfolders join the list."""
         listings: Iterable[Listing] = self._listings(folders)
-        if self._progress:
+        # A hook may have no time to list every folder, so only a command knows its whole backlog.
+        backlog = []
+        if self._deadline == float("inf"):
             listings = list(listings)
-            self._total = sum(len(names) for _, _, names in listings)
-        for folder, stamp, names in listings:
-            for name in names:
-                self._update(folder, name)
-            folder.stamp = stamp
-            self.save(folder)
-            self._keep_time()
+            backlog = [(folder, name) for folder, _, names in listings for name in names]
+            self._total = len(backlog)
+        ahead = self._read_ahead(backlog)
+        try:
+            for folder, stamp, names in listings:
+                for name in names:
+                    self._update(folder, name, next(ahead, None))
+                folder.stamp = stamp
+                self.save(folder)
+                self._keep_time()
+        finally:
+            ahead.close()
 
     def check(self, folder: Folder) -> None:
         """Compare each file with its stamp, from where the last call left off."""
@@ -101,6 +110,12 @@ class _Work:
             self._rows("COMMIT")
         self._unsaved, self._saving_seconds = 0, 0.0
 
+    def _read_ahead(self, backlog: list[tuple[Folder, bytes]]) -> Generator[Entry, None, None]:
+        if len(backlog) >= _LONG_BACKLOG and (os.cpu_count() or 1) > 1:
+            from kbhooks.recall.reading_ahead import read_ahead
+
+            yield from read_ahead(self._index.stores, backlog)
+
     def _begin(self) -> None:
         if not self._index.connection.in_transaction:
             self._rows("BEGIN IMMEDIATE")
@@ -121,7 +136,8 @@ class _Work:
                 if not self._done:
                     # Listing a huge folder must not use up every call's time.
                     self._deadline = min(max(self._deadline, time.monotonic() + _GRACE_SECONDS), self._latest)
-                yield folder, stamp, sorted(names - known) + sorted(known - names)
+                came = [name for name in names - known if is_note_name(os.fsdecode(name))]
+                yield folder, stamp, sorted(came) + sorted(known - names)
 
     def _names_in(self, folder: Folder, folders: list[Folder]) -> set[bytes]:
         self._register(folder)
@@ -146,21 +162,23 @@ class _Work:
         )
         return not known
 
-    def _update(self, folder: Folder, name: bytes) -> None:
-        if not is_note_name(os.fsdecode(name)):
-            return
+    def _update(self, folder: Folder, name: bytes, entry: Entry | None = None) -> None:
         self._begin()
         started = time.monotonic()
-        stamp = folder.stamp_of(name, settled=True)
+        if entry:
+            # Later entries count on these being known, whatever becomes of this one.
+            self._writer.learn(entry.words)
         for note, known in self._rows(
             "SELECT id, stamp FROM notes WHERE folder = ? AND name = ?", folder.number, name
         ):
-            # Another process may have been here since the folder was listed.
-            if stamp and known == stamp:
+            # Another process may have been here since the folder was listed, or since the entry was read.
+            if known and known == folder.stamp_of(name, settled=True):
                 return
             self._writer.remove(note)
-        if stamp != GONE:
-            self._read(folder, name, stamp)
+            entry = None
+        entry = entry or self._reader.read(folder, name)
+        if entry.stamp != GONE:
+            self._add(folder, name, entry)
         self._saving_seconds += (time.monotonic() - started) * _SAVING_SHARE
         self._done += 1
         self._unsaved += _NOTE_CHARS
@@ -170,28 +188,16 @@ class _Work:
             self.commit()
         self._keep_time()
 
-    def _read(self, folder: Folder, name: bytes, stamp: int | None) -> None:
-        store, inner = self._index.stores[folder.store], os.fsdecode(folder.name + name)
-        try:
-            record = read_record(store, inner)
-            problem = record.problem if record else ""
-        except KbError as error:
-            record, problem = None, error.message.removeprefix(os.path.join(store.folder, inner)).strip()
-        except OSError as error:
-            record, problem = None, f"cannot be read: {error.strerror}"
-        stem = storable(record.stem) if record else None
-        note = self._write("INSERT INTO notes VALUES(NULL, ?, ?, ?, ?)", folder.number, name, stamp, stem)
-        if record:
-            self._writer.add_if_live(note, record)
-            self._unsaved += len(record.body)
-        if problem:
-            self._writer.note_fact(note, "problem" if record else "skipped", problem)
+    def _add(self, folder: Folder, name: bytes, entry: Entry) -> None:
+        row = (folder.number, name, entry.stamp, entry.stem)
+        self._writer.add(self._write("INSERT INTO notes VALUES(NULL, ?, ?, ?, ?)", *row), entry)
+        self._unsaved += len(entry.texts[2]) if entry.texts else 0
+        if entry.problem:
             self._problems += 1
             if self._problems <= _LOGGED_PROBLEMS:
                 project = self._index.project
-                journal.log_error(
-                    project, "index", f"{project.display(os.path.join(store.folder, inner))}: {problem}"
-                )
+                path = project.display(os.fsdecode(folder.path + name))
+                journal.log_error(project, "index", f"{path}: {entry.problem}")
 
     def _keep_time(self) -> None:
         if time.monotonic() + self._saving_seconds > self._deadline:

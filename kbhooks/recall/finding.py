@@ -157,6 +157,7 @@ def _in_the_past(project: Project, request: Request) -> list[Hit]:
     """The versions are picked first and searched second, so that no later or earlier word can match."""
     from contextlib import closing
 
+    from kbhooks.recall.entries import Entry, Reader
     from kbhooks.recall.indexing import Writer
     from kbhooks.records.history import all_versions, records_as_of
 
@@ -165,10 +166,10 @@ def _in_the_past(project: Project, request: Request) -> list[Hit]:
     with closing(index.connection):
         index.create()
         index.rows("BEGIN")
-        writer = Writer(index)
+        reader, writer = Reader({}), Writer(index)
         for note, record in enumerate(records):
             index.rows("INSERT INTO notes(id) VALUES(?)", note)
-            writer.add(note, record)
+            writer.add(note, reader.describe(record, Entry(None)))
         writer.finish()
         index.read_totals()
         # A word that a record did not have then must not be mended into one that it had.

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain, repeat
 
-from kbhooks.core import fastjson
-from kbhooks.recall.database import HEAD, PATH_PARTS, Index, mark, storable
-from kbhooks.recall.terms import Analyzer, shape_of
-from kbhooks.records.record import Record
-from kbhooks.records.retirement import is_retired
-from kbhooks.records.trigger import read_trigger
+from kbhooks.recall.database import HEAD, Index, storable
+from kbhooks.recall.entries import Entry
+from kbhooks.recall.terms import shape_of
 
 # A row of `texts`.
 Row = tuple[int, str, str, str, str, int]
@@ -21,7 +17,6 @@ Row = tuple[int, str, str, str, str, int]
 # So past this many notes, one in every few is counted, for all of them.
 _COUNTED_IN_FULL = 1000
 _SAMPLING = 16
-_REMEMBERED_WORDS = 300_000
 
 
 class Writer:
@@ -30,55 +25,21 @@ class Writer:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._execute = index.connection.cursor().execute
-        self._analyzer = Analyzer()
-        self._mark = cache(mark)
+        self._words: dict[str, str] = {}
         # The notes that wait for `finish`, by number.
         self._waiting: dict[int, Row] = {}
         self._removed: list[Row] = []
 
-    def add(self, note: int, record: Record) -> None:
-        """Make a record searchable under this number."""
-        marks = [self._mark("kind", record.kind), *[self._mark("tag", tag) for tag in record.tags]]
-        for path in record.cited_paths():
-            parts = path.split("/")[-PATH_PARTS:]
-            marks += (mark("path", path), *(mark("file", "/".join(parts[at:])) for at in range(len(parts))))
-        head = " ".join([record.summary, *record.tags, *record.keywords])
-        terms, share = self._analyzer.terms, _share(note, self._index.notes + len(self._waiting))
-        # With a space in front of the body's terms, a search for ` term ` finds the first too.
-        self._waiting[note] = (
-            note,
-            terms(record.title),
-            terms(head),
-            " " + terms(record.body),
-            " ".join(marks),
-            share,
-        )
+    def add(self, note: int, entry: Entry) -> None:
+        """Keep an entry under this number."""
+        self.learn(entry.words)
+        if entry.texts:
+            self._waiting[note] = (note, *entry.texts, _share(note, self._index.notes + len(self._waiting)))
+        for kind, key in entry.facts:
+            self._execute("INSERT OR IGNORE INTO facts VALUES(?, ?, ?)", (note, kind, storable(key)))
 
-    def add_if_live(self, note: int, record: Record) -> None:
-        """Index a store's record, with what the hooks must know of it without opening its file."""
-        if is_retired(record, ()):
-            return
-        self.add(note, record)
-        if record.kind == "preference":
-            self.note_fact(note, "preference", record.date)
-        for name in record.supersedes:
-            self.note_fact(note, "supersedes", name)
-        for path in record.cited_paths():
-            self.note_fact(note, "cites", path)
-        if "retracted" in record.meta:
-            from kbhooks.records.retractions import retractions_of
-
-            for claim in retractions_of(record):
-                self.note_fact(note, "retracted", fastjson.dumps([claim.wrong, claim.right, record.stem]))
-        try:
-            trigger = read_trigger(record.meta)
-        except ValueError:
-            return  # It is still recalled; lint says what is wrong with its rule.
-        for watch in trigger.watches() if trigger else ():
-            self.note_fact(note, "watch", fastjson.dumps(watch))
-
-    def note_fact(self, note: int, kind: str, key: str) -> None:
-        self._index.rows("INSERT OR IGNORE INTO facts VALUES(?, ?, ?)", note, kind, storable(key))
+    def learn(self, words: dict[str, str]) -> None:
+        self._words |= words
 
     def remove(self, note: int) -> None:
         self._waiting.pop(note, None)
@@ -97,16 +58,14 @@ class Writer:
         write("INSERT INTO postings(rowid, terms) VALUES(?, ?)", _postings(added))
         self._save_counts(added)
         self._save_spellings()
-        for saved in (self._waiting, self._removed, self._analyzer.words):
+        for saved in (self._waiting, self._removed, self._words):
             saved.clear()
-        if len(self._analyzer) > _REMEMBERED_WORDS:
-            self._analyzer.clear()
 
     def _save_counts(self, added: list[Row]) -> None:
         counts = _counts(added)
         for gained, lost in zip(counts, _counts(self._removed), strict=True):
             gained.subtract(lost)
-        terms = sorted({*self._analyzer.words.values(), *counts[0], *counts[1]})
+        terms = sorted({*self._words.values(), *counts[0], *counts[1]})
         self._index.connection.executemany(
             "INSERT INTO terms VALUES(?, ?, ?) ON CONFLICT(term) DO UPDATE"
             " SET notes = notes + excluded.notes, heads = heads + excluded.heads",
@@ -117,7 +76,7 @@ class Writer:
 
     def _save_spellings(self) -> None:
         shapes: dict[str, set[str]] = {}
-        for word in filter(str.isalpha, self._analyzer.words):
+        for word in filter(str.isalpha, self._words):
             if len(word) > 3:
                 shapes.setdefault(shape_of(word[0], len(word)), set()).add(word)
         for shape, words in self._index.rows_in("SELECT * FROM spellings WHERE shape IN", list(shapes)):
