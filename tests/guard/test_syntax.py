@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 from hypothesis import given, settings
@@ -60,7 +61,8 @@ def shape(parse, tokens):
 @given(st.lists(st.sampled_from(PLAIN), max_size=10).map(" ".join))
 def test_plain_commands_are_split_as_tree_sitter_parses_them(text):
     tokens = Lexer(text).tokens()
-    if is_plain(tokens):
+    # Bash refuses a command that starts with `in`, so it does not matter how one is read.
+    if is_plain(tokens) and not re.search(r"[;&|\n] in", text):
         assert shape(split, tokens) == shape(parse_compound, tokens)
 
 

@@ -84,6 +84,8 @@ def test_defused_text_is_one_printable_line_without_tags_or_labels(text):
 @given(name=TEXTS, texts=st.lists(TEXTS, min_size=3, max_size=3), times=st.integers(1, 60))
 def test_any_records_stay_within_the_budget(repo, name, texts, times):
     title, summary, fix = (text * times for text in texts)
+    # As a file's name arrives, whatever its bytes.
+    name = name.encode("utf-8", "surrogatepass").decode("utf-8", "surrogateescape")
     record = Record(f"{name}x.md", {"format": "1", "title": title, "summary": summary, "apply": fix}, "")
     text = frame(repo.project, [record] * 5)
     assert tokens(text) <= 600
