@@ -44,7 +44,7 @@ def examine(project: Project) -> Report:
         layout = layout_of(installation)
         firings = fire_hooks(installation, layout)
         report.firings += firings
-        report.checks += [*check_files(installation, layout), *_check_firings(firings)]
+        report.checks += [*check_files(installation, layout), *_check_firings(firings, report.faults)]
         for planting in layout.plantings:
             if planting.fires and planting.runtime == "codex":
                 report.checks += check_trust(installation, planting)
@@ -85,13 +85,15 @@ def _check_surroundings(installations: list[Installation]) -> Iterator[Check]:
         )
 
 
-def _check_firings(firings: list[Firing]) -> Iterator[Check]:
+def _check_firings(firings: list[Firing], known: list[Check]) -> Iterator[Check]:
     """A line for each hook that works, and one for each cause for which some do not."""
     for (runtime, problem), grouped in groupby(firings, lambda firing: (firing.runtime, firing.problem)):
         group = list(grouped)
         if problem:
             events = ", ".join(firing.event for firing in group)
-            yield Check(FAULT, f"{runtime} {events}", problem, reinstall(group[0].scope))
+            # Installing again does not mend a cause that has a fix of its own, such as a broken config.
+            fixes = (fault.fix for fault in known if fault.message.startswith(problem))
+            yield Check(FAULT, f"{runtime} {events}", problem, next(fixes, reinstall(group[0].scope)))
             continue
         for firing in group:
             last = (
