@@ -11,6 +11,7 @@ from kbhooks.core import journal
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
 from kbhooks.core.text import counted, one_line
+from kbhooks.guard.program_config import check_programs
 from kbhooks.health.checks import FAULT, OK, WARNING, Check
 from kbhooks.recall import index, semantic_model
 from kbhooks.records.stores import stores_of, waiting_stores
@@ -35,6 +36,10 @@ def check_memory(project: Project) -> Iterator[Check]:
         )
         return
     yield Check(OK, "config", f"guard: {project.guard_mode}, write-back: {project.write_back_mode}")
+    try:
+        check_programs(project.config.guard_programs)
+    except KbError as error:
+        yield Check(FAULT, "config", f"{error.message}; until it is mended, that program passes", error.hint)
     for store in waiting_stores(project):
         yield Check(WARNING, "store", f"{store.place} is not allowed on this machine yet", "kbhooks allow")
     for store in stores_of(project):

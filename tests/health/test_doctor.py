@@ -92,6 +92,7 @@ def test_a_fault_is_named_and_fix_mends_it(app, fault):
         (".agents/hooks.json", lambda text: "// mine\n" + text, "Antigravity drops this file"),
         ("AGENTS.md", lambda text: "A line of mine.\n" * 1500 + text, "reads only the first 24,000"),
         (".kbhooks/config.yaml", lambda text: "guard: loud\n", "guard must be one of"),
+        (".kbhooks/config.yaml", lambda text: "guard: {programs: {gen: {edit: all}}}\n", "unknown key edit"),
     ],
 )
 def test_what_only_the_user_can_mend_is_named_and_left(app, name, change, fault):
