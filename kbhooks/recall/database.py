@@ -59,7 +59,7 @@ class Index:
         self.project = project
         self.stores = {os.fsencode(f"{store.unlanded}/{store.name}"): store for store in stores}
         self.path = path
-        self.connection = connect(path, wait, isolation_level=None)
+        self.connection = connect(path, timeout=wait, isolation_level=None)
         # How many notes can be searched.
         self.notes = 0
         # False while notes are waiting to be indexed.
