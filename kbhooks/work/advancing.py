@@ -14,7 +14,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, remove, write_atomic
 from kbhooks.core.git import GitError, git_paths, uncommitted
 from kbhooks.core.text import some_of
-from kbhooks.work.queue import require_writable
+from kbhooks.work.queue import declared, require_writable
 from kbhooks.work.revisions import (
     LITERAL,
     branch_in,
@@ -58,7 +58,8 @@ class Moved(KbError):
 def changing(tree: Checkout) -> Iterator[None]:
     """Be the only kbhooks that changes this working tree's HEAD and index, and find them whole."""
     require_writable(tree)
-    with FileLock(os.path.join(tree.git_dir, _LOCK)):
+    lock = os.path.join(tree.git_dir, _LOCK)
+    with declared(lock), FileLock(lock):
         _roll_back(tree)
         yield
 

@@ -64,8 +64,9 @@ def drop(project: Project, name: str, tell: Tell, *, force: bool) -> Dropped:
 
 
 def drop_landed(project: Project, tell: Tell) -> Dropped:
-    result = Dropped()
-    with turn(worktrees.root_of(project), "drop --landed", tell):
+    root, result = worktrees.root_of(project), Dropped()
+    with turn(root, "drop --landed", tell):
+        recover(root)
         for tree in worktrees.worktrees(project):
             if not has_committed(tree) or commits_ahead(tree, base_tips(project, tree)):
                 continue

@@ -16,6 +16,8 @@ from kbhooks.core.files import names_in, remove
 
 # Says what is going on, as it happens.
 Tell = Callable[[str], None]
+# In the environment: the locks that the kbhooks commands above this process hold, one on each line.
+_HELD = "KBHOOKS_HELD"
 
 
 def own_folder(checkout: Checkout) -> str:
@@ -45,9 +47,32 @@ def exclusive(checkout: Checkout, purpose: str) -> FileLock:
 
 
 @contextmanager
+def declared(lock: str) -> Iterator[None]:
+    """Goes around a lock that is held while Git hooks or a check run: these may call kbhooks again."""
+    above = os.environ.get(_HELD, "")
+    if lock in above.split("\n"):
+        raise KbError(
+            "this was started by another kbhooks command (from a Git hook or land.check), "
+            "and each would wait for the other",
+            "run it when that command has ended",
+        )
+    os.environ[_HELD] = f"{above}\n{lock}"
+    try:
+        yield
+    finally:
+        os.environ[_HELD] = above
+
+
+@contextmanager
 def turn(checkout: Checkout, name: str, tell: Tell) -> Iterator[None]:
     """Wait until everyone who came earlier has finished or died."""
     folder = os.path.join(own_folder(checkout), "queue")
+    with declared(folder), _place(checkout, folder, name, tell):
+        yield
+
+
+@contextmanager
+def _place(checkout: Checkout, folder: str, name: str, tell: Tell) -> Iterator[None]:
     with exclusive(checkout, "queue"):
         os.makedirs(folder, exist_ok=True)
         earlier = _tickets(folder)

@@ -20,8 +20,8 @@ from kbhooks.core.files import names_in, remove
 from kbhooks.core.git import GitError, git_environment
 
 _PREFIX = "kbhooks-running."
-# These move HEAD, so nothing may build on the working tree until they end.
-_AWAITED = ("merge", "checkout", "commit")
+# These may take long, and leave the working tree and its branches alone. Every other call is waited for.
+_ALONGSIDE = ("fetch", "push", "worktree-add")
 # How git says that another git is at work, in the index, in a ref or in the list of worktrees.
 _BUSY = ("lock': File exists", "/commondir")
 _PATIENCE_SECONDS = 3.0
@@ -56,18 +56,33 @@ def nul_list(paths: list[str]) -> bytes:
 
 def clear_up(tree: Checkout) -> None:
     """Wait for the calls that a killed kbhooks left running here, and free what dead ones left locked."""
-    for name in names_in(tree.git_dir):
-        if not name.startswith(_PREFIX):
-            continue
-        try:
-            with open(os.path.join(tree.git_dir, name), "r+b") as marker:
-                is_over = lock_descriptor(marker.fileno(), blocking=name.split(".")[1] in _AWAITED)
-                status = os.fstat(marker.fileno())
-        except FileNotFoundError:
-            continue
-        if is_over and status.st_nlink:
-            _free_locks(tree, status.st_mtime)
-            remove(os.path.join(tree.git_dir, name))
+    for call, path in _markers(tree):
+        if (since := _started_if_over(path, wait=call not in _ALONGSIDE)) is not None:
+            _free_locks(tree, since)
+            remove(path)
+
+
+def outlast_worktree_changes(tree: Checkout) -> None:
+    """Wait for the calls that make or remove a worktree or its branch, even if their kbhooks was killed."""
+    for call, path in _markers(tree):
+        if call in ("worktree-add", "worktree-remove", "update-ref"):
+            _started_if_over(path, wait=True)
+
+
+def _markers(tree: Checkout) -> list[tuple[str, str]]:
+    names = [name for name in names_in(tree.git_dir) if name.startswith(_PREFIX)]
+    return [(name.split(".")[1], os.path.join(tree.git_dir, name)) for name in names]
+
+
+def _started_if_over(path: str, *, wait: bool) -> float | None:
+    """When a call began, if it has ended and left its file behind."""
+    try:
+        with open(path, "r+b") as marker:
+            is_over = lock_descriptor(marker.fileno(), blocking=wait)
+            status = os.fstat(marker.fileno())
+    except FileNotFoundError:
+        return None
+    return status.st_mtime if is_over and status.st_nlink else None
 
 
 def _free_locks(tree: Checkout, since: float) -> None:
@@ -100,7 +115,8 @@ def _run(
     tree: Checkout, arguments: tuple[str, ...], stdin: bytes, env: dict[str, str], timeout: float | None
 ) -> str:
     """What git said if it failed; empty if it did not."""
-    path = os.path.join(tree.git_dir, f"{_PREFIX}{arguments[0]}.{os.urandom(4).hex()}")
+    call = "-".join(arguments[:2]) if arguments[0] == "worktree" else arguments[0]
+    path = os.path.join(tree.git_dir, f"{_PREFIX}{call}.{os.urandom(4).hex()}")
     # Files, not pipes: git would die of writing to a pipe whose reader was killed.
     with open(path, "x+b") as marker, tempfile.TemporaryFile(dir=tree.git_dir) as output:
         lock_descriptor(marker.fileno())

@@ -22,7 +22,7 @@ from kbhooks.work.queue import Tell, exclusive
 from kbhooks.work.remotes import upstream_of
 from kbhooks.work.rescuing import orphans_of, rescue
 from kbhooks.work.revisions import answer, branch_tip, contains, resolve
-from kbhooks.work.shielded import shielded
+from kbhooks.work.shielded import outlast_worktree_changes, shielded
 
 _NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
 _NAME_BYTES = 100
@@ -97,6 +97,7 @@ def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -
     lock = exclusive(root, "worktrees")
     commit = _newest_base(root, base, tell, fetch)
     with lock:
+        outlast_worktree_changes(root)
         if _whole_worktree(root, folder):
             return
         _clear_the_ground(project, name, folder)

@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import signal
+import sys
 import time
 
 import pytest
@@ -104,32 +105,79 @@ def test_sixteen_land_from_three_clones_onto_one_remote(repo, agents):
         assert (head(place), status(place)) == (head(remote), "")
 
 
-def land_in_a_process(repo, name, pid_file):
-    def land():
+def in_a_process(repo, pid_file, *arguments):
+    def run():
         pid_file.write_text(str(os.getpid()))
-        repo.kb("land", name)
+        repo.kb(*arguments)
 
-    process = FORK.Process(target=land)
+    process = FORK.Process(target=run)
     process.start()
-    process.join(120)
-    return process.exitcode
+    process.join(60)
+    code = process.exitcode
+    process.kill()
+    return code
+
+
+@pytest.fixture
+def killed_at(repo, tmp_path, monkeypatch):
+    """Kill a command as it starts a git call, which then is slow. Returns a file that exists meanwhile."""
+
+    def run(call, *arguments):
+        pid, dawdling = tmp_path / "pid", tmp_path / "dawdling"
+        once = (
+            f"test -e {pid} && mv {pid} {dawdling} && kill -9 $(cat {dawdling}) && sleep 1 && rm {dawdling}"
+        )
+        kill = f'case "$*" in *"auto=false {call} "*) {once};; esac'
+        script(tmp_path / "bin/git", f'{kill}\nexec {shutil.which("git")} "$@"')
+        monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+        assert in_a_process(repo, pid, *arguments) == -signal.SIGKILL
+        return dawdling
+
+    return run
 
 
 @pytest.mark.parametrize("call", ["update-index", "commit", "merge", "worktree", "update-ref"])
-def test_a_lander_killed_while_git_changes_something_blocks_nobody(repo, tmp_path, monkeypatch, call):
+def test_a_lander_killed_while_git_changes_something_blocks_nobody(repo, killed_at, call):
     with_commit(repo, "fix").add("Purge the zebra")
     with_commit(repo, "next")
-    pid = tmp_path / "pid"
-    once = f"test -e {pid} && kill -9 $(cat {pid}; rm {pid}) && sleep 0.2"
-    kill = f'case "$*" in *"auto=false {call} "*) {once};; esac'
-    script(tmp_path / "bin/git", f'{kill}\nexec {shutil.which("git")} "$@"')
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
-    assert land_in_a_process(repo, "fix", pid) == -signal.SIGKILL
+    dawdling = killed_at(call, "land", "fix")
     repo.kb("land", "next")
     assert status(repo) == ""
     repo.kb("land", "fix")
+    assert not dawdling.exists()
     assert {"fix.txt", "next.txt", "kb/solutions/purge-the-zebra.md"} <= set(committed(repo))
     assert (status(repo), repo.git("fsck", "--no-dangling")) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("command", "call"), [("start", "worktree"), ("land", "worktree"), ("land", "update-ref")]
+)
+def test_start_waits_for_the_git_that_a_killed_command_left(repo, killed_at, command, call):
+    if command == "land":
+        with_commit(repo, "fix")
+    dawdling = killed_at(call, command, "fix")
+    tree = start(repo, "fix")
+    assert not dawdling.exists()
+    assert (head(tree), tree.git("branch", "--show-current"), status(tree)) == (head(repo), "fix", "")
+
+
+@pytest.mark.parametrize(
+    ("hook", "inner", "outer"),
+    [
+        ("post-merge", "sync", ("land", "fix")),
+        ("post-merge", "commit", ("land", "fix")),
+        ("post-commit", "sync", ("commit",)),
+    ],
+)
+def test_a_command_in_a_git_hook_does_not_wait_for_its_own_caller(repo, tmp_path, hook, inner, outer):
+    bare_remote(repo)
+    with_commit(repo, "fix")
+    repo.write("kb/solutions/new.md", note("New"))
+    said = tmp_path / "said"
+    script(repo / f".git/hooks/{hook}", f"timeout 50 {sys.executable} -m kbhooks {inner} >{said} 2>&1")
+    assert in_a_process(repo, tmp_path / "pid", *outer) == 0
+    assert "started by another kbhooks command" in said.read_text()
+    repo.kb(inner)
 
 
 @pytest.mark.parametrize("lander_dies_too", [True, False])
@@ -146,7 +194,7 @@ def test_git_killed_half_way_through_the_checkout_leaves_no_half_merge(repo, tmp
     script(tmp_path / "filter", f'if test -e {pid}; then ids="{victims}"; rm {pid}; kill -9 $ids; fi; cat')
     repo.write(".git/info/attributes", "last.txt filter=die\n")
     repo.git("config", "filter.die.smudge", tmp_path / "filter")
-    assert land_in_a_process(repo, "fix", pid) != 0
+    assert in_a_process(repo, pid, "land", "fix") not in (0, None)
     assert (repo / ".git/index.lock").exists() == (repo / "added").exists() == lander_dies_too
     repo.write("edited-later.txt", "the human's too\n")
     repo.kb("land", "next")
