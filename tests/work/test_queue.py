@@ -136,6 +136,7 @@ def killed_at(repo, tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", ["update-index", "commit", "merge", "worktree", "update-ref"])
 def test_a_lander_killed_while_git_changes_something_blocks_nobody(repo, killed_at, call):
     with_commit(repo, "fix").add("Purge the zebra")
@@ -149,6 +150,7 @@ def test_a_lander_killed_while_git_changes_something_blocks_nobody(repo, killed_
     assert (status(repo), repo.git("fsck", "--no-dangling")) == ("", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "call"), [("start", "worktree"), ("land", "worktree"), ("land", "update-ref")]
 )
