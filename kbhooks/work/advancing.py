@@ -14,7 +14,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, remove, write_atomic
 from kbhooks.core.git import GitError, git_paths, uncommitted
 from kbhooks.core.text import some_of
-from kbhooks.work.queue import declared, require_writable
+from kbhooks.work.queue import Tell, declared, own_folder, require_writable, turn
 from kbhooks.work.revisions import (
     LITERAL,
     branch_in,
@@ -68,6 +68,14 @@ def recover(tree: Checkout) -> None:
     """Put right what a killed kbhooks left in this working tree."""
     with changing(tree):
         pass
+
+
+@contextmanager
+def recovered_turn(tree: Checkout, name: str, tell: Tell) -> Iterator[None]:
+    """A turn in the landing queue, with this working tree whole: the one before may have been killed."""
+    with declared(own_folder(tree)), turn(tree, name, tell):
+        recover(tree)
+        yield
 
 
 def advance(tree: Checkout, old: str, new: str, *, rewrite: bool = False) -> None:

@@ -11,10 +11,10 @@ from kbhooks.core.text import shell_word, some_of
 from kbhooks.records import unlanded
 from kbhooks.records.stores import worktree_name
 from kbhooks.work import worktrees
-from kbhooks.work.advancing import recover
+from kbhooks.work.advancing import recovered_turn
 from kbhooks.work.committing import is_record
 from kbhooks.work.landed import base_tips, commits_ahead, has_committed, is_within
-from kbhooks.work.queue import Tell, turn
+from kbhooks.work.queue import Tell
 from kbhooks.work.readying import uncommitted_work
 from kbhooks.work.rescuing import orphans_of, rescue, rescue_ignored
 from kbhooks.work.revisions import branch_in, branch_tip, resolve
@@ -32,8 +32,7 @@ class Dropped:
 
 def drop(project: Project, name: str, tell: Tell, *, force: bool) -> Dropped:
     root = worktrees.root_of(project)
-    with turn(root, f"drop {name}", tell):
-        recover(root)
+    with recovered_turn(root, f"drop {name}", tell):
         if not worktrees.named(project, name) and (mirrors := _left_by(project, name)):
             worktrees.forget_missing(project, name)
             return Dropped([name], rescue(project, mirrors, root))
@@ -64,9 +63,8 @@ def drop(project: Project, name: str, tell: Tell, *, force: bool) -> Dropped:
 
 
 def drop_landed(project: Project, tell: Tell) -> Dropped:
-    root, result = worktrees.root_of(project), Dropped()
-    with turn(root, "drop --landed", tell):
-        recover(root)
+    result = Dropped()
+    with recovered_turn(worktrees.root_of(project), "drop --landed", tell):
         for tree in worktrees.worktrees(project):
             if not has_committed(tree) or commits_ahead(tree, base_tips(project, tree)):
                 continue

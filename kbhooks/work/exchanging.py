@@ -12,10 +12,10 @@ from kbhooks.core.project import Project
 from kbhooks.core.text import counted
 from kbhooks.records.secrets import find_secrets
 from kbhooks.records.stores import clone_folder, is_note_name
-from kbhooks.work.advancing import advance, recover
+from kbhooks.work.advancing import advance, recovered_turn
 from kbhooks.work.committing import commit_files
 from kbhooks.work.merging import Conflict, Scratch
-from kbhooks.work.queue import Tell, own_folder, turn
+from kbhooks.work.queue import Tell, own_folder
 from kbhooks.work.remotes import Upstream
 from kbhooks.work.revisions import changes, on_disk, resolve
 from kbhooks.work.shielded import shielded
@@ -37,8 +37,10 @@ def exchange(project: Project, url: str, tell: Tell) -> str:
     # Asked first: a store that was never reached must not get a folder, as its layout is not known.
     branch = _default_branch(project.root, address)
     clone = _clone(url)
-    with turn(clone, "sync", tell), Scratch(clone, os.path.join(own_folder(clone), "merging")) as scratch:
-        recover(clone)
+    with (
+        recovered_turn(clone, "sync", tell),
+        Scratch(clone, os.path.join(own_folder(clone), "merging")) as scratch,
+    ):
         shielded(clone, "config", "--", "remote.origin.url", address)
         _commit_notes(clone)
         upstream = Upstream(clone, "origin", branch, _TRANSPORTS)

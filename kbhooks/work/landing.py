@@ -15,12 +15,12 @@ from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import counted, shell_word, some_of
 from kbhooks.records import unlanded
 from kbhooks.work import consent, worktrees
-from kbhooks.work.advancing import advance, recover
+from kbhooks.work.advancing import advance, recover, recovered_turn
 from kbhooks.work.committing import is_record, is_store_file, require_settled
 from kbhooks.work.dropping import clear_away
 from kbhooks.work.integrating import Integration
 from kbhooks.work.landed import base_tips, commits_ahead, is_within
-from kbhooks.work.queue import Tell, turn
+from kbhooks.work.queue import Tell
 from kbhooks.work.readying import commit_records, uncommitted_work
 from kbhooks.work.remotes import Upstream, upstream_of
 from kbhooks.work.rescuing import orphans_of, rescue_ignored
@@ -62,8 +62,7 @@ def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Land
     root = worktrees.root_of(project)
     is_gone = name and not worktrees.named(project, name) and _is_remembered(project, name)
     name = name if name and is_gone else name_of(worktrees.choose(project, name, "land"))
-    with turn(root, name, tell):
-        recover(root)
+    with recovered_turn(root, name, tell):
         tree = worktrees.named(project, name) or _bring_back(project, name, tell)
         base = wishes.into or (worktrees.base_of(project, tree) if tree else worktrees.shared_branch(project))
         _check_base(project, name, base, tree)

@@ -67,12 +67,6 @@ def declared(lock: str) -> Iterator[None]:
 def turn(checkout: Checkout, name: str, tell: Tell) -> Iterator[None]:
     """Wait until everyone who came earlier has finished or died."""
     folder = os.path.join(own_folder(checkout), "queue")
-    with declared(folder), _place(checkout, folder, name, tell):
-        yield
-
-
-@contextmanager
-def _place(checkout: Checkout, folder: str, name: str, tell: Tell) -> Iterator[None]:
     with exclusive(checkout, "queue"):
         os.makedirs(folder, exist_ok=True)
         earlier = _tickets(folder)

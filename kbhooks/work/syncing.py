@@ -10,11 +10,11 @@ from kbhooks.core.project import Project
 from kbhooks.core.text import counted, some_of
 from kbhooks.records import unlanded
 from kbhooks.work import consent, worktrees
-from kbhooks.work.advancing import recover
+from kbhooks.work.advancing import recovered_turn
 from kbhooks.work.committing import is_store_file
 from kbhooks.work.exchanging import exchange
 from kbhooks.work.integrating import move_branch
-from kbhooks.work.queue import Tell, turn
+from kbhooks.work.queue import Tell
 from kbhooks.work.remotes import upstream_of
 from kbhooks.work.revisions import answer, branch_tip, contains
 
@@ -50,8 +50,7 @@ def _fast_forward(project: Project, tell: Tell) -> str:
     upstream = upstream_of(root, branch)
     if upstream is None:
         return "no remote branch to follow"
-    with turn(root, "sync", tell):
-        recover(root)
+    with recovered_turn(root, "sync", tell):
         ours, theirs = branch_tip(root.top, branch), upstream.fetch()
         if not theirs or contains(root.top, ours, theirs):
             return "up to date" if ours == theirs else f"ahead of {upstream}"
