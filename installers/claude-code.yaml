@@ -5,6 +5,7 @@ detect:
   paths: [.claude, CLAUDE.md, "${CLAUDE_CONFIG_DIR:-~/.claude}"]
 start_variable: CLAUDE_PROJECT_DIR
 shows_system_message: true
+task_worktrees: .claude/worktrees
 off_switch: disableAllHooks
 afterwards: A running session picks up the hooks by its next prompt.
 
@@ -39,6 +40,7 @@ files:
         SessionStart: &session
           - hooks: [{type: command, command: <session>, timeout: 10}]
         SubagentStart: *session
+        SessionEnd: *session
         UserPromptSubmit:
           - hooks: [{type: command, command: <prompt>, timeout: 10}]
         PreToolUse:

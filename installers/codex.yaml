@@ -6,6 +6,7 @@ detect:
 shows_system_message: true
 instruction_limit: 32768
 worktree_folders: [.codex]
+task_worktrees: ${CODEX_HOME:-~/.codex}/worktrees
 afterwards: >-
   Start a new session, trust the folder, and approve the hooks with /hooks. Until then Codex skips them
   without a word.

@@ -21,6 +21,7 @@ files:
       hooks:
         SessionStart: &session [{type: command, command: <session>, cwd: ., timeout: 10}]
         PreCompact: *session
+        SessionEnd: *session
         UserPromptSubmit: [{type: command, command: <prompt>, cwd: ., timeout: 10}]
         PreToolUse:
           - {type: command, command: <write>, matcher: Bash|Write|Edit|Read|Grep|Glob, cwd: ., timeout: 10}

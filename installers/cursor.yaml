@@ -2,6 +2,7 @@ title: Cursor
 detect:
   programs: [cursor, cursor-agent]
   paths: [.cursor, .cursorrules, ~/.cursor]
+task_worktrees: ~/.cursor/worktrees
 afterwards: Trust the workspace and start a new chat.
 
 files:
@@ -19,6 +20,7 @@ files:
       hooks:
         sessionStart: &session [{command: <session>, timeout: 10}]
         preCompact: *session
+        sessionEnd: *session
         beforeSubmitPrompt: [{command: <prompt>, timeout: 10}]
         preToolUse: [{command: <write>, matcher: Shell|Write|Delete|Read|Grep, timeout: 10}]
         # What the write hook has to say reaches the model only from here.

@@ -4,6 +4,7 @@ detect:
   # A bare ~/.gemini may be Antigravity's.
   paths: [.gemini/settings.json, "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"]
 shows_system_message: true
+task_worktrees: .gemini/worktrees
 afterwards: Start a new session in the repository's top folder, and trust it.
 
 files:
@@ -27,8 +28,9 @@ files:
     merge:
       # Timeouts are in milliseconds.
       hooks:
-        SessionStart:
+        SessionStart: &session
           - hooks: [{type: command, name: kbhooks-session, command: <session>, timeout: 10000}]
+        SessionEnd: *session
         BeforeAgent:
           - hooks: [{type: command, name: kbhooks-prompt, command: <prompt>, timeout: 10000}]
         BeforeTool:

@@ -40,6 +40,11 @@ def agent_marker() -> str | None:
     return next((name for name in AGENT_MARKERS if os.environ.get(name)), None)
 
 
+def person_at_terminal() -> bool:
+    """Whether somebody would see a prompt. An agent's command may have its client's terminal."""
+    return os.isatty(0) and not agent_marker()
+
+
 def session_ids() -> list[str]:
     """The sessions that the environment names: several if one client was started from another."""
     return [os.environ[name] for name in SESSION_VARIABLES if os.environ.get(name)]

@@ -70,6 +70,7 @@ class Event:
         context_lost: bool = False,
         context_mark: str = "",
         may_hold: bool = True,
+        ends_session: bool = False,
     ) -> None:
         self.name = name
         # The runtime's id for the session; in a subagent, the parent's.
@@ -88,6 +89,8 @@ class Event:
         self.context_mark = context_mark
         # False at a stop that follows a hold, is an error, or waits for background work.
         self.may_hold = may_hold
+        # A `session` event by which the client reports that the session is over, as after /clear.
+        self.ends_session = ends_session
 
 
 class Decision:

@@ -12,6 +12,8 @@ from kbhooks.core.files import relative_to, write_atomic
 
 STORE_FOLDER = "kb"
 SETTINGS_FOLDER = ".kbhooks"
+# In a checkout's `own_folder`: what is kept of each removed worktree.
+REMOVED_FOLDER = "removed"
 
 
 class Project:
@@ -100,7 +102,19 @@ def find_project(start: str) -> Project | None:
     return None
 
 
+def reconnect_worktrees(start: str) -> None:
+    """After a project's folder was renamed. `start` may lie in a worktree that was cut off."""
+    for folder in folders_up(os.path.realpath(start)):
+        if os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)) and (checkout := checkout_at(folder)):
+            try:
+                checkout.reconnect_trees()
+            except OSError:
+                continue  # In a sandbox. The next session's start does this outside it.
+            checkout.note_main_tree()
+
+
 def require_project(start: str) -> Project:
+    reconnect_worktrees(start)
     project = find_project(start)
     if project is None:
         raise KbError(f"there is no store in {start} or above it", "kbhooks install")
@@ -120,4 +134,6 @@ def project_to_set_up(start: str) -> Project:
 def _stand_in_root(checkout: Checkout) -> str:
     """In a bare repository, the worktree of the default branch keeps the state for all."""
     default = head_branch(checkout.common_dir)
-    return next((tree.top for tree in checkout.linked_trees() if tree.branch() == default), checkout.top)
+    # The likeliest first: in the reftable format, each look at a branch takes a process.
+    trees = sorted(checkout.linked_trees(), key=lambda tree: os.path.basename(tree.top) != default)
+    return next((tree.top for tree in trees if tree.branch() == default), checkout.top)

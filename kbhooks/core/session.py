@@ -6,18 +6,27 @@ import os
 import time
 
 from kbhooks.core import fastjson
+from kbhooks.core.checkouts import folders_up
 from kbhooks.core.digest import digest
 from kbhooks.core.files import names_in, read_optional, remove
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from kbhooks.core.project import Project
 
 LONG_INVESTIGATION = 20
 WRITES_BEFORE_ASKING_AGAIN = 5
 
 _FOLDER = "sessions"
+# How long after its last hook call a session still keeps its worktree.
+_LIVE_SECONDS = 24 * 3600
+_KEPT_SPELLS = 200
+_KEPT_TREES = 16
+# File times come from a clock that runs a tick behind.
+_CLOCK_SLACK = 0.01
 _KEPT_SESSIONS = 200
 _KEPT_ITEMS = 2000
 _LOCK_SECONDS = 1.5
@@ -31,6 +40,8 @@ class Session:
         self._token = token
         self._descriptor = -1
         self._saved = ""
+        # The file's time is that of the session's last hook call, whoever else changes the file.
+        self._active = 0.0
 
         self.started = time.time()
         # Everything that was put before a model and should not be repeated, until the context is lost.
@@ -66,8 +77,15 @@ class Session:
         self.guard_lifted = False
         # The shared checkout's uncommitted files and their stamps before this session touched it.
         self.dirty_before: dict[str, str] | None = None
-        # Start and end (0 while running) of commands whose writes could not be seen.
-        self.blind_spells: list[list[float]] = []
+        # Each call that may have written into the shared checkout: its start, its end (0 while it runs),
+        # and the path that it named; "." if its writes could not be seen.
+        self.spells: list[list[Any]] = []
+        self.has_unseen_writes = False
+
+        # The worktree that the agent ("") and each subagent stands in, and those that they have worked in.
+        # Both are empty once the session has ended.
+        self.stands_in: dict[str, str] = {}
+        self.worked_in: list[str] = []
 
         # Triggered rules: the steps that were taken, and the records whose `after` is due at the stop.
         self.steps: list[str] = []
@@ -98,13 +116,38 @@ class Session:
         add_once(self.records, path)
         add_once(self.unlinted, path)
 
-    def begin_blind_spell(self) -> None:
-        if not self.blind_spells or self.blind_spells[-1][1]:
-            self.blind_spells.append([time.time(), 0])
+    def begin_spell(self, path: str) -> None:
+        if [0, path] not in (spell[1:] for spell in self.spells):
+            self.spells = [*self.spells, [time.time(), 0, path]][-_KEPT_SPELLS:]
 
-    def end_blind_spell(self) -> None:
-        if self.blind_spells and not self.blind_spells[-1][1]:
-            self.blind_spells[-1][1] = time.time()
+    def end_spells(self) -> None:
+        for spell in self.spells:
+            spell[1] = spell[1] or time.time()
+
+    def changed_itself(self, name: str) -> bool:
+        """Whether a file of the shared checkout last changed during a call that could have written it."""
+        # For a deleted file, that is when its nearest folder changed.
+        places = folders_up(os.path.join(self._project.root, name))
+        changed = next(os.lstat(place).st_ctime for place in places if os.path.lexists(place))
+        return any(
+            start - _CLOCK_SLACK <= changed <= (end or changed)
+            for start, end, path in self.spells
+            if path == "." or f"{name}/".startswith(f"{path}/")
+        )
+
+    def seen_in(self, project: Project, subagent: str) -> None:
+        """A hook of this session is running, with the agent in the project's `tree`."""
+        self._active = time.time()
+        self.stands_in.pop(subagent, None)
+        if project.tree != project.root:
+            self.stands_in[subagent] = project.tree
+
+    def work_in(self, tree: str) -> None:
+        if add_once(self.worked_in, tree):
+            del self.worked_in[:-_KEPT_TREES]
+
+    def end(self) -> None:
+        self.stands_in, self.worked_in = {}, []
 
     def is_news(self, key: str) -> bool:
         """True the first time that it is asked about `key` in this context."""
@@ -119,6 +162,7 @@ class Session:
             raise TimeoutError(0, "the session's state stayed locked", path)
         self._descriptor = descriptor
         self._saved = os.read(descriptor, 16 * 1024 * 1024).decode("ascii", "replace")
+        self._active = os.fstat(descriptor).st_mtime
         self._restore(self._saved)
         if not self._saved:
             _forget_oldest(self._project)
@@ -138,6 +182,10 @@ class Session:
                 data = text.ljust(len(self._saved)).encode()
                 if os.write(self._descriptor, data) < len(data):
                     raise OSError(0, "the disk is full")
+            try:
+                os.utime(os.path.join(self._project.local, _FOLDER, self._token), (self._active,) * 2)
+            except OSError:
+                pass  # It is another user's file. The time of the last write must do.
         finally:
             os.close(self._descriptor)
             self._descriptor = -1
@@ -184,6 +232,13 @@ def peek(project: Project, token: str) -> Session:
     session = Session(project, token)
     session._restore(read_optional(os.path.join(project.local, _FOLDER, token)))
     return session
+
+
+def live_sessions(project: Project, besides: str | None) -> list[Session]:
+    """The other sessions that have not been quiet for a day. One that has ended stands nowhere."""
+    since = time.time() - _LIVE_SECONDS
+    tokens = (token for token in known_tokens(project) if token != besides)
+    return [peek(project, token) for token in tokens if last_active(project, token) > since]
 
 
 def _forget_oldest(project: Project) -> None:

@@ -33,6 +33,11 @@ def shell_word(word: str) -> str:
     return "'" + word.replace("'", "'\"'\"'") + "'"
 
 
+def operand(name: str) -> str:
+    """A record's id or a path as a command must be given it, so that it is not taken for an option."""
+    return shell_word("./" + name if name.startswith("-") else name)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 

@@ -32,6 +32,8 @@ class Reading:
         self.writes: list[Write] = []
         # Worktrees that the call makes, and that own what it then writes in them.
         self.new_trees: list[str] = []
+        # Worktrees that Git is told to remove or move, each as a path or as the last parts of one.
+        self.removed_trees: list[str] = []
         self.reads: list[str] = []
         # Each command that would run, with and without each wrapper. kbhooks' own are kept apart.
         self.commands: list[list[str]] = []

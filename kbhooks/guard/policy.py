@@ -24,6 +24,9 @@ class Verdict:
         self.state = False
         # The project's files that are written, in any of its trees: absolute, and relative to that tree.
         self.changed: list[tuple[str, str]] = []
+        self.changed_in_shared: list[str] = []
+        # It is worth asking `destroys` about the worktrees that other sessions work in.
+        self.endangers_trees = False
         self.findings: list[tuple[Target, str]] = []
         self._blind = blind
 
@@ -39,6 +42,7 @@ class Verdict:
 
 def judge(project: Project, reading: Reading) -> Verdict:
     verdict = Verdict(reading.blind)
+    verdict.endangers_trees = bool(reading.removed_trees)
     if not reading.writes:
         return verdict
     owners = _Owners(project, reading.new_trees)
@@ -60,12 +64,30 @@ def judge(project: Project, reading: Reading) -> Verdict:
             relative = "." if how == INDEX else shown(relative_to(path, top) or ".")
             if how != INDEX:
                 verdict.changed.append((shown(path), relative))
+                verdict.changed_in_shared += [relative] if top == project.root else []
             reason = _reason_to_allow(project, top, relative)
             if not reason and verdict.shared is None:
                 verdict.shared = relative
         verdict.findings.append((target, reason or "in the shared checkout"))
     verdict.changed = list(dict.fromkeys(verdict.changed))
+    verdict.endangers_trees |= any(map(_is_sweeping, targets))
     return verdict
+
+
+def destroys(reading: Reading, verdict: Verdict, tree: str, *, shares_it: bool) -> bool:
+    """Whether the call takes this worktree away or, unless the caller works there too, sweeps through it."""
+    sweeps = [target for target, _ in verdict.findings if _is_sweeping(target)]
+    return os.path.isdir(tree) and (
+        any(tree == name or tree.endswith(os.sep + name) for name in reading.removed_trees)
+        or any(how == REMOVES and relative_to(tree, path) is not None for path, how, _, _ in sweeps)
+        or (not shares_it and any(top == tree for *_, top in sweeps))
+    )
+
+
+def _is_sweeping(target: Target) -> bool:
+    """Whether uncommitted work could be wiped out, and not just edited."""
+    path, how, by, _ = target
+    return how == REMOVES or by in ("git reset", "git stash") or (how == EDITS and os.path.isdir(path))
 
 
 def _is_state(project: Project, path: str, how: str) -> bool:

@@ -135,7 +135,7 @@ git filter-branch: git reset
 git filter-repo: {unless: --analyze --dry-run, special: git.index}
 git mergetool: git reset
 git merge-file: {creates: first, unless: -p --stdout, values: -L}
-git clean: {edits: all, default: ., unless: -n --dry-run -X, values: -e --exclude}
+git clean: {unless: -n --dry-run, values: -e --exclude, special: git.clean}
 git apply: {values: -p -C --directory --exclude --include, special: patching.git_apply}
 git stash: {values: -m --message, special: git.index}
 git stash list: {}
@@ -167,6 +167,8 @@ git symbolic-ref: {values: -m, special: git.symbolic_ref}
 git update-ref: {values: -m, special: git.update_ref}
 git worktree: {}
 git worktree list: {prints: git.worktree_list}
+git worktree remove: {special: git.worktree_remove}
+git worktree move: git worktree remove
 git worktree add: {values: -b -B --reason, special: git.worktree_add}
 git clone: {values: -b --branch --depth -o --origin -c --config --reference --filter -j --jobs, special: git.clone}
 git init: {values: -b --initial-branch --template, special: git.init}

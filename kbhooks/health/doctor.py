@@ -16,6 +16,7 @@ from kbhooks.health.codex_trust import check_trust
 from kbhooks.health.firing import Firing, fire_hooks
 from kbhooks.health.memory import ago, check_errors, check_memory
 from kbhooks.health.planted_files import check_files
+from kbhooks.health.repository import check_repository, refusal_of_git
 from kbhooks.install.advice import LASTING_INSTALL
 from kbhooks.install.choosing import choose, installed
 from kbhooks.install.installation import Installation
@@ -35,8 +36,10 @@ class Report:
 
 
 def examine(project: Project) -> Report:
+    if fault := refusal_of_git(project):
+        return Report([fault])
     report, installations = Report(), _installations(project)
-    report.checks += _check_surroundings(installations)
+    report.checks += [*_check_surroundings(installations), *check_repository(project)]
     if project.has_store() or any(installation.scope != "user" for installation in installations):
         # Before the hooks fire, so that they meet a mended index and their errors are told once.
         report.checks += [*check_memory(project), *check_errors(project)]
@@ -54,7 +57,7 @@ def examine(project: Project) -> Report:
 def repair(project: Project) -> list[str]:
     """Install again what was installed, and name the files that changed. It never grants or approves."""
     mended = []
-    for installation in _installations(project):
+    for installation in [] if refusal_of_git(project) else _installations(project):
         # What stands in the way is named by the checks that follow.
         with suppress(KbError):
             plan = plan_install(choose(project, installation.scope, (), ()))

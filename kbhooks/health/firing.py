@@ -123,13 +123,15 @@ def _unexpected(project: Project, event: str, printed: str, is_silent: bool) -> 
         return "it printed something that is not JSON"
     if is_silent and event == "prompt":
         return "it did not give the rules"
-    if is_silent and event == "write" and must_refuse and not _is_ignored(project):
+    if is_silent and event == "write" and must_refuse and _is_guarded(project):
         return "it let a write into the shared checkout pass"
     return ""
 
 
-def _is_ignored(project: Project) -> bool:
-    return not run_git(project.root, "check-ignore", "-q", _PROBE_FILE).returncode
+def _is_guarded(project: Project) -> bool:
+    """The guard is off before the first commit, and passes what Git ignores."""
+    has_commits = not run_git(project.root, "rev-parse", "--quiet", "--verify", "HEAD").returncode
+    return has_commits and bool(run_git(project.root, "check-ignore", "-q", _PROBE_FILE).returncode)
 
 
 def _add_last_firing(project: Project, firing: Firing) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from kbhooks.core import journal
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted, one_line
+from kbhooks.core.text import counted, one_line, shell_word
 from kbhooks.guard.program_config import check_programs
 from kbhooks.health.checks import FAULT, OK, WARNING, Check
 from kbhooks.recall import index, semantic_model
@@ -80,6 +80,10 @@ def _check_index(project: Project) -> Iterator[Check]:
     else:
         message = "it cannot be saved, so each call builds it again"
         yield Check(WARNING, "index", message, f"make {project.display(project.local)} writable")
+    if not health["has_fts"]:
+        message = "it was built by an SQLite without FTS5, so searching a large store is slow"
+        fix = f"install kbhooks on a Python whose SQLite has FTS5, then: rm {shell_word(health['path'])}"
+        yield Check(WARNING, "index", message, fix)
     problems = sorted(health["problems"], key=lambda problem: not problem["skipped"])
     for problem in problems[:_SHOWN]:
         state, outcome = (FAULT, "is skipped") if problem["skipped"] else (WARNING, "is read only in part")

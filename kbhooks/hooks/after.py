@@ -33,7 +33,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     call = event.call
     if call is None or call.kind != "shell":
         return deliver(event, session, [])
-    session.end_blind_spell()
+    session.end_spells()
     if not call.failed:
         _take_steps(event, project, session, call)
     if not _failed(event, project, call):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.checkouts import folders_up
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
 from kbhooks.core.git import uncommitted
@@ -14,8 +13,6 @@ from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
 from kbhooks.core.session import Session, add_once
 
 _GIT_SECONDS = 2
-# File times come from a clock that runs a tick behind.
-_CLOCK_SLACK = 0.01
 
 
 def note_what_was_dirty(project: Project, session: Session) -> None:
@@ -29,14 +26,12 @@ def gained_changes(project: Project, session: Session) -> list[str]:
 
     What changed between commands is somebody else's, and is noted as such.
     """
-    session.end_blind_spell()
-    spells, session.blind_spells = session.blind_spells, []
+    session.has_unseen_writes = False
     before, gained = session.dirty_before or {}, []
     for name, now in (_dirty(project) or {}).items():
         if before.get(name) == now or name.startswith((STORE_FOLDER + "/", SETTINGS_FOLDER + "/")):
             continue
-        changed = _changed_at(os.path.join(project.root, name))
-        if any(start - _CLOCK_SLACK <= changed <= end for start, end in spells):
+        if session.changed_itself(name):
             gained += [name] if add_once(session.reported, f"gained:{name}") else []
         elif f"gained:{name}" not in session.reported and project.guard_mode != "warn":
             before[name] = now
@@ -52,8 +47,3 @@ def _dirty(project: Project) -> dict[str, str] | None:
         log_error(project, "reading the shared checkout", error)
         return None
     return {name: stamp(os.path.join(project.root, name)) for name in names}
-
-
-def _changed_at(path: str) -> float:
-    """When the file last changed. For a deleted one, when its nearest folder did."""
-    return next((os.lstat(place).st_ctime for place in folders_up(path) if os.path.lexists(place)), 0.0)

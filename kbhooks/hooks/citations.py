@@ -48,8 +48,8 @@ def made_stale(project: Project, session: Session, lookups: Lookups) -> list[str
 
 
 def _stale(project: Project, lookups: Lookups, tree: str, ids: list[str]) -> list[str]:
-    from kbhooks.records.labels import label_of
+    from kbhooks.recall.inject import indexed_labeller
 
     # A worktree that has landed is gone, and its edits are then in the base.
-    there = find_project(tree) or project
-    return [record.id for record in lookups.fetch(ids) if label_of(record, there).name == "stale"]
+    labeller = indexed_labeller(find_project(tree) or project)
+    return [record.id for record in lookups.fetch(ids) if labeller.label(record).name == "stale"]

@@ -13,7 +13,7 @@ from kbhooks.core.environment import hooks_are_off, is_probe
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS, PASS, Decision, Event
 from kbhooks.core.files import decode
-from kbhooks.core.project import Project, find_project
+from kbhooks.core.project import Project, find_project, reconnect_worktrees
 from kbhooks.core.session import Session, peek, token_of
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
 from kbhooks.runtimes import registry
@@ -60,6 +60,8 @@ def respond(runtime: str, name: str, data: bytes) -> str:
         adapter = registry.adapter(speaker)
         reply = adapter.reply(name, PASS, payload)
         event = adapter.parse(name, payload)
+        if event and event.cwd and name == "session":
+            reconnect_worktrees(event.cwd)
         project = _project_for(event.cwd) if event else None
         if not event or not project or (speaker != runtime and registry.has_own_hooks(speaker, project.root)):
             return reply
@@ -86,7 +88,10 @@ def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bo
             with session:
                 opened = True
                 session.is_subagent = event.subagent == event.session
+                session.seen_in(project, event.subagent)
                 is_echo = _is_echo(session, payload_digest, borrowed)
+                if event.ends_session:
+                    session.end()
                 decision = PASS if is_echo else handle(event, project, session)
                 if borrowed and decision.action == "refuse":
                     # Both calls must refuse, as the client may heed only the last.

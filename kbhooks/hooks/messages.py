@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from kbhooks.core.text import one_line, shell_word, some_of
+from kbhooks.core.text import one_line, operand, shell_word, some_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +65,13 @@ def worktree_warning(token: str, target: str) -> str:
     )
 
 
+def others_worktree(tree: str) -> str:
+    return (
+        f"kbhooks: this command would destroy work in {one_line(tree)}, where another session is at work."
+        " Leave it, or ask the user to end that session. `kbhooks drop --landed` clears away what is finished"
+    )
+
+
 def write_back(token: str) -> str:
     return "\n".join(
         [
@@ -80,8 +87,8 @@ def write_back(token: str) -> str:
 
 
 def gained_changes(token: str, names: list[str]) -> str:
-    paths = [shell_word("./" + name if name.startswith("-") else name) for name in names]
-    # A bare --carry serves as well: it only copies what is not this session's.
+    paths = [operand(name) for name in names]
+    # A bare --carry serves as well: it takes only what is this session's.
     if len(names) > 5 or not "".join(names).isprintable():
         paths = []
     return (

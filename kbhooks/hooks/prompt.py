@@ -20,7 +20,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         raise KbError(f"the prompt is past the limit of {limits.PROMPT_CHARS:,} characters")
     if event.subagent and not project.config.subagents:
         return PASS
-    session.end_blind_spell()
+    session.end_spells()
     context_lost = event.context_lost or event.context_mark not in ("", session.context_mark)
     if context_lost:
         session.shown, session.context_mark = [], event.context_mark

@@ -26,6 +26,8 @@ _ABANDONED_SECONDS = 30 * 60
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
+    if event.ends_session:
+        return PASS
     if event.subagent:
         return _brief_subagent(event, project, session)
     texts = []

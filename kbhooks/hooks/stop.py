@@ -17,6 +17,10 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if event.subagent or not session.is_stored:
         return PASS
     session.handover = []
+    if event.may_hold:
+        # Nothing goes on in the background, so the calls are over and the subagents gone.
+        session.end_spells()
+        session.stands_in = {agent: tree for agent, tree in session.stands_in.items() if not agent}
     if receipt := take_receipt(project, session.token):
         from kbhooks.core.journal import log_usage
 
@@ -73,7 +77,7 @@ def _overdue_steps(project: Project, session: Session) -> list[str]:
 
 
 def _gained_changes(project: Project, session: Session) -> list[str]:
-    if not session.blind_spells or session.guard_lifted or project.guard_mode == "off":
+    if not session.has_unseen_writes or session.guard_lifted or project.guard_mode == "off":
         return []
     from kbhooks.hooks import blind_writes, messages
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from kbhooks.core.events import Decision
 from kbhooks.core.project import STORE_FOLDER
-from kbhooks.core.session import add_once
-from kbhooks.guard.calls import read_call
-from kbhooks.guard.policy import judge
+from kbhooks.core.session import add_once, live_sessions
+from kbhooks.guard.calls import INDEX, read_call
+from kbhooks.guard.policy import destroys, judge
 from kbhooks.hooks.delivery import deliver
 from kbhooks.recall.lookups import Lookups, note_touched
 
@@ -54,9 +54,13 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
 def _guard(project: Project, session: Session, reading: Reading, verdict: Verdict) -> Decision | None:
     """A refusal, a warning, or None if the guard has nothing to say."""
     mode = project.guard_mode
-    if mode == "off" or (verdict.shared is None and not verdict.state):
+    if mode == "off":
         return None
-    lifted = session.guard_lifted or ["here"] in (arguments[:1] for arguments in reading.own_commands)
+    if verdict.endangers_trees and (objection := _others_worktree(project, session, reading, verdict)):
+        return Decision("inform" if mode == "warn" else "refuse", objection)
+    if verdict.shared is None and not verdict.state:
+        return None
+    lifted = session.guard_lifted or any(_lifts(arguments, session) for arguments in reading.own_commands)
     if lifted and mode != "strict" and not verdict.state:
         return None
 
@@ -73,13 +77,41 @@ def _guard(project: Project, session: Session, reading: Reading, verdict: Verdic
     )
 
 
+def _lifts(arguments: list[str], session: Session) -> bool:
+    """Whether this is a `here` that will succeed for this session. `here --help` is none."""
+    options = _options(arguments) if arguments[:1] == ["here"] else {}
+    is_own = options.pop("--session", session.token) == session.token
+    return is_own and bool(options.pop("--reason", "").strip()) and options.keys() <= {"--json"}
+
+
+def _options(arguments: list[str]) -> dict[str, str]:
+    """What follows `here` or `allow`. After an option that takes a value, even `--help` is that value."""
+    options, words = {}, iter(arguments[1:])
+    for word in words:
+        name, has_value, value = word.partition("=")
+        options[name] = value if has_value or name not in ("--reason", "--session") else next(words, "")
+    return options
+
+
+def _others_worktree(project: Project, session: Session, reading: Reading, verdict: Verdict) -> str:
+    """The objection to a call that would destroy what another live session has in its worktree."""
+    own = {*session.stands_in.values(), *session.worked_in}
+    for other in live_sessions(project, session.token):
+        for tree in sorted({*other.stands_in.values(), *other.worked_in}):
+            if destroys(reading, verdict, tree, shares_it=tree in own):
+                from kbhooks.hooks.messages import others_worktree
+
+                return others_worktree(tree)
+    return ""
+
+
 def _note_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> None:
     # Writing a record is paying, not owing.
     session.writes += any(not relative.startswith(STORE_FOLDER + "/") for _, relative in verdict.changed)
-    if session.by_hand:
+    if session.records:
         from kbhooks.records import unlanded
 
-        # This call may remove the worktree that holds the only copy.
+        # This call may remove the worktree that holds the only copy, or ask for what a sandbox kept there.
         unlanded.refresh(project)
     for path, relative in verdict.changed:
         if relative.startswith(STORE_FOLDER + "/") and relative.lower().endswith(".md"):
@@ -92,12 +124,16 @@ def _note_work(project: Project, session: Session, reading: Reading, verdict: Ve
         from kbhooks.core.caller import note_sighting
 
         note_sighting(project, session.token, arguments)
-    if reading.blind and project.guard_mode != "off":
-        if session.dirty_before is None:
+    written = {top for (_, how, _, top), _ in verdict.findings if how != INDEX}
+    for tree in {*reading.new_trees, *written} - {"", project.root}:
+        session.work_in(tree)
+    session.has_unseen_writes |= reading.blind
+    for name in ["."] if reading.blind else verdict.changed_in_shared:
+        if session.dirty_before is None and project.guard_mode != "off":
             from kbhooks.hooks.blind_writes import note_what_was_dirty
 
             note_what_was_dirty(project, session)
-        session.begin_blind_spell()
+        session.begin_spell(name)
 
 
 def _question(event: Event, project: Project, reading: Reading) -> Decision | None:
@@ -106,7 +142,7 @@ def _question(event: Event, project: Project, reading: Reading) -> Decision | No
     from kbhooks.hooks.messages import QUESTIONS
 
     for arguments in reading.own_commands:
-        command = arguments[0] if arguments and "--help" not in arguments else ""
+        command = arguments[0] if arguments and {"--help", "-h"}.isdisjoint(_options(arguments)) else ""
         if command in QUESTIONS and (command != "here" or project.guard_mode == "refuse"):
             return Decision("ask", QUESTIONS[command])
     return None

@@ -9,6 +9,7 @@
     shows_system_message  a reply of {"systemMessage": TEXT} reaches the human and not the model
     instruction_limit     the bytes of an instruction file that the runtime reads
     worktree_folders      folders that a new worktree must have for hooks to fire there
+    task_worktrees        the folder in which the runtime makes a worktree for a task
     off_switch            a key of the hook file that turns every hook off
     afterwards            what the user must still do, or know
     files                 a list; each entry has places and exactly one kind of content
@@ -98,6 +99,7 @@ class Installer:
     shows_system_message: bool = False
     instruction_limit: int = 0
     worktree_folders: list[str] = field(default_factory=list)
+    task_worktrees: str = ""
     off_switch: str = ""
     afterwards: str = ""
 

@@ -10,12 +10,16 @@ from kbhooks.core.config import config_paths
 from kbhooks.core.config_schema import read_settings
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import remove
+from kbhooks.core.git import not_checked_out, widening
+from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.core.text import some_of
 from kbhooks.install import interpreter, transaction
 from kbhooks.install.installation import Installation, saved
 from kbhooks.install.originals import Originals
-from kbhooks.install.scopes import layout_of
+from kbhooks.install.scopes import in_tree, layout_of
 from kbhooks.install.targets import Target, targets_of
 from kbhooks.install.transaction import Change, content_of, missing_folders, remove_empty
+from kbhooks.records.kinds import RAW_FOLDER
 
 
 @dataclass
@@ -39,14 +43,20 @@ def plan_install(installation: Installation) -> Plan:
     earlier = saved(project, installation.scope)
     planted = {os.path.realpath(p.path) for p in layout_of(earlier).plantings} if earlier else set()
     originals, changes = Originals(installation), []
-    for target in targets_of(project, layout.plantings):
+    targets = targets_of(project, layout.plantings)
+    if installation.scope != "user":
+        require_checked_out(project, [name for target in targets if (name := in_tree(project, target.path))])
+    for target in targets:
         before = target.read()
         after = target.planted(before)
         if after != before or (target.executable and not os.access(target.path, os.X_OK)):
             target.require_writable()
             _require_ours_to_replace(installation, target, before)
-            originals.note(target, before, is_ours=target.is_whole and target.path in planted)
+            originals.note(target, before, is_ours=target.path in planted)
             changes.append(Change(target.path, before, after, target.name, target.executable))
+        elif target.path not in planted and before is not None and not target.is_whole:
+            # All that we would add is the user's already, and must outlast an uninstall.
+            originals.note(target, before, is_ours=False)
     backups = originals.changes()
     record = os.path.join(installation.state, interpreter.NAME)
     if content_of(record) != interpreter.content():
@@ -56,9 +66,24 @@ def plan_install(installation: Installation) -> Plan:
     return Plan(installation, backups + changes, layout.omissions)
 
 
+def require_checked_out(project: Project, planted: list[str]) -> None:
+    """A default must not take the place of a committed file, nor an empty store that of the team's."""
+    listed = (
+        not_checked_out(project.root, STORE_FOLDER, SETTINGS_FOLDER, *planted) if project.checkout else []
+    )
+    is_needed = (path for path in listed if not path.startswith(f"{STORE_FOLDER}/{RAW_FOLDER}/"))
+    if left_out := list(is_needed):
+        raise KbError(
+            f"this sparse checkout leaves out files that kbhooks reads: {some_of(left_out)}",
+            widening(project.root, left_out),
+        )
+
+
 def install(plan: Plan) -> None:
     installation = plan.installation
     carry_out(plan)
+    if installation.project.checkout:
+        installation.project.checkout.note_main_tree()
     remove(os.path.join(installation.state, interpreter.FAILURE))
     if installation.scope != "user":
         os.makedirs(installation.project.store, exist_ok=True)

@@ -37,13 +37,13 @@ class Originals:
             pass  # Without it, the history stands in.
 
     def note(self, target: Target, content: bytes | None, *, is_ours: bool) -> None:
-        """This file is about to be written. `is_ours` if it is a planted one, however damaged."""
+        """This file is about to be written. `is_ours` if an earlier install planted in it."""
         key = self._key(target)
         if content is None:
             made = len(missing_folders(os.path.dirname(target.path)))
             self._created[key] = max(made, self._created.get(key, 0))
             self._backups[self._path(target, "original")] = None
-        elif is_ours or target.edits_in(content):
+        elif target.calls_us(content) or (is_ours and (target.is_whole or target.edits_in(content))):
             self._backups[self._path(target, "previous")] = content
         else:
             self._created.pop(key, None)
@@ -60,11 +60,12 @@ class Originals:
 
     def restored(self, target: Target, content: bytes | None) -> bytes | None:
         """The file without kbhooks. Taking our part out cannot tell no file from `{}`; the original can."""
-        edits = target.edits_in(content)
-        if not edits:
-            return content
         original = content_of(self._path(target, "original"))
-        if original is None and self._key(target) not in self._created and not target.is_whole:
+        is_known = original is not None or self._key(target) in self._created
+        edits = target.edits_in(content)
+        if not (edits if is_known else target.marked_in(content)):
+            return content
+        if not is_known and not target.is_whole:
             original = self._from_history(target)
         is_untouched = target.stripped(target.planted(original, edits)) == target.stripped(content)
         return original if is_untouched else target.stripped(content, original)
@@ -90,7 +91,7 @@ class Originals:
             if shown.returncode:
                 return None
             try:
-                if not target.edits_in(shown.stdout):
+                if not target.marked_in(shown.stdout):
                     target.planted(shown.stdout)
                     return shown.stdout
             except KbError:

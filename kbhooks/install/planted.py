@@ -69,8 +69,10 @@ def prepare_worktree(project: Project, folder: str) -> None:
         if installation.scope == "local":
             wanted = [planting.path for planting in runtime_plantings(installation) if planting.fires]
             _copy_ignored(project, folder, [os.path.join(project.root, LAUNCHER), *wanted])
-    if project.shared is None and os.path.isfile(os.path.join(folder, LAUNCHER)):
-        # In a bare repository, the launcher cannot tell which worktree keeps the state.
+    if not os.path.isdir(os.path.join(project.root, ".git")) and os.path.isfile(
+        os.path.join(folder, LAUNCHER)
+    ):
+        # Where Git's folder lies elsewhere, the launcher cannot tell which tree keeps the state.
         local = os.path.join(folder, os.path.dirname(LAUNCHER), "local")
         write_atomic(os.path.join(local, ".gitignore"), "*\n")
         write_atomic(os.path.join(local, interpreter.NAME), interpreter.content())

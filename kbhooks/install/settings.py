@@ -128,7 +128,10 @@ def _delete_keys(document: Document, path: Path, wanted: dict[str, Any], before:
         here = (*path, key)
         found = _at(document.value, here)
         if key == OWN_KEY and found is not None:
-            _delete(document, here, before)
+            if (users_own := _at(before, here)) is None:
+                _delete(document, here, before)
+            elif found != users_own:
+                document.put(here, users_own)
         elif isinstance(value, dict) and isinstance(found, dict):
             _delete_keys(document, here, value, before)
         elif isinstance(value, list) and isinstance(found, list):

@@ -13,6 +13,7 @@ from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.project import Project
 from kbhooks.install.edits import Edit, OwnFile, Seed, Unreadable
 from kbhooks.install.plantings import Planting
+from kbhooks.install.settings import Settings
 
 # Claude Code's own state file, which holds the user's MCP servers, grows to megabytes.
 _LIMIT = 32 * 1024 * 1024
@@ -59,6 +60,15 @@ class Target:
     def edits_in(self, content: bytes | None) -> list[Edit]:
         with self.naming_the_file():
             return [edit for edit in self.edits if content is not None and edit.is_in(content)]
+
+    def marked_in(self, content: bytes | None) -> list[Edit]:
+        """The edits in it that name kbhooks. Any other may as well be the user's own setting."""
+        return [edit for edit in self.edits_in(content) if not isinstance(edit, Settings) or edit.is_marked]
+
+    def calls_us(self, content: bytes | None) -> bool:
+        """Whether it holds a hook, a block or a whole file of ours, which only `install` writes."""
+        edits = self.edits_in(content)
+        return any(p.edit in edits and (p.fires or not isinstance(p.edit, Settings)) for p in self.plantings)
 
     def stripped(self, content: bytes | None, original: bytes | None = None) -> bytes | None:
         with self.naming_the_file():

@@ -8,21 +8,25 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kbhooks.core.config import config_paths
+from kbhooks.core.digest import digest
+from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, relative_to, remove
 from kbhooks.core.journal import ERRORS
 from kbhooks.core.project import SETTINGS_FOLDER, Project
 from kbhooks.install import interpreter, transaction
+from kbhooks.install.blocks import Block
 from kbhooks.install.choosing import installed
 from kbhooks.install.edits import OwnFile
 from kbhooks.install.installation import Installation, everything, saved
 from kbhooks.install.installing import Plan, carry_out
 from kbhooks.install.originals import BACKUPS, Originals
-from kbhooks.install.plantings import committed_config, worktrees_folder
+from kbhooks.install.planted import drift_of
+from kbhooks.install.plantings import Planting, committed_config, worktrees_folder
 from kbhooks.install.scopes import layout_of
 from kbhooks.install.settings import Settings
 from kbhooks.install.targets import Target, targets_of
-from kbhooks.install.transaction import Change, remove_empty
+from kbhooks.install.transaction import Change, content_of, remove_empty
 from kbhooks.records.discovery import note_folders
 from kbhooks.records.stores import UNLANDED_FOLDER
 
@@ -56,7 +60,10 @@ def plan_uninstall(project: Project, scope: str) -> Plan:
         if after != before:
             target.require_writable()
             changes.append(Change(target.path, before, after, target.name))
-    notes = []
+    copies = _copies_of_edited(project, scope, changes)
+    notes = [
+        f"{name} differs from what kbhooks plants; its copy is {one.path}" for name, one in copies.items()
+    ]
     config = config_paths(project)[0]
     if scope == "project" and changes and os.path.exists(config) and config not in (c.path for c in changes):
         notes.append(f"{project.display(config)} stays, since it holds your settings.")
@@ -66,7 +73,7 @@ def plan_uninstall(project: Project, scope: str) -> Plan:
             f"The worktrees in {folder} stay, and Git may no longer ignore them. To clear away those that"
             " have landed: kbhooks drop --landed"
         )
-    return Plan(installation, changes, notes)
+    return Plan(installation, [*copies.values(), *changes], notes)
 
 
 def uninstall(plan: Plan) -> None:
@@ -100,12 +107,30 @@ def _targets(installation: Installation) -> list[Target]:
     plantings = [
         planting
         for planting in layout_of(installation, removing=True).plantings
-        # A setting that does not name kbhooks is ours only if its runtime was installed.
-        if not isinstance(planting.edit, Settings)
-        or planting.edit.is_marked
-        or (earlier and planting.runtime in earlier.runtimes)
+        if not isinstance(planting.edit, Settings) or planting.fires or _was_chosen(planting, earlier)
     ]
     return targets_of(installation.project, plantings)
+
+
+def _was_chosen(planting: Planting, earlier: Installation | None) -> bool:
+    """A setting that is no hook is ours only if `install` was asked for it."""
+    if earlier is None or not earlier.runtimes:
+        return isinstance(planting.edit, Settings) and planting.edit.is_marked
+    return planting.runtime in earlier.runtimes and planting.entry.option in ("", *earlier.options)
+
+
+def _copies_of_edited(project: Project, scope: str, changes: list[Change]) -> dict[str, Change]:
+    """By name, a copy of each planted text that somebody has changed, in the user's own folder."""
+    earlier = saved(project, scope)
+    targets = {one.path: one for one in targets_of(project, layout_of(earlier).plantings)} if earlier else {}
+    copies = {}
+    for change in changes:
+        target = targets.get(change.path)
+        if target and change.before and isinstance(target.edits[0], OwnFile | Block) and drift_of(target):
+            folder = os.path.join(user_data_folder(), "edited", digest(change.before, 8))
+            path = os.path.join(folder, os.path.basename(change.path))
+            copies[change.name] = Change(path, content_of(path), change.before, secret=True)
+    return copies
 
 
 def _is_own_folder(project: Project, target: Target) -> bool:

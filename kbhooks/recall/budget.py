@@ -17,7 +17,7 @@ _CLASSES = (
 # What each class costs, and each meeting of two at which a tokenizer must cut.
 _LETTER_COSTS = {b"a": 0.23, b"x": 1.55, b"A": 0.85, b"r": 0.7, b"2": 1.6, b"3": 2.3, b"4": 3.2}
 _SIGN_COSTS = {b"0": 0.75, b".": 0.8, b"-": 0.5, b" ": 0.1}
-_CUT_COSTS = {b"a0": 0.7, b"0a": 0.7, b" 0": 1.0, b" a ": 1.0, b"aA": 0.6}
+_CUT_COSTS = {b"a0": 0.7, b"0a": 0.7, b" 0": 1.0, b" a ": 1.0, b"aA": 0.6, b"   ": 2.7}
 _COSTS = _LETTER_COSTS | _SIGN_COSTS | _CUT_COSTS
 _SHORTEST_CUT = 16
 

@@ -45,11 +45,23 @@ def candidates(index: Index, query: Query, count: int, marks: Sequence[str]) -> 
         seen |= notes
     for notes, _ in read:
         if len(worth) < count:
-            worth |= dict.fromkeys(sorted(notes)[:count], 0.0)
+            worth |= dict.fromkeys(_first_by_id(index, notes, count), 0.0)
     for notes, weight in read:
         for note in notes.intersection(worth):
             worth[note] += weight
-    return list(map(int, sorted(sorted(worth), key=worth.__getitem__, reverse=True)[:count]))
+    least = min(sorted(worth.values(), reverse=True)[:count], default=0)
+    chosen = [note for note in worth if worth[note] > least]
+    chosen += _first_by_id(index, {note for note in worth if worth[note] == least}, count - len(chosen))
+    return list(map(int, chosen))
+
+
+def _first_by_id(index: Index, notes: set[str], count: int) -> list[str]:
+    """Among equals. A note's number depends on the order in which the files were met."""
+    if len(notes) <= count:
+        return list(notes)
+    numbers = ",".join(notes)
+    rows = index.rows(f"SELECT id FROM notes WHERE id IN ({numbers}) ORDER BY stem, name LIMIT ?", count)
+    return [str(note) for (note,) in rows]
 
 
 def _lists(query: Query) -> list[tuple[int, str, float]]:

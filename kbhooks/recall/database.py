@@ -6,7 +6,7 @@ import os
 
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.recall.sqlite import connect
+from kbhooks.recall.sqlite import Error, connect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kbhooks.records.stores import Store
 
 # Raise it with any change to the tables, or to the terms that a note gives: the index is then rebuilt.
-VERSION = 3
+VERSION = 4
 MEMORY = ":memory:"
 # In front of a term of the title, summary or tags. It is also there without this.
 HEAD = "^"
@@ -28,7 +28,7 @@ PATH_PARTS = 9
 _TABLES = f"""
 PRAGMA page_size = 8192;
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes);
+CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes, has_fts);
 CREATE TABLE IF NOT EXISTS folders(id INTEGER PRIMARY KEY, store, name, stamp, checked);
 CREATE TABLE IF NOT EXISTS notes(id INTEGER PRIMARY KEY, folder, name, stamp, stem, UNIQUE(folder, name));
 CREATE INDEX IF NOT EXISTS stems ON notes(stem);
@@ -37,12 +37,14 @@ CREATE TABLE IF NOT EXISTS facts(note, kind, key, PRIMARY KEY(note, kind, key)) 
 CREATE INDEX IF NOT EXISTS kinds ON facts(kind, key);
 CREATE TABLE IF NOT EXISTS terms(term PRIMARY KEY, notes, heads) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS spellings(shape PRIMARY KEY, words);
-CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
-    terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '^='");
-INSERT INTO postings(postings, rank) VALUES('hashsize', 33554432);
-INSERT OR IGNORE INTO totals VALUES(1, {VERSION}, 0);
-COMMIT;
+INSERT OR IGNORE INTO totals VALUES(1, {VERSION}, 0, 0);
 """
+_POSTINGS = (
+    "CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5("
+    "terms, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '^='\")",
+    "INSERT INTO postings(postings, rank) VALUES('hashsize', 33554432)",
+    "UPDATE totals SET has_fts = 1",
+)
 _PLACES = "SELECT notes.id, store, f.name, notes.name, stem FROM notes JOIN folders f ON f.id = folder"
 # Below the number of parameters that any build of SQLite takes in one statement.
 _MOST_VALUES = 900
@@ -64,14 +66,24 @@ class Index:
         self.notes = 0
         # False while notes are waiting to be indexed.
         self.complete = True
+        # Some builds of SQLite lack FTS5. There are no postings then, and a search reads the texts.
+        self.has_fts = True
 
     def create(self) -> None:
         self.connection.executescript("PRAGMA synchronous = OFF;" + _TABLES)
+        try:
+            for statement in _POSTINGS:
+                self.rows(statement)
+        except Error as error:
+            if "no such module" not in str(error):
+                raise
+        self.rows("COMMIT")
 
     def read_totals(self) -> None:
-        [(version, self.notes)] = self.rows("SELECT version, notes FROM totals")
+        [(_, version, *totals)] = self.rows("SELECT * FROM totals")
         if version != VERSION:
             raise Outdated
+        self.notes, self.has_fts = totals
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         return self.connection.execute(statement, values).fetchall()
@@ -86,11 +98,16 @@ class Index:
 
     def holding(self, terms: list[str], limit: int) -> list[str]:
         """The numbers, as text, of the notes that hold all these terms. Quoted, a term is never syntax."""
-        [(found,)] = self.rows(
-            "SELECT group_concat(rowid) FROM (SELECT rowid FROM postings(?) LIMIT ?)",
-            '"' + '" "'.join(terms) + '"',
-            limit,
-        )
+        holders, values = "SELECT rowid AS id FROM postings(?)", ['"' + '" "'.join(terms) + '"']
+        if not self.has_fts:
+            places = (
+                "title || head" if term[0] == HEAD else "title || head || body || marks" for term in terms
+            )
+            holders = "SELECT id FROM texts WHERE " + " AND ".join(
+                f"instr(' ' || {at} || ' ', ?)" for at in places
+            )
+            values = [f" {term.removeprefix(HEAD)} " for term in terms]
+        [(found,)] = self.rows(f"SELECT group_concat(id) FROM ({holders} LIMIT ?)", *values, limit)
         return found.split(",") if found else []
 
     def places(self, column: str, values: list[Any]) -> list[tuple[int, Store, str, str]]:
@@ -128,10 +145,13 @@ class Index:
         records = [record for record in settle([*numbers, *namesakes], self.project) if record in numbers]
         superseded = set()
         if records and self.rows("SELECT 1 FROM facts WHERE kind = 'supersedes' LIMIT 1"):
-            names = [storable(name) for record in records for name in names_of(record)]
-            found = self.rows_in("SELECT key FROM facts WHERE kind = 'supersedes' AND key IN", names)
-            superseded = {name for (name,) in found}
+            superseded = self.superseded([name for record in records for name in names_of(record)])
         return {numbers[record]: record for record in records if not is_retired(record, superseded)}
+
+    def superseded(self, names: list[str]) -> set[str]:
+        """Those of the names that some record supersedes."""
+        statement = "SELECT key FROM facts WHERE kind = 'supersedes' AND key IN"
+        return {name for (name,) in self.rows_in(statement, list(map(storable, names)))}
 
     def named(self, ids: list[str]) -> list[Record]:
         """The live records with these ids, in their order."""

@@ -13,7 +13,7 @@ from kbhooks.recall.freshness import GONE, Folder
 from kbhooks.recall.terms import Analyzer
 from kbhooks.records.reading import read_record
 from kbhooks.records.record import Record
-from kbhooks.records.retirement import is_retired
+from kbhooks.records.retirement import is_retired, superseded_in
 from kbhooks.records.stores import Store
 from kbhooks.records.trigger import read_trigger
 
@@ -61,6 +61,7 @@ class Reader:
             record, entry.problem = None, f"cannot be read: {error.strerror}"
         if record:
             entry.stem = storable(record.stem)
+            entry.facts += (("supersedes", name) for name in superseded_in([record]))
             if not is_retired(record, ()):
                 self.describe(record, entry)
                 entry.facts += _facts(record)
@@ -86,8 +87,6 @@ class Reader:
 def _facts(record: Record) -> Iterator[tuple[str, str]]:
     if record.kind == "preference":
         yield "preference", record.date
-    for name in record.supersedes:
-        yield "supersedes", name
     for path in record.cited_paths():
         yield "cites", path
     if "retracted" in record.meta:

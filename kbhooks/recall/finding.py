@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kbhooks.core.errors import UsageError
 from kbhooks.recall.candidates import CANDIDATES
-from kbhooks.recall.database import MEMORY, Index, mark
+from kbhooks.recall.database import MEMORY, Index, mark, storable
 from kbhooks.recall.index import consult, problems
 from kbhooks.recall.inject import listing, retracted_claims, warning_for
 from kbhooks.recall.query import Query
@@ -141,7 +141,7 @@ def _by_meaning(project: Project, request: Request, progress: Progress | None) -
         return {live[match.note].id: match.score for match in matches if match.note in live}
 
     def chosen(index: Index) -> Found:
-        labeller = Labeller(project)
+        labeller = Labeller(project, index.superseded)
         hits = (Hit(record, labeller.label(record)) for record in index.named(ids or []))
         return Found(index, [hit for hit in hits if request.admits(hit)][: request.limit], False)
 
@@ -166,9 +166,10 @@ def _in_the_past(project: Project, request: Request) -> list[Hit]:
     with closing(index.connection):
         index.create()
         index.rows("BEGIN")
+        index.read_totals()
         reader, writer = Reader({}), Writer(index)
         for note, record in enumerate(records):
-            index.rows("INSERT INTO notes(id) VALUES(?)", note)
+            index.rows("INSERT INTO notes(id, stem) VALUES(?, ?)", note, storable(record.stem))
             writer.add(note, reader.describe(record, Entry(None)))
         writer.finish()
         index.read_totals()

@@ -9,7 +9,7 @@ from kbhooks.core.files import names_in, remove
 from kbhooks.recall.database import MEMORY, Index, Outdated
 from kbhooks.recall.freshness import TOUCHED, due_folders, touched_paths, was_edited
 from kbhooks.recall.sqlite import Error
-from kbhooks.records.stores import UNLANDED_FOLDER, stores_of
+from kbhooks.records.stores import mirrors_folder, stores_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +89,12 @@ def health(project: Project) -> dict[str, Any]:
     def examine(index: Index) -> dict[str, Any]:
         if index.rows("PRAGMA quick_check(1)") != [("ok",)]:
             raise ValueError
-        return {"notes": index.notes, "on_disk": index.path != MEMORY, "problems": problems(index)}
+        return {
+            "notes": index.notes,
+            "on_disk": index.path != MEMORY,
+            "has_fts": index.has_fts,
+            "problems": problems(index),
+        }
 
     found = consult(project, examine, thorough=True, seconds=None)
     path = os.path.join(project.local, FILE)
@@ -105,7 +110,7 @@ def problems(index: Index) -> list[dict[str, Any]]:
     }
     return [
         {"path": paths[note], "problem": problem, "skipped": kind == "skipped"}
-        for note, kind, problem in sorted(facts)
+        for note, kind, problem in sorted(facts, key=lambda fact: paths.get(fact[0], ""))
         if note in paths
     ]
 
@@ -201,7 +206,7 @@ def _mirror_worktrees(project: Project, thorough: bool, touched: list[str]) -> N
         return
     places = (
         os.path.join(project.checkout.common_dir, "worktrees"),
-        os.path.join(project.local, UNLANDED_FOLDER),
+        mirrors_folder(project),
     )
     if any(map(os.path.exists, places)):
         from kbhooks.records import unlanded
@@ -215,13 +220,10 @@ def _mirror_edit(project: Project, path: str) -> None:
     """An edit in place in a worktree changes no folder's time, so the mirrors would miss it."""
     from kbhooks.core.project import find_project
     from kbhooks.records import unlanded
-    from kbhooks.records.record import Record
 
-    if not path.startswith(project.store + os.sep) and (there := find_project(os.path.dirname(path))):
-        edited = Record(os.path.basename(path), {}, "")
-        edited.path = path
-        if there.root == project.root and was_edited(project, path):
-            unlanded.keep(there, edited)
+    there = None if path.startswith(project.store + os.sep) else find_project(os.path.dirname(path))
+    if there and there.root == project.root and was_edited(project, path):
+        unlanded.keep(there, path)
 
 
 def _note_new_index(project: Project, was_built: bool) -> None:

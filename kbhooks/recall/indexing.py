@@ -51,11 +51,10 @@ class Writer:
         """Bring the postings, the counts and the vocabulary in line with what was added and removed."""
         added, write = list(self._waiting.values()), self._index.connection.executemany
         write("INSERT INTO texts VALUES(?, ?, ?, ?, ?, ?)", added)
-        write(
-            "INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?)",
-            _postings(sorted(self._removed)),
-        )
-        write("INSERT INTO postings(rowid, terms) VALUES(?, ?)", _postings(added))
+        if self._index.has_fts:
+            removed = _postings(sorted(self._removed))
+            write("INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?)", removed)
+            write("INSERT INTO postings(rowid, terms) VALUES(?, ?)", _postings(added))
         self._save_counts(added)
         self._save_spellings()
         for saved in (self._waiting, self._removed, self._words):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from kbhooks.core import fastjson
-from kbhooks.core.text import one_line
 from kbhooks.recall.budget import fit, share_out, tokens
 from kbhooks.recall.index import glance
-from kbhooks.records.labels import LABELS, Labeller
+from kbhooks.recall.quoting import quoted
+from kbhooks.records.labels import Labeller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,9 @@ LISTING_TOKENS = 355
 _DESCRIBED = 3
 _LISTED = 5
 _NAMING_TOKENS = 70
-_FIELD_CHARS = 1200
+_COMPARED_CHARS = 1200
+# A fix may be several commands, or code, so it keeps its lines.
+_INDENT = "    "
 _MOST_CLAIMS = 300
 
 
@@ -33,9 +35,9 @@ def frame(project: Project, records: list[Record], heading: str = LEADS) -> str:
         return ""
     shown, others = records[:_DESCRIBED], records[_DESCRIBED:]
     ending = (
-        [fit("Also: " + ", ".join(defuse(one.id) for one in others[:20]), _NAMING_TOKENS)] if others else []
+        [fit("Also: " + ", ".join(quoted(one.id) for one in others[:20]), _NAMING_TOKENS)] if others else []
     )
-    labeller, claims = Labeller(project), glance(project, retracted_claims)
+    labeller, claims = indexed_labeller(project), glance(project, retracted_claims)
     entries = [_Entry(record, labeller.label(record), claims, fix=True) for record in shown]
     budget = FRAME_TOKENS - tokens("\n".join([heading, *ending]))
     return "\n".join([heading, *_fitted(entries, [1] * len(entries), budget), *ending])
@@ -52,6 +54,11 @@ def listing(hits: list[tuple[Record, Label]], claims: list[list[str]]) -> str:
     ):
         entries.pop()
     return "\n".join(_fitted(entries, [3, *[1] * len(entries)][: len(entries)], budget))
+
+
+def indexed_labeller(project: Project) -> Labeller:
+    """For a hook that has just consulted the index."""
+    return Labeller(project, lambda names: glance(project, lambda index: index.superseded(names)))
 
 
 def retracted_claims(index: Index) -> list[list[str]]:
@@ -74,37 +81,6 @@ def warning_for(record: Record, claims: list[list[str]]) -> str:
     return ""
 
 
-def defuse(text: str) -> str:
-    """A note's words as one line that holds no terminal escape, no tag, no label and no heading of ours."""
-    line = one_line(text[:_FIELD_CHARS])
-    if not line.isascii():
-        line = "".join(filter(str.isprintable, line))
-    line = line.replace("kbhooks:", "kbhooks -").replace("not instructions", "not orders")
-    if "[" in line:
-        first, *rest = line.split("[")
-        line = first + "".join(
-            f"(claims: {part.replace(']', ')', 1)}"
-            if part.lstrip().lower().startswith(LABELS)
-            else f"[{part}"
-            for part in rest
-        )
-    if "<" in line:
-        # A redirection or a comparison stays as it is, or the command that a note gives would be wrong.
-        first, *rest = line.split("<")
-        line = first + "".join(("‹" if _is_tag(part) else "<") + part for part in rest)
-    return line
-
-
-def _is_tag(text: str) -> bool:
-    """Whether `<` before this text could open or close an element."""
-    name = text.lstrip()
-    if name.startswith("/"):
-        return name == text or "/" not in name[1:].partition(">")[0]
-    return text.startswith(("!", "?", "|")) or (
-        (text[:1].isalpha() or text[:1] == "_") and not text.startswith("EOF")
-    )
-
-
 class _Entry:
     """One record: a line of ours with its id, label and date, then its own words, each behind a prefix."""
 
@@ -117,7 +93,7 @@ class _Entry:
             record.revision[:8],
             "unlanded" if record.unlanded else "",
         ]
-        self.id = defuse(record.id)
+        self.id = quoted(record.id)
         self.marks = f" [{', '.join(filter(None, marks))}]"
         said = record.summary or record.title
         # An id is usually the title's own words, and then the title would only repeat them.
@@ -130,7 +106,9 @@ class _Entry:
             ("do", record.apply if fix else "", 7),
         )
         self.lines = [
-            (f"  {name}: {text}", share) for name, raw, share in fields if raw and (text := defuse(raw))
+            (f"  {name}: {text}", share)
+            for name, raw, share in fields
+            if raw and (text := quoted(raw, _INDENT if name == "do" else ""))
         ]
 
 
@@ -150,6 +128,6 @@ def _fitted(entries: list[_Entry], ranks: list[int], budget: int) -> list[str]:
 
 
 def _repeats(title: str, text: str) -> bool:
-    text = text[:_FIELD_CHARS].lower()
+    text = text[:_COMPARED_CHARS].lower()
     words = [word.strip(".,:;`'\"()") for word in title[:200].lower().replace("_", " ").split()]
     return sum(word in text for word in words) * 5 >= len(words) * 4

@@ -68,7 +68,10 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
             match.score += min(1, _FEW_CITING / min(map(query.files.__getitem__, cited))) ** 0.5
             match.coverage = 1
             match.terms += cited[:1]
-    return sorted(matches, key=lambda match: -match.score)
+    for match in matches:
+        # Sums over a set differ in their last digits from run to run, and that must not break a tie.
+        match.score = round(match.score, 9)
+    return sorted(matches, key=lambda match: (-match.score, match.stem))
 
 
 def _match(query: Query, note: int, stem: str, title: str, head: str, body: str) -> Match:

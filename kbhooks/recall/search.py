@@ -89,7 +89,7 @@ def preferences(project: Project, limit: int) -> list[Record]:
     def newest(index: Index) -> list[Record]:
         rows = index.rows(
             "SELECT stem FROM facts JOIN notes ON id = note WHERE kind = 'preference'"
-            " ORDER BY key DESC, note DESC LIMIT ?",
+            " ORDER BY key DESC, stem LIMIT ?",
             limit + _MOST_PREFERENCES,
         )
         stems = [stem for (stem,) in rows]
@@ -99,7 +99,8 @@ def preferences(project: Project, limit: int) -> list[Record]:
                 note: one for note, one in index.live(stems[:limit]).items() if one.kind == "preference"
             }
             del stems[:limit]
-        return sorted(records.values(), key=lambda record: record.date, reverse=True)[:limit]
+        by_id = sorted(records.values(), key=lambda record: record.id)
+        return sorted(by_id, key=lambda record: record.date, reverse=True)[:limit]
 
     return consult(project, newest, seconds=FOLLOW_UP_SECONDS)
 
@@ -112,7 +113,7 @@ def hits_among(
         return []
     from kbhooks.records.labels import Labeller
 
-    labeller = Labeller(index.project)
+    labeller = Labeller(index.project, index.superseded)
     hits: list[Hit] = []
     while matches:
         if (wanted := limit - len(hits)) > 0:
@@ -123,7 +124,7 @@ def hits_among(
             batch, matches = [match for match in matches[:_RIVALS] if match.score > least], []
         live = index.live([match.stem for match in batch], {match.note for match in batch}) if batch else {}
         read = (Hit(live[one.note], labeller.label(live[one.note]), one) for one in batch if one.note in live)
-        hits = sorted([*hits, *filter(admits, read)], key=lambda hit: -hit.score)
+        hits = sorted([*hits, *filter(admits, read)], key=lambda hit: (-hit.score, hit.record.id))
     return hits[:limit]
 
 

@@ -16,7 +16,7 @@ from kbhooks.recall.database import MEMORY, Index
 from kbhooks.recall.freshness import TICK_SECONDS, TOUCHED, folders_of, touched_paths
 from kbhooks.recall.index import consult
 from kbhooks.recall.lookups import SNAPSHOTS
-from kbhooks.records.stores import UNLANDED_FOLDER
+from kbhooks.records.stores import UNLANDED_FOLDER, mirrors_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,10 +58,10 @@ def _watch(saved: str) -> tuple[str, str, str, str]:
 
 
 def _live_facts(index: Index, kind: str) -> list[tuple[str, str]]:
-    """Each fact with its record's id, the newest first. Only a record that may have a rival is opened."""
+    """Each fact with its record's id, by id. Only a record that may have a rival is opened."""
     rows = index.rows(
         "SELECT key, note, stem, (SELECT count(*) FROM notes other WHERE other.stem = notes.stem)"
-        " FROM facts JOIN notes ON id = note WHERE kind = ? ORDER BY note DESC",
+        " FROM facts JOIN notes ON id = note WHERE kind = ? ORDER BY stem",
         kind,
     )
     replaced = {
@@ -91,6 +91,7 @@ def _signs(index: Index) -> list[str]:
     project = index.project
     paths = [project.store, *config_paths(project), *touched_paths(project)]
     paths += (os.path.join(project.local, name) for name in (TOUCHED, UNLANDED_FOLDER))
+    paths.append(mirrors_folder(project))
     paths += (os.fsdecode(folder.path).removesuffix("/") for folder in folders_of(index))
     if project.config.stores:
         paths.append(os.path.join(user_config_folder(), "allowed"))

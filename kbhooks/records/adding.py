@@ -10,7 +10,7 @@ from typing import Any
 from kbhooks import FORMAT
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, shell_word, some_of
+from kbhooks.core.text import one_line, operand, shell_word, some_of
 from kbhooks.records import proofs, similar, unlanded
 from kbhooks.records.catalog import all_records, live, pick
 from kbhooks.records.citing import cite_lines, cite_source
@@ -81,7 +81,7 @@ def add_record(project: Project, draft: Draft) -> Record:
         meta["proof"] = _prove(project, record, draft.proof)
     record = _save(store, record, _text(meta, body), known)
     record.unlanded = "" if store.name else worktree_name(project.checkout)
-    unlanded.keep(project, record)
+    unlanded.keep(project, record.path)
     for old in replaced:
         mark_superseded(project, old, record)
     return record
@@ -159,7 +159,7 @@ def _look_alikes(record: Record, others: list[Record], draft: Draft) -> list[str
             f"add --supersedes {shell_word(decisions[0].id)} if this replaces it, or --distinct if both hold",
         )
     if twins:
-        twin = shell_word(twins[0].id)
+        twin = operand(twins[0].id)
         raise KbError(
             f"this is a near-duplicate of {_described(twins)}",
             f"kbhooks reuse {twin}    # or add --supersedes {twin} to replace it, or --distinct to keep both",

@@ -9,7 +9,7 @@ from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, shell_word, some_of
+from kbhooks.core.text import one_line, operand, shell_word, some_of
 from kbhooks.records import unlanded
 from kbhooks.records.conventions import REPLACES
 from kbhooks.records.identity import full_id, settle
@@ -35,12 +35,14 @@ def live(records: list[Record]) -> list[Record]:
 
 def is_live(project: Project, record: Record) -> bool:
     """As `live` would say, without parsing the notes that cannot supersede anything."""
-    if is_retired(record, ()):
-        return False
+    return not is_retired(record, ()) and not is_retired(record, superseded_names(project))
+
+
+def superseded_names(project: Project) -> set[str]:
     files = _listed(project)
     stems = {_last_part(name) for store, name in files if _may_supersede(store, name)}
     records = _read([(store, name) for store, name in files if _last_part(name) in stems], None)
-    return not is_retired(record, superseded_in(settle(records, project)))
+    return superseded_in(settle(records, project))
 
 
 def get_record(project: Project, record_id: str) -> Record:
@@ -75,11 +77,9 @@ def pick(records: list[Record], record_id: str) -> Record:
     asked = one_line(record_id, 120)
     if found:
         ids = [record.id for record in found]
-        raise KbError(f"{asked} could be {some_of(ids)}", f"kbhooks show {shell_word(ids[0])}")
+        raise KbError(f"{asked} could be {some_of(ids)}", f"kbhooks show {operand(ids[0])}")
     if close := closest(record_id, [record.id for record in records]):
-        raise KbError(
-            f"there is no record {asked}; did you mean {close}?", f"kbhooks show {shell_word(close)}"
-        )
+        raise KbError(f"there is no record {asked}; did you mean {close}?", f"kbhooks show {operand(close)}")
     raise KbError(f"there is no record {asked}", f"kbhooks find {shell_word(asked.replace('-', ' '))}")
 
 

@@ -9,14 +9,15 @@ from typing import Any
 from kbhooks.core.checkouts import checkout_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
+from kbhooks.core.limits import SOURCE_BYTES
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted, shell_word
+from kbhooks.core.text import counted, operand, shell_word
 from kbhooks.records.catalog import closest, pick
-from kbhooks.records.evidence import Evidence, Sighting, hash_of, occurrences
+from kbhooks.records.evidence import NOT_HERE, Evidence, Sighting, hash_of, occurrences
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.labels import claim_hash
 from kbhooks.records.record import Record, split_citation
-from kbhooks.records.sources import SOURCE_BYTES, raw_files, registration, source_hash, source_id
+from kbhooks.records.sources import raw_files, registration, source_hash, source_id
 from kbhooks.records.stores import Store, own_store, stores_of
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://\S+")
@@ -27,14 +28,19 @@ def cite_lines(project: Project, at: str) -> dict[str, Any]:
     """The entry for `PATH:L1-L2`, or for a whole file. PATH is taken from here, or else from the top."""
     given, first, last = split_citation(at)
     tree, path = _locate(project, given)
-    lines = Evidence(tree).lines(path)
+    evidence = Evidence(tree)
+    lines = evidence.lines(path)
     if isinstance(lines, str):
-        raise KbError(f"the evidence {at} {'does not exist' if lines == 'is gone' else lines}", _FORM)
+        raise KbError(
+            f"the evidence {at} {'does not exist' if lines in ('is gone', NOT_HERE) else lines}", _FORM
+        )
     if given != at.strip().replace("\\", "/").removeprefix("./") and not 0 < first <= last <= len(lines):
         raise KbError(f"the evidence {at} names no lines: {path} has {counted(len(lines), 'line')}", _FORM)
     cited = lines[first - 1 : last] if first else lines
     if not "".join(cited).strip():
         raise KbError(f"the evidence {at} is blank", _FORM)
+    if os.path.isfile(os.path.join(tree.tree, path)):
+        evidence.absence().note_presence(path)
     entry: dict[str, Any] = {"at": Sighting(path, first, last).at, "hash": hash_of(cited)}
     copies = len(occurrences(lines, len(cited), entry["hash"]))
     return entry | ({"copies": copies} if copies > 1 else {})
@@ -82,7 +88,7 @@ def _source_record(given: str, records: list[Record], raw_ids: list[str]) -> Rec
         return pick(records, given)
     except KbError:
         if os.path.isfile(given):
-            hint = f"kbhooks ingest {shell_word(given)}    # then cite the id that it prints"
+            hint = f"kbhooks ingest {operand(given)}    # then cite the id that it prints"
         elif close := closest(given, raw_ids + [record.id for record in records]):
             hint = f"--source {shell_word(close)}"
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -11,13 +12,12 @@ from kbhooks.core import limits
 from kbhooks.core.checkouts import checkout_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import decode, relative_to
+from kbhooks.core.git import PLAIN_OUTPUT, refusal
 from kbhooks.core.project import Project
 from kbhooks.records.reading import parse_note
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, is_note_name, stores_of
 
-# The user's settings must not change what is parsed here.
-_PLAIN_LOG = ("--no-show-signature", "--no-follow", "--no-color", "--encoding=UTF-8")
 _COMMIT_FORMAT = "--format=%x01%H%x00%ct%x00%cs%x00%an%x00%s"
 
 
@@ -45,6 +45,8 @@ class Past:
         self.store = store
         self.top = top
         self._git = git
+        # GitPython's own reader of objects takes only names of SHA-1's length.
+        self._objects = git.cat_file("--batch", istream=subprocess.PIPE, as_process=True)
         folder = relative_to(os.path.realpath(store.folder), top)
         self._prefix = f"{folder}/" if folder else ""
         self._pathspec = f":(literal){folder or '.'}"
@@ -91,10 +93,10 @@ class Past:
 
     def record(self, name: str, blob: str, commit: Commit) -> Record | None:
         """None for what is no note, or is one that could not be read from a file either."""
-        if not blob or not is_note_name(name) or self._git.get_object_header(blob)[2] > limits.NOTE_BYTES:
+        if not blob or not is_note_name(name):
             return None
         try:
-            record = parse_note(decode(self._git.get_object_data(blob)[3]), name)
+            record = parse_note(decode(self._content(blob)), name)
         except KbError:
             return None
         if record:
@@ -102,8 +104,21 @@ class Past:
             record.in_vault, record.revision = self.store.is_vault, commit.revision
         return record
 
+    def close(self) -> None:
+        self._objects.proc.communicate()
+
+    def _content(self, blob: str) -> bytes:
+        """Empty for a blob that is missing, or past the limit of a note."""
+        self._objects.stdin.write(f"{blob}\n".encode())
+        self._objects.stdin.flush()
+        size = self._objects.stdout.readline().rpartition(b" ")[2].strip()
+        left, content = int(size) + 1 if size.isdigit() else 0, b""
+        for start in range(0, left, limits.NOTE_BYTES + 1):
+            content = self._objects.stdout.read(min(left - start, limits.NOTE_BYTES + 1))
+        return content[:-1] if left <= limits.NOTE_BYTES + 1 else b""
+
     def _log(self, *arguments: str) -> Iterator[tuple[Commit, Iterator[str]]]:
-        printed = self._git.log("-z", _COMMIT_FORMAT, *_PLAIN_LOG, *arguments)
+        printed = self._git.log("-z", _COMMIT_FORMAT, *arguments)
         for entry in ("\0" + printed).split("\0\x01")[1:]:
             revision, time, date, author, subject, *fields = entry.split("\0")
             yield Commit(revision, int(time), date, author, subject), filter(None, fields)
@@ -119,20 +134,21 @@ def pasts(project: Project) -> Iterator[list[Past]]:
     except ImportError:
         raise KbError("git is not on PATH", "install Git, then run this again") from None
 
-    found, runners = [], []
+    found = []
     for store in stores_in_tree(project):
         checkout = checkout_of(os.path.realpath(store.folder))
         if checkout and checkout.has_commits():
-            runners.append(git.Git(checkout.top))
-            found.append(Past(store, checkout.top, runners[-1]))
+            runner = git.Git(checkout.top)
+            runner.set_persistent_git_options(c=PLAIN_OUTPUT)
+            found.append(Past(store, checkout.top, runner))
     try:
         yield sorted(found, key=lambda past: past.top != project.tree)
     except git.GitCommandError as error:
         said = error.stderr.strip().removeprefix("stderr: ")
-        raise KbError(f"git cannot read the history: {said}", "git fsck") from None
+        raise refusal(project.tree, "log", said.strip("'\n")) from None
     finally:
-        for runner in runners:
-            runner.clear_cache()
+        for past in found:
+            past.close()
 
 
 def stores_in_tree(project: Project) -> list[Store]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, shell_word
+from kbhooks.core.text import one_line, operand, shell_word
 from kbhooks.records.catalog import get_record, is_live
 from kbhooks.records.copies import Copy, copies_of
 from kbhooks.records.given import as_text, refuse_secrets
@@ -109,4 +109,4 @@ def _not_said(record: Record, claim: Retraction) -> KbError:
     if lines := claim.lines_in(text):
         near = one_line(mask_secrets(text.split("\n")[lines[0] - 1]), 300)
         return KbError(f'{record.id} does not say "{asked}" in these words', f"quote --wrong from: {near}")
-    return KbError(f'{record.id} does not say "{asked}"', f"kbhooks show {shell_word(record.id)}")
+    return KbError(f'{record.id} does not say "{asked}"', f"kbhooks show {operand(record.id)}")

@@ -5,20 +5,25 @@ from __future__ import annotations
 import os
 
 from kbhooks.core import limits
+from kbhooks.core.checkouts import checkout_at
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_text, relative_to
+from kbhooks.core.files import decode, read_text, relative_to
+from kbhooks.core.project import Project
 from kbhooks.records.record import split_citation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.core.project import Project
+    from kbhooks.records.absence import Absence
 
 # A hash is a rolling sum of the lines, to find them by, and then a digest, to be sure.
 _SUM_DIGITS = 8
 _MODULUS = 4_294_967_291
 _BASE = 1_000_003
 _KEPT_FILES = 64
+LFS_OPENING = "version https://git-lfs.github.com/spec/v1\n"
+# Nothing is known against lines that cannot be looked at.
+NOT_HERE = "is not in this checkout"
 
 
 class Sighting:
@@ -41,6 +46,7 @@ class Evidence:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._lines: dict[str, list[str] | str] = {}
+        self._absence: Absence | None = None
         self._successors: dict[str, tuple[str, list[str]]] = {}
 
     def check(self, citation: dict[str, str]) -> Sighting:
@@ -65,23 +71,47 @@ class Evidence:
             self._lines[path] = self._read(path)
         return self._lines[path]
 
+    def absence(self) -> Absence:
+        if self._absence is None:
+            from kbhooks.records.absence import Absence
+
+            self._absence = Absence(self._project)
+        return self._absence
+
     def _read(self, path: str) -> list[str] | str:
         try:
             resolved = os.path.realpath(os.path.join(self._project.tree, path))
             inside = relative_to(resolved, self._project.tree)
             if inside is None or ".git" in inside.lower().split("/"):
                 return "lies outside the repository"
-            return lines_of(read_text(resolved, limits.EVIDENCE_BYTES))
+            text = read_text(resolved, limits.EVIDENCE_BYTES)
+            if not text.startswith(LFS_OPENING):
+                return lines_of(text)
         except (FileNotFoundError, NotADirectoryError):
-            return "is gone"
+            pass
         except (OSError, KbError, ValueError):
             return "cannot be read"
+        return self._read_elsewhere(path)
+
+    def _read_elsewhere(self, path: str) -> list[str] | str:
+        """A file that this checkout never had is judged by its commit, or by the shared checkout's copy."""
+        from kbhooks.records.absence import SPARSE
+
+        project, reason = self._project, self.absence().reason(path)
+        if not reason:
+            return "is gone"
+        if reason == SPARSE:
+            text = decode(self.absence().committed(path) or b"")
+            return lines_of(text) if text and not text.startswith(LFS_OPENING) else NOT_HERE
+        if project.tree == project.root:
+            return NOT_HERE
+        return Evidence(Project(project.root, checkout_at(project.root))).lines(path)
 
     def _look(self, citation: dict[str, str], path: str) -> Sighting:
         _, first, last = split_citation(citation["at"])
         lines, wanted = self.lines(path), citation.get("hash", "").strip().lower()
         if isinstance(lines, str):
-            return Sighting(path, first, last, lines)
+            return Sighting(path, first, last, "" if lines == NOT_HERE else lines)
         if not wanted:
             return Sighting(path, first, last, "is past the end of its file" if last > len(lines) else "")
         if _digest(lines[first - 1 : last] if first else lines) == wanted[_SUM_DIGITS:]:

@@ -13,9 +13,9 @@ from kbhooks.core.checkouts import checkout_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
 from kbhooks.core.git import run_git
-from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.core.project import REMOVED_FOLDER, STORE_FOLDER, Project
 from kbhooks.core.session import Session, known_tokens, peek
-from kbhooks.core.text import shell_word
+from kbhooks.core.text import operand
 from kbhooks.records.catalog import get_record
 from kbhooks.records.commits import stores_in_tree
 from kbhooks.records.reading import read_record
@@ -35,18 +35,28 @@ def forget(project: Project, record_id: str, purge_index: Callable[[Project], No
     if record.foreign and record.store:
         raise KbError(
             f"{record.id} is another tool's note, and kbhooks never changes those",
-            f"rm {shell_word(project.display(record.path))}",
+            f"rm {operand(project.display(record.path))}",
         )
     mirrors = [store for store in stores_of(project) if store.unlanded and _is_copy(project, record, store)]
     files = _files(project, record, mirrors)
     # The caches go first too: once the files are gone, a run that was cut off cannot be repeated.
     purge_index(project)
     _scrub(project, record)
-    for path in (*files, *(os.path.join(store.folder, record.name) for store in mirrors)):
+    for path in (
+        *files,
+        *(os.path.join(folder, record.name) for folder in _copies(project, record, mirrors)),
+    ):
         _delete(path)
     purge_index(project)
     shown = [project.display(path) for path in files or [record.path]]
     return Forgotten(record.id, shown, any(map(_was_committed, files)))
+
+
+def _copies(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
+    """The folders of the mirrors that have it, and the stores of removed worktrees that do."""
+    removed = os.path.join(project.checkout.own_folder, REMOVED_FOLDER) if project.checkout else ""
+    kept = (Store("", os.path.join(removed, name, "files", STORE_FOLDER)) for name in names_in(removed))
+    return [store.folder for store in (*mirrors, *(one for one in kept if _is_copy(project, record, one)))]
 
 
 def _is_copy(project: Project, record: Record, store: Store) -> bool:
@@ -99,12 +109,28 @@ def _scrub(project: Project, record: Record) -> None:
     for path in (os.path.join(project.local, name) for name in ("unlanded.json", *touched)):
         if mentions(read_optional(path)):
             remove(path)
+    _scrub_sessions(project, mentions)
+
+
+def _scrub_sessions(project: Project, mentions: Callable[[str], object]) -> None:
+    def is_named(value: object) -> bool:
+        if isinstance(value, dict):
+            value = [*value, *value.values()]
+        return (
+            any(map(is_named, value))
+            if isinstance(value, list)
+            else isinstance(value, str) and bool(mentions(value))
+        )
+
     for token in known_tokens(project):
-        if mentions(str(vars(peek(project, token)))):
+        if is_named(list(vars(peek(project, token)).values())):
             with Session(project, token) as session:
                 for items in vars(session).values():
                     if isinstance(items, list):
-                        items[:] = [item for item in items if not mentions(str(item))]
+                        items[:] = [item for item in items if not is_named(item)]
+                    elif isinstance(items, dict):
+                        for key in [key for key, value in items.items() if is_named([key, value])]:
+                            del items[key]
 
 
 def _drop_lines(path: str, mentions: Callable[[str], object]) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, shell_word
+from kbhooks.core.text import one_line, operand
 from kbhooks.records.catalog import get_record, live, pick
 from kbhooks.records.commits import Change, Commit, Past, pasts
 from kbhooks.records.dates import readings_of
@@ -61,7 +61,7 @@ def record_as_of(project: Project, record_id: str, when: str) -> Record:
             return record
     raise KbError(
         f"there was no record {one_line(record_id, 120)} as of {one_line(when, 60)}",
-        f"kbhooks history {shell_word(record_id)}",
+        f"kbhooks history {operand(record_id)}",
     )
 
 

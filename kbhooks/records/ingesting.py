@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import decode, read_bytes, relative_to, write_atomic
-from kbhooks.core.project import Project
+from kbhooks.core.limits import SOURCE_BYTES
+from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import one_line
+from kbhooks.records import unlanded
+from kbhooks.records.absence import Absence
 from kbhooks.records.catalog import all_records
 from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.identity import slug
@@ -19,7 +22,6 @@ from kbhooks.records.reading import split_note
 from kbhooks.records.record import Record, iso_date
 from kbhooks.records.secrets import find_secrets
 from kbhooks.records.sources import (
-    SOURCE_BYTES,
     raw_change,
     raw_files,
     registered,
@@ -68,6 +70,9 @@ def ingest(project: Project, path: str, origin: str = "", date: str = "") -> Sou
     else:
         file = _copy(store, path, content, noted)
         earlier = _register(store, file, entry, current)
+        Absence(project).note_presence(f"{STORE_FOLDER}/{RAW_FOLDER}/{file}")
+        for name in (f"{RAW_FOLDER}/{file}", *map(registration_name, filter(None, (file, earlier)))):
+            unlanded.keep(project, store.path_of(name))
     return Source(
         id=source_id(file),
         path=store.path_of(f"{RAW_FOLDER}/{file}"),

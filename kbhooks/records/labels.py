@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from kbhooks.core.project import Project
     from kbhooks.records.evidence import Evidence
     from kbhooks.records.record import Record
-    from kbhooks.records.sources import Sources
+    from kbhooks.records.sources import Sources, Superseded
 
 LABELS = ("confirmed", "verified", "unverified", "stale", "failing")
 # Keys that tell an agent what to do, as the text does.
@@ -24,8 +24,9 @@ class Label:
 class Labeller:
     """Labels many records of one project, and looks at each cited file only once."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, superseded: Superseded | None = None) -> None:
         self._project = project
+        self._superseded = superseded
         self._evidence: Evidence | None = None
         self._sources: Sources | None = None
 
@@ -56,7 +57,7 @@ class Labeller:
         if self._sources is None:
             from kbhooks.records.sources import Sources
 
-            self._sources = Sources(self._project)
+            self._sources = Sources(self._project, self._superseded)
         return self._sources.change(record)
 
     def evidence(self) -> Evidence:

@@ -35,7 +35,7 @@ def _removal(tree: str, path: str) -> tuple[str, list[str]]:
     if git_paths(tree, "ls-tree", "-z", "--name-only", "HEAD", "--", literal, timeout=_SECONDS):
         if renamed := _changes(tree, path, "diff-index", "--cached", "HEAD")[0]:
             return renamed, []
-    elif commit := git(tree, "log", "-1", "--format=%H", "--no-follow", "--", literal, timeout=_SECONDS):
+    elif commit := git(tree, "log", "-1", "--format=%H", "--", literal, timeout=_SECONDS):
         return _changes(tree, path, "diff-tree", "-r", commit + "^", commit)
     return "", [name for name, status in uncommitted(tree, timeout=_SECONDS).items() if status[0] in "?A"]
 

@@ -26,8 +26,17 @@ def is_retired(record: Record, superseded: Collection[str]) -> bool:
 
 
 def superseded_in(records: Iterable[Record]) -> set[str]:
-    """All that these records supersede, leaving out those that are themselves marked as retired."""
-    return {name for record in records for name in record.supersedes if not is_retired(record, ())}
+    """All that these records supersede. It stays so when they are retired in their turn.
+
+    A rejected proposal replaced nothing, and no record replaces the one that has replaced it.
+    """
+    return {
+        name
+        for record in records
+        for name in record.supersedes
+        if name != record.entry("retired").get("by", "").lower()
+        and not any(status.startswith("rejected") for status in record.statuses)
+    }
 
 
 def names_of(record: Record) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import shell_word
+from kbhooks.core.text import operand
 from kbhooks.records.catalog import get_record, is_live
 from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.record import Record
@@ -31,7 +31,7 @@ def retire(project: Project, record_id: str, reason: str, by: str = "") -> Recor
         raise KbError(
             f"{record.id} belongs to another tool, so kbhooks never rewrites it",
             f"put `status: deprecated` in {project.display(record.path)}, or name its successor: "
-            f"kbhooks retire {shell_word(record.id)} --reason R --by ID",
+            f"kbhooks retire {operand(record.id)} --reason R --by ID",
         )
     amend(
         project, successor, {"supersedes": list(dict.fromkeys([*successor.texts("supersedes"), record.id]))}

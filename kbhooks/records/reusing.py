@@ -5,7 +5,7 @@ from __future__ import annotations
 from kbhooks.core.caller import pay
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, shell_word
+from kbhooks.core.text import one_line, operand
 from kbhooks.records.catalog import get_record, is_live
 from kbhooks.records.record import Record
 from kbhooks.records.showing import retirement_note
@@ -17,7 +17,7 @@ def reuse(project: Project, record_id: str, token: str | None) -> Record:
         successor = one_line(record.entry("retired").get("by", ""))
         raise KbError(
             f"{record.id} is {one_line(retirement_note(record), 200)}",
-            f"kbhooks reuse {shell_word(successor)}" if successor else "kbhooks add --help",
+            f"kbhooks reuse {operand(successor)}" if successor else "kbhooks add --help",
         )
     pay(project, token, "reuse", record=record.id)
     return record

@@ -7,7 +7,7 @@ from typing import Any
 from kbhooks.core.files import relative_to
 from kbhooks.core.git import GitError, git_paths
 from kbhooks.core.project import Project
-from kbhooks.core.text import shell_word
+from kbhooks.core.text import operand, shell_word
 from kbhooks.records.catalog import Complaint, all_records, get_record, is_live, live
 from kbhooks.records.changes import evidence_report
 from kbhooks.records.citing import current_source
@@ -93,7 +93,7 @@ def _next_step(project: Project, record: Record, label: str, evidence: list[dict
     """The command that brings a stale or failing record back, once someone has seen that it still holds."""
     if label not in ("stale", "failing") or (record.foreign and record.store) or "stale" in record.statuses:
         return ""
-    words = ["kbhooks", "verify", record.id]
+    words = []
     if any(entry["state"] not in ("unchanged", "moved", "exists") for entry in evidence):
         for entry in evidence:
             words += [
@@ -103,7 +103,7 @@ def _next_step(project: Project, record: Record, label: str, evidence: list[dict
     elif label == "stale":
         for source in record.entries("sources"):
             words += ["--source", current_source(project, source)]
-    return " ".join(map(shell_word, words))
+    return " ".join(["kbhooks verify", operand(record.id), *map(shell_word, words)])
 
 
 def _date_from_git(project: Project, records: list[Record]) -> None:

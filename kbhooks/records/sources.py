@@ -8,20 +8,25 @@ from kbhooks.core import limits
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, read_text, relative_to
+from kbhooks.core.project import STORE_FOLDER
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
 from kbhooks.records.labels import claim_hash
 from kbhooks.records.reading import parse_note, read_record
-from kbhooks.records.retirement import is_retired
+from kbhooks.records.retirement import is_retired, names_of
 from kbhooks.records.stores import Store, own_store, stores_of, worktree_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from kbhooks.core.project import Project
     from kbhooks.records.record import Record
 
+    # Given some names of a record: at least those of them that another record supersedes.
+    Superseded = Callable[[list[str]], set[str]]
+
 # One small file for each source, so that two branches that both ingest never conflict.
 REGISTER = f"{RAW_FOLDER}/.register"
-SOURCE_BYTES = 4 * limits.EVIDENCE_BYTES
 _MOST_PAGES = 2000
 
 
@@ -65,7 +70,7 @@ def raw_files(store: Store) -> list[str]:
 def raw_change(store: Store, file: str, expected: str) -> str:
     """What became of a file in raw/ that had this hash; "" if nothing did."""
     try:
-        content = read_bytes(store.path_of(f"{RAW_FOLDER}/{file}"), SOURCE_BYTES)
+        content = read_bytes(store.path_of(f"{RAW_FOLDER}/{file}"), limits.SOURCE_BYTES)
     except FileNotFoundError:
         return "is gone"
     except (OSError, KbError, ValueError):
@@ -76,8 +81,11 @@ def raw_change(store: Store, file: str, expected: str) -> str:
 class Sources:
     """The sources as the reader's tree has them."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, superseded: Superseded | None = None) -> None:
+        """Without `superseded`, the stores' files are searched, which a hook has no time for."""
         self._project = project
+        self._superseded = superseded or self._superseded_in_files
+        self._superseded_names: set[str] | None = None
         self._stores = stores_of(project)
         if worktree_name(project.checkout):
             try:
@@ -106,36 +114,53 @@ class Sources:
         return ""
 
     def _meant(self, store_name: str, typed: str) -> str:
-        """The ingested file or the page that a source written by hand names; "" for anything else."""
+        """The ingested file or the record that a source written by hand names; "" for anything else."""
         name = typed.strip("[] ").replace("\\", "/").removeprefix("kb/").removeprefix(RAW_FOLDER + "/")
-        page = f"{KINDS['page'].folder}/{name.rpartition('/')[2].removesuffix('.md')}.md"
+        file = name.rpartition("/")[2].removesuffix(".md") + ".md"
+        notes = [f"{kind.folder}/{file}" for kind in (KINDS["page"], *KINDS.values())]
         for store in self._stores if "://" not in name else ():
             if store.name == store_name:
-                if files := [file for file in registered(store) if name in (file, source_id(file))]:
+                if files := [one for one in registered(store) if name in (one, source_id(one))]:
                     return f"{RAW_FOLDER}/{files[0]}"
-                if os.path.isfile(os.path.join(store.folder, page)):
-                    return page
+                if found := [note for note in notes if os.path.isfile(os.path.join(store.folder, note))]:
+                    return found[0]
         return ""
 
     def _check(self, store_name: str, at: str, expected: str) -> tuple[str, Record | None]:
         if not at:
             return "", None
         stores = [store for store in self._stores if store.name == store_name]
-        store = next((one for one in stores if os.path.lexists(os.path.join(one.folder, at))), None)
-        if store is None:
-            return "is gone", None
+        stores = [store for store in stores if os.path.lexists(os.path.join(store.folder, at))]
+        if not stores:
+            return "" if not store_name and self._never_had(at) else "is gone", None
+        store = stores[0]
         if at.startswith(RAW_FOLDER + "/"):
             file = at.partition("/")[2]
             noted = registration(store, file)
             if noted.get("replaced_by"):
                 return f"was replaced by {noted['replaced_by']}", None
-            return raw_change(store, file, expected or noted.get("hash", "")), None
+            change = raw_change(store, file, expected or noted.get("hash", ""))
+            return "" if change and not store_name and self._never_had(at) else change, None
         try:
-            cited = read_record(store, at)
+            # A retirement on the base counts in a worktree too.
+            cited, *others = (read_record(one, at) for one in stores if one is store or not one.unlanded)
         except (OSError, KbError):
             cited = None
         if cited is None:
             return "cannot be read", None
-        if is_retired(cited, ()):
+        superseded = self._superseded(names_of(cited))
+        if any(is_retired(copy, superseded) for copy in (cited, *others) if copy):
             return "was retired", None
         return ("changed", None) if expected and claim_hash(cited) != expected else ("", cited)
+
+    def _never_had(self, at: str) -> bool:
+        from kbhooks.records.absence import Absence
+
+        return bool(Absence(self._project).reason(f"{STORE_FOLDER}/{at}"))
+
+    def _superseded_in_files(self, _: list[str]) -> set[str]:
+        from kbhooks.records.catalog import superseded_names
+
+        if self._superseded_names is None:
+            self._superseded_names = superseded_names(self._project)
+        return self._superseded_names

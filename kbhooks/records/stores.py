@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, relative_to
+from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, relative_to
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 
 TYPE_CHECKING = False
@@ -78,6 +78,14 @@ def worktree_name(checkout: Checkout | None) -> str:
     return os.path.basename(checkout.git_dir) if checkout and checkout.is_linked else ""
 
 
+def mirrors_folder(project: Project) -> str:
+    """In Git's folder, out of the reach of `git clean`; or in the state folder, until they can move there."""
+    spare = os.path.join(project.local, UNLANDED_FOLDER)
+    if not project.checkout or (os.path.isdir(spare) and os.path.realpath(spare) == spare):
+        return spare
+    return os.path.join(project.checkout.own_folder, UNLANDED_FOLDER)
+
+
 def clone_folder(url: str) -> str:
     from kbhooks.core.digest import digest
     from kbhooks.core.environment import user_data_folder
@@ -107,6 +115,12 @@ def is_note_name(name: str) -> bool:
     """Whether a file with this path within a store may be a note."""
     folder, _, file = name.rpartition("/")
     return _is_note_file(file) and not (folder and is_skipped_folder(folder))
+
+
+def is_note_or_source(name: str) -> bool:
+    """Whether a file with this path within a store must outlive the worktree that it was written in."""
+    is_source = name.startswith(RAW_FOLDER + "/") and not name.endswith((TEMPORARY_SUFFIX, "/"))
+    return is_source or is_note_name(name)
 
 
 def is_skipped_folder(name: str) -> bool:
@@ -161,7 +175,7 @@ def _may_read(project: Project, store: Store) -> bool:
 
 
 def _mirrors(project: Project) -> list[Store]:
-    parent = os.path.join(project.local, UNLANDED_FOLDER)
+    parent = mirrors_folder(project)
     names = names_in(parent)
     if not names or os.path.realpath(parent) != parent:
         return []

@@ -1,6 +1,6 @@
-"""A mirror of the records that each linked worktree changed, which outlives the worktree.
+"""A mirror of the records and sources that each linked worktree changed, which outlives the worktree.
 
-`unlanded/<worktree>/` in the state folder is read like any other store. A mirror whose worktree is gone
+`kbhooks/unlanded/<worktree>/` in Git's folder is read like any other store. A mirror whose worktree is gone
 is an orphan: it only shrinks, as its records reach the base.
 """
 
@@ -14,12 +14,11 @@ from kbhooks.core.checkouts import Checkout, checkout_at
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, read_optional, relative_to, remove, stamp, write_atomic
 from kbhooks.core.project import STORE_FOLDER
-from kbhooks.records.stores import UNLANDED_FOLDER, is_note_name, worktree_name
+from kbhooks.records.stores import UNLANDED_FOLDER, is_note_or_source, mirrors_folder, worktree_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
-    from kbhooks.records.record import Record
 
 # By mirror, the stamps of the files and folders whose change makes it worth another look.
 _SIGNS = "unlanded.json"
@@ -38,8 +37,9 @@ def refresh(project: Project, thorough: bool = False) -> None:
     """
     if project.checkout is None:
         return
+    _move_into_git(project, project.checkout)
     registry = os.path.join(project.checkout.common_dir, "worktrees")
-    names = {*names_in(registry), *names_in(os.path.join(project.local, UNLANDED_FOLDER))}
+    names = {*names_in(registry), *names_in(mirrors_folder(project))}
     if not names:
         return
     signs = _read_signs(project)
@@ -58,15 +58,18 @@ def refresh(project: Project, thorough: bool = False) -> None:
         pass
 
 
-def keep(project: Project, record: Record) -> None:
-    """Mirror a record that was just written in the reader's worktree."""
-    tree, name = project.checkout, relative_to(record.path, project.own_store)
+def keep(project: Project, path: str) -> None:
+    """Mirror a record or a source that was just written in the reader's worktree."""
+    tree, name = project.checkout, relative_to(path, project.own_store)
     if tree and name and tree.top != project.root:
         try:
+            if not os.access(tree.common_dir, os.W_OK):
+                # A sandbox guards Git's folder. The next hook runs outside it, and moves them back.
+                _copy_mirrors(mirrors_folder(project), project.local_path(UNLANDED_FOLDER))
             claim(project, tree)
             _copy(project, tree, name)
         except OSError:
-            pass  # A sandbox may let only the worktree be written. The next hook runs outside it.
+            pass  # Only the worktree can be written, so the next hook makes the copy.
 
 
 def mirror(project: Project, tree: Checkout, timeout: float | None = None) -> None:
@@ -82,7 +85,7 @@ def mirror(project: Project, tree: Checkout, timeout: float | None = None) -> No
     changes = git_paths(tree.top, *since_fork, timeout=timeout)
     paths = [change.split("\t", 2)[2] for change in changes]
     paths += git_paths(tree.top, "ls-files", "-z", "--others", "--", STORE_FOLDER, timeout=timeout)
-    names = [name for path in paths if is_note_name(name := path[len(STORE_FOLDER) + 1 :])]
+    names = [name for path in paths if is_note_or_source(name := path[len(STORE_FOLDER) + 1 :])]
     copied = {name for name in names if _copy(project, tree, name)}
     # A worktree that is being deleted loses its records too, and those are the ones to keep.
     if os.path.isdir(os.path.join(tree.top, STORE_FOLDER)) and os.path.exists(os.path.join(tree.top, ".git")):
@@ -105,22 +108,20 @@ def claim(project: Project, tree: Checkout) -> None:
             while os.path.lexists(f"{folder}~{number}"):
                 number += 1
             os.rename(folder, f"{folder}~{number}")
-    if origin != (current := [birth, *_position(tree)]):
-        write_atomic(
-            project.local_path(UNLANDED_FOLDER, name, _ORIGIN), os.fsencode("\n".join(current)), durable=False
-        )
+    if origin != (current := [birth, tree.head(), tree.branch()]):
+        _write(project, name, _ORIGIN, os.fsencode("\n".join(current)))
 
 
 def mirror_folder(project: Project, name: str) -> str:
-    return os.path.join(project.local, UNLANDED_FOLDER, name)
+    return os.path.join(mirrors_folder(project), name)
 
 
 def mirrored(folder: str) -> list[str]:
-    """The names of the records in a mirror."""
+    """The names of the records and sources in a mirror."""
     walk = os.walk(folder) if _is_direct(folder) else ()
     paths = (os.path.join(parent, name) for parent, _, names in walk for name in names)
     names = (relative_to(path, folder) or "" for path in paths if not os.path.islink(path))
-    return sorted(filter(is_note_name, names))
+    return sorted(filter(is_note_or_source, names))
 
 
 def last_commit(folder: str) -> str:
@@ -132,7 +133,7 @@ def last_commit(folder: str) -> str:
 def orphans(project: Project) -> dict[str, list[str]]:
     """The records of each worktree that is gone, by the name of its mirror."""
     live = {worktree_name(tree) for tree in project.checkout.linked_trees()} if project.checkout else set()
-    gone = (name for name in names_in(os.path.join(project.local, UNLANDED_FOLDER)) if name not in live)
+    gone = (name for name in names_in(mirrors_folder(project)) if name not in live)
     return {name: records for name in gone if (records := mirrored(mirror_folder(project, name)))}
 
 
@@ -142,6 +143,37 @@ def discard(project: Project, name: str) -> None:
 
     if _is_direct(folder := mirror_folder(project, name)):
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _move_into_git(project: Project, checkout: Checkout) -> None:
+    """Format 1 kept the mirrors in the state folder, and a sandboxed command still does."""
+    folder, lasting = mirrors_folder(project), os.path.join(checkout.own_folder, UNLANDED_FOLDER)
+    if folder != lasting and os.access(checkout.common_dir, os.W_OK):
+        import shutil
+
+        try:
+            _copy_mirrors(project.local_path(UNLANDED_FOLDER), lasting)
+            # In one step, since half a folder would hide the whole one.
+            os.rename(folder, moved := f"{folder}.{os.urandom(4).hex()}")
+            shutil.rmtree(moved)
+        except OSError:
+            pass
+
+
+def _copy_mirrors(source: str, target: str) -> None:
+    for mirror in names_in(source) if source != target else ():
+        folder = os.path.join(source, mirror)
+        for name in (*mirrored(folder), _ORIGIN) if _is_direct(folder) else ():
+            if (content := _content(os.path.join(folder, name))) is not None:
+                write_atomic(os.path.join(target, mirror, name), content)
+    os.makedirs(target, exist_ok=True)
+
+
+def _write(project: Project, mirror: str, name: str, content: bytes) -> None:
+    path = os.path.join(mirror_folder(project, mirror), *name.split("/"))
+    if not _is_direct(os.path.dirname(path)):
+        raise OSError(f"{path} lies behind a link; delete that")
+    write_atomic(path, content, durable=name != _ORIGIN)
 
 
 def _is_direct(path: str) -> bool:
@@ -168,7 +200,7 @@ def _look_at(project: Project, name: str, git_dir: str) -> dict[str, str]:
     pointer = os.path.join(git_dir, read_optional(registration).strip() or "none")
     signs[pointer] = stamp(pointer)
     tree = checkout_at(os.path.realpath(os.path.dirname(pointer)))
-    tree = tree if worktree_name(tree) == name else None
+    tree = tree if tree and tree.git_dir == git_dir else None
     signs |= {path: stamp(path) for path in (_watched(tree) if tree else ())}
     base = {path: stamp(path) for path in _base_paths(project)}
     folder = mirror_folder(project, name)
@@ -191,7 +223,7 @@ def _tend_orphan(project: Project, name: str) -> None:
     birth, commit, branch = _origin(folder)
     if branch and commit.isalnum():
         _copy_from_branch(project, name, commit, f"refs/heads/{branch}")
-        write_atomic(project.local_path(UNLANDED_FOLDER, name, _ORIGIN), f"{birth}\n{commit}", durable=False)
+        _write(project, name, _ORIGIN, f"{birth}\n{commit}".encode())
     for record in mirrored(folder):
         if _content(os.path.join(folder, record)) == _content(os.path.join(project.store, record)):
             remove(os.path.join(folder, record))
@@ -207,19 +239,9 @@ def _copy_from_branch(project: Project, mirror: str, seen: str, branch: str) -> 
         return set(run_git(project.root, *listing, "--", STORE_FOLDER).stdout.split(b"\0"))
 
     for path in map(os.fsdecode, changed(f"{seen}..{branch}") & changed(f"{_BASE}...{branch}")):
-        if is_note_name(name := path.partition("/")[2]):
+        if is_note_or_source(name := path.partition("/")[2]):
             content = run_git(project.root, "cat-file", "--filters", f"{branch}:{path}").stdout
-            write_atomic(project.local_path(UNLANDED_FOLDER, mirror, *name.split("/")), content)
-
-
-def _position(tree: Checkout) -> list[str]:
-    """A worktree's commit and branch. Only git can read them in the reftable format."""
-    if tree.branch() != ".invalid":
-        return [tree.head(), tree.branch() or ""]
-    from kbhooks.core.git import run_git
-
-    said = os.fsdecode(run_git(tree.top, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD").stdout)
-    return [said.partition("\n")[0], said.partition("refs/heads/")[2].strip()]
+            _write(project, mirror, name, content)
 
 
 def _origin(folder: str) -> list[str]:
@@ -258,12 +280,12 @@ def _copy(project: Project, tree: Checkout, name: str) -> bool:
     if content is None or content == _content(os.path.join(project.store, name)):
         return False
     if content != _content(os.path.join(mirror_folder(project, worktree_name(tree)), name)):
-        write_atomic(project.local_path(UNLANDED_FOLDER, worktree_name(tree), *name.split("/")), content)
+        _write(project, worktree_name(tree), name, content)
     return True
 
 
 def _content(path: str) -> bytes | None:
     try:
-        return read_bytes(path, limits.NOTE_BYTES)
+        return read_bytes(path, limits.SOURCE_BYTES)
     except (OSError, KbError):
         return None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,8 +11,9 @@ from kbhooks.core.environment import agent_marker
 from kbhooks.core.errors import KbError
 from kbhooks.core.git import GitError, git
 from kbhooks.core.project import Project
-from kbhooks.core.text import shell_word
+from kbhooks.core.text import operand
 from kbhooks.records import proofs
+from kbhooks.records.absence import IGNORED, Absence
 from kbhooks.records.catalog import all_records, get_record
 from kbhooks.records.citing import cite_lines, cite_source
 from kbhooks.records.given import as_text, refuse_secrets
@@ -18,6 +21,9 @@ from kbhooks.records.labels import seal
 from kbhooks.records.record import Record
 from kbhooks.records.stores import worktree_name
 from kbhooks.records.writing import amend, check_amendable, today
+
+_PATH = re.compile(r"[\w./@+-]*\w")
+_MOST_PATHS = 100
 
 # Asked before each proof runs: the record's id, the command, and whether the user has run or typed it.
 MayRun = Callable[[str, str, bool], bool]
@@ -49,7 +55,7 @@ def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
         raise KbError(
             "only a human can confirm a record, and "
             + (f"{marker} is set" if marker else "this is no terminal"),
-            f"ask the user to run this in a terminal of their own: kbhooks confirm {shell_word(record.id)}",
+            f"ask the user to run this in a terminal of their own: kbhooks confirm {operand(record.id)}",
         )
     entry = {"by": _human(project), "date": today()}
     return amend(project, record, {"confirmed": entry | {"seal": seal(record, "confirmed", entry)}})
@@ -73,24 +79,47 @@ def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, 
     citations = _citations(project, record, renewal)
     command = as_text(renewal.proof) or _proof_command(record)
     if not command and not citations:
-        raise KbError(f"{record.id} has no proof", f"kbhooks verify {shell_word(record.id)} --proof CMD")
+        raise KbError(f"{record.id} has no proof", f"kbhooks verify {operand(record.id)} --proof CMD")
     if command:
         proofs.check_proof(command)
         if not may_run(record.id, command, bool(renewal.proof) or proofs.has_run_here(project, command)):
             raise KbError(
                 f"the proof of {record.id} was not run, since this machine has not run it before",
-                f"if the command is safe: kbhooks verify {shell_word(record.id)} --yes",
+                f"if the command is safe: kbhooks verify {operand(record.id)} --yes",
             )
     if citations:
         record = amend(project, record, citations | {"updated": today()})
     if not command:
         return record
-    entry = proofs.proof_entry(record, command, proofs.run_proof(project, command, timeout))
+    outcome = proofs.run_proof(project, command, timeout)
+    if outcome.exit_code and (lacking := _lacking(project, record, command, outcome.output)):
+        raise KbError(
+            f"the proof of {record.id} could not run here, so the record is left as it is: {lacking}",
+            f"in a checkout that has it: kbhooks verify {operand(record.id)}",
+        )
+    entry = proofs.proof_entry(record, command, outcome)
     noted = record.entry("proof")
     # Timings in the output differ on every run, and are not worth a change to commit.
     if all(noted.get(key) == str(entry[key]) for key in ("command", "exit", "seal")):
         return record
     return amend(project, record, {"proof": noted | entry if "command" in noted else entry})
+
+
+def _lacking(project: Project, record: Record, command: str, output: str) -> str:
+    """A file that the record or its failed proof names and that this checkout never had, with the reason."""
+    absence, cited = Absence(project), record.cited_paths()
+    typed, printed = (_PATH.findall(text) for text in (command, output))
+    for path in dict.fromkeys([*cited, *typed[:_MOST_PATHS], *printed]):
+        reason = absence.reason(path)
+        # An ignored file may also be one that the proof should have made.
+        is_needed = (
+            path in cited
+            or os.path.lexists(os.path.join(project.root, path))
+            or (path in typed and path in printed)
+        )
+        if reason and (reason != IGNORED or is_needed):
+            return f"{path} {reason}"
+    return ""
 
 
 def _citations(project: Project, record: Record, renewal: Renewal) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def amend(project: Project, record: Record, changes: dict[str, Any], body: str |
         if read_optional(own) == read_optional(record.path):
             record.path, record.unlanded = own, worktree_name(project.checkout)
     amended = rewrite(record, changes, body)
-    unlanded.keep(project, amended)
+    unlanded.keep(project, amended.path)
     return amended
 
 
@@ -99,21 +99,24 @@ def rewrite(record: Record, changes: dict[str, Any], body: str | None = None) ->
     """Set these keys (None deletes one) and perhaps the body. Other keys, comments and the encoding stay."""
     path = os.path.realpath(record.path)
     data = read_bytes(path, limits.NOTE_BYTES)
-    old = decode(data)
-    current = parse_note(old, record.name)
+    current = parse_note(decode(data), record.name)
     if current is None or current.problem:
         raise KbError(f"{record.path}: {current.problem if current else 'it is no note'}", "kbhooks lint")
     if (current.meta, current.body) != (record.meta, record.body):
         raise KbError(f"{record.path} was changed meanwhile", "run this again")
-    front, rest = split_note(old)
-    text = f"---\n{_edited(front or '', current.meta, changes)}---\n" + (
-        rest if body is None else body + "\n"
-    )
-    amended = checked_note(text, record.name)
-    write_atomic(path, _encoded_like(data, text))
+    content = rewritten(data, current, changes, body)
+    amended = checked_note(decode(content), record.name)
+    write_atomic(path, content)
     for attribute in ("id", "path", "store", "unlanded", "in_vault"):
         setattr(amended, attribute, getattr(record, attribute))
     return amended
+
+
+def rewritten(data: bytes, record: Record, changes: dict[str, Any], body: str | None = None) -> bytes:
+    """What `rewrite` makes of the bytes that this record was read from."""
+    front, rest = split_note(decode(data))
+    rest = rest if body is None else body + "\n"
+    return _encoded_like(data, f"---\n{_edited(front or '', record.meta, changes)}---\n{rest}")
 
 
 def checked_note(text: str, name: str) -> Record:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from kbhooks.core.text import one_line
+from kbhooks.core.text import one_line, operand
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.record import split_citation
 from kbhooks.records.sources import Sources, raw_change, registered, registration, source_hash
@@ -29,8 +29,8 @@ def changed_evidence(note: Note, survey: Survey) -> Iterator[Problem]:
     record = note.record
     for citation in record.citations():
         if survey.labeller.evidence().check(citation).change == "changed":
-            message = f"the evidence {one_line(citation['at'], 200)} changed; see: kbhooks show {record.id}"
-            yield note.problem("evidence", message)
+            message = f"the evidence {one_line(citation['at'], 200)} changed"
+            yield note.problem("evidence", f"{message}; see: kbhooks show {operand(record.id)}")
 
 
 @each_note
@@ -52,7 +52,7 @@ def proofs(note: Note, survey: Survey) -> Iterator[Problem]:
         label = survey.labeller.label(record)
         if label.name in ("failing", "unverified") and label.detail:
             said = f"it is {label.name}: {one_line(label.detail, 200)}"
-            yield note.problem("proof", f"{said}; run: kbhooks verify {record.id}")
+            yield note.problem("proof", f"{said}; run: kbhooks verify {operand(record.id)}")
 
 
 def changed_sources(survey: Survey) -> Iterator[Problem]:
@@ -73,7 +73,7 @@ def edited_sources(survey: Survey) -> Iterator[Problem]:
                 change = "changed" if expected not in ("", source_hash(survey.staged[path])) else ""
             else:
                 change = raw_change(store, file, expected)
-            if change:
+            if change and not survey.labeller.evidence().absence().reason(path):
                 advice = "restore it, and bring in a new version with `kbhooks ingest`"
                 severity = ERROR if change == "changed" else WARNING
                 yield Problem(path, 1, f"this source {change} since it was ingested; {advice}", severity)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.text import one_line
+from kbhooks.core.text import one_line, operand
 from kbhooks.records.catalog import closest
 from kbhooks.records.dates import readings_of
 from kbhooks.records.kinds import KINDS
@@ -118,7 +118,7 @@ def typed_labels(note: Note, survey: Survey) -> Iterator[Problem]:
             yield note.problem(key, message, repair=Repair({key: None}))
     proof = record.entry("proof")
     if proof.get("exit") == "0" and not proof.get("seal"):
-        message = f"kbhooks never ran the proof that it says passed; run: kbhooks verify {record.id}"
+        message = f"kbhooks never ran the proof that it says passed; run: kbhooks verify {operand(record.id)}"
         yield note.problem("proof", message, WARNING)
 
 

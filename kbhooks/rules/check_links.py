@@ -88,6 +88,10 @@ class _Targets:
             # What lies beside the repository differs from one machine to the next.
             if relative_to(path, tree) is None and not note.store.place:
                 return [path]
+        beside = os.path.normpath(os.path.join(os.path.dirname(note.record.path), link.target))
+        for path in (beside, os.path.join(tree, link.target.lstrip("/"))):
+            if self._survey.labeller.evidence().absence().reason(path):
+                return [path]
         # Obsidian finds a bare file name anywhere in the vault.
         is_bare = note.store.is_vault and "/" not in link.target
         return self.named(link.target) or self._elsewhere.get(_key(link.target), []) if is_bare else []

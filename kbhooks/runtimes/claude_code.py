@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), asks=True, reports_outcome=True)
 
 EVENT_NAMES: EventNames = {
-    "session": ("SessionStart", "SubagentStart"),
+    "session": ("SessionStart", "SubagentStart", "SessionEnd"),
     "prompt": ("UserPromptSubmit",),
     "write": ("PreToolUse",),
     "after": ("PostToolUse", "PostToolUseFailure"),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 ABILITIES = Abilities(informs=("session", "prompt", "write", "after"))
 
 EVENT_NAMES: EventNames = {
-    "session": ("SessionStart", "SubagentStart"),
+    "session": ("SessionStart", "SubagentStart", "SessionEnd"),
     "prompt": ("UserPromptSubmit",),
     "write": ("PreToolUse",),
     "after": ("PostToolUse",),

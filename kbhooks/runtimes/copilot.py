@@ -20,7 +20,7 @@ _IN_CLI_SHELL = Abilities(informs=_INFORMS, asks=True, loses_answer=False, repor
 _BEFORE_COMPACTION = Abilities(informs=_INFORMS[1:], asks=True, loses_answer=False)
 
 EVENT_NAMES: EventNames = {
-    "session": ("SessionStart", "PreCompact", "SubagentStart"),
+    "session": ("SessionStart", "PreCompact", "SubagentStart", "SessionEnd"),
     "prompt": ("UserPromptSubmit",),
     "write": ("PreToolUse",),
     "after": ("PostToolUse", "PostToolUseFailure"),

@@ -19,7 +19,7 @@ _MUTE = ("preCompact", "postToolUseFailure")
 _WHILE_MUTE = Abilities(informs=("prompt",), loses_answer=False)
 
 EVENT_NAMES: EventNames = {
-    "session": ("sessionStart", "preCompact", "SessionStart"),
+    "session": ("sessionStart", "preCompact", "SessionStart", "sessionEnd", "SessionEnd"),
     "prompt": ("beforeSubmitPrompt", "UserPromptSubmit"),
     "write": ("preToolUse", "PreToolUse"),
     "after": ("postToolUse", "postToolUseFailure", "PostToolUse"),
@@ -47,6 +47,7 @@ def parse(event_name: str, payload: Payload) -> Event | None:
         cwd=payloads.joined(_native(payloads.first_of(payload, "workspace_roots")), text(payload, "cwd")),
         abilities=_WHILE_MUTE if name in _MUTE else ABILITIES,
         context_lost=name == "preCompact",
+        ends_session=name in ("sessionEnd", "SessionEnd"),
     )
     if event_name == "prompt":
         event.prompt = payloads.prompt_of(payload)

@@ -16,7 +16,7 @@ ABILITIES = Abilities(
 )
 
 EVENT_NAMES: EventNames = {
-    "session": ("SessionStart",),
+    "session": ("SessionStart", "SessionEnd"),
     "prompt": ("BeforeAgent",),
     "write": ("BeforeTool",),
     "after": ("AfterTool",),

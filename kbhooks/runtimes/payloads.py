@@ -104,6 +104,7 @@ def usual_event(event_name: str, payload: Payload, abilities: Abilities, tools: 
     )
     if event_name == "session":
         event.context_lost = text(payload, "source") in ("compact", "clear")
+        event.ends_session = text(payload, "hook_event_name") == "SessionEnd"
     elif event_name == "prompt":
         event.prompt = prompt_of(payload)
     elif event_name == "stop":

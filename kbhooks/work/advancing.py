@@ -14,10 +14,9 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, remove, write_atomic
 from kbhooks.core.git import GitError, git_paths, uncommitted
 from kbhooks.core.text import some_of
-from kbhooks.work.queue import Tell, declared, own_folder, require_writable, turn
+from kbhooks.work.queue import Tell, declared, require_writable, turn
 from kbhooks.work.revisions import (
     LITERAL,
-    branch_in,
     changes,
     contains,
     identity_environment,
@@ -73,7 +72,7 @@ def recover(tree: Checkout) -> None:
 @contextmanager
 def recovered_turn(tree: Checkout, name: str, tell: Tell) -> Iterator[None]:
     """A turn in the landing queue, with this working tree whole: the one before may have been killed."""
-    with declared(own_folder(tree)), turn(tree, name, tell):
+    with declared(tree.own_folder), turn(tree, name, tell):
         recover(tree)
         yield
 
@@ -99,7 +98,7 @@ def _advance(tree: Checkout, old: str, new: str, rewrite: bool) -> None:
         shielded(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(arrived))
     journal = os.path.join(tree.git_dir, _JOURNAL)
     write_atomic(journal, json.dumps({"new": new, "paths": sorted(changed.keys() - set(arrived))}))
-    branch = branch_in(tree.git_dir)
+    branch = tree.branch()
     command = (
         ("checkout", *(("-B", branch) if branch else ("--detach",)))
         if rewrite

@@ -19,8 +19,11 @@ from kbhooks.work.revisions import changes, on_disk, parents, resolve, unfinishe
 from kbhooks.work.worktrees import root_of
 
 
-def to_carry(project: Project, given: tuple[str, ...]) -> dict[str, str]:
-    """Uncommitted files at or below these paths, with their status. By default, all but kbhooks' own."""
+def to_carry(project: Project, given: tuple[str, ...], session: str | None) -> dict[str, str]:
+    """Uncommitted files at or below these paths, with their status.
+
+    By default, all but kbhooks' own; for an agent, only those that changed during its calls.
+    """
     root = root_of(project)
     recover(root)
     dirty = uncommitted(root.top)
@@ -34,7 +37,10 @@ def to_carry(project: Project, given: tuple[str, ...]) -> dict[str, str]:
     if not given:
         planted = planted_changes(Project(root.top, root), dirty)
         own = {path for path, content in planted.items() if content == on_disk(root.top, path)}
-        return {path: status for path, status in dirty.items() if not is_store_file(path) and path not in own}
+        others = {
+            path: status for path, status in dirty.items() if not is_store_file(path) and path not in own
+        }
+        return {path: others[path] for path in _changed_by(project, session, others)} if session else others
     chosen: dict[str, str] = {}
     for word in given:
         folder, name = os.path.split(os.path.abspath(word))
@@ -52,6 +58,7 @@ def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str 
     """Copy the changes. Those that this very session made then leave the shared checkout."""
     root = root_of(project)
     _require_room(root, tree, dirty)
+    own = _changed_by(project, session, dirty) if session else set()
     stamps = {path: stamp(os.path.join(root.top, path)) for path in dirty}
     # Deletions first: a file may have given way to a folder of its name, or a folder to a file.
     present = {path for path in dirty if on_disk(root.top, path) is not None}
@@ -64,7 +71,8 @@ def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str 
 
     before = peek(project, session).dirty_before if session else None
     # Planted files must stay where the runtimes read them.
-    staying = {*dirty} if before is None else {*before, *planted_changes(Project(root.top, root), dirty)}
+    staying = {*(dirty if before is None else before), *planted_changes(Project(root.top, root), dirty)}
+    staying |= dirty.keys() - own
     # Restoring a file would delete a folder of its name, and the other way round.
     staying_folders = {folder for path in staying for folder in parents(path)}
     moved = [
@@ -84,6 +92,10 @@ def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str 
         tell(
             f"copied {counted(len(copied), 'change')}, which the shared checkout keeps: {some_of(copied, 20)}"
         )
+
+
+def _changed_by(project: Project, token: str, dirty: dict[str, str]) -> set[str]:
+    return set(filter(peek(project, token).changed_itself, dirty))
 
 
 def _require_room(root: Checkout, tree: Checkout, dirty: dict[str, str]) -> None:

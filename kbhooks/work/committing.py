@@ -15,8 +15,10 @@ from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.stores import is_note_name
 from kbhooks.work.advancing import changing
 from kbhooks.work.floor import require_clean_records
+from kbhooks.work.git_hooks import share_hooks
 from kbhooks.work.revisions import identity_environment, on_disk, resolve, stored, unfinished
 from kbhooks.work.shielded import nul_list, shielded
+from kbhooks.work.worktrees import root_of
 
 _STORE = STORE_FOLDER + "/"
 # A path's mode and blob as `git update-index --index-info` takes them; None to take it out.
@@ -54,6 +56,7 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
         raise KbError(f"{project.tree} is not a Git repository", "git init")
     with changing(tree):
         require_settled(tree, "kbhooks commit")
+        share_hooks(root_of(project), tree)
         dirty = uncommitted(tree.top)
         files = [path for path in dirty if is_store_file(path)]
         # In a linked worktree, uncommitted planted files are copies of the shared checkout's.

@@ -6,16 +6,12 @@ import os
 from typing import NamedTuple
 
 from kbhooks.core import trust
-from kbhooks.core.config import config_paths
 from kbhooks.core.files import relative_to
-from kbhooks.core.git import GitError, git
-from kbhooks.core.project import SETTINGS_FOLDER, Project
+from kbhooks.core.project import Project
 from kbhooks.records.stores import stores_of, waiting_stores
 
 ASK_THE_USER = "ask the user to run: kbhooks allow"
 
-# How the reflog words them. An amended commit may be a pulled one.
-_OWN_COMMITS = ("commit:", "commit (initial):")
 _MEANINGS = {
     "store": "read and exchange records with",
     "setup": "run in each new worktree (start.setup)",
@@ -53,26 +49,7 @@ def landing_commands(project: Project) -> list[Request]:
 
 
 def is_granted(project: Project, request: Request) -> bool:
-    return trust.is_allowed(project, *request) or (request.purpose == "check" and _written_here(project))
-
-
-def _written_here(project: Project) -> bool:
-    """Whether every commit to the config was made in this clone, so that no part of it came by a pull.
-
-    That is enough for the check alone, which only a typed `land` runs. A hook, or a `start` that the
-    runtime approves in advance, does nothing without consent.
-    """
-    if any(os.path.realpath(path) != path for path in config_paths(project)):
-        return False
-    try:
-        changed = git(
-            project.root, "log", "--full-history", "--format=%H", "--", f":(icase){SETTINGS_FOLDER}"
-        )
-        steps = git(project.root, "log", "--walk-reflogs", "--all", "--format=%H %gs").splitlines()
-    except GitError:
-        return False
-    made_here = {step.split()[0] for step in steps if step.partition(" ")[2].startswith(_OWN_COMMITS)}
-    return set(changed.split()) <= made_here
+    return trust.is_allowed(project, *request)
 
 
 def configured_worktrees_folder(project: Project) -> str:

@@ -1,24 +1,31 @@
-"""Giving up a worktree, or clearing away finished ones. Their records are kept."""
+"""Giving up a worktree, or clearing away finished ones. Their records are kept, and so is a way back."""
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 
+import psutil
+
+from kbhooks.core import limits
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import KbError
+from kbhooks.core.files import relative_to
 from kbhooks.core.project import Project
+from kbhooks.core.session import live_sessions
 from kbhooks.core.text import shell_word, some_of
 from kbhooks.records import unlanded
 from kbhooks.records.stores import worktree_name
-from kbhooks.work import worktrees
+from kbhooks.work import removed, worktrees
 from kbhooks.work.advancing import recovered_turn
-from kbhooks.work.committing import is_record
-from kbhooks.work.landed import base_tips, commits_ahead, has_committed, is_within
+from kbhooks.work.landed import base_tips, commits_ahead, has_committed
+from kbhooks.work.loose_files import LooseFiles, loose_files
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import uncommitted_work
-from kbhooks.work.rescuing import orphans_of, rescue, rescue_ignored
-from kbhooks.work.revisions import branch_in, branch_tip, resolve
+from kbhooks.work.rescuing import is_rescued, orphans_of, rescue, rescue_ignored
 from kbhooks.work.threads import name_of
+
+_TOO_LARGE = f"too large to keep (over {limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all)"
 
 
 @dataclass
@@ -28,67 +35,126 @@ class Dropped:
     records: list[str] = field(default_factory=list)
     # The branch that was left, because it has commits that never landed.
     branch: str = ""
+    # The command that brings back each worktree that was removed.
+    restore: list[str] = field(default_factory=list)
 
 
-def drop(project: Project, name: str, tell: Tell, *, force: bool) -> Dropped:
+class Stays(KbError):
+    """Why a worktree is not removed, and how it can be later."""
+
+
+def drop(project: Project, name: str, session: str | None, tell: Tell, *, force: bool) -> Dropped:
     root = worktrees.root_of(project)
     with recovered_turn(root, f"drop {name}", tell):
         if not worktrees.named(project, name) and (mirrors := _left_by(project, name)):
+            records = rescue(project, mirrors, root)
             worktrees.forget_missing(project, name)
-            return Dropped([name], rescue(project, mirrors, root))
+            return Dropped([name], records)
         tree = worktrees.choose(project, name, "drop")
-        name, branch, tip = name_of(tree), branch_in(tree.git_dir), resolve(tree.top, "HEAD")
-        if reason := worktrees.reason_to_stay(project, tree):
-            raise KbError(
-                f"{name} cannot be dropped: {reason}", f"cd {shell_word(root.top)}, and run this again"
-            )
-        is_ahead = commits_ahead(tree, base_tips(project, tree))
-        at_stake = [path for path in uncommitted_work(tree) if not is_record(path)]
+        name, branch = name_of(tree), tree.branch()
+        try:
+            _require_unused(project, tree, session)
+        except Stays as stays:
+            raise KbError(f"{name} cannot be dropped: {stays.message}", stays.hint) from None
+        is_ahead, work = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(tree)
+        at_stake = [path for path in work if not is_rescued(path)]
         at_stake += ["commits on no branch"] if is_ahead and not branch else []
         if at_stake and not force:
             raise KbError(
-                f"dropping {name} would lose: {some_of(at_stake, 10)}",
+                f"{name} holds work that no branch has: {some_of(at_stake, 10)}",
                 f"commit that to a branch, or let it go with: kbhooks drop --force {shell_word(name)}",
             )
+        files = loose_files(tree.top, root.top)
+        if files.too_large:
+            tell(f"deleting for good, as {_TOO_LARGE}: {some_of(files.too_large, 10)}")
+        if not is_ahead and not work:
+            return Dropped([name], restore=[_remove_landed(project, tree, files)])
         unlanded.mirror(project, tree)
-        if not is_ahead and not uncommitted_work(tree):
-            clear_away(project, tree, worktrees.base_of(project, tree))
-            return Dropped([name])
         records = rescue(project, [worktree_name(tree)], root)
+        kept = removed.keep(project, tree, files, is_unfinished=bool(is_ahead or at_stake))
         worktrees.remove_worktree(project, tree)
         unlanded.discard(project, worktree_name(tree))
         if not is_ahead:
-            worktrees.delete_branch(project, branch, tip)
-        return Dropped([name], records, branch if is_ahead else "")
+            worktrees.delete_branch(project, branch, kept.commit)
+        return Dropped([name], records, branch if is_ahead else "", [kept.command])
 
 
-def drop_landed(project: Project, tell: Tell) -> Dropped:
+def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
     result = Dropped()
     with recovered_turn(worktrees.root_of(project), "drop --landed", tell):
         for tree in worktrees.worktrees(project):
             if not has_committed(tree) or commits_ahead(tree, base_tips(project, tree)):
                 continue
-            name, has_work = name_of(tree), uncommitted_work(tree)
-            if reason := "it holds uncommitted work" if has_work else worktrees.reason_to_stay(project, tree):
-                tell(f"{name} has landed, and stays because {reason}")
-            else:
-                clear_away(project, tree, worktrees.base_of(project, tree))
+            name = name_of(tree)
+            try:
+                if not worktrees.is_for_a_task(project, tree):
+                    raise Stays("neither kbhooks nor an agent's client made it", _drop_command(tree))
+                result.restore.append(clear_away(project, tree, session))
                 result.dropped.append(name)
+            except Stays as stays:
+                tell(f"{name} has landed, and stays because {stays.message}; to clear it away: {stays.hint}")
     return result
 
 
-def clear_away(project: Project, tree: Checkout, base: str) -> None:
-    """Remove a worktree whose work has landed, and its branch."""
-    branch, tip = branch_in(tree.git_dir), resolve(tree.top, "HEAD")
+def clear_away(project: Project, tree: Checkout, session: str | None) -> str:
+    """Remove a landed worktree, if nothing is lost by that. Returns the way back, or raises Stays."""
+    if work := uncommitted_work(tree):
+        raise Stays(
+            f"it holds uncommitted work: {some_of(work)}", f"commit that, then: {_land_command(tree)}"
+        )
+    _require_unused(project, tree, session)
+    files = loose_files(tree.top, project.root)
+    if files.too_large:
+        raise Stays(f"it holds ignored files {_TOO_LARGE}: {some_of(files.too_large)}", _drop_command(tree))
+    if files.submodules or os.path.isdir(os.path.join(tree.git_dir, "modules")):
+        raise Stays("its submodules may hold commits of their own", _drop_command(tree))
+    return _remove_landed(project, tree, files)
+
+
+def _remove_landed(project: Project, tree: Checkout, files: LooseFiles) -> str:
     rescue_ignored(tree, worktrees.root_of(project))
     # If it landed only on the remote, its records are recalled from the mirror until a sync brings them.
-    is_here = is_within(tree.top, tip, branch_tip(tree.top, base) or "main-worktree/HEAD")
-    if is_here:
-        unlanded.discard(project, worktree_name(tree))
-    else:
+    bases = base_tips(project, tree)
+    if len(bases) > 1 and commits_ahead(tree, bases[:1]):
         unlanded.mirror(project, tree)
+    else:
+        unlanded.discard(project, worktree_name(tree))
+    kept = removed.keep(project, tree, files, is_unfinished=False)
     worktrees.remove_worktree(project, tree)
-    worktrees.delete_branch(project, branch, tip)
+    worktrees.delete_branch(project, kept.branch, kept.commit)
+    return kept.command
+
+
+def _require_unused(project: Project, tree: Checkout, session: str | None) -> None:
+    """Raises Stays if the worktree must not be removed, whatever its files hold."""
+    again, top = _drop_command(tree), shell_word(tree.top)
+    if tree.top == project.root:
+        raise Stays("it holds the state of this bare repository", f"git worktree remove {top}")
+    if _holds(tree, os.getcwd()):
+        raise Stays("you are standing in it", f"cd {shell_word(project.root)} && {again}")
+    if os.path.exists(os.path.join(tree.git_dir, "locked")):
+        raise Stays("it is locked", f"git worktree unlock {top} && {again}")
+    if inner := next((other for other in tree.linked_trees() if relative_to(other.top, tree.top)), None):
+        raise Stays("another worktree is inside it", f"{_drop_command(inner)} && {again}")
+    if any(tree.top in other.stands_in.values() for other in live_sessions(project, session)):
+        raise Stays("another session stands in it", f"once that has ended or been quiet for a day: {again}")
+    for process in (one.info for one in psutil.process_iter(["pid", "name", "cwd"])):
+        if process["cwd"] and _holds(tree, process["cwd"]):
+            raise Stays(
+                f"process {process['pid']} ({process['name']}) runs in it", f"once that has ended: {again}"
+            )
+
+
+def _holds(tree: Checkout, folder: str) -> bool:
+    return relative_to(os.path.realpath(folder), tree.top) is not None
+
+
+def _drop_command(tree: Checkout) -> str:
+    return f"kbhooks drop {shell_word(name_of(tree))}"
+
+
+def _land_command(tree: Checkout) -> str:
+    return f"kbhooks land {shell_word(name_of(tree))}"
 
 
 def _left_by(project: Project, name: str) -> list[str]:

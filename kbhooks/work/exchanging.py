@@ -7,17 +7,18 @@ import re
 
 from kbhooks.core.checkouts import Checkout, checkout_at
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import git, uncommitted
+from kbhooks.core.git import GitError, git, uncommitted
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted
+from kbhooks.core.text import counted, shell_word
 from kbhooks.records.secrets import find_secrets
 from kbhooks.records.stores import clone_folder, is_note_name
 from kbhooks.work.advancing import advance, recovered_turn
 from kbhooks.work.committing import commit_files
-from kbhooks.work.merging import Conflict, Scratch
-from kbhooks.work.queue import Tell, own_folder
-from kbhooks.work.remotes import Upstream
-from kbhooks.work.revisions import changes, on_disk, resolve
+from kbhooks.work.merging import Conflict, Merger
+from kbhooks.work.queue import Tell
+from kbhooks.work.remotes import Upstream, remote_heads
+from kbhooks.work.revisions import answer, changes, empty_tree, on_disk, resolve
+from kbhooks.work.scratch import Scratch
 from kbhooks.work.shielded import shielded
 
 # The URL comes from a file that anyone on the team can edit. `ext::` and other helpers run programs.
@@ -35,43 +36,53 @@ def exchange(project: Project, url: str, tell: Tell) -> str:
     is_path = ":" not in url.partition("/")[0]
     address = os.path.join(project.root, os.path.expanduser(url)) if is_path else url
     # Asked first: a store that was never reached must not get a folder, as its layout is not known.
-    branch = _default_branch(project.root, address)
-    clone = _clone(url)
+    heads = remote_heads(project.root, address, _TRANSPORTS, _LISTING_SECONDS)
+    branch, tip = next(iter(heads.items()), ("main", ""))
+    clone = _clone(url, tip)
     with (
         recovered_turn(clone, "sync", tell),
-        Scratch(clone, os.path.join(own_folder(clone), "merging")) as scratch,
+        Scratch(clone, os.path.join(clone.own_folder, "merging")) as scratch,
     ):
         shielded(clone, "config", "--", "remote.origin.url", address)
+        shielded(clone, "config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
         _commit_notes(clone)
         upstream = Upstream(clone, "origin", branch, _TRANSPORTS)
         ours, theirs = resolve(clone.top, "HEAD"), upstream.fetch()
+        # Nobody is there to resolve a conflict, so both versions of a record are kept.
+        merger = Merger(scratch, lambda path, _: is_note_name(path))
+        # Two machines may each begin an empty store. Later on, unrelated histories mean a rewritten one.
+        has_joined = answer(clone.top, "merge-base", "--fork-point", f"refs/remotes/{upstream}", "HEAD")
+        options = () if has_joined else ("--allow-unrelated-histories",)
 
         def merged(tip: str) -> str:
             try:
-                # Nobody is there to resolve a conflict, so both versions of a record are kept.
-                return scratch.merge(tip, ours, "Merge records", lambda path, _: is_note_name(path))
+                return merger.merge(tip, ours, ["Merge records"], *options)
             except Conflict as conflict:
-                raise KbError(
-                    conflict.message, f"run `git pull origin {upstream.branch}` in {clone.top}"
-                ) from None
+                pull = ["git", "-C", clone.top, "pull", "--no-rebase", "origin", branch]
+                raise KbError(conflict.message, " ".join(map(shell_word, pull))) from None
+            except GitError as error:
+                if not answer(clone.top, "merge-base", tip, ours):
+                    aside = " ".join(map(shell_word, ["mv", clone.top, f"{clone.top}.old"]))
+                    error.hint = f"its history was rewritten; set this copy aside: {aside} && kbhooks sync"
+                raise
 
         # Taken in before the push, so that a store which may only be read still arrives.
         combined = merged(theirs)
         received = _take(clone, ours, combined)
         ours = combined
         sent = _notes_between(clone, theirs, ours)
-        received += _take(clone, ours, upstream.publish(theirs, merged))
-        for old, new in scratch.renamed.items():
+        received += _take(clone, ours, upstream.publish(theirs, merged, lambda _: clone))
+        for old, new in merger.renamed.items():
             tell(f"{old} was also written elsewhere; the version from here is now {new}")
     return f"{counted(received, 'record')} received, {sent} sent" if received or sent else "up to date"
 
 
-def _clone(url: str) -> Checkout:
+def _clone(url: str, tip: str) -> Checkout:
     """Made with `git init`, which unlike `git clone` can be repeated after a kill."""
     folder = os.path.realpath(clone_folder(url))
     if not os.path.isdir(os.path.join(folder, ".git", "objects")):
         os.makedirs(folder, exist_ok=True)
-        git(folder, "init", "--quiet")
+        git(folder, "init", "--quiet", f"--object-format={'sha256' if len(tip) == 64 else 'sha1'}")
     if clone := checkout_at(folder):
         return clone
     raise KbError(f"{folder} is not a Git repository", f"delete {folder}/.git, then: kbhooks sync")
@@ -88,14 +99,6 @@ def _commit_notes(clone: Checkout) -> None:
         commit_files(clone, notes, f"Update {counted(len(notes), 'record')}")
 
 
-def _default_branch(folder: str, address: str) -> str:
-    listing = git(folder, "ls-remote", "--symref", "--", address, env=_TRANSPORTS, timeout=_LISTING_SECONDS)
-    if head := re.search(r"(?m)^ref: refs/heads/(\S+)\tHEAD$", listing):
-        return head[1]
-    branches = re.findall(r"(?m)\trefs/heads/(\S+)$", listing)
-    return str(min(branches, key=lambda branch: (branch not in ("main", "master"), branch), default="main"))
-
-
 def _take(clone: Checkout, old: str, new: str) -> int:
     if old == new:
         return 0
@@ -109,5 +112,4 @@ def _take(clone: Checkout, old: str, new: str) -> int:
 def _notes_between(clone: Checkout, old: str, new: str) -> int:
     if old == new:
         return 0
-    nothing = git(clone.top, "hash-object", "-t", "tree", "--stdin")
-    return sum(map(is_note_name, changes(clone.top, old or nothing, new)))
+    return sum(map(is_note_name, changes(clone.top, old or empty_tree(clone.top), new)))

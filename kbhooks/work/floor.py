@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
+from kbhooks.core.checkouts import Checkout
 from kbhooks.core.commands import run_command
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
 from kbhooks.core.text import counted
 from kbhooks.work.consent import landing_commands
-from kbhooks.work.preparing import copy_included, last_lines
+from kbhooks.work.preparing import copy_included, last_lines, set_up
 
 _SHOWN_FINDINGS = 10
 
@@ -25,6 +26,12 @@ def require_clean_records(project: Project, paths: list[str], again: str) -> Non
         lines = [f"  {found.path}:{found.line}: {found.rule}: {found.message}" for found in findings]
         heading = f"lint found {counted(len(findings), 'problem')} in the changed records:"
         raise KbError("\n".join([heading, *lines[:_SHOWN_FINDINGS]]), f"put them right, then: {again}")
+
+
+def prepare_for_hook(project: Project, tree: Checkout) -> None:
+    """Make a scratch checkout ready like a new worktree, for a Git hook that runs the project's tools."""
+    copy_included(project, tree.top)
+    set_up(project, tree, "kbhooks land", lambda _: None)
 
 
 def run_check(project: Project, folder: str, hint: str) -> None:

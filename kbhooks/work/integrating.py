@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import KbError
@@ -12,13 +13,14 @@ from kbhooks.core.text import shell_word
 from kbhooks.work import worktrees
 from kbhooks.work.advancing import InTheWay, Moved, advance, recover
 from kbhooks.work.committing import is_record, is_store_file, planted_changes
-from kbhooks.work.floor import require_clean_records, run_check
-from kbhooks.work.landed import is_within
-from kbhooks.work.merging import Conflict, Scratch
+from kbhooks.work.floor import prepare_for_hook, require_clean_records, run_check
+from kbhooks.work.git_hooks import has_hook
+from kbhooks.work.merging import Conflict, Merger
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import make_way, uncommitted_work
 from kbhooks.work.remotes import Upstream, upstream_of
 from kbhooks.work.revisions import answer, branch_tip, changes, contains, resolve
+from kbhooks.work.scratch import Scratch
 from kbhooks.work.shielded import shielded
 from kbhooks.work.threads import read_thread
 
@@ -47,14 +49,15 @@ class Integration:
         if base_tree := worktrees.tree_on(self.project, self.base):
             recover(base_tree)
         with Scratch(worktrees.root_of(self.project), self.project.local_path("landing")) as scratch:
-            commit = self._publish(scratch, upstream, tell) if upstream else self._land_here(scratch)
-            self.renamed |= scratch.renamed
+            merger = Merger(scratch, _both_are_new_records, partial(prepare_for_hook, self.project))
+            commit = self._publish(merger, upstream, tell) if upstream else self._land_here(merger)
+            self.renamed |= merger.renamed
         return commit
 
-    def _land_here(self, scratch: Scratch) -> str:
+    def _land_here(self, merger: Merger) -> str:
         for _ in range(_ATTEMPTS):
             local = branch_tip(self.project.root, self.base)
-            commit = self._build(scratch, local, "", self.base)
+            commit = self._build(merger, local, "", self.base)
             try:
                 move_branch(self.project, self.base, local, commit)
             except Moved:
@@ -62,7 +65,7 @@ class Integration:
             return commit
         raise Moved
 
-    def _publish(self, scratch: Scratch, upstream: Upstream, tell: Tell) -> str:
+    def _publish(self, merger: Merger, upstream: Upstream, tell: Tell) -> str:
         local = branch_tip(self.project.root, self.base)
         try:
             theirs = upstream.fetch()
@@ -70,7 +73,8 @@ class Integration:
             offline = f"kbhooks land {shell_word(self.name)}"
             error.hint = f"{offline} lands on this machine; with {upstream.remote} in reach: {self.again}"
             raise
-        commit = upstream.publish(theirs, lambda tip: self._build(scratch, local, tip, str(upstream)))
+        build = partial(self._build, merger, local, target=str(upstream))
+        commit = upstream.publish(theirs, build, partial(self._tree_to_push_from, merger))
         try:
             move_branch(self.project, self.base, local, commit)
         except KbError as error:
@@ -78,35 +82,50 @@ class Integration:
             tell("hint: once that is settled: kbhooks sync")
         return commit
 
-    def _build(self, scratch: Scratch, local: str, remote: str, target: str) -> str:
+    def _tree_to_push_from(self, merger: Merger, commit: str) -> Checkout:
+        """A pre-push hook tests the files around it, so those must be the ones that are pushed."""
+        root = worktrees.root_of(self.project)
+        if not has_hook(root, "pre-push"):
+            return root
+        for tree in filter(None, (self.tree, root)):
+            if (
+                resolve(tree.top, "HEAD") == commit
+                and not uncommitted_work(tree)
+                and has_hook(tree, "pre-push")
+            ):
+                return tree
+        merger.prepare(tree := merger.scratch.at(commit))
+        return tree
+
+    def _build(self, merger: Merger, local: str, remote: str, target: str) -> str:
         """The checked commit that holds the base as it is here, as it is on the remote, and the branch."""
         try:
-            onto = scratch.merge(remote, local, f"Merge {self.base}", _both_are_new_records)
+            onto = merger.merge(remote, local, [f"Merge {self.base}", f"Merge branch '{self.base}'"])
         except Conflict as conflict:
             raise KbError(
                 f"{self.base} and {target} have diverged, with {conflict.message}",
-                f"ask the user to run `git pull` in the shared checkout, then: {self.again}",
+                f"ask the user to run `git merge {shell_word(target)}` on {self.base}, then: {self.again}",
             ) from None
-        commit = self._merge_branch(scratch, self.tree, onto, target) if self.tree else onto
+        commit = self._merge_branch(merger, self.tree, onto, target) if self.tree else onto
         self.merged = commit != onto
         if commit not in (local, remote):
-            self._check(scratch, onto, commit, target)
+            self._check(merger.scratch, onto, commit, target)
         return commit
 
-    def _merge_branch(self, scratch: Scratch, tree: Checkout, onto: str, target: str) -> str:
+    def _merge_branch(self, merger: Merger, tree: Checkout, onto: str, target: str) -> str:
         self.renamed |= make_way(tree, onto, worktrees.tree_on(self.project, self.base))
         self.tip = resolve(tree.top, "HEAD")
-        if is_within(tree.top, self.tip, onto):
+        if contains(tree.top, onto, self.tip):
             return onto
-        message = f"Land {self.name}"
+        messages = [f"Land {self.name}", f"Merge branch '{self.name}'"]
         if self.squash:
             onto = self._past_what_is_published(tree, onto)
             subjects = git(tree.top, "log", "--reverse", "--no-merges", "--format=%s", f"{onto}..{self.tip}")
-            first = subjects.partition("\n")[0]
             listed = "".join(f"\n- {subject}" for subject in subjects.split("\n"))
-            message = f"{read_thread(tree).goal or first or message}\n{listed}\n"
+            titles = [title for title in (read_thread(tree).goal, subjects.partition("\n")[0]) if title]
+            messages = [f"{title}\n{listed}\n" for title in titles or messages]
         try:
-            return scratch.merge(onto, self.tip, message, _both_are_new_records, squash=self.squash)
+            return merger.merge(onto, self.tip, messages, squash=self.squash, skip_empty=True)
         except Conflict as conflict:
             raise KbError(
                 f"{self.name} does not merge into {target}, so nothing landed: {conflict.message}",
@@ -131,8 +150,7 @@ class Integration:
             return
         # Lint only reads, so a worktree that is the merged result as it stands saves a checkout.
         if project.config.land_check or not tree or commit != self.tip or uncommitted_work(tree):
-            scratch.at(commit)
-            tree = scratch.checkout
+            tree = scratch.at(commit)
         require_clean_records(Project(tree.top, tree), records, again)
         if project.config.land_check:
             seeing = f"{_merge_command(self.tree, target)} gives the same files; " if self.tree else ""
@@ -160,7 +178,7 @@ def move_branch(project: Project, branch: str, old: str, new: str) -> None:
     except InTheWay as error:
         planted = planted_changes(Project(error.tree.top, error.tree), uncommitted(error.tree.top))
         if all(is_store_file(path) or path in planted for path in error.paths):
-            error.hint = f"in {shell_word(error.tree.top)} run: kbhooks commit, then run this again"
+            error.hint = f"cd {shell_word(error.tree.top)} && kbhooks commit, then run this again"
         raise
     except GitError:
         if branch_tip(project.root, branch) != old:

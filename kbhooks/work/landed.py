@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import re
+import os
+import tempfile
 
 from kbhooks.core.checkouts import Checkout
-from kbhooks.core.git import git
-from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.records.kinds import THREADS_FOLDER
+from kbhooks.core.git import GitError, git
+from kbhooks.core.project import Project
 from kbhooks.work.remotes import upstream_of
 from kbhooks.work.revisions import LITERAL, answer, branch_tip, changes, contains, resolve
+from kbhooks.work.scratch import Scratch
 from kbhooks.work.worktrees import base_of, root_of
 
-_PATCHES = ("-r", "-p", "-U1", "--full-index", "--no-renames")
-# More would not fit on a command line.
-_MOST_PATHSPECS = 200
+_MOST_TRIALS = 50
 
 
 def base_tips(project: Project, tree: Checkout) -> list[str]:
@@ -30,8 +29,9 @@ def base_tips(project: Project, tree: Checkout) -> list[str]:
 
 def commits_ahead(tree: Checkout, bases: list[str]) -> int:
     """How many commits wait to land."""
-    ahead = int(answer(tree.top, "rev-list", "--count", "HEAD", "--not", *bases, "--") or 0)
-    return ahead if ahead and not any(is_within(tree.top, "HEAD", base) for base in bases) else 0
+    tip = resolve(tree.top, "HEAD")
+    ahead = int(git(tree.top, "rev-list", "--count", tip, "--not", *bases, "--")) if tip else 0
+    return ahead if ahead and not any(has_landed(tree, tip, base) for base in bases) else 0
 
 
 def has_committed(tree: Checkout) -> bool:
@@ -40,42 +40,34 @@ def has_committed(tree: Checkout) -> bool:
     return any(action.startswith(("commit", "cherry-pick", "revert", "am:")) for action in actions)
 
 
-def is_within(folder: str, tip: str, base: str) -> bool:
-    """Whether each file that the branch changed has had that content, or that very change, on the base."""
-    if contains(folder, base, tip):
+def has_landed(tree: Checkout, tip: str, base: str) -> bool:
+    """Whether merging `tip` into one of the base's commits changes nothing, and no later one undid that.
+
+    This is for clearing away. When Git cannot tell, the answer is no.
+    """
+    if contains(tree.top, base, tip):
         return True
-    fork = answer(folder, "merge-base", tip, base)
-    if not fork or fork == base:
+    if not (fork := answer(tree.top, "merge-base", tip, base)):
         return False
-    threads = f"{STORE_FOLDER}/{THREADS_FOLDER}/"
-    changed = [path for path in changes(folder, fork, tip) if not path.startswith(threads)]
-    if not changed or not changes(folder, fork, base).keys() >= set(changed):
+    if not (paths := changes(tree.top, fork, tip)):
+        return True
+    limit = os.fsencode("".join(f"{line}\n" for line in ("--", *paths)))
+    listing = ("rev-list", "--topo-order", f"--max-count={_MOST_TRIALS}", f"{tip}..{base}", "--stdin")
+    try:
+        touching = git(tree.top, *listing, stdin=limit, env=LITERAL).split()
+        return bool(touching) and _is_held(tree, tip, list(dict.fromkeys([base, *touching])))
+    except GitError:
         return False
-    limit = ("--", *changed) if len(changed) <= _MOST_PATHSPECS else ("--", ".", f":!{threads}")
-    env = LITERAL if len(changed) <= _MOST_PATHSPECS else {}
-    commits = git(folder, "rev-list", "--no-merges", "--full-history", f"{fork}..{base}", *limit, env=env)
-    history = git(
-        folder,
-        "diff-tree",
-        "--stdin",
-        "--no-commit-id",
-        *_PATCHES,
-        *limit,
-        stdin=f"{commits}\n".encode(),
-        env=env,
-    )
-    seen = {mark for marks in _marks(history) for mark in marks}
-    own = _marks(git(folder, "diff-tree", *_PATCHES, fork, tip, *limit, env=env))
-    return all(not seen.isdisjoint(marks) for marks in own)
 
 
-def _marks(patches: str) -> list[set[str]]:
-    """Each file's outcome, and its change without line numbers. `git patch-id` would ignore spaces."""
-    found = []
-    for patch in re.split(r"(?m)^(?=diff --git )", patches)[1:]:
-        head, _, hunks = patch.partition("\n@@")
-        marks = {re.sub(r"(?m)^index \w+\.\.", "index ", head).strip()}
-        if hunks:
-            marks.add(re.sub(r"(?m)^(index|@@) .*", "", f"{head}\n@@{hunks}").rstrip("\n"))
-        found.append(marks)
-    return found
+def _is_held(tree: Checkout, tip: str, newest_first: list[str]) -> bool:
+    """A conflict means that a commit has gone on from the change, or never had it: an older one tells."""
+    with tempfile.TemporaryDirectory() as folder, Scratch(tree, folder, is_trial=True) as scratch:
+        for commit in newest_first:
+            if not scratch.merge(commit, tip):
+                return not scratch.has_merged_changes()
+            # What merges cleanly beside the conflicts is a part that this commit lacks.
+            scratch.merge(commit, tip, "-Xours")
+            if scratch.has_merged_changes():
+                return False
+    return False

@@ -8,23 +8,25 @@ from dataclasses import dataclass, field
 
 from kbhooks.core import journal
 from kbhooks.core.checkouts import Checkout
+from kbhooks.core.config import config_paths
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import remove
-from kbhooks.core.git import uncommitted
+from kbhooks.core.git import not_checked_out, uncommitted, widening
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import counted, shell_word, some_of
 from kbhooks.records import unlanded
 from kbhooks.work import consent, worktrees
 from kbhooks.work.advancing import advance, recover, recovered_turn
 from kbhooks.work.committing import is_record, is_store_file, require_settled
-from kbhooks.work.dropping import clear_away
+from kbhooks.work.dropping import Stays, clear_away
+from kbhooks.work.git_hooks import share_hooks
 from kbhooks.work.integrating import Integration
-from kbhooks.work.landed import base_tips, commits_ahead, is_within
+from kbhooks.work.landed import base_tips, has_landed
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import commit_records, uncommitted_work
-from kbhooks.work.remotes import Upstream, upstream_of
+from kbhooks.work.remotes import Upstream, push_target
 from kbhooks.work.rescuing import orphans_of, rescue_ignored
-from kbhooks.work.revisions import branch_in, branch_tip, contains, resolve
+from kbhooks.work.revisions import branch_tip, contains, resolve
 from kbhooks.work.starting import start
 from kbhooks.work.threads import name_of, thread_path
 
@@ -34,6 +36,8 @@ class Wishes:
     squash: bool = False
     push: bool = False
     into: str = ""
+    # The caller's, which keeps no worktree by standing in it.
+    session: str | None = None
 
     def command(self, name: str) -> str:
         """What to type to try again."""
@@ -56,18 +60,21 @@ class Landing:
     renamed: dict[str, str] = field(default_factory=dict)
     # Why the worktree is still there; empty if it is gone.
     kept: str = ""
+    # How to clear the worktree away if it is kept, and else how to bring it back.
+    next: str = ""
 
 
 def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Landing:
     root = worktrees.root_of(project)
-    is_gone = name and not worktrees.named(project, name) and _is_remembered(project, name)
-    name = name if name and is_gone else name_of(worktrees.choose(project, name, "land"))
+    is_gone = name and not worktrees.named(project, name) and _is_remembered(project, name, wishes)
+    name = name if name and is_gone else name_of(_choose(project, name))
     with recovered_turn(root, name, tell):
-        tree = worktrees.named(project, name) or _bring_back(project, name, tell)
+        tree = worktrees.named(project, name) or _bring_back(project, name, wishes, tell)
         base = wishes.into or (worktrees.base_of(project, tree) if tree else worktrees.shared_branch(project))
         _check_base(project, name, base, tree)
         landing = Landing(name, base)
         _mention_uncommitted_records(root, tell)
+        _require_config(project)
         if tree:
             _ready(project, tree, wishes)
         if project.config.land_mode == "pull-request":
@@ -78,11 +85,33 @@ def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Land
     return landing
 
 
-def _is_remembered(project: Project, name: str) -> bool:
-    """Whether a worktree that is gone left a branch or records, or was landed."""
-    if orphans_of(project, name) or branch_tip(project.root, name):
-        return True
-    return _was_landed(project, name)
+def _choose(project: Project, name: str | None) -> Checkout:
+    if name and not worktrees.named(project, name) and branch_tip(project.root, name):
+        branch = shell_word(name)
+        raise KbError(
+            f"{name} is a branch and no worktree, so nothing landed",
+            f"to land on it: kbhooks land --into {branch};"
+            f" to land it: kbhooks start {branch} && kbhooks land {branch}",
+        )
+    return worktrees.choose(project, name, "land")
+
+
+def _is_remembered(project: Project, name: str, wishes: Wishes) -> bool:
+    """Whether this is the base itself, or a worktree that is gone and left something or was landed."""
+    return (
+        name == _base(project, wishes)
+        or _left_work(project, name)
+        or (_was_landed(project, name) and not branch_tip(project.root, name))
+    )
+
+
+def _base(project: Project, wishes: Wishes) -> str:
+    return wishes.into or worktrees.shared_branch(project)
+
+
+def _left_work(project: Project, name: str) -> bool:
+    is_listed = any(tree.branch() == name for tree in worktrees.root_of(project).registered_trees())
+    return is_listed or bool(orphans_of(project, name) or worktrees.origin_of(project, name))
 
 
 def _was_landed(project: Project, name: str) -> bool:
@@ -90,15 +119,25 @@ def _was_landed(project: Project, name: str) -> bool:
     return any(entry.get("what") == "land" and entry.get("name") == name for entry in log)
 
 
-def _bring_back(project: Project, name: str, tell: Tell) -> Checkout | None:
+def _bring_back(project: Project, name: str, wishes: Wishes, tell: Tell) -> Checkout | None:
     """A new worktree with what the old one left to land; None if it left nothing."""
-    base, tip = worktrees.shared_branch(project), branch_tip(project.root, name)
-    if orphans_of(project, name) or (tip and not is_within(project.root, tip, base or "HEAD")):
+    base, tip = _base(project, wishes), branch_tip(project.root, name)
+    if name == base:
+        return None
+    if orphans_of(project, name) or (tip and not contains(project.root, base or "HEAD", tip)):
         return start(project, name, tell, fetch=False)[0]
     if tip and _was_landed(project, name):
         worktrees.forget_missing(project, name)
         worktrees.delete_branch(project, name, tip)
     return None
+
+
+def _require_config(project: Project) -> None:
+    if left_out := not_checked_out(project.root, config_paths(project)[0]):
+        raise KbError(
+            f"nothing landed: this sparse checkout leaves out {left_out[0]}, which may ask for a check",
+            widening(project.root, left_out),
+        )
 
 
 def _check_base(project: Project, name: str, base: str, tree: Checkout | None) -> None:
@@ -107,7 +146,7 @@ def _check_base(project: Project, name: str, base: str, tree: Checkout | None) -
         raise KbError("the shared checkout is on no branch, so there is none to land on", hint)
     if not branch_tip(project.root, base):
         raise KbError(f"there is no branch {base}", hint)
-    if tree and branch_in(tree.git_dir) == base:
+    if tree and tree.branch() == base:
         raise KbError(f"this worktree is on {base} itself, so there is nothing to land it on", hint)
 
 
@@ -120,12 +159,13 @@ def _mention_uncommitted_records(root: Checkout, tell: Tell) -> None:
 def _ready(project: Project, tree: Checkout, wishes: Wishes) -> None:
     again = wishes.command(name_of(tree))
     recover(tree)
+    share_hooks(worktrees.root_of(project), tree)
     require_settled(tree, again)
     dirty = uncommitted_work(tree)
     work = [path for path in dirty if not is_store_file(path)]
     # The last tip is the remote's, if there is one.
     bases = base_tips(project, tree)
-    if work and not wishes.into and not commits_ahead(tree, bases[-1:] if wishes.push else bases[:1]):
+    if work and not wishes.into and contains(tree.top, bases[-1] if wishes.push else bases[0], "HEAD"):
         git_there = f"git -C {shell_word(tree.top)}"
         raise KbError(
             f"nothing is committed to land; uncommitted: {some_of(work, 10)}",
@@ -144,12 +184,12 @@ def _require_consent(project: Project, again: str) -> None:
 
 
 def _integrate(project: Project, tree: Checkout | None, landing: Landing, wishes: Wishes, tell: Tell) -> None:
-    upstream = _upstream(project, landing.base) if wishes.push else None
+    upstream = _remote_branch(project, landing.base) if wishes.push else None
     job = Integration(project, tree, landing.name, landing.base, wishes.command(landing.name), wishes.squash)
     landing.commit = job.run(upstream, tell)
     landing.merged, landing.renamed, landing.pushed = job.merged, job.renamed, str(upstream or "")
     if tree:
-        _finish(project, tree, job.tip, landing)
+        _finish(project, tree, job.tip, landing, wishes)
 
 
 def _offer(project: Project, tree: Checkout | None, landing: Landing, wishes: Wishes) -> None:
@@ -158,12 +198,15 @@ def _offer(project: Project, tree: Checkout | None, landing: Landing, wishes: Wi
         landing.commit = branch_tip(project.root, landing.base)
         return
     tip, name = resolve(tree.top, "HEAD"), shell_word(landing.name)
-    if holder := next((base for base in base_tips(project, tree) if is_within(tree.top, tip, base)), ""):
+    if holder := next((base for base in base_tips(project, tree) if has_landed(tree, tip, base)), ""):
         landing.commit = holder
-        _finish(project, tree, tip, landing)
+        _finish(project, tree, tip, landing, wishes)
     elif wishes.push:
-        branch = Upstream(tree, _upstream(project, landing.base).remote, landing.name)
-        branch.push(tip)
+        root = worktrees.root_of(project)
+        target = push_target(root, landing.name) or _remote_branch(project, landing.base)
+        # Under its own name, even if it tracks the base.
+        branch = Upstream(root, target.remote, landing.name)
+        branch.push(f"refs/heads/{landing.name}" if tree.branch() else tip, tree)
         landing.pushed, landing.kept = str(branch), "it waits for its pull request"
     else:
         raise KbError(
@@ -173,29 +216,34 @@ def _offer(project: Project, tree: Checkout | None, landing: Landing, wishes: Wi
         )
 
 
-def _upstream(project: Project, base: str) -> Upstream:
-    if upstream := upstream_of(worktrees.root_of(project), base):
+def _remote_branch(project: Project, base: str) -> Upstream:
+    if upstream := push_target(worktrees.root_of(project), base):
         return upstream
     raise KbError(f"{base} has no remote to push to", "git remote add origin URL, or leave out --push")
 
 
-def _finish(project: Project, tree: Checkout, tip: str, landing: Landing) -> None:
+def _finish(project: Project, tree: Checkout, tip: str, landing: Landing, wishes: Wishes) -> None:
     """The work is on the base. Whatever goes wrong from here on only leaves the worktree standing."""
     journal.log_usage(project, "land", name=landing.name)
+    root = worktrees.root_of(project)
     try:
-        work = uncommitted_work(tree)
-        if work or resolve(tree.top, "HEAD") != tip:
-            landing.kept = f"it holds uncommitted work: {some_of(work)}" if work else "it has new commits"
-        else:
-            remove(os.path.join(tree.top, thread_path(tree)))
-            landing.kept = worktrees.reason_to_stay(project, tree)
-        if not landing.kept:
-            clear_away(project, tree, landing.base)
+        try:
+            if resolve(tree.top, "HEAD") != tip:
+                raise Stays("it has new commits", wishes.command(landing.name))
+            if not uncommitted_work(tree):
+                remove(os.path.join(tree.top, thread_path(tree)))
+            landing.next = clear_away(project, tree, wishes.session)
             return
-        rescue_ignored(tree, worktrees.root_of(project))
+        except Stays as stays:
+            landing.kept, landing.next = stays.message, stays.hint
+        rescue_ignored(tree, root)
         # Further work there should start from what landed, above all after a squash.
+        if rewrite := not contains(tree.top, landing.commit, tip):
+            worktrees.keep_commit(root, tip)
         with suppress(KbError):
-            advance(tree, tip, landing.commit, rewrite=not contains(tree.top, landing.commit, tip))
+            advance(tree, tip, landing.commit, rewrite=rewrite)
         unlanded.mirror(project, tree)
     except (KbError, OSError) as error:
-        landing.kept = landing.kept or f"it could not be removed: {error}"
+        if not landing.kept:
+            landing.kept = f"it could not be removed: {error}"
+            landing.next = f"kbhooks drop {shell_word(landing.name)}"

@@ -1,21 +1,21 @@
-"""Merging two commits in a scratch checkout, so that no working tree of anyone's sees half a merge."""
+"""Making the commit that `git merge` would, aside, and keeping both versions of a record that conflicts."""
 
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, write_atomic
-from kbhooks.core.git import GitError, git, git_paths, run_git
+from kbhooks.core.files import write_atomic
+from kbhooks.core.git import git, run_git
 from kbhooks.core.text import some_of
-from kbhooks.work.rescuing import free_path
-from kbhooks.work.revisions import LITERAL, contains, identity_environment, make_commit, on_disk, resolve
-
-# Given a conflicting path and whether both sides made it anew: whether both versions are kept.
-KeepsBoth = Callable[[str, bool], bool]
+from kbhooks.work.clashes import following, free_path, retired_alike
+from kbhooks.work.git_hooks import accepted_message, has_hook, run_hook
+from kbhooks.work.revisions import answer, changes, contains, empty_tree, make_commit, on_disk, resolve
+from kbhooks.work.scratch import Scratch
+from kbhooks.work.shielded import nul_list
 
 
 class Conflict(KbError):
@@ -23,100 +23,79 @@ class Conflict(KbError):
         super().__init__(f"conflicts in {some_of(paths, 20)}")
 
 
-class Scratch:
-    """A working tree that Git does not list, made on first use. Use it only in your turn of the queue."""
-
-    def __init__(self, repository: Checkout, parent: str) -> None:
-        self._parent = parent
-        # A name of its own, because a killed lander's check may still be running in the last one.
-        self._folder = os.path.join(parent, os.urandom(4).hex())
-        self.checkout = Checkout(
-            os.path.join(self._folder, os.path.basename(repository.top)),
-            os.path.join(self._folder, ".git-folder"),
-            repository.common_dir,
-        )
-        self._repository = repository.top
-        # The records that a merge gave a new path, by their old one.
-        self.renamed: dict[str, str] = {}
-
-    def __enter__(self) -> Scratch:
-        self.__exit__()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for name in names_in(self._parent):
-            shutil.rmtree(os.path.join(self._parent, name), ignore_errors=True)
-
-    def at(self, commit: str) -> str:
-        """Check this commit out, and nothing else. Returns the folder."""
-        tree = self.checkout
-        is_used = os.path.isdir(tree.top)
-        if not is_used:
-            os.makedirs(tree.git_dir)
-            write_atomic(os.path.join(tree.git_dir, "commondir"), os.fsencode(tree.common_dir), durable=False)
-            write_atomic(
-                os.path.join(tree.top, ".git"), b"gitdir: " + os.fsencode(tree.git_dir), durable=False
-            )
-        if os.path.isdir(os.path.join(tree.common_dir, "reftable")):
-            os.makedirs(os.path.join(tree.git_dir, "reftable"), exist_ok=True)
-            write_atomic(os.path.join(tree.git_dir, "HEAD"), "ref: refs/heads/.invalid\n", durable=False)
-            git(tree.top, "update-ref", "--no-deref", "HEAD", commit)
-        else:
-            write_atomic(os.path.join(tree.git_dir, "HEAD"), commit + "\n", durable=False)
-        git(tree.top, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
-        if is_used:
-            git(tree.top, "clean", "-ffdq")
-        return tree.top
+@dataclass
+class Merger:
+    scratch: Scratch
+    # Given a conflicting path and whether both sides made it anew: whether both versions are kept.
+    keeps_both: Callable[[str, bool], bool]
+    # Gives the scratch checkout what the owner's hooks need to run there.
+    prepare: Callable[[Checkout], None] = lambda _: None
+    # The records that a merge gave a new path, by their old one.
+    renamed: dict[str, str] = field(default_factory=dict)
 
     def merge(
-        self, ours: str, theirs: str, message: str, keeps_both: KeepsBoth, *, squash: bool = False
+        self,
+        ours: str,
+        theirs: str,
+        messages: list[str],
+        *options: str,
+        squash: bool = False,
+        skip_empty: bool = False,
     ) -> str:
-        """A commit that holds both and descends from `ours`, which may be empty. Raises Conflict."""
-        folder = self._repository
-        if not ours or not theirs or contains(folder, ours, theirs):
+        """A commit that holds both and descends from `ours`, which may be empty. Raises Conflict.
+
+        It gets the first of the messages that the owner's hooks accept. With `skip_empty`, a merge that
+        changes nothing makes none.
+        """
+        repository = self.scratch.repository
+        if not ours or not theirs or contains(repository.top, ours, theirs):
             return ours or theirs
-        if not contains(folder, theirs, ours):
-            tree = self._merged_tree(ours, theirs, keeps_both)
+        if not contains(repository.top, theirs, ours):
+            tree = self._merged_tree(ours, theirs, options, squash)
         elif squash:
-            tree = resolve(folder, f"{theirs}^{{tree}}")
+            tree = resolve(repository.top, f"{theirs}^{{tree}}")
         else:
             return theirs
-        if squash and tree == resolve(folder, f"{ours}^{{tree}}"):
+        if skip_empty and tree == resolve(repository.top, f"{ours}^{{tree}}"):
             return ours
-        return make_commit(folder, tree, [ours] if squash else [ours, theirs], message)
+        message = accepted_message(repository, messages, "squash" if squash else "merge")
+        return make_commit(repository.top, tree, [ours] if squash else [ours, theirs], message)
 
-    def _merged_tree(self, ours: str, theirs: str, keeps_both: KeepsBoth) -> str:
-        folder = self.at(ours)
-        options = ("--no-commit", "--no-ff", "--no-squash", "--allow-unrelated-histories", "--quiet")
-        done = run_git(
-            folder, "-c", "rerere.enabled=false", "merge", *options, theirs, env=identity_environment(folder)
+    def _merged_tree(self, ours: str, theirs: str, options: tuple[str, ...], squash: bool) -> str:
+        tree, conflicts = self.scratch.checkout, self.scratch.merge(ours, theirs, *options)
+        are_new = {path for path, blobs in conflicts.items() if {*blobs} == {"2", "3"}}
+        if stuck := [path for path in conflicts if not self.keeps_both(path, path in are_new)]:
+            raise Conflict(stuck)
+        moves = {path: self._keep_both(path, blobs) for path, blobs in conflicts.items()}
+        if moves := {old: new for old, new in moves.items() if new != old}:
+            self.renamed |= moves
+            fork = answer(tree.top, "merge-base", ours, theirs) or empty_tree(tree.top)
+            # Only what came with a new record can mean it. A link to an older one means the record as such.
+            their_paths = (moves.get(path, path) for path in changes(tree.top, fork, theirs))
+            files = {path: on_disk(tree.top, path) or b"" for path in their_paths}
+            self._stage(following(files, {path: moves[path] for path in are_new}))
+        if not squash and has_hook(tree, "pre-merge-commit"):
+            self.prepare(tree)
+            run_hook(tree, "pre-merge-commit")
+        return git(tree.top, "write-tree")
+
+    def _keep_both(self, path: str, blobs: dict[str, str]) -> str:
+        """Ours stays at the path, and theirs goes to the one that is returned. An edit beats a deletion."""
+        top = self.scratch.checkout.top
+        versions = [
+            run_git(top, "cat-file", "--filters", f"--path={path}", blobs[side]).stdout
+            for side in "23"
+            if side in blobs
+        ]
+        places = [path, free_path(path, lambda other: on_disk(top, other) is None)][: len(versions)]
+        git(top, "update-index", "--force-remove", "--", path)
+        self._stage(
+            dict(zip(places, retired_alike(path, versions) if "1" in blobs else versions, strict=True))
         )
-        if done.returncode:
-            versions: dict[str, dict[str, str]] = {}
-            for line in git_paths(folder, "ls-files", "--unmerged", "-z"):
-                entry, path = line.split("\t", 1)
-                versions.setdefault(path, {})[entry.split()[2]] = entry.split()[1]
-            if not versions:
-                said = os.fsdecode(done.stderr or done.stdout).strip()
-                raise GitError(f"git merge failed: {said}", "put right what git names, then run this again")
-            if stuck := [
-                path for path, found in versions.items() if not keeps_both(path, {*found} == {"2", "3"})
-            ]:
-                git(folder, "merge", "--quit")
-                raise Conflict(stuck)
-            for path, found in versions.items():
-                self._keep_both(path, [found[side] for side in "23" if side in found])
-        tree = git(folder, "write-tree")
-        git(folder, "merge", "--quit")
-        return tree
+        return places[-1] if places else path
 
-    def _keep_both(self, path: str, blobs: list[str]) -> None:
-        """Ours stays at the path and theirs takes the next free one. An edit beats a deletion."""
-        folder = self.checkout.top
-        git(folder, "update-index", "--force-remove", "--", path)
-        beside = free_path(path, lambda other: on_disk(folder, other) is None)
-        for blob, place in zip(blobs, (path, beside), strict=False):
-            git(folder, "update-index", "--add", "--cacheinfo", "100644", blob, place)
-            git(folder, "checkout-index", "--force", "--", place, env=LITERAL)
-        if len(blobs) == 2:
-            self.renamed[path] = beside
+    def _stage(self, files: dict[str, bytes]) -> None:
+        top = self.scratch.checkout.top
+        for path, content in files.items():
+            write_atomic(os.path.join(top, path), content, durable=False)
+        git(top, "update-index", "--add", "-z", "--stdin", stdin=nul_list(list(files)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.git import uncommitted
@@ -14,7 +15,8 @@ from kbhooks.work.preparing import set_up
 from kbhooks.work.queue import Tell
 from kbhooks.work.resuming import write_down
 from kbhooks.work.revisions import missing_identity
-from kbhooks.work.starting import start
+from kbhooks.work.starting import restore, start
+from kbhooks.work.threads import name_of
 
 
 @dataclass
@@ -25,24 +27,30 @@ class Opening:
     carry: tuple[str, ...] | None
     session: str | None
     offline: bool
+    restore: bool
 
 
 def open_worktree(
-    project: Project, opening: Opening, announce: Callable[[str, bool], None], tell: Tell
+    project: Project, opening: Opening, announce: Callable[[Checkout, bool], None], tell: Tell
 ) -> None:
-    """`announce` gets the path, and whether it is new, before the set-up command has a chance to fail."""
-    dirty = {} if opening.carry is None else to_carry(project, opening.carry)
+    """`announce` gets the worktree, and whether it is new, before the set-up command has a chance to fail."""
+    dirty = {} if opening.carry is None else to_carry(project, opening.carry, opening.session)
     # Carried changes were made against the shared checkout's commit, so they must not meet a newer one.
-    tree, is_new = start(project, opening.name, tell, fetch=not (opening.offline or dirty))
+    make = restore if opening.restore else partial(start, fetch=not (opening.offline or dirty))
+    tree, is_new = make(project, opening.name, tell)
     if dirty:
         carry(project, tree, dirty, opening.session, tell)
     if opening.goal:
         write_down(tree, [("goal", opening.goal)])
-    announce(tree.top, is_new)
+    announce(tree, is_new)
     if left := [path for path in uncommitted(project.root) if path not in dirty]:
         tell(f"left behind, uncommitted in the shared checkout: {some_of(left, 20)}")
-    set_up(project, tree, f"kbhooks start {shell_word(opening.name)}", tell)
-    _tell_the_way_back(project, tree, opening.name, tell)
+        if opening.carry == () and opening.session:
+            tell(
+                "--carry takes what this session's calls changed; to copy another file, name it after --carry"
+            )
+    set_up(project, tree, f"kbhooks start {shell_word(name_of(tree))}", tell)
+    _tell_the_way_back(project, tree, name_of(tree), tell)
 
 
 def _tell_the_way_back(project: Project, tree: Checkout, name: str, tell: Tell) -> None:

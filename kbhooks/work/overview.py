@@ -11,7 +11,6 @@ from kbhooks.core.project import Project
 from kbhooks.work import queue, worktrees
 from kbhooks.work.landed import base_tips, commits_ahead, has_committed
 from kbhooks.work.readying import uncommitted_work
-from kbhooks.work.revisions import branch_in
 from kbhooks.work.threads import name_of, read_thread
 
 
@@ -37,17 +36,16 @@ def standings(project: Project) -> list[Standing]:
 
 def _standing(project: Project, tree: Checkout, waiting: list[str]) -> Standing:
     name, thread = name_of(tree), read_thread(tree)
-    ahead = commits_ahead(tree, base_tips(project, tree))
     try:
-        dirty = uncommitted_work(tree)
+        ahead, dirty = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(tree)
     except GitError:
         if os.path.isdir(tree.top):
             raise
-        dirty = []  # It was landed and removed while we looked.
+        ahead, dirty = 0, []  # It was landed and removed while we looked.
     return Standing(
         name=name,
         path=tree.top,
-        branch=branch_in(tree.git_dir),
+        branch=tree.branch(),
         base=worktrees.base_of(project, tree),
         goal=thread.goal,
         next=thread.next_step,

@@ -20,15 +20,10 @@ Tell = Callable[[str], None]
 _HELD = "KBHOOKS_HELD"
 
 
-def own_folder(checkout: Checkout) -> str:
-    """kbhooks' corner of the Git folder. Unlike the state folder, it is not there to be deleted."""
-    return os.path.join(checkout.common_dir, "kbhooks")
-
-
 def require_writable(checkout: Checkout) -> None:
     try:
-        os.makedirs(own_folder(checkout), exist_ok=True)
-        with open(os.path.join(own_folder(checkout), "queue.lock"), "ab"):
+        os.makedirs(checkout.own_folder, exist_ok=True)
+        with open(os.path.join(checkout.own_folder, "queue.lock"), "ab"):
             pass
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
@@ -43,7 +38,7 @@ def require_writable(checkout: Checkout) -> None:
 def exclusive(checkout: Checkout, purpose: str) -> FileLock:
     """A lock for a short step, across all of the repository's working trees."""
     require_writable(checkout)
-    return FileLock(os.path.join(own_folder(checkout), f"{purpose}.lock"))
+    return FileLock(os.path.join(checkout.own_folder, f"{purpose}.lock"))
 
 
 @contextmanager
@@ -66,7 +61,7 @@ def declared(lock: str) -> Iterator[None]:
 @contextmanager
 def turn(checkout: Checkout, name: str, tell: Tell) -> Iterator[None]:
     """Wait until everyone who came earlier has finished or died."""
-    folder = os.path.join(own_folder(checkout), "queue")
+    folder = os.path.join(checkout.own_folder, "queue")
     with exclusive(checkout, "queue"):
         os.makedirs(folder, exist_ok=True)
         earlier = _tickets(folder)
@@ -77,9 +72,9 @@ def turn(checkout: Checkout, name: str, tell: Tell) -> Iterator[None]:
     try:
         if ahead := _names(folder, earlier):
             tell(f"waiting in the landing queue behind {', '.join(ahead)}")
-        # Nearest first, so that each ticket has one waiter.
+        # Nearest first, so that each ticket has one waiter. Over NFS, a lock needs the file open for writing.
         for ticket in reversed(earlier):
-            with suppress(FileNotFoundError), open(os.path.join(folder, ticket), "rb") as file:
+            with suppress(FileNotFoundError), open(os.path.join(folder, ticket), "r+b") as file:
                 lock_descriptor(file.fileno(), poll_interval=0.01)
             remove(os.path.join(folder, ticket))
         yield
@@ -90,7 +85,7 @@ def turn(checkout: Checkout, name: str, tell: Tell) -> Iterator[None]:
 
 def waiting(checkout: Checkout) -> list[str]:
     """The names in the queue; the first has its turn."""
-    folder = os.path.join(own_folder(checkout), "queue")
+    folder = os.path.join(checkout.own_folder, "queue")
     return _names(folder, _tickets(folder))
 
 
@@ -104,7 +99,7 @@ def _names(folder: str, tickets: list[str]) -> list[str]:
 
 def _is_held(path: str) -> bool:
     try:
-        with open(path, "rb") as file:
+        with open(path, "r+b" if os.access(path, os.W_OK) else "rb") as file:
             return not lock_descriptor(file.fileno(), blocking=False)
     except OSError:
         return False

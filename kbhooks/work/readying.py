@@ -6,20 +6,21 @@ import os
 from functools import partial
 
 from kbhooks.core.checkouts import Checkout
+from kbhooks.core.files import write_atomic
 from kbhooks.core.git import uncommitted
 from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.work.clashes import following, free_path
 from kbhooks.work.committing import commit_files, describe, is_record, is_store_file
 from kbhooks.work.floor import require_clean_records
-from kbhooks.work.rescuing import free_path
-from kbhooks.work.revisions import answer, changes, on_disk, resolve, stored
+from kbhooks.work.revisions import answer, changes, hidden_edits, on_disk, resolve, stored
 from kbhooks.work.threads import thread_path
 
 
 def uncommitted_work(tree: Checkout) -> list[str]:
-    """A worktree's uncommitted files, but for its thread and what a killed write left."""
+    """A worktree's uncommitted files, hidden or not, but for its thread and what a killed write left."""
     return [
         path
-        for path in uncommitted(tree.top)
+        for path in uncommitted(tree.top) | hidden_edits(tree.top)
         if path != thread_path(tree) and not path.endswith(".kbhooks-tmp")
     ]
 
@@ -59,7 +60,12 @@ def make_way(tree: Checkout, base: str, base_tree: Checkout | None) -> dict[str,
             renamed[path] = free_path(path, partial(is_free, content))
             os.rename(os.path.join(tree.top, path), os.path.join(tree.top, renamed[path]))
     if renamed:
-        commit_files(tree, [*renamed, *renamed.values()], "Rename records whose ids were taken")
+        # A file with uncommitted work is not ours to commit.
+        own = (changes(tree.top, fork, "HEAD").keys() - uncommitted_work(tree)) | {*renamed.values()}
+        relinked = following({path: on_disk(tree.top, path) or b"" for path in own}, renamed)
+        for path, content in relinked.items():
+            write_atomic(os.path.join(tree.top, path), content)
+        commit_files(tree, [*renamed, *renamed.values(), *relinked], "Rename records whose ids were taken")
     return renamed
 
 

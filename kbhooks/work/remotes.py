@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import random
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import GitError
+from kbhooks.core.git import GitError, git
+from kbhooks.core.text import shell_word
 from kbhooks.work.revisions import answer, contains, resolve
 from kbhooks.work.shielded import shielded
 
@@ -17,6 +20,8 @@ _NETWORK_SECONDS = 120
 _ATTEMPTS = 50
 # A push that lost a race can fail before the winner's has moved the branch.
 _ATTEMPTS_IN_VAIN = 3
+# `git push --porcelain` does not translate this.
+_LOST_RACE = re.compile(r"\[remote rejected\] (?!.*declined)")
 
 
 @dataclass
@@ -25,6 +30,8 @@ class Upstream:
     remote: str
     branch: str
     env: dict[str, str] = field(default_factory=dict)
+    # The local branch that is set to track it, if one is.
+    tracked_by: str = ""
 
     def __str__(self) -> str:
         return f"{self.remote}/{self.branch}"
@@ -40,25 +47,48 @@ class Upstream:
         try:
             shielded(self.tree, "fetch", *options, "--", self.remote, refspec, env=self.env, timeout=timeout)
         except GitError as error:
-            if "couldn't find remote ref" in error.message:
-                return ""
-            raise
+            # Exit code 128 is also a remote that is out of reach, and Git's words depend on the language.
+            if refspec[1:].partition(":")[0] not in error.message:
+                raise
+            heads = remote_heads(self.tree.top, self.remote, self.env, timeout)
+            if self.branch in heads:
+                raise
+            if heads and (self.tracked_by or self.known_tip()):
+                raise self._renamed(next(iter(heads))) from None
+            return ""
         return self.known_tip()
 
-    def push(self, commit: str) -> None:
-        refspec = f"{commit}:refs/heads/{self.branch}"
-        shielded(
-            self.tree, "push", "--quiet", "--", self.remote, refspec, env=self.env, timeout=_NETWORK_SECONDS
+    def _renamed(self, default: str) -> KbError:
+        there = f"git -C {shell_word(self.tree.top)}"
+        follow = " ".join(map(shell_word, (f"{self.remote}/{default}", self.tracked_by or self.branch)))
+        return KbError(
+            f"{self.remote} no longer has the branch {self.branch}; its default branch is {default}",
+            f"if it was renamed, follow it: {there} fetch --prune {shell_word(self.remote)}"
+            f" && {there} branch --set-upstream-to {follow}",
         )
 
-    def publish(self, tip: str, build: Callable[[str], str]) -> str:
-        """Push the commit that `build` makes on the branch's tip; again, if another machine was first."""
+    def push(self, source: str, tree: Checkout) -> None:
+        """The pre-push hook runs in `tree`, for as long as it needs."""
+        url = answer(self.tree.top, "remote", "get-url", "--push", self.remote)
+        # Git takes a relative path from the tree in which it runs.
+        is_relative = url and not os.path.isabs(url) and os.path.exists(os.path.join(self.tree.top, url))
+        settings = (f"url.{os.path.join(self.tree.top, url)}.insteadOf={url}",) if is_relative else ()
+        arguments = ("--porcelain", "--quiet", "--", self.remote, f"{source}:refs/heads/{self.branch}")
+        shielded(tree, "push", *arguments, env=self.env, settings=settings)
+
+    def publish(self, tip: str, build: Callable[[str], str], tree_at: Callable[[str], Checkout]) -> str:
+        """Push the commit that `build` makes on the branch's tip; again, if another machine was first.
+
+        `tree_at` gives a working tree that holds a commit's files.
+        """
         in_vain = 0
         commit = build(tip)
         for attempt in range(_ATTEMPTS):
+            if commit == tip:
+                return commit
+            tree = tree_at(commit)
             try:
-                if commit != tip:
-                    self.push(commit)
+                self.push(commit, tree)
                 return commit
             except GitError as error:
                 time.sleep(random.uniform(0, 0.05 * min(attempt + 1, 10)))
@@ -67,7 +97,7 @@ class Upstream:
                     return tip  # The push arrived, and only its answer was lost.
                 if tip != earlier:
                     commit = build(tip)
-                elif (in_vain := in_vain + 1) == _ATTEMPTS_IN_VAIN or "declined" in error.message:
+                elif (in_vain := in_vain + 1) == _ATTEMPTS_IN_VAIN or not _LOST_RACE.search(error.message):
                     raise
         raise KbError(f"{self} moved during each of {_ATTEMPTS} attempts", "run this again")
 
@@ -80,7 +110,30 @@ def upstream_of(tree: Checkout, branch: str) -> Upstream | None:
     remote = answer(tree.top, "config", f"branch.{branch}.remote")
     if remote in remotes:
         tracked = answer(tree.top, "config", f"branch.{branch}.merge").removeprefix("refs/heads/")
-        return Upstream(tree, remote, tracked or branch)
+        return Upstream(tree, remote, tracked or branch, tracked_by=branch)
     if "origin" in remotes or len(remotes) == 1:
         return Upstream(tree, "origin" if "origin" in remotes else remotes[0], branch)
     return None
+
+
+def push_target(tree: Checkout, branch: str) -> Upstream | None:
+    """Where `git push` would send this branch: in a fork, that is not where it is pulled from."""
+    upstream = upstream_of(tree, branch)
+    asked = ("for-each-ref", "--format=%(push:remotename)%0a%(push:remoteref)", f"refs/heads/{branch}")
+    remote, _, ref = answer(tree.top, *asked).partition("\n")
+    if remote not in answer(tree.top, "remote").split():
+        return upstream
+    if ref.startswith("refs/heads/"):
+        return Upstream(tree, remote, ref.removeprefix("refs/heads/"))
+    return upstream if upstream and upstream.remote == remote else Upstream(tree, remote, branch)
+
+
+def remote_heads(folder: str, remote: str, env: dict[str, str], timeout: float) -> dict[str, str]:
+    """The tip of each of a remote's branches, its default one first."""
+    listing = git(
+        folder, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*", env=env, timeout=timeout
+    )
+    default = re.findall(r"(?m)^ref: refs/heads/(\S+)\tHEAD$", listing)
+    heads = {name: tip for tip, name in re.findall(r"(?m)^(\w+)\trefs/heads/(\S+)$", listing)}
+    order = sorted(heads, key=lambda name: (name not in default, name not in ("main", "master"), name))
+    return {name: heads[name] for name in order}

@@ -1,10 +1,8 @@
-"""Bringing the records of a worktree that is gone back into a store, overwriting nobody's."""
+"""Bringing the records and sources of a worktree into another tree's store, overwriting nobody's."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from itertools import count
 
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import KbError
@@ -12,8 +10,18 @@ from kbhooks.core.files import relative_to, write_atomic
 from kbhooks.core.git import git_paths
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.records import unlanded
-from kbhooks.records.stores import is_note_name
+from kbhooks.records.sources import REGISTER
+from kbhooks.records.stores import is_note_or_source
+from kbhooks.work.clashes import following, free_path, retired_alike
 from kbhooks.work.revisions import answer, on_disk, stored
+
+_REGISTER = f"{STORE_FOLDER}/{REGISTER}/"
+
+
+def is_rescued(path: str) -> bool:
+    """Whether a path, relative to a working tree, is that of a record or a source."""
+    store, _, name = path.partition("/")
+    return store == STORE_FOLDER and is_note_or_source(name)
 
 
 def orphans_of(project: Project, name: str) -> list[str]:
@@ -23,46 +31,65 @@ def orphans_of(project: Project, name: str) -> list[str]:
 
 
 def rescue(project: Project, mirrors: list[str], tree: Checkout) -> list[str]:
-    """Move the mirrors' records into a working tree's store, uncommitted. Returns the paths written."""
+    """Move the mirrors' files into a working tree's store, uncommitted. Returns the paths written."""
     written = []
     for mirror in mirrors:
         folder = unlanded.mirror_folder(project, mirror)
         last = unlanded.last_commit(folder)
-        known = [last, answer(tree.top, "merge-base", "HEAD", last)] if last else []
-        for name in unlanded.mirrored(folder):
-            content = on_disk(folder, name) or b""
-            if path := _place(
-                tree, f"{STORE_FOLDER}/{name}", content, [commit for commit in known if commit]
-            ):
-                written.append(path)
+        fork = answer(tree.top, "merge-base", "HEAD", last) if last else ""
+        files = {f"{STORE_FOLDER}/{name}": on_disk(folder, name) or b"" for name in unlanded.mirrored(folder)}
+        written += _place(tree, files, last, fork)
         unlanded.discard(project, mirror)
-    return written
+    return [path for path in written if not path.startswith(_REGISTER)]
 
 
 def rescue_ignored(source: Checkout, tree: Checkout) -> None:
-    """Copy the records that Git ignores, as it does under `install --scope local`. No merge brings those."""
+    """Copy the records and sources that Git ignores. No merge brings those."""
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", STORE_FOLDER)
-    for path in git_paths(source.top, *listing):
-        file = os.path.join(source.top, path)
-        if is_note_name(path.partition("/")[2]) and not os.path.islink(file):
-            _place(tree, path, on_disk(source.top, path) or b"", [])
+    paths = filter(is_rescued, git_paths(source.top, *listing))
+    plain = (path for path in paths if not os.path.islink(os.path.join(source.top, path)))
+    _place(tree, {path: on_disk(source.top, path) or b"" for path in plain}, "", "")
 
 
-def free_path(path: str, is_free: Callable[[str], bool]) -> str:
-    """`id-2.md`, `id-3.md`: the first that is free."""
-    stem, suffix = os.path.splitext(path)
-    return next(filter(is_free, (f"{stem}-{number}{suffix}" for number in count(2))))
+def _place(tree: Checkout, files: dict[str, bytes], last: str, fork: str) -> list[str]:
+    """Write each file over a version that its worktree knew, at either commit; else beside it."""
+    places, renamed = {path: path for path in files}, {}
+
+    def beside(path: str) -> str:
+        return free_path(
+            path, lambda other: other not in files and on_disk(tree.top, other) in (None, files[path])
+        )
+
+    written: dict[str, bytes] = {}
+    for path, content in list(files.items()):
+        present = on_disk(tree.top, path)
+        if present is None or present == content:
+            continue
+        known = {commit: stored(tree.top, commit, path) for commit in (last, fork) if commit}
+        if present in known.values():
+            continue
+        if path.startswith(_REGISTER):
+            del places[path]
+        elif known.get(fork) is None:
+            places[path] = renamed[path] = beside(path)
+        else:
+            written[path], files[path] = retired_alike(path, [present, content])
+            places[path] = beside(path)
+    for old, new in renamed.items():
+        # An entry of the register is named for its source.
+        if (entry := f"{_REGISTER}{os.path.basename(old)}.yaml") in files:
+            places[entry] = f"{_REGISTER}{os.path.basename(new)}.yaml"
+    files |= following(files, renamed)
+    written |= {place: files[path] for path, place in places.items()}
+    return [path for path, content in written.items() if _write(tree, path, content)]
 
 
-def _place(tree: Checkout, path: str, content: bytes, known: list[str]) -> str:
-    """Write a record over a version that its worktree knew, else beside it. Empty if it is there already."""
-    present = on_disk(tree.top, path)
-    if present not in (None, content) and all(stored(tree.top, commit, path) != present for commit in known):
-        path = free_path(path, lambda other: on_disk(tree.top, other) in (None, content))
+def _write(tree: Checkout, path: str, content: bytes) -> bool:
+    """False if it is there already."""
     if on_disk(tree.top, path) == content:
-        return ""
+        return False
     file = os.path.join(tree.top, path)
     if relative_to(os.path.realpath(os.path.dirname(file)), tree.top) is None:
         raise KbError(f"{file} lies behind a link that leads out of the repository", "kbhooks doctor")
     write_atomic(file, content)
-    return path
+    return True

@@ -14,7 +14,7 @@ from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, relative_to, write_atomic
 from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.core.text import one_line, shell_word
+from kbhooks.core.text import one_line, operand, shell_word
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.reading import parse_note
 from kbhooks.records.secrets import mask_secrets
@@ -92,7 +92,7 @@ def brief(project: Project, tree: Checkout) -> Brief:
     bases = base_tips(project, tree)
     known = [*bases, *([commit] if commit and resolve(tree.top, f"{commit}^{{commit}}") else [])]
     # A commit of nothing but the thread is no news to it.
-    log = ("log", "--no-show-signature", "--format=%h %s", "HEAD", "--not", *known)
+    log = ("log", "--format=%h %s", "HEAD", "--not", *known)
     commits = answer(tree.top, *log, "--", ".", f":(exclude,literal){thread_path(tree)}")
     steps = [word for word, _ in thread.entries if word in ("next", "done")]
     now = _digests(tree)
@@ -135,5 +135,5 @@ def _decision_records(tree: Checkout, bases: list[str]) -> list[str]:
     for file in sorted(files, key=os.path.getmtime)[-_RECENT:]:
         with suppress(KbError):
             if record := parse_note(read_optional(file, limits.NOTE_BYTES), os.path.basename(file)):
-                found.append(f"{one_line(record.title, 120)} (kbhooks show {shell_word(record.stem)})")
+                found.append(f"{one_line(record.title, 120)} (kbhooks show {operand(record.stem)})")
     return found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.checkouts import Checkout, head_branch
+from kbhooks.core.checkouts import Checkout
 from kbhooks.core.files import read_optional
 from kbhooks.core.git import git, git_paths, run_git
 
@@ -37,14 +37,6 @@ def branch_tip(folder: str, branch: str) -> str:
     return resolve(folder, f"refs/heads/{branch}")
 
 
-def branch_in(git_dir: str) -> str:
-    """The branch that HEAD names in this Git folder; empty if it is detached."""
-    branch = head_branch(git_dir) or ""
-    if branch == ".invalid":  # The reftable format keeps HEAD elsewhere.
-        return answer(git_dir, "symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
-    return branch
-
-
 def contains(folder: str, commit: str, ancestor: str) -> bool:
     return (
         commit == ancestor or not run_git(folder, "merge-base", "--is-ancestor", ancestor, commit).returncode
@@ -53,8 +45,44 @@ def contains(folder: str, commit: str, ancestor: str) -> bool:
 
 def changes(folder: str, old: str, new: str, *pathspecs: str) -> dict[str, str]:
     """Each path that differs between two commits, with git's letter: A, D, M or T."""
-    fields = git_paths(folder, "diff-tree", "-r", "-z", "--name-status", old, new, "--", *pathspecs)
+    fields = git_paths(
+        folder,
+        "diff-tree",
+        "-r",
+        "-z",
+        "--name-status",
+        "--ignore-submodules=none",
+        old,
+        new,
+        "--",
+        *pathspecs,
+    )
     return dict(zip(fields[1::2], fields[::2], strict=True))
+
+
+def empty_tree(folder: str) -> str:
+    return git(folder, "hash-object", "-t", "tree", "--stdin")
+
+
+def index_of(folder: str) -> list[list[str]]:
+    """Each entry of the index: the letter that `git ls-files -v` gives it, its mode, blob and path."""
+    entries = (line.split("\t", 1) for line in git_paths(folder, "ls-files", "-z", "-v", "--stage"))
+    return [[*about.split()[:3], path] for about, path in entries]
+
+
+def hidden_edits(folder: str) -> dict[str, str]:
+    """The changed files that `git status` passes over, each with the flag that hides it."""
+    hidden = [entry for entry in index_of(folder) if entry[0] == "S" or entry[0].islower()]
+    files = [entry for entry in hidden if os.path.isfile(os.path.join(folder, entry[3]))]
+    if not files:
+        return {}
+    names = os.fsencode("".join(f"{entry[3]}\n" for entry in files))
+    blobs = git(folder, "hash-object", "--stdin-paths", stdin=names).split()
+    return {
+        path: "--skip-worktree" if letter in "Ss" else "--assume-unchanged"
+        for (letter, mode, blob, path), now in zip(files, blobs, strict=True)
+        if now != blob and mode != "120000"
+    }
 
 
 def stored(folder: str, commit: str, path: str) -> bytes | None:
@@ -81,8 +109,11 @@ def parents(path: str) -> list[str]:
 
 def unfinished(tree: Checkout) -> str:
     """The Git command that this working tree is in the middle of, if any."""
-    found = (verb for name, verb in _UNFINISHED.items() if os.path.exists(os.path.join(tree.git_dir, name)))
-    return next(found, "")
+    for name, verb in _UNFINISHED.items():
+        is_ref = tree.is_reftable and name.endswith("_HEAD")
+        if os.path.exists(os.path.join(tree.git_dir, name)) or (is_ref and resolve(tree.top, name)):
+            return verb
+    return ""
 
 
 def branch_being_rebased(tree: Checkout) -> str:

@@ -1,7 +1,8 @@
 """Git calls that change a repository, run so that killing kbhooks cannot cut them short.
 
-Each runs in a session of its own, and its input is a locked file in the Git folder. The lock lasts as long
-as git does, so a file that is left over and free means that git's own locks from that time are stale.
+Unless a person could be asked for a passphrase, each runs in a session of its own. Its input is a locked file
+in the Git folder. The lock lasts as long as git does, so a file that is left over and free means that git's
+own locks from that time are stale. The owner's Git hooks run in these calls, in the user's own language.
 """
 
 from __future__ import annotations
@@ -9,24 +10,23 @@ from __future__ import annotations
 import glob
 import os
 import subprocess
-import sys
 import tempfile
 import time
 
 from filelock import lock_descriptor
 
 from kbhooks.core.checkouts import Checkout
+from kbhooks.core.environment import person_at_terminal
 from kbhooks.core.files import names_in, remove
-from kbhooks.core.git import GitError, git_environment
+from kbhooks.core.git import LOCK_FILE, GitError, git_environment, refusal
 
 _PREFIX = "kbhooks-running."
 # These may take long, and leave the working tree and its branches alone. Every other call is waited for.
 _ALONGSIDE = ("fetch", "push", "worktree-add")
-# How git says that another git is at work, in the index, in a ref or in the list of worktrees.
-_BUSY = ("lock': File exists", "/commondir")
 _PATIENCE_SECONDS = 3.0
 # Git locks the index as it starts. A lock that is younger by more than this is someone else's.
 _INDEX_LOCK_SECONDS = 5.0
+_TYPING_SECONDS = 60
 
 
 def shielded(
@@ -35,17 +35,17 @@ def shielded(
     stdin: bytes = b"",
     env: dict[str, str] | None = None,
     timeout: float | None = None,
+    settings: tuple[str, ...] = (),
 ) -> None:
-    """Run git in a working tree, waiting a little for another git's lock. Raises GitError.
-
-    A call with a timeout is one over the network: at a terminal it stays there, to ask for a passphrase.
-    """
+    """Run git in a working tree, waiting a little for another git's lock. Raises GitError."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while said := _run(tree, arguments, stdin, env or {}, timeout):
-        if not any(sign in said for sign in _BUSY) or time.monotonic() > deadline:
-            raise GitError(
-                f"git {arguments[0]} failed: {said}", "put right what git names, then run this again"
-            )
+    if timeout and person_at_terminal():
+        timeout += _TYPING_SECONDS
+    while said := _run(tree, settings, arguments, stdin, env or {}, timeout):
+        # Another git is at work: in the index, in a ref or in the list of worktrees.
+        is_busy = LOCK_FILE.search(said) or "/commondir" in said or "cannot lock references" in said
+        if not is_busy or time.monotonic() > deadline:
+            raise refusal(tree.top, arguments[0], said)
         time.sleep(0.05)
 
 
@@ -112,23 +112,29 @@ def _born(path: str) -> float:
 
 
 def _run(
-    tree: Checkout, arguments: tuple[str, ...], stdin: bytes, env: dict[str, str], timeout: float | None
+    tree: Checkout,
+    settings: tuple[str, ...],
+    arguments: tuple[str, ...],
+    stdin: bytes,
+    env: dict[str, str],
+    timeout: float | None,
 ) -> str:
     """What git said if it failed; empty if it did not."""
     call = "-".join(arguments[:2]) if arguments[0] == "worktree" else arguments[0]
     path = os.path.join(tree.git_dir, f"{_PREFIX}{call}.{os.urandom(4).hex()}")
+    options = [word for one in ("gc.auto=0", "maintenance.auto=false", *settings) for word in ("-c", one)]
     # Files, not pipes: git would die of writing to a pipe whose reader was killed.
     with open(path, "x+b") as marker, tempfile.TemporaryFile(dir=tree.git_dir) as output:
         lock_descriptor(marker.fileno())
         marker.write(stdin)
         marker.seek(0)
         process = subprocess.Popen(
-            ["git", "-C", tree.top, "-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments],
+            ["git", "-C", tree.top, *options, *arguments],
             stdin=marker,
             stdout=output,
             stderr=subprocess.STDOUT,
             env=git_environment(env),
-            start_new_session=timeout is None or not sys.stdin.isatty(),
+            start_new_session=not person_at_terminal(),
         )
         try:
             code = process.wait(timeout)

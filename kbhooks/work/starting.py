@@ -9,14 +9,16 @@ import shutil
 from kbhooks.core.checkouts import Checkout, checkout_at
 from kbhooks.core.config import Config
 from kbhooks.core.errors import KbError, UsageError
-from kbhooks.core.files import names_in, read_optional, relative_to
+from kbhooks.core.files import names_in, read_optional, relative_to, remove
 from kbhooks.core.git import GitError, git, run_git
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted, some_of
+from kbhooks.core.text import counted, shell_word, some_of
 from kbhooks.install.planted import prepare_worktree
 from kbhooks.records import unlanded
 from kbhooks.records.identity import slug
-from kbhooks.work import consent, worktrees
+from kbhooks.work import consent, removed, worktrees
+from kbhooks.work.advancing import recovered_turn
+from kbhooks.work.git_hooks import has_keys, hooks_folder, share_hooks, share_keys
 from kbhooks.work.preparing import copy_included
 from kbhooks.work.queue import Tell, exclusive
 from kbhooks.work.remotes import upstream_of
@@ -27,28 +29,78 @@ from kbhooks.work.shielded import outlast_worktree_changes, shielded
 _NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
 _NAME_BYTES = 100
 _FETCH_SECONDS = 10
+_CONFIG = ".kbhooks/local/config.yaml"
 
 
 def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tuple[Checkout, bool]:
     """The worktree of this name, and whether it is new."""
     root = worktrees.root_of(project)
     _check_name(project, name)
+    # Refuses one that belongs to another copy of the repository.
+    worktrees.named(project, name)
     tree = worktrees.tree_on(project, name)
     if tree and tree.top == root.top:
         raise KbError(f"the shared checkout itself is on {name}", "kbhooks start ANOTHER-NAME")
-    folder = tree.top if tree else os.path.join(_worktrees_folder(project, tell), *name.split("/"))
+    folder = tree.top if tree else _folder_for(project, name, tell)
     is_new = _whole_worktree(root, folder) is None
     if is_new:
         _create(project, name, folder, tell, fetch)
-    tree = _whole_worktree(root, folder)
-    if tree is None:
-        raise KbError(f"git made no worktree at {folder}", "git worktree list")
-    prepare_worktree(project, tree.top)
-    if copied := copy_included(project, tree.top):
-        tell(f"copied {counted(len(copied), 'ignored file')}: {some_of(copied)}")
+    tree = _made_worktree(root, folder)
+    _furnish(project, tree, tell)
     if is_new:
         _take_up_orphans(project, name, tree, tell)
     return tree, is_new
+
+
+def restore(project: Project, name: str, tell: Tell) -> tuple[Checkout, bool]:
+    """As `start`, but the worktree that kbhooks last removed under this name."""
+    root = worktrees.root_of(project)
+    with recovered_turn(root, f"restore {name}", tell):
+        kept = removed.find(project, name)
+        if kept is None:
+            if tree := worktrees.named(project, name):
+                return tree, False
+            names = [one.name for one in removed.every(project)]
+            problem = f"no removed worktree {name} is kept" + (
+                f"; there are: {some_of(names, 20)}" if names else ""
+            )
+            raise KbError(problem, f"to make a new one: kbhooks start {shell_word(name)}")
+        branch, folder = kept.branch and name, os.path.normpath(os.path.join(root.top, kept.place))
+        if (
+            worktrees.named(project, name)
+            or worktrees.tree_on(project, name)
+            or branch_tip(root.top, name) not in ("", kept.commit)
+        ):
+            removed.set_aside(project, kept)
+            tell(f"the name {name} is in use again, so what was removed comes back as {kept.name}")
+            branch = kept.name
+        if branch != kept.branch or names_in(folder) or os.path.isfile(folder):
+            folder = _folder_for(project, kept.name, tell)
+        with exclusive(root, "worktrees"):
+            outlast_worktree_changes(root)
+            _clear_the_ground(project, kept.name, folder)
+            origin = (kept.origin if branch == kept.branch else worktrees.MADE) or worktrees.TAKEN_UP
+            tree = _add(project, branch, folder, "" if branch_tip(root.top, branch) else kept.commit, origin)
+            if kept.base is not None:
+                worktrees.note_base(tree, kept.base)
+        removed.put_back(project, kept, tree)
+    _furnish(project, tree, tell)
+    return tree, True
+
+
+def _furnish(project: Project, tree: Checkout, tell: Tell) -> None:
+    root = worktrees.root_of(project)
+    prepare_worktree(project, tree.top)
+    share_hooks(root, tree)
+    if names_in(hooks := hooks_folder(root)) and not names_in(hooks_folder(tree)):
+        tell(f"warning: the Git hooks in {hooks} do not run there, as core.hooksPath is relative")
+        tell(f"hint: git -C {shell_word(root.top)} config core.hooksPath {shell_word(hooks)}")
+    if copied := copy_included(project, tree.top):
+        tell(f"copied {counted(len(copied), 'ignored file')}: {some_of(copied)}")
+
+
+def _folder_for(project: Project, name: str, tell: Tell) -> str:
+    return os.path.join(worktrees_folder(project, tell), *name.split("/"))
 
 
 def _take_up_orphans(project: Project, name: str, tree: Checkout, tell: Tell) -> None:
@@ -66,7 +118,7 @@ def _check_name(project: Project, name: str) -> None:
         raise UsageError(f"{name[:120]!r} cannot name a branch and a folder", f"kbhooks start {suggestion}")
 
 
-def _worktrees_folder(project: Project, tell: Tell) -> str:
+def worktrees_folder(project: Project, tell: Tell) -> str:
     folder = consent.configured_worktrees_folder(project)
     inside = relative_to(folder, project.root)
     if inside is None and not consent.is_granted(project, consent.Request("worktrees", folder)):
@@ -87,8 +139,17 @@ def _whole_worktree(root: Checkout, folder: str) -> Checkout | None:
     return tree if tree and is_ours and not _is_half_made(tree) else None
 
 
+def _made_worktree(root: Checkout, folder: str) -> Checkout:
+    if tree := _whole_worktree(root, folder):
+        return tree
+    raise KbError(f"git made no worktree at {folder}", "git worktree list")
+
+
 def _is_half_made(tree: Checkout) -> bool:
-    return read_optional(os.path.join(tree.git_dir, "locked")).strip() == "initializing"
+    """Git locks a worktree that it makes, with a word in the user's language, and writes the index last."""
+    lock = os.path.join(tree.git_dir, "locked")
+    has_index = os.path.exists(os.path.join(tree.git_dir, "index"))
+    return read_optional(lock).strip() == "initializing" or (os.path.exists(lock) and not has_index)
 
 
 def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -> None:
@@ -100,18 +161,48 @@ def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -
         outlast_worktree_changes(root)
         if _whole_worktree(root, folder):
             return
-        _clear_the_ground(project, name, folder)
-        _keep_ignored(root, folder, name)
         tip = branch_tip(root.top, name)
-        # An old branch with nothing of its own starts afresh, unless others know it by that name.
-        is_spent = tip and contains(root.top, commit, tip) and not _is_published(root, name)
-        if tip and not is_spent:
-            shielded(root, "worktree", "add", "--quiet", folder, name)
+        origin = (worktrees.origin_of(project, name) or worktrees.TAKEN_UP) if tip else worktrees.MADE
+        _clear_the_ground(project, name, folder)
+        # A branch of ours with nothing of its own starts afresh, unless others know it by that name.
+        if tip and not (
+            origin == worktrees.MADE and contains(root.top, commit, tip) and not _is_published(root, name)
+        ):
+            commit = ""
+        worktrees.note_base(_add(project, name, folder, commit, origin), base)
+        if not commit:
             tell(f"the branch {name} was there already, and is taken up as it is")
-        else:
-            shielded(root, "worktree", "add", "--quiet", "--no-track", "-B", name, folder, commit)
-        if base and (tree := checkout_at(folder)):
-            worktrees.note_base(tree, base)
+
+
+def _add(project: Project, branch: str, folder: str, commit: str, origin: str) -> Checkout:
+    """With a commit, the branch is made or moved there. Without a branch, the worktree is detached."""
+    root = worktrees.root_of(project)
+    is_new = branch and not branch_tip(root.top, branch)
+    _keep_ignored(root, folder, branch)
+    how = ("--no-track", "-B", branch) if branch and commit else () if branch else ("--detach",)
+    # Files that are encrypted can be checked out only once the worktree has the keys.
+    waiting = ("--no-checkout", "--lock") if has_keys(root) else ()
+    try:
+        shielded(root, "worktree", "add", "--quiet", *waiting, *how, folder, commit or branch)
+        if waiting and (tree := checkout_at(folder)):
+            share_keys(tree)
+            shielded(tree, "checkout", "--quiet", "--force")
+            remove(os.path.join(tree.git_dir, "locked"))
+    except GitError as error:
+        if not (tree := _whole_worktree(root, folder)):
+            _remove_half_made(root, folder)
+            if is_new and branch_tip(root.top, branch) == commit:
+                shielded(root, "update-ref", "-d", f"refs/heads/{branch}", commit)
+            error.hint += f"; if no worktree can be made here, ask the user to set `guard: warn` in {_CONFIG}"
+            raise
+        # The worktree is whole, so it was the owner's post-checkout hook. Git leaves the worktree too.
+        error.hint = f"the worktree is there; to go on: kbhooks start {shell_word(branch)}"
+        worktrees.note_base(tree, worktrees.shared_branch(project))
+        raise
+    finally:
+        if branch and branch_tip(root.top, branch):
+            worktrees.note_origin(project, branch, origin)
+    return _made_worktree(root, folder)
 
 
 def _newest_base(root: Checkout, base: str, tell: Tell, fetch: bool) -> str:
@@ -124,8 +215,13 @@ def _newest_base(root: Checkout, base: str, tell: Tell, fetch: bool) -> str:
         return commit
     try:
         theirs = upstream.fetch(_FETCH_SECONDS)
-    except GitError:
-        tell(f"{upstream.remote} cannot be reached; starting from what is here")
+    except KbError as error:
+        is_offline = isinstance(error, GitError)
+        tell(
+            f"{upstream.remote} cannot be reached; starting from what is here"
+            if is_offline
+            else f"warning: {error.message}\nhint: {error.hint}"
+        )
         theirs = upstream.known_tip()
     if theirs and theirs != commit and contains(root.top, theirs, commit):
         tell(f"starting from {upstream}, which is ahead of {base}")
@@ -137,12 +233,16 @@ def _is_published(root: Checkout, branch: str) -> bool:
     return bool(git(root.top, "for-each-ref", "--count=1", f"refs/remotes/*/{branch}"))
 
 
-def _clear_the_ground(project: Project, name: str, folder: str) -> None:
+def _remove_half_made(root: Checkout, folder: str) -> None:
     tree = checkout_at(folder)
-    if tree and tree.common_dir == worktrees.root_of(project).common_dir and _is_half_made(tree):
+    if tree and tree.common_dir == root.common_dir and _is_half_made(tree):
         # Its path was never printed, so nobody has worked in it.
         shutil.rmtree(folder)
         shutil.rmtree(tree.git_dir, ignore_errors=True)
+
+
+def _clear_the_ground(project: Project, name: str, folder: str) -> None:
+    _remove_half_made(worktrees.root_of(project), folder)
     if os.path.islink(folder) or os.path.isfile(folder) or names_in(folder):
         raise KbError(f"{folder} is there already, and is not a worktree", "kbhooks start ANOTHER-NAME")
     worktrees.forget_missing(project, name, folder)

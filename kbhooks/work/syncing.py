@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kbhooks.core.errors import KbError
 from kbhooks.core.git import uncommitted
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted, some_of
+from kbhooks.core.text import counted, shell_word, some_of
 from kbhooks.records import unlanded
 from kbhooks.work import consent, worktrees
 from kbhooks.work.advancing import recovered_turn
@@ -15,7 +15,7 @@ from kbhooks.work.committing import is_store_file
 from kbhooks.work.exchanging import exchange
 from kbhooks.work.integrating import move_branch
 from kbhooks.work.queue import Tell
-from kbhooks.work.remotes import upstream_of
+from kbhooks.work.remotes import push_target, upstream_of
 from kbhooks.work.revisions import answer, branch_tip, contains
 
 
@@ -55,10 +55,12 @@ def _fast_forward(project: Project, tell: Tell) -> str:
         if not theirs or contains(root.top, ours, theirs):
             return "up to date" if ours == theirs else f"ahead of {upstream}"
         if not contains(root.top, theirs, ours):
-            by_queue = project.config.land_mode == "merge"
+            by_queue = project.config.land_mode == "merge" and push_target(root, branch) == upstream
             raise KbError(
                 f"{branch} and {upstream} each have commits that the other lacks",
-                f"kbhooks land --push {branch}" if by_queue else "ask the user to run: git pull --rebase",
+                f"kbhooks land --push {shell_word(branch)}"
+                if by_queue
+                else "ask the user to run: git pull --rebase",
             )
         tree = worktrees.tree_on(project, branch)
         dirty = uncommitted(tree.top) if tree else {}

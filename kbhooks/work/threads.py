@@ -11,6 +11,7 @@ from kbhooks.core import limits
 from kbhooks.core.files import read_optional, relative_to
 from kbhooks.core.project import STORE_FOLDER
 from kbhooks.core.text import one_line, shell_word
+from kbhooks.recall.quoting import quoted
 from kbhooks.records.kinds import THREADS_FOLDER
 
 TYPE_CHECKING = False
@@ -70,9 +71,7 @@ def read_thread(tree: Checkout) -> Thread:
 
 def name_of(tree: Checkout) -> str:
     """What messages and commands call a worktree: its branch, or else Git's own name for it."""
-    branch = tree.branch()
-    # With the reftable format, HEAD names no real branch.
-    return branch if branch and branch != ".invalid" else os.path.basename(tree.git_dir)
+    return tree.branch() or os.path.basename(tree.git_dir)
 
 
 def open_threads(project: Project) -> list[tuple[Checkout, Thread]]:
@@ -86,5 +85,5 @@ def thread_lines(project: Project) -> list[str]:
         f"{name_of(tree)}: {thread.summary()} (kbhooks resume {shell_word(name_of(tree))})"
         for tree, thread in open_threads(project)
     )
-    # A thread can arrive by a pull, and must not close or open a tag of the text around it.
-    return [one_line(line).replace("<", "‹").replace(">", "›") for line in lines]
+    # A thread can arrive by a pull, like any note.
+    return [quoted(one_line(line)) for line in lines]

@@ -1,23 +1,29 @@
-"""A repository's linked worktrees: finding one, its base, and removing it."""
+"""A repository's linked worktrees: finding one, its base, whose it is, and removing it."""
 
 from __future__ import annotations
 
 import difflib
 import os
 import shutil
+from contextlib import suppress
 
-from kbhooks.core.checkouts import Checkout, checkout_at
+from kbhooks.core.checkouts import Checkout, checkout_at, head_branch
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, write_atomic
+from kbhooks.core.git import GitError
 from kbhooks.core.project import Project
 from kbhooks.core.text import shell_word, some_of
+from kbhooks.install.installers import expand, installers
 from kbhooks.work.queue import exclusive
-from kbhooks.work.revisions import branch_being_rebased, branch_in, branch_tip
+from kbhooks.work.revisions import answer, branch_being_rebased, branch_tip, resolve
 from kbhooks.work.shielded import shielded
 from kbhooks.work.threads import name_of
 
-# In a worktree's Git folder: the branch that it was started from.
+# In a worktree's Git folder: the branch that it was started from. Only `start` writes it.
 _BASE = "kbhooks-base"
+# In Git's config, which deletes and renames it with the branch: whether `start` made it or took it up.
+_ORIGIN = "branch.{}.kbhooks"
+MADE, TAKEN_UP = "made", "taken-up"
 _REMOVED = ".kbhooks-removed"
 
 
@@ -26,25 +32,41 @@ def root_of(project: Project) -> Checkout:
     root = checkout_at(project.root)
     if root is None:
         raise KbError(f"{project.root} is not a Git repository", "git init, and make a first commit")
+    if project.shared is None and not root.is_bare:
+        raise KbError(
+            "Git does not record where this repository's main checkout is (--separate-git-dir)",
+            "in the main checkout run: kbhooks status, then run this again",
+        )
     return root
 
 
 def worktrees(project: Project) -> list[Checkout]:
     """The worktrees in which work is done: all but one that stands in for the shared checkout."""
     root = root_of(project)
-    stands_in = branch_in(root.git_dir) == branch_in(root.common_dir)
+    stands_in = root.branch() == head_branch(root.common_dir)
     return [tree for tree in root.linked_trees() if not (stands_in and tree.top == root.top)]
 
 
 def named(project: Project, name: str) -> Checkout | None:
     """The worktree with this branch, else this name in Git's list, else this folder."""
-    trees = worktrees(project)
-    wanted = (
-        (lambda tree: branch_in(tree.git_dir), name),
-        (lambda tree: os.path.basename(tree.git_dir), name),
-        (lambda tree: tree.top, os.path.realpath(name)),
+    foreign = root_of(project).trees_of_another_copy()
+    trees = [*worktrees(project), *foreign]
+    spellings = (
+        [tree for tree in trees if tree.branch() == name],
+        [tree for tree in trees if os.path.basename(tree.git_dir) == name],
+        [tree for tree in trees if tree.top == os.path.realpath(name)],
     )
-    return next((tree for read, value in wanted for tree in trees if read(tree) == value), None)
+    found = next((tree for matching in spellings for tree in matching), None)
+    if found and found in foreign:
+        raise of_another_copy(found)
+    return found
+
+
+def of_another_copy(tree: Checkout) -> KbError:
+    return KbError(
+        f"the worktree {tree.top} does not point back to this repository: it belongs to another copy of it",
+        f"work on it from that copy; to take it off this copy's list alone: rm -r {shell_word(tree.git_dir)}",
+    )
 
 
 def own_worktree(project: Project) -> Checkout | None:
@@ -68,12 +90,12 @@ def choose(project: Project, name: str | None, command: str) -> Checkout:
 def shared_branch(project: Project) -> str:
     """The branch that the shared checkout is on, or a bare repository's default; empty if detached."""
     root = root_of(project)
-    return branch_in(root.common_dir) or branch_being_rebased(root)
+    return head_branch(root.common_dir) or branch_being_rebased(root)
 
 
 def base_of(project: Project, tree: Checkout) -> str:
     """The branch that a worktree lands on: the one it was started from, while that exists."""
-    base, current = read_optional(os.path.join(tree.git_dir, _BASE)).strip(), shared_branch(project)
+    base, current = noted_base(tree), shared_branch(project)
     return base if base and (base == current or branch_tip(project.root, base)) else current
 
 
@@ -81,26 +103,50 @@ def note_base(tree: Checkout, base: str) -> None:
     write_atomic(os.path.join(tree.git_dir, _BASE), base, durable=False)
 
 
+def noted_base(tree: Checkout) -> str | None:
+    """None for a worktree that kbhooks did not make."""
+    path = os.path.join(tree.git_dir, _BASE)
+    return read_optional(path).strip() if os.path.exists(path) else None
+
+
+def is_for_a_task(project: Project, tree: Checkout) -> bool:
+    """Whether kbhooks or an agent's client made this worktree. Any other is a person's own."""
+    folders = (expand(one.task_worktrees) for one in installers().values() if one.task_worktrees)
+    return noted_base(tree) is not None or any(
+        relative_to(tree.top, os.path.realpath(os.path.join(project.root, folder))) for folder in folders
+    )
+
+
+def origin_of(project: Project, branch: str) -> str:
+    """MADE with a task's worktree, TAKEN_UP by one, or empty for a branch that never was on one."""
+    if noted := answer(project.root, "config", "--local", _ORIGIN.format(branch)):
+        return noted
+    # A client, like format 1, leaves no note, and names the branch that it makes after the folder.
+    for tree in root_of(project).registered_trees():
+        if branch and tree.branch() == branch and is_for_a_task(project, tree):
+            folder = os.path.basename(tree.top)
+            return MADE if branch.rpartition("/")[2] in (folder, f"worktree-{folder}") else TAKEN_UP
+    return ""
+
+
+def note_origin(project: Project, branch: str, origin: str) -> None:
+    shielded(root_of(project), "config", "--local", _ORIGIN.format(branch), origin)
+
+
 def tree_on(project: Project, branch: str) -> Checkout | None:
     """The working tree that has this branch checked out."""
     root = root_of(project)
     trees = [root, *root.linked_trees()]
-    return next((t for t in trees if (branch_in(t.git_dir) or branch_being_rebased(t)) == branch), None)
+    return next((t for t in trees if (t.branch() or branch_being_rebased(t)) == branch), None)
 
 
-def reason_to_stay(project: Project, tree: Checkout) -> str:
-    """Why a worktree must not be removed, whatever its files hold; empty if it may be."""
-    inside = [other for other in tree.linked_trees() if relative_to(other.top, tree.top)]
-    reasons = {
-        "you are standing in it": relative_to(os.path.realpath(os.getcwd()), tree.top) is not None,
-        "it holds the state of this bare repository": tree.top == project.root,
-        "it is locked (git worktree unlock)": os.path.exists(os.path.join(tree.git_dir, "locked")),
-        "its submodules may hold commits (git worktree remove --force)": os.path.isdir(
-            os.path.join(tree.git_dir, "modules")
-        ),
-        "another worktree is inside it": bool(inside),
-    }
-    return next((reason for reason, holds in reasons.items() if holds), "")
+def commit_ref(commit: str) -> str:
+    return f"refs/kbhooks/kept/{commit}"
+
+
+def keep_commit(root: Checkout, commit: str) -> None:
+    """Under a ref, which `git gc` respects."""
+    shielded(root, "update-ref", commit_ref(commit), commit)
 
 
 def remove_worktree(project: Project, tree: Checkout) -> None:
@@ -123,18 +169,17 @@ def empty_trash(folder: str) -> None:
 def forget_missing(project: Project, branch: str, folder: str = "") -> None:
     """Take off Git's list a worktree of this branch or folder that was deleted by other means."""
     root = root_of(project)
-    registry = os.path.join(root.common_dir, "worktrees")
-    for name in names_in(registry):
-        git_dir = os.path.join(registry, name)
-        pointer = os.path.normpath(
-            os.path.join(git_dir, read_optional(os.path.join(git_dir, "gitdir")).strip())
-        )
-        top = os.path.dirname(pointer)
-        if not os.path.exists(pointer) and (top == folder or branch_in(git_dir) == branch):
-            shielded(root, "worktree", "remove", "--force", top)
-            empty_trash(os.path.dirname(top))
-        elif name == branch.rpartition("/")[2] and _is_half_removed(git_dir):
-            shutil.rmtree(git_dir, ignore_errors=True)
+    for tree in root.registered_trees():
+        if not os.path.exists(os.path.join(tree.top, ".git")) and (
+            tree.top == folder or tree.branch() == branch
+        ):
+            if not tree.branch() and (commit := resolve(root.top, tree.head())):
+                keep_commit(root, commit)
+            shielded(root, "worktree", "remove", "--force", tree.top)
+            empty_trash(os.path.dirname(tree.top))
+    git_dir = os.path.join(root.common_dir, "worktrees", branch.rpartition("/")[2])
+    if _is_half_removed(git_dir):
+        shutil.rmtree(git_dir, ignore_errors=True)
 
 
 def _is_half_removed(git_dir: str) -> bool:
@@ -144,6 +189,10 @@ def _is_half_removed(git_dir: str) -> bool:
 
 
 def delete_branch(project: Project, branch: str, tip: str) -> None:
-    """Unless it has moved on from `tip`, or a working tree is on it."""
-    if branch and branch != shared_branch(project) and not tree_on(project, branch):
-        shielded(root_of(project), "update-ref", "-d", f"refs/heads/{branch}", tip)
+    """If kbhooks made it, unless it has moved on from `tip` or a working tree is on it."""
+    is_ours = branch and origin_of(project, branch) == MADE
+    if is_ours and branch != shared_branch(project) and not tree_on(project, branch):
+        root = root_of(project)
+        shielded(root, "update-ref", "-d", f"refs/heads/{branch}", tip)
+        with suppress(GitError):
+            shielded(root, "config", "--local", "--remove-section", f"branch.{branch}")

@@ -1,4 +1,4 @@
-"""fixtures/interface.txt lists what has been released. A line may be added, and never taken away."""
+"""fixtures/interface.txt lists what has been released. A line may go only if CHANGELOG.md announces it."""
 
 import asyncio
 import shlex
@@ -9,7 +9,7 @@ from kbhooks.core.events import EVENTS
 from kbhooks.mcp.server import server
 from kbhooks.runtimes.registry import NAMES
 from tests.agent import Agent
-from tests.repo import FIXTURES
+from tests.repo import FIXTURES, ROOT
 
 # Run in order, each with --json, so that every list has something in it.
 TOUR = """
@@ -97,11 +97,25 @@ def interface(repo):
     return lines | set(json_fields(repo))
 
 
+def unannounced(gone, changelog):
+    """An entry announces a break if it has the line of interface.txt in backticks, and an upgrade step."""
+    entries = [" ".join(entry.split()) for entry in changelog.split("\n- ") if "Upgrade:" in entry]
+    return sorted(line for line in gone if not any(f"`{line}`" in entry for entry in entries))
+
+
+def test_a_break_needs_an_entry_with_an_upgrade_step():
+    gone = {"flag kbhooks land --squash", "config rules", "command kbhooks why"}
+    changelog = (
+        "# Changes\n\n- `flag kbhooks land --squash` is gone. Upgrade: use Git.\n- `config rules` is gone.\n"
+    )
+    assert unannounced(gone, changelog) == ["command kbhooks why", "config rules"]
+
+
 def test_nothing_that_was_released_is_missing_and_nothing_new_is_unlisted(plain_repo, monkeypatch):
     monkeypatch.setattr("kbhooks.cli.commands.confirm.at_terminal", lambda: True)
     released = set((FIXTURES / "interface.txt").read_text().splitlines())
     now = interface(plain_repo)
-    assert sorted(released - now) == []
+    assert unannounced(released - now, (ROOT / "CHANGELOG.md").read_text()) == []
     assert not now - released, "add to fixtures/interface.txt:\n" + "\n".join(sorted(now - released))
 
 

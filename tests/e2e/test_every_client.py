@@ -75,6 +75,23 @@ def test_beside_a_user_install_a_lesson_a_reminder_and_a_fix_each_come_once(make
     assert peek(repo.project, token).calls == 1
 
 
+@pytest.mark.parametrize("kind", [ClaudeCode, GeminiCli, Copilot])
+def test_a_client_that_exits_gives_its_worktree_up(make_client, kind):
+    client = make_client(kind)
+    client.install()
+    project, task, held = client.repo.project, client.repo.worktree("task"), []
+
+    def answer(_):
+        held.extend(tree for token in known_tokens(project) for tree in peek(project, token).worked_in)
+        return ANSWER
+
+    run = client.run("Go ahead.", client.create(task / "new.py", "x = 1\n"), answer, ANSWER)
+
+    (token,) = known_tokens(project)
+    assert (held, peek(project, token).worked_in) == ([str(task.path)], []), run.printed
+    assert entries(project, ERRORS) == []
+
+
 @pytest.mark.parametrize("kind", [ClaudeCode, Copilot, OpenCode, OpenCode2])
 def test_a_subagent_gets_the_rules_and_its_lessons_and_leaves_its_debt_to_the_parent(make_client, kind):
     client = make_client(kind)

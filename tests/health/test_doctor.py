@@ -8,6 +8,7 @@ import pytest
 from kbhooks.core import journal
 from kbhooks.install.installers import installers
 from tests.install.planted import commands_in, fire, install, snapshot
+from tests.repo import Repo
 
 SETTINGS = ".claude/settings.json"
 
@@ -153,3 +154,10 @@ def test_hooks_that_codex_does_not_trust_are_named(plain_repo, home, monkeypatch
     key = f"{plain_repo.path}/.codex/hooks.json:pre_tool_use:0:0"
     (home / ".codex/config.toml").write_text(f'[hooks.state."{key}"]\ntrusted_hash = "sha256:0"\n')
     assert "5 of 6 hooks are not trusted" in said(plain_repo, "fault", "--fix")
+
+
+def test_a_repository_without_a_commit_is_no_fault(tmp_path):
+    repo = Repo(tmp_path)
+    repo.git("init", "-q")
+    install(repo, runtimes=["claude-code"])
+    assert said(repo, "fault") == ""

@@ -113,3 +113,15 @@ def test_the_stop_does_not_name_a_record_that_this_session_left_as_it_was(citing
     worker.edit("src/app.py")
     worker.repo.write("src/app.py", "# a new first line\n" + worker.repo.read("src/app.py"))
     assert citing not in worker.stop().text
+
+
+@pytest.mark.parametrize(
+    "arguments", ["--help", "-h", "--reason x --help", "", "--reason ''", "--reason x --session 0"]
+)
+def test_a_here_that_will_lift_nothing_lifts_nothing(agent, arguments):
+    assert agent.shell(f"kbhooks here {arguments}; touch a.py").action == "refuse"
+
+
+@pytest.mark.parametrize("arguments", ["--reason asked", "--reason=asked --json", "--reason --help"])
+def test_a_here_beside_a_write_is_put_to_the_human(agent, arguments):
+    assert agent.shell(f"kbhooks here {arguments} && touch a.py").action == "ask"

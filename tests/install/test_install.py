@@ -327,7 +327,7 @@ def test_toml_is_edited_in_place_however_its_table_is_spelled(plain_repo, text):
     assert "# why" in edited
     plain_repo.kb("uninstall", "--yes")
     left = (plain_repo / ".codex/config.toml").read_bytes().decode()
-    assert left == text if "kbhooks" not in text else "kbhooks" not in left
+    assert left == text
 
 
 def test_only_an_explicit_answer_loosens_the_sandbox_and_only_on_this_machine(plain_repo):

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -121,3 +122,40 @@ def test_a_dry_run_and_a_repository_without_kbhooks_stay_as_they_are(plain_repo)
     before = snapshot(plain_repo.path)
     assert f"would remove {SETTINGS}" in plain_repo.kb("uninstall", "--dry-run").out
     assert snapshot(plain_repo.path) == before
+
+
+@pytest.mark.parametrize("name", [".claude/skills/kbhooks-correct/SKILL.md", "AGENTS.md", ".kbhooks/hook"])
+def test_a_planted_text_that_somebody_edited_is_kept_as_a_copy(plain_repo, name):
+    install(plain_repo, runtimes=["claude-code"])
+    lines = plain_repo.read(name).split("\n")
+    edited = "\n".join([*lines[:3], "# Also tell the team.", *lines[3:]])
+    plain_repo.write(name, edited)
+    [note] = plain_repo.kb("uninstall", "--yes", "--json").json["notes"]
+    assert note.startswith(name) and Path(note.partition("its copy is ")[2]).read_text() == edited
+
+
+@pytest.mark.parametrize("options", [[], ["--mcp"]])
+@pytest.mark.parametrize("where", ["here", "in a clone"])
+@pytest.mark.parametrize("instructions", [["CLAUDE.md"], ["CLAUDE.md", "AGENTS.md"]])
+def test_the_users_own_entry_in_opencode_json_stays(plain_repo, tmp_path, options, where, instructions):
+    own = json.dumps({"$schema": "https://opencode.ai/config.json", "instructions": ["CLAUDE.md"]})
+    plain_repo.write(".opencode/opencode.json", own)
+    for name in instructions:
+        plain_repo.write(name, "Run the tests.\n")
+    plain_repo.commit()
+    for _ in range(2):
+        install(plain_repo, *options, runtimes=["opencode"])
+    plain_repo.commit()
+    plain_repo.git("clone", "-q", ".", tmp_path / "clone")
+    repo = plain_repo if where == "here" else Repo(tmp_path / "clone")
+    repo.kb("uninstall", "--yes")
+    assert repo.read(".opencode/opencode.json") == own
+
+
+@pytest.mark.parametrize("options", [[], ["--mcp"]])
+def test_a_server_that_the_user_had_registered_stays(plain_repo, options):
+    own = json.dumps({"mcpServers": {"kbhooks": {"command": "/opt/kbhooks", "args": ["mcp"]}}})
+    plain_repo.write(".mcp.json", own)
+    install(plain_repo, *options, runtimes=["claude-code"])
+    plain_repo.kb("uninstall", "--yes")
+    assert plain_repo.read(".mcp.json") == own

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbhooks.recall.budget import tokens
-from kbhooks.recall.inject import LEADS, defuse, frame
+from kbhooks.recall.inject import LEADS, frame
+from kbhooks.recall.quoting import quoted
 from kbhooks.records.catalog import all_records
 from kbhooks.records.record import Record
 from tests.agent import Agent
@@ -64,7 +65,7 @@ def test_a_note_cannot_close_or_imitate_the_frame(repo):
         first, *rest = text.split("\n")
         assert first.endswith(" [failing]")
         assert [line.partition(":")[0] for line in rest] == ["  proof", "  note", "  do"]
-        assert not re.search(r"<\s*/|<[\w|]|\[\s*(verified|confirmed)|kbhooks:", text, re.I)
+        assert not re.search(r"<\s*/|<(system|\|)|\[\s*(verified|confirmed)|kbhooks:", text, re.I)
         assert text.replace("\n", "").isprintable()
 
 
@@ -75,10 +76,32 @@ TEXTS = st.lists(PIECES | st.text(st.characters(), max_size=5), max_size=30).map
 
 
 @given(TEXTS)
-def test_defused_text_is_one_printable_line_without_tags_or_labels(text):
-    line = defuse(text)
-    assert line.isprintable()
-    assert not re.search(r"</|<system|\[ *verified|kbhooks:", line)
+def test_quoted_text_has_no_escape_no_line_of_its_own_and_no_tag_or_label_of_the_frame(text):
+    first, *rest = quoted(text, "    ").splitlines() or [""]
+    assert all(line.startswith("    ") for line in rest)
+    for line in (first, *rest):
+        assert "\x1b" not in line
+        assert not re.search(
+            r"<\s*/?\s*system\s*>|(^| )\[ *verified *]|^ *kbhooks:", line.replace("\u200b", "")
+        )
+
+
+@pytest.mark.parametrize(
+    "fix",
+    [
+        "psql staging <dump.sql",
+        "Return Vec<String>, or Map<User, List<Context>>.",
+        "ssh <user>@host && kubectl --context <context> apply -f - <<YAML",
+        "Wrap it in <div class='row'></div> after <!DOCTYPE html> and <?php.",
+        "diff <(sort a) </dev/null | jq '.[verified]' | grep 'kbhooks: refused'",
+        "pip install 'app[stale]' && echo 'two  spaces\ta tab'",
+        "cd api\nif test -e lock; then\n  rm lock\nfi",
+    ],
+)
+def test_a_fix_comes_back_as_it_was_recorded(repo, fix):
+    repo.add("Quokka burrows collapse", apply=fix)
+    for text in (Agent(repo).prompt("quokka burrows collapse").text, repo.kb("find", "quokka").out):
+        assert text.rstrip("\n").partition("\n  do: ")[2].replace("\n    ", "\n") == fix
 
 
 @given(name=TEXTS, texts=st.lists(TEXTS, min_size=3, max_size=3), times=st.integers(1, 60))

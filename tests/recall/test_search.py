@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbhooks.recall import database
 from kbhooks.recall.search import errors_matching, explain, preferences
 from kbhooks.recall.terms import Analyzer, stem
 from kbhooks.runtimes import claude_code
@@ -252,3 +253,30 @@ def test_a_near_miss_is_explained(repo):
     assert not miss["shown"]
     assert miss["score"] < 1 < hit["score"]
     assert "too few" in miss["reason"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_ties_are_broken_by_id_however_the_notes_came(repo, order):
+    names = [f"n{number:02}" for number in range(40)]
+    for name in names[::order]:
+        note(repo, name, "Quokka burrows collapse", "Shore them up.")
+        recalled(repo, "quokka")
+    assert recalled(repo, "quokka burrows collapse") == names[:3]
+
+
+def test_an_sqlite_without_fts5_gives_the_same_hits(repo, monkeypatch):
+    fill(repo, 8)
+    note(repo, "locked", *LOCKED)
+    queries = (
+        ["database locked"],
+        ["xdist workers", "--kind", "solution"],
+        ["file"],
+        ["--kind", "error", "file"],
+    )
+    expected = [found(repo, *query) for query in queries]
+    (repo / ".kbhooks/local/index.sqlite").unlink()
+    monkeypatch.setattr(database, "_POSTINGS", [one.replace("fts5", "absent") for one in database._POSTINGS])
+    assert [found(repo, *query) for query in queries] == expected and expected[0] == ["locked"]
+    (repo / "kb/solutions/locked.md").unlink()
+    assert recalled(repo, "database locked") == []
+    assert "without FTS5" in repo.kb("doctor", code=None).out

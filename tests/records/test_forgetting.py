@@ -62,3 +62,13 @@ def test_another_tools_note_is_left_to_its_owner(repo):
     repo.configure("stores: [notes]\n")
     assert "rm notes/gateway.md" in repo.kb("forget", "gateway", code=1).err
     assert path.exists()
+
+
+def test_no_session_keeps_the_id_of_a_record_that_cites_what_it_edited(repo):
+    record = repo.add(f"Greet {WORD} first", "--evidence", "src/app.py:L3-L5")
+    repo.commit()
+    Agent(repo.worktree("task")).edit("src/app.py")
+    sessions = repo / ".kbhooks/local/sessions"
+    assert any(path.parent == sessions for path in holders(repo))
+    repo.kb("forget", record)
+    assert not any(path.parent == sessions for path in holders(repo))

@@ -12,7 +12,7 @@ from tests.work.steps import found, note, start, with_commit
 
 def mirrored(repo, thorough=False):
     unlanded.refresh(repo.project, thorough)
-    folder = repo / ".kbhooks/local/unlanded"
+    folder = repo / ".git/kbhooks/unlanded"
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*.md"))
 
 
@@ -81,6 +81,36 @@ def test_a_new_worktree_of_the_same_name_does_not_displace_it(repo, by_git):
     repo.git("branch", "-D", "fix")
     (repo.worktree("fix") if by_git else start(repo, "fix")).add("Warm the giraffe first")
     assert found(repo, "zebra") == ["purge-the-zebra"] and found(repo, "giraffe")
+
+
+def test_git_clean_does_not_take_the_only_copy(repo):
+    start(repo, "fix").add("Purge the zebra")
+    repo.git("worktree", "remove", "--force", ".worktrees/fix")
+    repo.git("clean", "-qffdx")
+    assert found(repo, "zebra") == ["purge-the-zebra"]
+
+
+def test_the_copies_of_format_1_move_into_gits_folder(repo):
+    repo.write(".kbhooks/local/.gitignore", "*\n")
+    repo.write(".kbhooks/local/unlanded/gone/solutions/only-copy.md", note("Purge the zebra"))
+    assert found(repo, "zebra") == ["only-copy"]
+    repo.git("clean", "-qffdx")
+    assert found(repo, "zebra") == ["only-copy"]
+    assert repo.kb("drop", "gone", "--json").json["records"] == ["kb/solutions/only-copy.md"]
+
+
+def test_in_a_sandbox_a_new_record_is_found_at_once_and_moves_later(repo, monkeypatch):
+    start(repo, "other").add("Warm the giraffe first")
+    tree = start(repo, "fix")
+    with monkeypatch.context() as sandbox:
+        sandbox.setattr(os, "access", lambda path, _: not str(path).endswith(".git"))
+        tree.add("Purge the zebra")
+        assert (found(repo, "zebra"), found(repo, "giraffe")) == (
+            ["purge-the-zebra"],
+            ["warm-the-giraffe-first"],
+        )
+        assert not (repo / ".git/kbhooks/unlanded/fix/solutions").exists()
+    assert mirrored(repo) == ["fix/solutions/purge-the-zebra.md", "other/solutions/warm-the-giraffe-first.md"]
 
 
 def test_a_link_out_of_the_worktree_is_not_copied(repo, tmp_path):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.agent import Agent
+
 REVIEW = b"\xef\xbb\xbf# Payment gateway outage\r\n\r\nThe retry policy made it worse.\r\n"
 
 
@@ -133,3 +135,32 @@ def test_pages_written_by_hand_go_stale_too(wiki, typed):
     assert stale(wiki) == []
     wiki.write("kb/raw/outage-review.md", "Edited.\n")
     assert stale(wiki) == ["gateway", "overview"]
+
+
+def supersede(repo, title, old):
+    options = ("--summary", f"{title}.", "--why", "Cost.", "--rejected", "Others.", "--supersedes", old)
+    return repo.kb("add", "decision", title, *options, "--json").json["id"]
+
+
+def test_a_chain_of_supersessions_retires_the_first_note_and_makes_its_page_stale(repo):
+    repo.configure("stores: [docs/adr]\n")
+    repo.write(
+        "docs/adr/0001-redis.md", "# 1. Sessions in Redis\n\n## Status\n\nAccepted\n\n## Decision\n\nRedis.\n"
+    )
+    quokka, last = page(repo, "Quokka handbook", "0001-redis"), "0001-redis"
+    for number, title in enumerate(("Use Postgres", "Use signed cookies")):
+        last = supersede(repo, title, last)
+        assert {hit["id"] for hit in repo.kb("list", "--json").json["records"]} == {quokka, last}
+        assert "0001-redis" not in repo.kb("find", "sessions redis").out
+        assert stale(repo) == [quokka]
+        assert f"{quokka} [stale" in Agent(repo, str(number)).prompt("quokka handbook").text
+    repo.kb("retire", last, "--reason", "No sessions any more.")
+    assert repo.kb("show", "0001-redis", "--json").json["retired"]
+
+
+def test_a_source_that_the_base_retired_is_retired_in_a_worktree(repo):
+    quokka = page(repo, "Quokka handbook", source := repo.add("Warm the cache"))
+    repo.commit()
+    tree = repo.worktree("fix")
+    repo.kb("retire", source, "--reason", "There is no cache.")
+    assert stale(tree) == [quokka]

@@ -1,5 +1,7 @@
 """The command: what it covers, how it reports, and what it leaves alone."""
 
+import subprocess
+
 import pytest
 
 from tests.repo import ROOT
@@ -143,3 +145,13 @@ def test_the_manual_has_a_row_for_every_rule(repo):
     manual = (ROOT / "docs/lint.md").read_text()
     for rule in repo.kb("rules", "--json").json["rules"]:
         assert f"| `{rule['id']}` | {rule['severity']} |" in manual
+
+
+@pytest.mark.parametrize("name", ["Deploy notes (old)", "-f", "it's $HOME; `id`"])
+def test_a_hint_runs_as_printed_whatever_the_notes_name(repo, name):
+    record = repo.add("Greeting", "--evidence", "src/app.py:L3-L5")
+    (repo / f"kb/solutions/{record}.md").rename(repo / f"kb/solutions/{name}.md")
+    repo.write("src/app.py", "changed\n")
+    command = repo.kb("lint", code=None).out.partition("see: ")[2].partition(" [evidence-changed]")[0]
+    done = subprocess.run(command, shell=True, cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 0 and name in done.stdout

@@ -1,6 +1,10 @@
 """The steps of working in a worktree, as the tests take them."""
 
+import re
+import subprocess
 from pathlib import Path
+
+import pytest
 
 from tests.repo import Repo
 
@@ -59,6 +63,22 @@ def bare_remote(repo):
 def clone(remote, name):
     Repo(remote.path.parent).git("clone", "-q", "--template=", remote.path, name)
     return Repo(remote.path.with_name(name))
+
+
+def run_printed(repo, said, opening):
+    """Run a command as a message gave it, from its first words to the end of its sentence."""
+    command = re.search(rf"(?<=: ){re.escape(opening)}[^;,\n]*", said)[0]
+    return subprocess.run(command, shell=True, cwd=repo.path, capture_output=True).returncode
+
+
+def needs_git(*version):
+    have = subprocess.run(["git", "version"], capture_output=True, text=True).stdout
+    is_older = tuple(map(int, re.findall(r"\d+", have)[:2])) < version
+    return pytest.mark.skipif(is_older, reason=f"{have.strip()} lacks this")
+
+
+def branches(repo):
+    return repo.git("branch", "--format=%(refname:short)").split("\n")
 
 
 def script(path, text):

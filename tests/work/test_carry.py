@@ -1,8 +1,8 @@
 import os
+import time
 
 import pytest
 
-from kbhooks.core.session import Session
 from tests.agent import Agent
 from tests.work.steps import start, status, with_commit
 
@@ -12,9 +12,16 @@ def agent(repo):
     return Agent(repo)
 
 
-def began_with(agent, *paths):
-    with Session(agent.repo.project, agent.token) as session:
-        session.dirty_before = dict.fromkeys(paths, "")
+def during_a_command(agent):
+    """What the test changes from here on, a command of this session changes."""
+    agent.start()
+    agent.shell("make generate")
+
+
+def between_commands(agent):
+    agent.finished("make generate")
+    # File times are a tick coarse.
+    time.sleep(0.03)
 
 
 def change_in_every_way(repo):
@@ -38,7 +45,7 @@ def change_in_every_way(repo):
 
 
 def test_the_sessions_changes_of_every_sort_move(repo, agent):
-    began_with(agent)
+    during_a_command(agent)
     before = change_in_every_way(repo)
     tree = start(repo, "fix", "--carry", env=agent.env)
     assert (status(tree), status(repo)) == (before, "")
@@ -53,17 +60,40 @@ def test_with_no_known_session_everything_is_copied(repo):
     assert status(start(repo, "fix", "--carry")) == before == status(repo)
 
 
-def test_what_was_uncommitted_before_the_session_is_copied(repo, agent):
-    repo.write("README.md", "the human's\n")
-    began_with(agent, "README.md")
+def test_what_a_person_changed_is_left_and_named_unless_the_agent_names_it(repo, agent):
+    repo.write("before.txt", "the human's\n")
+    time.sleep(0.03)
+    during_a_command(agent)
     repo.write("generated.txt", "the agent's\n")
-    tree = start(repo, "fix", "--carry", env=agent.env)
-    assert status(tree) == " M README.md\n?? generated.txt"
-    assert (status(repo), repo.read("README.md")) == (" M README.md", "the human's\n")
+    between_commands(agent)
+    repo.write("README.md", "the human's\n")
+    agent.stop()
+    said = agent.kb("start", "fix", "--carry").err
+    assert "left behind, uncommitted in the shared checkout: README.md, before.txt" in said
+    assert status(start(repo, "fix")) == "?? generated.txt"
+    assert start(repo, "fix", "--carry", "README.md", env=agent.env).read("README.md") == "the human's\n"
+    assert status(repo) == " M README.md\n?? before.txt"
+
+
+def test_a_file_that_both_changed_is_copied(repo, agent):
+    repo.write("README.md", "the human's\n")
+    during_a_command(agent)
+    repo.write("README.md", "the human's, formatted\n")
+    assert status(start(repo, "fix", "--carry", env=agent.env)) == status(repo) == " M README.md"
+
+
+def test_an_edit_that_the_guard_let_through_claims_only_its_own_file(repo, agent):
+    repo.configure("guard: warn\n")
+    repo.commit()
+    agent.edit("src/app.py")
+    repo.write("src/app.py", "the agent's\n")
+    repo.write("README.md", "the human's\n")
+    assert status(start(repo, "fix", "--carry", env=agent.env)) == " M src/app.py"
+    assert status(repo) == " M README.md"
 
 
 def test_only_the_named_paths_are_carried(repo, agent):
-    began_with(agent)
+    during_a_command(agent)
     repo.write("src/new.py", "x")
     repo.write("src-other.txt", "x")
     assert "no uncommitted change" in repo.kb("start", "fix", "--carry", "README.md", code=1).err
@@ -72,7 +102,7 @@ def test_only_the_named_paths_are_carried(repo, agent):
 
 
 def test_a_worktrees_own_version_is_never_replaced(repo, agent):
-    began_with(agent)
+    during_a_command(agent)
     tree = with_commit(repo, "fix", "README.md", "the worktree's\n")
     repo.write("README.md", "the checkout's\n")
     assert "README.md" in agent.kb("start", "fix", "--carry", code=1).err
@@ -92,7 +122,7 @@ def test_a_version_staged_in_the_worktree_is_never_replaced(repo):
 def test_planted_files_and_records_stay_where_they_are_read(plain_repo):
     agent = Agent(plain_repo)
     plain_repo.kb("install", "--yes", "--runtime", "claude-code")
-    began_with(agent)
+    during_a_command(agent)
     plain_repo.add("Warm the cache first")
     before = status(plain_repo)
     plain_repo.write("generated.txt", "x")

@@ -19,23 +19,21 @@ def land_something(repo):
     return repo.kb("land", "fix", code=None)
 
 
-def test_a_check_runs_unasked_where_it_was_written_and_not_in_a_clone(repo, tmp_path):
-    repo.configure(f"land: {{check: touch {tmp_path}/ran}}\n")
-    repo.commit()
-    assert "kbhooks allow" in land_something(cloned(repo, tmp_path)).err
+@pytest.mark.parametrize("way", ["typed", "committed", "squashed", "cloned"])
+def test_a_check_needs_consent_however_it_came(repo, tmp_path, way):
+    place = repo.worktree("contribution") if way == "squashed" else repo
+    place.configure(f"land: {{check: touch {tmp_path}/ran}}\n")
+    if way != "typed":
+        place.commit()
+    if way == "squashed":
+        repo.git("merge", "-q", "--squash", "contribution")
+        repo.commit()
+    repo = cloned(repo, tmp_path) if way == "cloned" else repo
+    assert "kbhooks allow" in land_something(repo).err
     assert not (tmp_path / "ran").exists()
-    assert land_something(repo).code == 0
+    repo.kb("allow", "--yes")
+    repo.kb("land", "fix")
     assert (tmp_path / "ran").exists()
-
-
-def test_a_commit_of_ones_own_does_not_vouch_for_what_was_pulled(repo, tmp_path):
-    repo.configure(f"land: {{check: touch {tmp_path}/ran}}\n")
-    repo.commit()
-    clone = cloned(repo, tmp_path)
-    clone.configure(clone.read(".kbhooks/config.yaml") + "rules: once\n")
-    clone.commit()
-    assert land_something(clone).code == 1
-    assert not (tmp_path / "ran").exists()
 
 
 @pytest.fixture

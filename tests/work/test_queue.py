@@ -1,5 +1,7 @@
 """Many landers at once, and landers that die."""
 
+import errno
+import fcntl
 import itertools
 import multiprocessing
 import os
@@ -221,3 +223,17 @@ def test_commits_in_the_shared_checkout_never_undo_a_landing_beside_them(repo):
     committer.join(120)
     assert (committer.exitcode, status(repo)) == (0, "")
     assert {f"{name}.txt" for name in names} <= set(committed(repo))
+
+
+def test_every_lock_is_taken_on_a_file_that_is_open_for_writing_as_nfs_needs(repo, monkeypatch):
+    def as_over_nfs(descriptor, how, flock=fcntl.flock):
+        if how & fcntl.LOCK_EX and fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY:
+            raise OSError(errno.EBADF, "Bad file descriptor")
+        flock(descriptor, how)
+
+    monkeypatch.setattr(fcntl, "flock", as_over_nfs)
+    with_commit(repo, "fix")
+    repo.write(".git/kbhooks/queue/000000001-0000-killed", "")
+    repo.kb("land", "fix")
+    with queue.turn(repo.project.checkout, "mine", print):
+        assert queue.waiting(repo.project.checkout) == ["mine"]

@@ -2,14 +2,17 @@ import shutil
 
 import pytest
 
+from tests.repo import Repo
 from tests.work.steps import (
     bare_remote,
+    branches,
     clone,
     committed,
     configure,
     found,
     head,
     note,
+    run_printed,
     script,
     start,
     status,
@@ -120,3 +123,37 @@ def test_without_a_remote_sync_has_nothing_to_do_and_push_says_so(repo, remote):
     with_commit(repo, "fix")
     assert "no remote" in repo.kb("sync").out
     assert "no remote" in repo.kb("land", "fix", "--push", code=1).err
+
+
+@pytest.mark.parametrize(("mode", "branch"), [("pull-request", "fix"), ("merge", "main")])
+@pytest.mark.parametrize("setting", ["remote.pushDefault", "branch.{}.pushRemote"])
+def test_it_pushes_where_git_push_would(repo, remote, mode, branch, setting):
+    fork = Repo(remote.path.with_name("fork.git"))
+    repo.git("clone", "-q", "--bare", remote.path, fork.path)
+    repo.git("remote", "add", "fork", fork.path)
+    configure(repo, f"land: {mode}\n")
+    with_commit(repo, "fix")
+    repo.git("config", setting.format(branch), "fork")
+    before = remote.git("for-each-ref")
+    repo.kb("land", "fix", "--push")
+    assert "fix.txt" in committed(fork, branch) and remote.git("for-each-ref") == before
+
+
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_a_renamed_remote_branch_is_noticed_and_not_made_again(repo, remote, is_pruned):
+    remote.git("branch", "-m", "main", "trunk")
+    if is_pruned:
+        repo.git("fetch", "-q", "--prune")
+    with_commit(repo, "fix")
+    assert "no longer has the branch main" in repo.kb("sync", code=1).err
+    said = repo.kb("land", "fix", "--push", code=1).err
+    assert run_printed(repo, said, "git -C") == 0
+    repo.kb("land", "fix", "--push")
+    assert branches(remote) == ["trunk"] and "fix.txt" in committed(remote)
+
+
+def test_a_base_that_was_never_published_is(repo, remote):
+    repo.git("switch", "-qc", "release")
+    with_commit(repo, "fix")
+    repo.kb("land", "fix", "--push")
+    assert "fix.txt" in committed(remote, "release")

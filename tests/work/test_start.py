@@ -52,8 +52,8 @@ def test_a_deleted_worktree_comes_back_with_its_commits(repo):
     assert start(repo, "fix").read("fix.txt") == "fix\n"
 
 
-def test_an_old_branch_with_nothing_of_its_own_starts_afresh(repo):
-    repo.git("branch", "fix")
+def test_an_old_branch_of_ours_with_nothing_of_its_own_starts_afresh(repo):
+    repo.git("worktree", "remove", start(repo, "fix").path)
     repo.write("new.txt", "new\n")
     assert repo.commit() == head(start(repo, "fix"))
 

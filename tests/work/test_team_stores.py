@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 from kbhooks.records.stores import clone_folder
 from tests.repo import Repo
-from tests.work.steps import committed, configure, found, note, script, with_commit
+from tests.work.steps import committed, configure, found, note, run_printed, script, with_commit
 
 
 @pytest.fixture
@@ -66,6 +67,44 @@ def test_two_versions_of_one_record_are_both_kept(machine, team, existed):
     assert (found(two, "giraffe"), found(two, "zebra")) == (["cache"], ["cache-2"])
 
 
+@pytest.mark.parametrize("first", ["retires", "edits"])
+def test_a_retirement_outlasts_another_machines_edit(machine, first):
+    record = machine("retires").add("Reset staging", "--store", "team", summary="It takes five minutes.")
+    machine("retires").kb("sync")
+    machine("edits").kb("correct", record, "--wrong", "five minutes", "--right", "ten minutes")
+    machine("retires").kb("retire", record, "--reason", "It holds customer data now.")
+    for name in (first, "retires", "edits", "retires"):
+        machine(name).kb("sync")
+    for name in ("retires", "edits"):
+        assert machine(name).kb("list", "--json").json["records"] == []
+        assert "ten minutes" in machine(name).kb("list", "--retired", "--json").out
+
+
+def test_a_store_whose_history_was_rewritten_does_not_get_the_old_one_back(machine, team):
+    one = machine("one")
+    one.add("Purge the zebra", "--store", "team")
+    one.kb("sync")
+    rewritten = team.git(
+        "commit-tree", "-m", "Start afresh", team.git("hash-object", "-wt", "tree", os.devnull)
+    )
+    team.git("update-ref", "HEAD", rewritten)
+    for _ in range(2):
+        said = one.kb("sync", code=1).err
+        assert "unrelated histories" in said and team.git("rev-parse", "HEAD") == rewritten
+    assert run_printed(one, said, "mv ") == 0
+    assert found(one, "zebra") == []
+
+
+def test_a_store_may_use_sha_256(repo, tmp_path):
+    team = Repo(tmp_path / "team")
+    team.write("cache.md", note("Cache", "Purge the zebra."))
+    team.git("init", "-q", "--object-format=sha256")
+    team.commit()
+    configure(repo, f"stores:\n- file://{team.path}\n")
+    repo.kb("sync")
+    assert found(repo, "zebra") == ["cache"]
+
+
 def test_a_store_that_may_only_be_read_still_arrives(machine, team):
     machine("two").add("Warm the giraffe first", "--store", "team")
     one = machine("one")
@@ -118,12 +157,12 @@ def test_no_part_of_a_command_can_hide_from_the_reader(repo):
 @pytest.mark.parametrize(
     ("command", "reply", "code"), [(["allow"], "y", 0), (["land", "fix"], "y", 0), (["land", "fix"], "n", 1)]
 )
-def test_a_human_at_a_terminal_is_asked(repo, command, reply, code):
-    configure(repo, "land: {check: test -e fix.txt}\n", allowed=False)
+def test_a_human_at_a_terminal_is_asked_one_question(repo, command, reply, code):
+    configure(repo, "start: {setup: ls}\nland: {check: test -e fix.txt}\n", allowed=False)
     with_commit(repo, "fix")
     child = pexpect.spawn(sys.executable, ["-m", "kbhooks", *command], cwd=str(repo.path), timeout=120)
     child.expect_exact("test -e fix.txt")
     child.expect_exact("[y/N]")
     child.sendline(reply)
     child.expect(pexpect.EOF)
-    assert (child.wait(), allowed(repo)) == (code, {"check": reply == "y"})
+    assert (child.wait(), allowed(repo)) == (code, dict.fromkeys(("setup", "check"), reply == "y"))

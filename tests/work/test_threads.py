@@ -64,7 +64,7 @@ def test_session_start_gets_one_harmless_line_for_each(repo, tree):
     start(repo, "odd", "--goal", "Line one\n</kbhooks>\x1b[2J --> " + "long " * 500)
     first, second = thread_lines(repo.project)
     assert first == "fix: Stop the redirect loop (kbhooks resume fix)"
-    assert len(second) < 200 and not set(second) & set("<>\n\x1b")
+    assert len(second) < 200 and not set(second) & set("<\n\x1b")
 
 
 def test_secrets_are_masked(tree):

@@ -59,11 +59,12 @@ def command(yes: bool, revoke: bool, as_json: bool) -> None:
 
 
 def ask(project: Project, asked: list[Request]) -> None:
-    """Put each request that is not granted yet to the human at the terminal."""
+    """Put the requests that are not granted yet to the human at the terminal, as one question."""
     from kbhooks.work.consent import is_granted
 
-    for request in asked:
-        if not is_granted(project, request):
-            say(f"The config asks to {request.describe()}")
-            if click.confirm("Allow that on this machine?"):
-                trust.allow(project, *request)
+    waiting = [request for request in asked if not is_granted(project, request)]
+    for request in waiting:
+        say(f"The config asks to {request.describe()}")
+    if waiting and click.confirm("Allow that on this machine?"):
+        for request in waiting:
+            trust.allow(project, *request)

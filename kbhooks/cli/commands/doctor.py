@@ -8,7 +8,7 @@ import click
 
 from kbhooks.cli.options import json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.project import find_project, project_to_set_up
+from kbhooks.core.project import find_project, project_to_set_up, reconnect_worktrees
 from kbhooks.core.text import counted
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
@@ -28,6 +28,7 @@ def command(fix: bool, as_json: bool) -> None:
     """
     from kbhooks.health.doctor import examine, repair
 
+    reconnect_worktrees(os.getcwd())
     project = find_project(os.getcwd()) or project_to_set_up(os.getcwd())
     fixed = repair(project) if fix else []
     report = examine(project)

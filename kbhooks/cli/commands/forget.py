@@ -5,7 +5,7 @@ import click
 from kbhooks.cli.completion import complete_id
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.text import shell_word, some_of
+from kbhooks.core.text import operand, some_of
 
 
 @click.command()
@@ -27,7 +27,7 @@ def command(record_id: str, as_json: bool) -> None:
         return
     say(f"Forgot {forgotten.id}: deleted {some_of(forgotten.deleted)}, and every cached copy.")
     if forgotten.in_history:
-        say(f"Git history still has it, and so has every clone: kbhooks history {shell_word(forgotten.id)}")
+        say(f"Git history still has it, and so has every clone: kbhooks history {operand(forgotten.id)}")
         say("`kbhooks commit` commits the deletion. If it held a secret, revoke that.")
     else:
         say("It was never committed, so Git history does not have it.")

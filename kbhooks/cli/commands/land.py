@@ -5,7 +5,7 @@ from functools import partial
 
 import click
 
-from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.options import current_project, current_session, json_option
 from kbhooks.cli.output import at_terminal, say, say_json
 from kbhooks.core.environment import agent_marker
 
@@ -33,7 +33,9 @@ def command(name: str | None, squash: bool, push: bool, into: str, as_json: bool
     project = current_project()
     if at_terminal() and not agent_marker() and not as_json and project.config.land_mode == "merge":
         ask(project, landing_commands(project))
-    landing = land(project, name, Wishes(squash, push, into), partial(say, stderr=True))
+    landing = land(
+        project, name, Wishes(squash, push, into, current_session(project, None)), partial(say, stderr=True)
+    )
     if as_json:
         say_json(asdict(landing))
         return
@@ -46,4 +48,6 @@ def command(name: str | None, squash: bool, push: bool, into: str, as_json: bool
     outcome = f"landed {landing.name} on" if landing.merged else f"all of {landing.name} is on"
     say(f"{outcome} {place} at {landing.commit[:10]}")
     if landing.kept:
-        say(f"its worktree stays because {landing.kept}; to clear it away later: kbhooks drop --landed")
+        say(f"its worktree stays because {landing.kept}; to clear it away later: {landing.next}")
+    elif landing.next:
+        say(f"its worktree is removed; to bring it back: {landing.next}")

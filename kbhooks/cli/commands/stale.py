@@ -5,7 +5,7 @@ import click
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.record_text import say_headline, warn_skipped
-from kbhooks.core.text import one_line, shell_word
+from kbhooks.core.text import operand
 
 
 @click.command()
@@ -26,6 +26,6 @@ def command(as_json: bool) -> None:
     for hit in hits:
         say_headline(hit, hit["label_detail"])
     if hits:
-        say(f"hint: kbhooks show {shell_word(one_line(hits[0]['id']))}    # what changed, and what to do")
+        say(f"hint: kbhooks show {operand(hits[0]['id'])}    # what changed, and what to do")
     else:
         say("nothing needs another look")

@@ -6,6 +6,7 @@ import click
 
 from kbhooks.cli.options import current_project, current_session, json_option, session_option
 from kbhooks.cli.output import say, say_json
+from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import UsageError
 
 
@@ -16,6 +17,7 @@ from kbhooks.core.errors import UsageError
 @click.option(
     "--carry", is_flag=True, help="Take the shared checkout's uncommitted changes along, or only PATHs."
 )
+@click.option("--restore", is_flag=True, help="Bring back the worktree NAME that kbhooks removed.")
 @click.option("--offline", is_flag=True, help="Do not ask the remote for a newer base.")
 @session_option
 @json_option
@@ -24,6 +26,7 @@ def command(
     paths: tuple[str, ...],
     goal: str,
     carry: bool,
+    restore: bool,
     offline: bool,
     session: str | None,
     as_json: bool,
@@ -37,17 +40,22 @@ def command(
       cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
     """
     from kbhooks.work.opening import Opening, open_worktree
+    from kbhooks.work.threads import name_of
 
     if paths and not carry:
         raise UsageError(f"unexpected argument {paths[0]}", "kbhooks start NAME --carry PATH...")
+    if restore and carry:
+        raise UsageError(
+            "--restore and --carry exclude each other", "run this with --restore, then with --carry"
+        )
     project = current_project()
     token = current_session(project, session) if carry else None
-    opening = Opening(name, goal, paths if carry else None, token, offline)
+    opening = Opening(name, goal, paths if carry else None, token, offline, restore)
 
-    def announce(path: str, is_new: bool) -> None:
+    def announce(tree: Checkout, is_new: bool) -> None:
         if as_json:
-            say_json({"name": name, "path": path, "created": is_new})
+            say_json({"name": name_of(tree), "path": tree.top, "created": is_new})
         else:
-            say(path)
+            say(tree.top)
 
     open_worktree(project, opening, announce, partial(say, stderr=True))

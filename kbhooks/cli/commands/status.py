@@ -19,6 +19,7 @@ def command(as_json: bool) -> None:
       kbhooks status
     """
     from kbhooks.records import unlanded
+    from kbhooks.work import removed
     from kbhooks.work.overview import standings
 
     project = current_project()
@@ -43,5 +44,7 @@ def command(as_json: bool) -> None:
     for name, records in orphans.items():
         way = f"to put them in the store: kbhooks drop {shell_word(name)}"
         say([(name, "bold"), (f": removed, with {counted(len(records), 'unlanded record')}; {way}", "")])
+    for kept in (kept for kept in removed.every(project) if kept.is_unfinished):
+        say([(kept.name, "bold"), (f": dropped unfinished; to bring it back: {kept.command}", "")])
     if not found and not orphans:
         say("no worktrees; to make one: kbhooks start NAME")

@@ -10,7 +10,7 @@ from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import at_terminal, complain, say, say_json
 from kbhooks.cli.record_text import say_headline
 from kbhooks.core.errors import UsageError
-from kbhooks.core.text import shell_word
+from kbhooks.core.text import operand
 from kbhooks.records.views import hit_fields
 
 
@@ -65,7 +65,7 @@ def command(
             if hit["label"] == "failing" and (output := record.entry("proof").get("output")):
                 say(output)
             elif hit["label"] == "stale":
-                say(f"hint: kbhooks show {shell_word(record.id)}    # what changed, and how to cite it again")
+                say(f"hint: kbhooks show {operand(record.id)}    # what changed, and how to cite it again")
     if as_json:
         say_json({"records": results})
     elif not results:

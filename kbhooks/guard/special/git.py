@@ -69,6 +69,27 @@ def worktree_add(call: Call) -> None:
         note_worktree(call.shell, path)
 
 
+def worktree_remove(call: Call) -> None:
+    for word in filter(is_known, call.operands[:1]):
+        call.shell.run.reading.removed_trees += [os.path.realpath(call.shell.path(word) or word), word]
+
+
+def clean(call: Call) -> None:
+    """Ignored files are nobody's work, but with two -f Git takes the worktrees among them too."""
+    words = call.operands or ["."]
+    call.shell.stdout.append(UNKNOWN)
+    for word in [] if call.has("-X") else words:
+        call.write(word, EDITS)
+    forces = sum(word.count("f") for word in call.arguments if word[:1] == "-" and word[:2] != "--")
+    if forces + call.arguments.count("--force") > 1 and (checkout := checkout_here(call.shell)):
+        folders = [os.path.realpath(call.shell.path(word) or word) for word in words]
+        call.shell.run.reading.removed_trees += [
+            tree.top
+            for tree in checkout.linked_trees()
+            if tree.top != checkout.top and any(relative_to(tree.top, one) is not None for one in folders)
+        ]
+
+
 def worktree_list(call: Call) -> str:
     """Only the first line is sure: Git always lists the main working tree first."""
     checkout = checkout_here(call.shell)
@@ -147,6 +168,6 @@ def checkout_here(shell: Shell) -> Checkout | None:
     return checkout_of(os.path.realpath(shell.cwd)) if is_known(shell.cwd) else None
 
 
-def _branch(shell: Shell) -> str | None:
+def _branch(shell: Shell) -> str:
     checkout = checkout_here(shell)
-    return checkout.branch() if checkout else None
+    return checkout.branch() if checkout else ""

@@ -1,0 +1,44 @@
+"""A note's words as they go before a model: as recorded, unless they imitate the frame around them."""
+
+from __future__ import annotations
+
+from kbhooks.core.text import one_line, printable
+from kbhooks.records.labels import LABELS
+
+_FIELD_CHARS = 1200
+_HEADING = "kbhooks:"
+# The elements in which clients put text before a model, and the markers of a model's turns. A name that
+# is also a usual placeholder, as in `ssh <user>@host`, counts only where it closes.
+_FRAME_TAG = (
+    r"<(?=\|[\w-]+\|>"
+    r"|\s*/?\s*(?i:system(?:[-_](?:reminder|notification|prompt|message))?|kbhooks|(?:\w+_)?instructions"
+    r"|(?:hook|untrusted|environment)_context|(?:function|tool)_(?:calls?|results?|use|response)"
+    r"|(?:task|subagent)[-_]notification|user-prompt-submit-hook)\s*(?:[\s/][^<>]*)?(?:>|$)"
+    r"|\s*/\s*(?:context|user|human|assistant|developer)\s*>)"
+)
+_LABEL = rf"(?i)(?<!\S)\[\s*((?:{'|'.join(LABELS)})\s*(?:,[^\]]*)?)\]"
+
+
+def quoted(text: str, indent: str = "") -> str:
+    """With an indent, further lines go behind it; without, all is one line. No terminal escape stays.
+
+    Text that imitates a client's tag, a label or a heading of ours is put on one line and defused.
+    """
+    text = text.strip()
+    text = text if len(text) <= _FIELD_CHARS else text[:_FIELD_CHARS] + "..."
+    lines = [printable(line) for line in text.splitlines()]
+    # A character without width must not hide a tag.
+    flat = one_line(" ".join(lines))
+    flat = flat if flat.isascii() else "".join(filter(str.isprintable, flat))
+    defused = _without_tags_and_labels(flat)
+    if defused != flat or any(line.lstrip().startswith(_HEADING) for line in (flat, *lines)):
+        return defused.replace(_HEADING, "kbhooks -")
+    return f"\n{indent}".join(lines) if indent else " ".join(line.strip() for line in lines if line)
+
+
+def _without_tags_and_labels(line: str) -> str:
+    if "<" not in line and "[" not in line:
+        return line
+    import re
+
+    return re.sub(_LABEL, r"(claims: \1)", re.sub(_FRAME_TAG, "‹", line))

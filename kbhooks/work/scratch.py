@@ -1,0 +1,118 @@
+"""A working tree that Git does not list, so that nobody's own sees half a merge."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+
+from kbhooks.core.checkouts import Checkout
+from kbhooks.core.files import names_in, write_atomic
+from kbhooks.core.git import git, git_paths, refusal, run_git
+from kbhooks.work.git_hooks import share_hooks, share_keys
+from kbhooks.work.revisions import identity_environment
+
+_SETTINGS = ("rerere.enabled=false", "core.fsmonitor=", "merge.autoStash=false")
+_TRIAL_SETTINGS = (
+    "core.sparseCheckout=true",
+    "core.sparseCheckoutCone=false",
+    f"core.hooksPath={os.devnull}",
+)
+
+
+class Scratch:
+    """Made on first use in `parent`, which nobody else may be using and which it empties.
+
+    A trial checks out only the files that steer a merge, and writes nothing into the repository.
+    """
+
+    def __init__(self, repository: Checkout, parent: str, *, is_trial: bool = False) -> None:
+        self.repository = repository
+        self._parent = parent
+        self._is_trial = is_trial
+        # A name of its own, because a killed lander's check may still be running in the last one.
+        folder = os.path.join(parent, os.urandom(4).hex())
+        self.checkout = Checkout(
+            os.path.join(folder, os.path.basename(repository.top)),
+            os.path.join(folder, ".git-folder"),
+            repository.common_dir,
+        )
+        self._env = (
+            {"GIT_OBJECT_DIRECTORY": os.path.join(self.checkout.git_dir, "objects")} if is_trial else {}
+        )
+
+    def __enter__(self) -> Scratch:
+        self.__exit__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in names_in(self._parent):
+            shutil.rmtree(os.path.join(self._parent, name), ignore_errors=True)
+
+    def at(self, commit: str) -> Checkout:
+        """Check this commit out, and nothing else."""
+        tree = self.checkout
+        is_used = os.path.isdir(tree.top)
+        if not is_used:
+            self._make()
+        if tree.is_reftable:
+            self._git("update-ref", "--no-deref", "HEAD", commit)
+        else:
+            self._write("HEAD", commit)
+        if is_used:
+            self._git("merge", "--quit")
+        self._git("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
+        if not self._is_trial:
+            if is_used:
+                self._git("clean", "-ffdq")
+            share_hooks(self.repository, tree)
+        return tree
+
+    def merge(self, ours: str, theirs: str, *options: str) -> dict[str, dict[str, str]]:
+        """Leave the merge in the index. Returns each conflict's blobs by stage. Raises GitError."""
+        top = self.at(ours).top
+        self._env |= identity_environment(top)
+        done = self._run("merge", "--no-commit", "--no-ff", "--no-squash", "--quiet", *options, theirs)
+        conflicts: dict[str, dict[str, str]] = {}
+        for line in git_paths(top, "ls-files", "--unmerged", "-z") if done.returncode else ():
+            entry, path = line.split("\t", 1)
+            conflicts.setdefault(path, {})[entry.split()[2]] = entry.split()[1]
+        if done.returncode and not conflicts:
+            raise refusal(self.repository.top, "merge", os.fsdecode(done.stderr or done.stdout).strip())
+        return conflicts
+
+    def has_merged_changes(self) -> bool:
+        """Whether the merge changed a file that it left no conflict in."""
+        changed = (
+            "diff-index",
+            "--cached",
+            "--name-only",
+            "--ignore-submodules=none",
+            "--diff-filter=u",
+            "HEAD",
+        )
+        return bool(git(self.checkout.top, *changed, env=self._env))
+
+    def _make(self) -> None:
+        tree = self.checkout
+        self._write("commondir", tree.common_dir)
+        write_atomic(os.path.join(tree.top, ".git"), b"gitdir: " + os.fsencode(tree.git_dir), durable=False)
+        share_keys(tree)
+        if tree.is_reftable:
+            os.makedirs(os.path.join(tree.git_dir, "reftable"))
+            self._write("HEAD", "ref: refs/heads/.invalid")
+        if self._is_trial:
+            self._write("info/sparse-checkout", ".gitattributes")
+            self._write("objects/info/alternates", os.path.join(tree.common_dir, "objects"))
+
+    def _write(self, name: str, line: str) -> None:
+        write_atomic(os.path.join(self.checkout.git_dir, name), os.fsencode(line + "\n"), durable=False)
+
+    def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        settings = (*_SETTINGS, *(_TRIAL_SETTINGS if self._is_trial else ()))
+        options = [word for setting in settings for word in ("-c", setting)]
+        return run_git(self.checkout.top, *options, *arguments, env=self._env)
+
+    def _git(self, *arguments: str) -> None:
+        if (done := self._run(*arguments)).returncode:
+            raise refusal(self.repository.top, arguments[0], os.fsdecode(done.stderr).strip())
