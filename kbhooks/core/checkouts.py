@@ -55,7 +55,8 @@ class Checkout:
         return packed[packed.rfind("\n", 0, end) + 1 : end] if end > 0 else ""
 
     def has_commits(self) -> bool:
-        return bool(self.head())
+        # The guard asks, and a hook's PATH may have no Git that reads reftable. An index is the nearest sign.
+        return os.path.exists(os.path.join(self.git_dir, "index")) if self.is_reftable else bool(self.head())
 
     def main_tree(self) -> str | None:
         """The repository's main working tree; None if the repository is bare."""

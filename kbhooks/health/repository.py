@@ -9,10 +9,11 @@ import time
 from collections.abc import Iterator
 
 from kbhooks.core.checkouts import Checkout
+from kbhooks.core.environment import agent_marker
 from kbhooks.core.errors import KbError
 from kbhooks.core.git import git, git_paths, refusal, run_git
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line
+from kbhooks.core.text import one_line, shell_word
 from kbhooks.health.checks import FAULT, OK, Check
 from kbhooks.install.installing import require_checked_out
 from kbhooks.work import consent, worktrees
@@ -65,6 +66,9 @@ def _check_sparse(project: Project, root: Checkout) -> list[KbError]:
 
 def _check_shared_checkout(project: Project, root: Checkout) -> list[KbError]:
     require_settled(root, "kbhooks doctor")
+    # An agent's sandbox guards the folder, and may let just these commands out.
+    if not agent_marker() and not os.access(root.common_dir, os.W_OK):
+        raise KbError(f"{root.common_dir} is read-only", f"chmod -R u+w {shell_word(root.common_dir)}")
     lock = os.path.join(root.git_dir, "index.lock")
     is_stale = os.path.exists(lock) and time.time() - os.path.getmtime(lock) > _STALE_LOCK_SECONDS
     return [refusal(root.top, "merge", f"it would be locked out by '{lock}'")] if is_stale else []
@@ -112,4 +116,6 @@ def _check_config(project: Project, root: Checkout) -> Iterator[KbError]:
     for request in commands:
         if not consent.is_granted(project, request):
             yield KbError(f"nothing lands until it is allowed to {request.describe()}", "kbhooks allow")
+    if project.config.land_mode == "pull-request" and not answer(root.top, "remote"):
+        yield KbError("it lands by pull request, and there is no remote", "git remote add origin URL")
     worktrees_folder(project, lambda _: None)

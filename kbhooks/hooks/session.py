@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import time
 
+from kbhooks.core.checkouts import checkout_at
 from kbhooks.core.digest import digest
 from kbhooks.core.events import PASS, Decision, Event
+from kbhooks.core.files import read_optional
 from kbhooks.core.project import Project
 from kbhooks.core.session import Session, known_tokens, last_active, peek
 from kbhooks.hooks.blind_writes import note_what_was_dirty
@@ -36,6 +39,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         session.shown = []
         texts.append(rules_if_new(event, project, session))
     note_what_was_dirty(project, session)
+    _share_git_hooks(project)
     index.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
     wanted = preferences(project, _MOST_PREFERENCES)
     texts.append(present(event, project, session, wanted, "session", _PREFERENCES))
@@ -50,6 +54,20 @@ def _brief_subagent(event: Event, project: Project, session: Session) -> Decisio
     records = Lookups(project).fetch(session.handover.pop(0)) if session.handover else []
     rules = rules_if_new(event, project, session)
     return deliver(event, session, [rules, present(event, project, session, records, "subagent")])
+
+
+def _share_git_hooks(project: Project) -> None:
+    """With a worktree that `start` did not make ready, such as the client's own."""
+    tree, root = project.checkout, checkout_at(project.root)
+    if (
+        tree
+        and root
+        and tree.top != root.top
+        and "hookspath" in read_optional(os.path.join(tree.common_dir, "config")).lower()
+    ):
+        from kbhooks.work.git_hooks import share_hooks
+
+        share_hooks(root, tree)
 
 
 def _threads(project: Project) -> list[str]:

@@ -17,9 +17,9 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if event.subagent or not session.is_stored:
         return PASS
     session.handover = []
+    session.end_spells()
     if event.may_hold:
-        # Nothing goes on in the background, so the calls are over and the subagents gone.
-        session.end_spells()
+        # Nothing goes on in the background, so the subagents are gone.
         session.stands_in = {agent: tree for agent, tree in session.stands_in.items() if not agent}
     if receipt := take_receipt(project, session.token):
         from kbhooks.core.journal import log_usage

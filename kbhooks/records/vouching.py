@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,9 @@ from kbhooks.records.record import Record
 from kbhooks.records.stores import worktree_name
 from kbhooks.records.writing import amend, check_amendable, today
 
-_PATH = re.compile(r"[\w./@+-]*\w")
+_PATH = re.compile(r"[\w./@+*-]*[\w*]")
+_NOT_INSTALLED = re.compile(r"not found|No module named|Cannot find (module|package)")
+_DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
 _MOST_PATHS = 100
 
 # Asked before each proof runs: the record's id, the command, and whether the user has run or typed it.
@@ -109,7 +112,9 @@ def _lacking(project: Project, record: Record, command: str, output: str) -> str
     """A file that the record or its failed proof names and that this checkout never had, with the reason."""
     absence, cited = Absence(project), record.cited_paths()
     typed, printed = (_PATH.findall(text) for text in (command, output))
-    for path in dict.fromkeys([*cited, *typed[:_MOST_PATHS], *printed]):
+    implied = [path for word in typed if "*" in word for path in glob.glob(word, root_dir=project.root)[:1]]
+    implied += _DEPENDENCIES if _NOT_INSTALLED.search(output) else ()
+    for path in dict.fromkeys([*cited, *typed[:_MOST_PATHS], *printed, *implied]):
         reason = absence.reason(path)
         # An ignored file may also be one that the proof should have made.
         is_needed = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import psutil
@@ -11,6 +12,7 @@ from kbhooks.core import limits
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
+from kbhooks.core.git import GitError
 from kbhooks.core.project import Project
 from kbhooks.core.session import live_sessions
 from kbhooks.core.text import shell_word, some_of
@@ -23,9 +25,11 @@ from kbhooks.work.loose_files import LooseFiles, loose_files
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import uncommitted_work
 from kbhooks.work.rescuing import is_rescued, orphans_of, rescue, rescue_ignored
+from kbhooks.work.revisions import branch_tip, resolve
 from kbhooks.work.threads import name_of
 
-_TOO_LARGE = f"too large to keep (over {limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all)"
+_ROOM = f"{limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all"
+_TOO_LARGE = f"too large to keep (over {_ROOM}), or unreadable"
 
 
 @dataclass
@@ -53,7 +57,7 @@ def drop(project: Project, name: str, session: str | None, tell: Tell, *, force:
         tree = worktrees.choose(project, name, "drop")
         name, branch = name_of(tree), tree.branch()
         try:
-            _require_unused(project, tree, session)
+            _require_unused(project, tree, session, _drop_command(tree) + (" --force" if force else ""))
         except Stays as stays:
             raise KbError(f"{name} cannot be dropped: {stays.message}", stays.hint) from None
         is_ahead, work = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(tree)
@@ -68,8 +72,12 @@ def drop(project: Project, name: str, session: str | None, tell: Tell, *, force:
         if files.too_large:
             tell(f"deleting for good, as {_TOO_LARGE}: {some_of(files.too_large, 10)}")
         if not is_ahead and not work:
-            return Dropped([name], restore=[_remove_landed(project, tree, files)])
-        unlanded.mirror(project, tree)
+            return Dropped(
+                [name], restore=[_remove_landed(project, tree, worktrees.base_of(project, tree), files)]
+            )
+        # Git cannot compare unrelated histories. The mirror then holds what it did.
+        with suppress(GitError):
+            unlanded.mirror(project, tree)
         records = rescue(project, [worktree_name(tree)], root)
         kept = removed.keep(project, tree, files, is_unfinished=bool(is_ahead or at_stake))
         worktrees.remove_worktree(project, tree)
@@ -89,33 +97,37 @@ def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
             try:
                 if not worktrees.is_for_a_task(project, tree):
                     raise Stays("neither kbhooks nor an agent's client made it", _drop_command(tree))
-                result.restore.append(clear_away(project, tree, session))
+                result.restore.append(clear_away(project, tree, worktrees.base_of(project, tree), session))
                 result.dropped.append(name)
             except Stays as stays:
                 tell(f"{name} has landed, and stays because {stays.message}; to clear it away: {stays.hint}")
     return result
 
 
-def clear_away(project: Project, tree: Checkout, session: str | None) -> str:
+def clear_away(project: Project, tree: Checkout, base: str, session: str | None) -> str:
     """Remove a landed worktree, if nothing is lost by that. Returns the way back, or raises Stays."""
     if work := uncommitted_work(tree):
         raise Stays(
             f"it holds uncommitted work: {some_of(work)}", f"commit that, then: {_land_command(tree)}"
         )
-    _require_unused(project, tree, session)
     files = loose_files(tree.top, project.root)
     if files.too_large:
-        raise Stays(f"it holds ignored files {_TOO_LARGE}: {some_of(files.too_large)}", _drop_command(tree))
+        raise Stays(
+            f"it holds ignored files {_TOO_LARGE}: {some_of(files.too_large)}",
+            f"move out those that are needed, as they go for good, then: {_drop_command(tree)}",
+        )
+    # Not by name where that can be helped, since a running job may yet write what is too large to keep.
+    again = "kbhooks drop --landed" if worktrees.is_for_a_task(project, tree) else _drop_command(tree)
+    _require_unused(project, tree, session, again)
     if files.submodules or os.path.isdir(os.path.join(tree.git_dir, "modules")):
         raise Stays("its submodules may hold commits of their own", _drop_command(tree))
-    return _remove_landed(project, tree, files)
+    return _remove_landed(project, tree, base, files)
 
 
-def _remove_landed(project: Project, tree: Checkout, files: LooseFiles) -> str:
+def _remove_landed(project: Project, tree: Checkout, base: str, files: LooseFiles) -> str:
     rescue_ignored(tree, worktrees.root_of(project))
     # If it landed only on the remote, its records are recalled from the mirror until a sync brings them.
-    bases = base_tips(project, tree)
-    if len(bases) > 1 and commits_ahead(tree, bases[:1]):
+    if commits_ahead(tree, [branch_tip(tree.top, base) or resolve(project.root, "HEAD")]):
         unlanded.mirror(project, tree)
     else:
         unlanded.discard(project, worktree_name(tree))
@@ -125,9 +137,9 @@ def _remove_landed(project: Project, tree: Checkout, files: LooseFiles) -> str:
     return kept.command
 
 
-def _require_unused(project: Project, tree: Checkout, session: str | None) -> None:
+def _require_unused(project: Project, tree: Checkout, session: str | None, again: str) -> None:
     """Raises Stays if the worktree must not be removed, whatever its files hold."""
-    again, top = _drop_command(tree), shell_word(tree.top)
+    top = shell_word(tree.top)
     if tree.top == project.root:
         raise Stays("it holds the state of this bare repository", f"git worktree remove {top}")
     if _holds(tree, os.getcwd()):

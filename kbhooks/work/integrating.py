@@ -19,7 +19,7 @@ from kbhooks.work.merging import Conflict, Merger
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import make_way, uncommitted_work
 from kbhooks.work.remotes import Upstream, upstream_of
-from kbhooks.work.revisions import answer, branch_tip, changes, contains, resolve
+from kbhooks.work.revisions import answer, branch_tip, changes, contains, require_signature, resolve
 from kbhooks.work.scratch import Scratch
 from kbhooks.work.shielded import shielded
 from kbhooks.work.threads import read_thread
@@ -117,6 +117,7 @@ class Integration:
         self.tip = resolve(tree.top, "HEAD")
         if contains(tree.top, onto, self.tip):
             return onto
+        require_signature(tree.top, self.tip)
         messages = [f"Land {self.name}", f"Merge branch '{self.name}'"]
         if self.squash:
             onto = self._past_what_is_published(tree, onto)

@@ -232,7 +232,7 @@ def _finish(project: Project, tree: Checkout, tip: str, landing: Landing, wishes
                 raise Stays("it has new commits", wishes.command(landing.name))
             if not uncommitted_work(tree):
                 remove(os.path.join(tree.top, thread_path(tree)))
-            landing.next = clear_away(project, tree, wishes.session)
+            landing.next = clear_away(project, tree, landing.base, wishes.session)
             return
         except Stays as stays:
             landing.kept, landing.next = stays.message, stays.hint

@@ -44,10 +44,11 @@ def loose_files(top: str, shared: str) -> LooseFiles:
     for paths in (found.changed, ignored):
         sizes = {path: os.lstat(os.path.join(top, path)).st_size for path in paths if is_file(top, path)}
         for path in sorted(sizes, key=sizes.__getitem__):
-            if sizes[path] <= room and len(found.kept) < limits.KEPT_FILES:
+            is_readable = os.path.islink(file := os.path.join(top, path)) or os.access(file, os.R_OK)
+            if is_readable and sizes[path] <= room and len(found.kept) < limits.KEPT_FILES:
                 found.kept.append(path)
                 room -= sizes[path]
-            elif not is_rescued(path) and not _is_copy(top, shared, path):
+            elif not is_rescued(path) and not (is_readable and _is_copy(top, shared, path)):
                 found.too_large.append(path)
     return found
 

@@ -6,7 +6,7 @@ import os
 
 from kbhooks.core.checkouts import Checkout
 from kbhooks.core.files import read_optional
-from kbhooks.core.git import git, git_paths, run_git
+from kbhooks.core.git import GitError, git, git_paths, run_git
 
 # For calls whose paths are names of files, which may hold `*` or start with `:`.
 LITERAL = {"GIT_LITERAL_PATHSPECS": "1"}
@@ -41,6 +41,16 @@ def contains(folder: str, commit: str, ancestor: str) -> bool:
     return (
         commit == ancestor or not run_git(folder, "merge-base", "--is-ancestor", ancestor, commit).returncode
     )
+
+
+def require_signature(folder: str, commit: str) -> None:
+    """Raises GitError where `git merge` would refuse this commit, as merge.verifySignatures has it do."""
+    is_asked = answer(folder, "config", "--type=bool", "merge.verifySignatures") == "true"
+    if is_asked and run_git(folder, "verify-commit", commit).returncode:
+        raise GitError(
+            f"merge.verifySignatures is set, and the commit {commit[:10]} has no good signature",
+            "its author signs it with: git commit --amend --no-edit -S",
+        )
 
 
 def changes(folder: str, old: str, new: str, *pathspecs: str) -> dict[str, str]:

@@ -65,7 +65,7 @@ def clear_up(tree: Checkout) -> None:
 def outlast_worktree_changes(tree: Checkout) -> None:
     """Wait for the calls that make or remove a worktree or its branch, even if their kbhooks was killed."""
     for call, path in _markers(tree):
-        if call in ("worktree-add", "worktree-remove", "update-ref"):
+        if call in ("worktree-add", "worktree-remove", "update-ref", "config"):
             _started_if_over(path, wait=True)
 
 

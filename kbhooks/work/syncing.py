@@ -16,7 +16,7 @@ from kbhooks.work.exchanging import exchange
 from kbhooks.work.integrating import move_branch
 from kbhooks.work.queue import Tell
 from kbhooks.work.remotes import push_target, upstream_of
-from kbhooks.work.revisions import answer, branch_tip, contains
+from kbhooks.work.revisions import answer, branch_tip, contains, require_signature
 
 
 @dataclass
@@ -69,6 +69,7 @@ def _fast_forward(project: Project, tell: Tell) -> str:
                 f"it has uncommitted changes, so it was left as it is: {some_of(edited)}",
                 "ask the user to commit them, then: kbhooks sync",
             )
+        require_signature(root.top, theirs)
         move_branch(project, branch, ours, theirs)
     unlanded.refresh(project)
     count = int(answer(root.top, "rev-list", "--count", f"{ours}..{theirs}"))

@@ -23,6 +23,7 @@ from kbhooks.work.threads import name_of
 _BASE = "kbhooks-base"
 # In Git's config, which deletes and renames it with the branch: whether `start` made it or took it up.
 _ORIGIN = "branch.{}.kbhooks"
+_MAKING_SECONDS = 5
 MADE, TAKEN_UP = "made", "taken-up"
 _REMOVED = ".kbhooks-removed"
 
@@ -121,12 +122,19 @@ def origin_of(project: Project, branch: str) -> str:
     """MADE with a task's worktree, TAKEN_UP by one, or empty for a branch that never was on one."""
     if noted := answer(project.root, "config", "--local", _ORIGIN.format(branch)):
         return noted
-    # A client, like format 1, leaves no note, and names the branch that it makes after the folder.
-    for tree in root_of(project).registered_trees():
-        if branch and tree.branch() == branch and is_for_a_task(project, tree):
-            folder = os.path.basename(tree.top)
-            return MADE if branch.rpartition("/")[2] in (folder, f"worktree-{folder}") else TAKEN_UP
+    trees = (tree for tree in root_of(project).registered_trees() if branch and tree.branch() == branch)
+    if tree := next((tree for tree in trees if is_for_a_task(project, tree)), None):
+        return MADE if _came_with(project, branch, tree) else TAKEN_UP
     return ""
+
+
+def _came_with(project: Project, branch: str, tree: Checkout) -> bool:
+    """A client, like format 1, leaves no note. It makes the branch with the folder, and names it alike."""
+    folder = os.path.basename(tree.top)
+    steps = answer(project.root, "reflog", "--date=unix", "--format=%gd", f"refs/heads/{branch}", "--")
+    born = int(steps.rpartition("{")[2].rstrip("}") or 0)
+    is_older = 0 < born < os.path.getmtime(os.path.join(tree.git_dir, "commondir")) - _MAKING_SECONDS
+    return branch.rpartition("/")[2] in (folder, f"worktree-{folder}") and not is_older
 
 
 def note_origin(project: Project, branch: str, origin: str) -> None:
@@ -190,9 +198,12 @@ def _is_half_removed(git_dir: str) -> bool:
 
 def delete_branch(project: Project, branch: str, tip: str) -> None:
     """If kbhooks made it, unless it has moved on from `tip` or a working tree is on it."""
-    is_ours = branch and origin_of(project, branch) == MADE
-    if is_ours and branch != shared_branch(project) and not tree_on(project, branch):
-        root = root_of(project)
+    root, origin = root_of(project), origin_of(project, branch)
+    if origin == MADE and branch != shared_branch(project) and not tree_on(project, branch):
         shielded(root, "update-ref", "-d", f"refs/heads/{branch}", tip)
         with suppress(GitError):
             shielded(root, "config", "--local", "--remove-section", f"branch.{branch}")
+    elif origin == TAKEN_UP:
+        # From now on it is a branch like any other, which `land` does not take.
+        with suppress(GitError):
+            shielded(root, "config", "--local", "--unset", _ORIGIN.format(branch))

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.repo import APP, Repo
-from tests.work.steps import note, start, status
+from tests.work.steps import note, script, start, status
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:" + "0" * 64 + "\nsize 9\n"
 
@@ -96,3 +96,15 @@ def test_a_page_whose_ignored_source_never_came_is_not_stale(repo, tmp_path):
     repo.git("clone", "-q", ".", tmp_path / "clone")
     (repo / "kb/raw/outage.log").unlink()
     assert (label(Repo(tmp_path / "clone")), label(repo)) == ("unverified", "stale")
+
+
+@pytest.mark.parametrize("proof", ["grep -q label logs/*.log", "PATH=$(echo node)_modules:$PATH; checker"])
+def test_a_proof_may_need_what_it_does_not_name(repo, proof):
+    repo.write(".gitignore", repo.read(".gitignore") + "node_modules/\n")
+    script(repo / "node_modules/checker", "true")
+    repo.write("logs/.gitkeep", "")
+    repo.write("logs/run.log", "label\n")
+    repo.add("Header", "--proof", proof)
+    repo.commit()
+    tree = start(repo, "fix")
+    assert "could not run here" in tree.kb("verify", code=1).err and label(tree) == "verified"

@@ -9,6 +9,7 @@ import pexpect
 import pytest
 
 from kbhooks.work import remotes
+from tests.agent import Agent
 from tests.work.steps import (
     bare_remote,
     branches,
@@ -202,3 +203,21 @@ def test_ssh_has_the_terminal_only_when_a_person_sees_it(repo, tmp_path, is_agen
     variables = {"GIT_SSH_COMMAND": str(tmp_path / "ssh"), "GIT_SSH_VARIANT": "simple"}
     at_terminal(repo, "sync", **variables, CLAUDECODE="1" if is_agent else "").expect(pexpect.EOF)
     assert (tmp_path / "asked").exists() != is_agent
+
+
+def test_huskys_checks_run_in_a_worktree_that_the_client_made(husky):
+    husky.write(".husky/pre-commit", "false\n")
+    husky.git("add", "-A")
+    husky.git("commit", "-qnm", "Check")
+    tree = husky.worktree("task")
+    Agent(tree).start()
+    tree.write("a.txt", "x")
+    with pytest.raises(AssertionError):
+        tree.commit()
+
+
+def test_an_unsigned_commit_that_git_would_not_merge_does_not_land(repo):
+    with_commit(repo, "fix")
+    repo.git("config", "merge.verifySignatures", "true")
+    assert "no good signature" in repo.kb("land", "fix", code=1).err
+    assert "fix.txt" not in committed(repo)

@@ -93,7 +93,8 @@ def test_a_removed_worktree_still_lands(repo, removal):
 def test_a_worktree_in_which_a_process_runs_stays(repo):
     tree = with_commit(repo, "fix")
     with subprocess.Popen(["cat"], cwd=tree / "src", stdin=subprocess.PIPE) as job:
-        assert f"process {job.pid} (cat) runs in it" in repo.kb("land", "fix").out
+        assert f"process {job.pid} (cat) runs in it" in (said := repo.kb("land", "fix").out)
+        assert said.endswith("kbhooks drop --landed\n")
         repo.kb("drop", "fix", "--force", code=1)
     assert repo.kb("drop", "--landed", "--json").json["dropped"] == ["fix"]
 
@@ -139,6 +140,7 @@ DESTROYING = [
     "git worktree remove -f login",
     "git worktree move .worktrees/login ../elsewhere",
     "git clean -ffdX",
+    "kbhooks drop --force login",
     "git -C {tree} clean -fd",
     "cd {tree} && git reset --hard",
     "find {tree} -delete",
@@ -167,3 +169,12 @@ def test_the_guard_passes_what_leaves_it_whole(repo, command):
     repo.write("build/out.js", "x")
     Agent(tree, "owner").edit("login.py")
     assert Agent(repo, "other").shell(command.format(tree=tree.path)).action == "pass"
+
+
+def test_a_branch_that_is_older_than_its_format_1_worktree_is_not_ours(repo):
+    repo.git("branch", "trunk", env={"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"})
+    merged_worktree(repo, ".worktrees/trunk", "trunk")
+    repo.write(".git/worktrees/trunk/kbhooks-base", "main")
+    assert repo.kb("drop", "--landed", "--json").json["dropped"] == ["trunk"]
+    assert branches(repo) == ["main", "trunk"]
+    repo.kb("land", "trunk", code=1)

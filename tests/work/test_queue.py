@@ -139,7 +139,9 @@ def killed_at(repo, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("call", ["update-index", "commit", "merge", "worktree", "update-ref"])
+@pytest.mark.parametrize(
+    "call", ["update-index", "commit", "merge", "worktree", "update-ref", "update-ref -d"]
+)
 def test_a_lander_killed_while_git_changes_something_blocks_nobody(repo, killed_at, call):
     with_commit(repo, "fix").add("Purge the zebra")
     with_commit(repo, "next")
@@ -154,7 +156,7 @@ def test_a_lander_killed_while_git_changes_something_blocks_nobody(repo, killed_
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("command", "call"), [("start", "worktree"), ("land", "worktree"), ("land", "update-ref")]
+    ("command", "call"), [("start", "worktree"), ("land", "worktree"), ("land", "update-ref -d")]
 )
 def test_start_waits_for_the_git_that_a_killed_command_left(repo, killed_at, command, call):
     if command == "land":

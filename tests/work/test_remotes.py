@@ -157,3 +157,12 @@ def test_a_base_that_was_never_published_is(repo, remote):
     with_commit(repo, "fix")
     repo.kb("land", "fix", "--push")
     assert "fix.txt" in committed(remote, "release")
+
+
+def test_landing_into_another_branch_leaves_no_unlanded_records(repo, remote):
+    push_from_elsewhere(remote)
+    repo.git("branch", "release")
+    start(repo, "fix", "--offline").add("Purge the zebra")
+    repo.git("fetch", "-q")
+    repo.kb("land", "fix", "--into", "release")
+    assert repo.kb("status", "--json").json == {"worktrees": [], "orphans": []}

@@ -108,7 +108,7 @@ def test_large_ignored_files_keep_a_worktree_until_it_is_dropped_by_name(repo, m
         place.write(name, "x" * 2000)
     tree.write("small.log", "x")
     said = repo.kb("land", "fix").out
-    assert "too large to keep" in said and "in all): run.log;" in said
+    assert "too large to keep" in said and "unreadable: run.log;" in said
     assert "run.log" in repo.kb("drop", "--landed").err and tree.path.exists()
     assert "deleting for good" in repo.kb("drop", "fix").err
     assert restored(repo).read("small.log") == "x"

@@ -31,6 +31,8 @@ def kbhooks(call: Call) -> None:
             inner.run_text(word.removeprefix("--proof="))
     del reading.commands[commands:]
     names = [word for before, word in pairs if not word.startswith("-") and before not in _START_VALUES]
+    if words[:1] == ["drop"] and "--force" in words:
+        reading.removed_trees += names
     starts = words[:1] == ["start"] and names and is_known(names[0])
     folder = _start(shell, names[0]) if starts else UNKNOWN
     shell.stdout.append(UNKNOWN if "--json" in words else folder + "\n")
