@@ -25,7 +25,7 @@ from kbhooks.work.loose_files import LooseFiles, loose_files
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import uncommitted_work
 from kbhooks.work.rescuing import is_rescued, orphans_of, rescue, rescue_ignored
-from kbhooks.work.revisions import branch_tip, resolve
+from kbhooks.work.revisions import branch_tip, resolve, unfinished
 from kbhooks.work.threads import name_of
 
 _ROOM = f"{limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all"
@@ -61,14 +61,14 @@ def drop(project: Project, name: str, session: str | None, tell: Tell, *, force:
         except Stays as stays:
             raise KbError(f"{name} cannot be dropped: {stays.message}", stays.hint) from None
         is_ahead, work = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(tree)
-        at_stake = [path for path in work if not is_rescued(path)]
+        files = loose_files(tree.top, root.top)
+        at_stake = [path for path in work if not is_rescued(path) or path in files.too_large]
         at_stake += ["commits on no branch"] if is_ahead and not branch else []
         if at_stake and not force:
             raise KbError(
                 f"{name} holds work that no branch has: {some_of(at_stake, 10)}",
                 f"commit that to a branch, or let it go with: kbhooks drop --force {shell_word(name)}",
             )
-        files = loose_files(tree.top, root.top)
         if files.too_large:
             tell(f"deleting for good, as {_TOO_LARGE}: {some_of(files.too_large, 10)}")
         if not is_ahead and not work:
@@ -110,6 +110,8 @@ def clear_away(project: Project, tree: Checkout, base: str, session: str | None)
         raise Stays(
             f"it holds uncommitted work: {some_of(work)}", f"commit that, then: {_land_command(tree)}"
         )
+    if verb := unfinished(tree):
+        raise Stays(f"it is in the middle of a {verb}", f"finish that, then: {_land_command(tree)}")
     files = loose_files(tree.top, project.root)
     if files.too_large:
         raise Stays(

@@ -48,7 +48,7 @@ def loose_files(top: str, shared: str) -> LooseFiles:
             if is_readable and sizes[path] <= room and len(found.kept) < limits.KEPT_FILES:
                 found.kept.append(path)
                 room -= sizes[path]
-            elif not is_rescued(path) and not (is_readable and _is_copy(top, shared, path)):
+            elif not (is_readable and _is_elsewhere(top, shared, path)):
                 found.too_large.append(path)
     return found
 
@@ -86,7 +86,9 @@ def _files_in(top: str, folder: str, is_ignored: bool) -> Iterator[str]:
             yield from (f"{inside}/{name}" for name in (*names, *links))
 
 
-def _is_copy(top: str, shared: str, path: str) -> bool:
-    """Whether the shared checkout has the same file, as it has those of `start.copy`."""
+def _is_elsewhere(top: str, shared: str, path: str) -> bool:
+    """Whether the shared checkout gets this file, or has the same, as it has those of `start.copy`."""
     files = [os.path.join(folder, path) for folder in (top, shared)]
+    if is_rescued(path) and os.lstat(files[0]).st_size <= limits.SOURCE_BYTES:
+        return True
     return all(map(os.path.isfile, files)) and filecmp.cmp(files[0], files[1], shallow=False)

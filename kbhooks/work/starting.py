@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 
-from kbhooks.core.checkouts import Checkout, checkout_at
+from kbhooks.core.checkouts import Checkout
 from kbhooks.core.config import Config
 from kbhooks.core.errors import KbError, UsageError
-from kbhooks.core.files import names_in, read_optional, relative_to, remove
-from kbhooks.core.git import GitError, git, run_git
+from kbhooks.core.files import names_in, relative_to
+from kbhooks.core.git import GitError, git
 from kbhooks.core.project import Project
 from kbhooks.core.text import counted, shell_word, some_of
 from kbhooks.install.planted import prepare_worktree
@@ -18,18 +17,18 @@ from kbhooks.records import unlanded
 from kbhooks.records.identity import slug
 from kbhooks.work import consent, removed, worktrees
 from kbhooks.work.advancing import recovered_turn
-from kbhooks.work.git_hooks import has_keys, hooks_folder, share_hooks, share_keys
+from kbhooks.work.creation import add_worktree, clear_the_ground, made_worktree, whole_worktree
+from kbhooks.work.git_hooks import hooks_folder, share_hooks
 from kbhooks.work.preparing import copy_included
 from kbhooks.work.queue import Tell, exclusive
 from kbhooks.work.remotes import upstream_of
 from kbhooks.work.rescuing import orphans_of, rescue
 from kbhooks.work.revisions import answer, branch_tip, contains, resolve
-from kbhooks.work.shielded import outlast_worktree_changes, shielded
+from kbhooks.work.shielded import outlast_worktree_changes
 
 _NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
 _NAME_BYTES = 100
 _FETCH_SECONDS = 10
-_CONFIG = ".kbhooks/local/config.yaml"
 
 
 def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tuple[Checkout, bool]:
@@ -42,10 +41,10 @@ def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tup
     if tree and tree.top == root.top:
         raise KbError(f"the shared checkout itself is on {name}", "kbhooks start ANOTHER-NAME")
     folder = tree.top if tree else _folder_for(project, name, tell)
-    is_new = _whole_worktree(root, folder) is None
+    is_new = whole_worktree(root, folder) is None
     if is_new:
         _create(project, name, folder, tell, fetch)
-    tree = _made_worktree(root, folder)
+    tree = made_worktree(root, folder)
     _furnish(project, tree, tell)
     if is_new:
         _take_up_orphans(project, name, tree, tell)
@@ -78,9 +77,11 @@ def restore(project: Project, name: str, tell: Tell) -> tuple[Checkout, bool]:
             folder = _folder_for(project, kept.name, tell)
         with exclusive(root, "worktrees"):
             outlast_worktree_changes(root)
-            _clear_the_ground(project, kept.name, folder)
+            clear_the_ground(project, kept.name, folder)
             origin = (kept.origin if branch == kept.branch else worktrees.MADE) or worktrees.TAKEN_UP
-            tree = _add(project, branch, folder, "" if branch_tip(root.top, branch) else kept.commit, origin)
+            tree = add_worktree(
+                project, branch, folder, "" if branch_tip(root.top, branch) else kept.commit, origin
+            )
             if kept.base is not None:
                 worktrees.note_base(tree, kept.base)
         removed.put_back(project, kept, tree)
@@ -133,25 +134,6 @@ def worktrees_folder(project: Project, tell: Tell) -> str:
     return folder
 
 
-def _whole_worktree(root: Checkout, folder: str) -> Checkout | None:
-    tree = checkout_at(folder)
-    is_ours = tree and tree.common_dir == root.common_dir
-    return tree if tree and is_ours and not _is_half_made(tree) else None
-
-
-def _made_worktree(root: Checkout, folder: str) -> Checkout:
-    if tree := _whole_worktree(root, folder):
-        return tree
-    raise KbError(f"git made no worktree at {folder}", "git worktree list")
-
-
-def _is_half_made(tree: Checkout) -> bool:
-    """Git locks a worktree that it makes, with a word in the user's language, and writes the index last."""
-    lock = os.path.join(tree.git_dir, "locked")
-    has_index = os.path.exists(os.path.join(tree.git_dir, "index"))
-    return read_optional(lock).strip() == "initializing" or (os.path.exists(lock) and not has_index)
-
-
 def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -> None:
     root, base = worktrees.root_of(project), worktrees.shared_branch(project)
     # Git cannot make two worktrees at once: each run reads the other's unfinished files.
@@ -159,50 +141,19 @@ def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -
     commit = _newest_base(root, base, tell, fetch)
     with lock:
         outlast_worktree_changes(root)
-        if _whole_worktree(root, folder):
+        if whole_worktree(root, folder):
             return
         tip = branch_tip(root.top, name)
         origin = (worktrees.origin_of(project, name) or worktrees.TAKEN_UP) if tip else worktrees.MADE
-        _clear_the_ground(project, name, folder)
+        clear_the_ground(project, name, folder)
         # A branch of ours with nothing of its own starts afresh, unless others know it by that name.
         if tip and not (
             origin == worktrees.MADE and contains(root.top, commit, tip) and not _is_published(root, name)
         ):
             commit = ""
-        worktrees.note_base(_add(project, name, folder, commit, origin), base)
+        worktrees.note_base(add_worktree(project, name, folder, commit, origin), base)
         if not commit:
             tell(f"the branch {name} was there already, and is taken up as it is")
-
-
-def _add(project: Project, branch: str, folder: str, commit: str, origin: str) -> Checkout:
-    """With a commit, the branch is made or moved there. Without a branch, the worktree is detached."""
-    root = worktrees.root_of(project)
-    is_new = branch and not branch_tip(root.top, branch)
-    _keep_ignored(root, folder, branch)
-    how = ("--no-track", "-B", branch) if branch and commit else () if branch else ("--detach",)
-    # Files that are encrypted can be checked out only once the worktree has the keys.
-    waiting = ("--no-checkout", "--lock") if has_keys(root) else ()
-    try:
-        shielded(root, "worktree", "add", "--quiet", *waiting, *how, folder, commit or branch)
-        if waiting and (tree := checkout_at(folder)):
-            share_keys(tree)
-            shielded(tree, "checkout", "--quiet", "--force")
-            remove(os.path.join(tree.git_dir, "locked"))
-    except GitError as error:
-        if not (tree := _whole_worktree(root, folder)):
-            _remove_half_made(root, folder)
-            if is_new and branch_tip(root.top, branch) == commit:
-                shielded(root, "update-ref", "-d", f"refs/heads/{branch}", commit)
-            error.hint += f"; if no worktree can be made here, ask the user to set `guard: warn` in {_CONFIG}"
-            raise
-        # The worktree is whole, so it was the owner's post-checkout hook. Git leaves the worktree too.
-        error.hint = f"the worktree is there; to go on: kbhooks start {shell_word(branch)}"
-        worktrees.note_base(tree, worktrees.shared_branch(project))
-        raise
-    finally:
-        if branch and branch_tip(root.top, branch):
-            worktrees.note_origin(project, branch, origin)
-    return _made_worktree(root, folder)
 
 
 def _newest_base(root: Checkout, base: str, tell: Tell, fetch: bool) -> str:
@@ -231,31 +182,3 @@ def _newest_base(root: Checkout, base: str, tell: Tell, fetch: bool) -> str:
 
 def _is_published(root: Checkout, branch: str) -> bool:
     return bool(git(root.top, "for-each-ref", "--count=1", f"refs/remotes/*/{branch}"))
-
-
-def _remove_half_made(root: Checkout, folder: str) -> None:
-    tree = checkout_at(folder)
-    if tree and tree.common_dir == root.common_dir and _is_half_made(tree):
-        # Its path was never printed, so nobody has worked in it.
-        shutil.rmtree(folder)
-        shutil.rmtree(tree.git_dir, ignore_errors=True)
-
-
-def _clear_the_ground(project: Project, name: str, folder: str) -> None:
-    _remove_half_made(worktrees.root_of(project), folder)
-    if os.path.islink(folder) or os.path.isfile(folder) or names_in(folder):
-        raise KbError(f"{folder} is there already, and is not a worktree", "kbhooks start ANOTHER-NAME")
-    worktrees.forget_missing(project, name, folder)
-
-
-def _keep_ignored(root: Checkout, folder: str, name: str) -> None:
-    inside = relative_to(folder, root.top)
-    if not inside or not run_git(root.top, "check-ignore", "--quiet", "--", f"./{inside}/").returncode:
-        return
-    parent = inside.removesuffix(f"/{name}")
-    # A folder that holds other things is not hidden as a whole.
-    hidden = inside if names_in(os.path.join(root.top, parent)) else parent
-    exclude = os.path.join(root.common_dir, "info", "exclude")
-    os.makedirs(os.path.dirname(exclude), exist_ok=True)
-    with open(exclude, "ab") as file:
-        file.write(os.fsencode("\n/" + re.sub(r"[][*?\\]", r"\\\g<0>", hidden) + "/\n"))

@@ -78,3 +78,9 @@ def test_the_records_of_a_deleted_worktree_can_be_brought_into_the_base(repo, wa
         repo.kb(*command)
     assert "kb/solutions/purge-the-zebra.md" in committed(repo) and status(repo) == ""
     assert repo.kb("status", "--json").json == {"worktrees": [], "orphans": []}
+
+
+def test_a_worktree_in_the_middle_of_a_rebase_is_not_finished(repo):
+    tree = with_commit(repo, "fix")
+    tree.git("rebase", "-qi", "main", env={"GIT_SEQUENCE_EDITOR": "echo break >"})
+    assert "middle of a rebase" in repo.kb("drop", "--landed").err and tree.path.exists()
