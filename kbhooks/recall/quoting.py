@@ -31,7 +31,7 @@ def quoted(text: str, indent: str = "") -> str:
     flat = one_line(" ".join(lines))
     flat = flat if flat.isascii() else "".join(filter(str.isprintable, flat))
     defused = _without_tags_and_labels(flat)
-    if defused != flat or any(line.lstrip().startswith(_HEADING) for line in (flat, *lines)):
+    if defused != flat or any(line.lstrip().startswith(_HEADING) for line in lines[1:]):
         return defused.replace(_HEADING, "kbhooks -")
     return f"\n{indent}".join(lines) if indent else " ".join(line.strip() for line in lines if line)
 

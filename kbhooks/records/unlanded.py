@@ -61,15 +61,18 @@ def refresh(project: Project, thorough: bool = False) -> None:
 def keep(project: Project, path: str) -> None:
     """Mirror a record or a source that was just written in the reader's worktree."""
     tree, name = project.checkout, relative_to(path, project.own_store)
-    if tree and name and tree.top != project.root:
+    if not (tree and name and tree.top != project.root):
+        return
+    for is_second_try in (False, True):
         try:
-            if not os.access(tree.common_dir, os.W_OK):
-                # A sandbox guards Git's folder. The next hook runs outside it, and moves them back.
+            if is_second_try:
+                # A sandbox guards Git's folder. The next hook runs outside it, and moves the mirrors back.
                 _copy_mirrors(mirrors_folder(project), project.local_path(UNLANDED_FOLDER))
             claim(project, tree)
             _copy(project, tree, name)
         except OSError:
-            pass  # Only the worktree can be written, so the next hook makes the copy.
+            continue  # If only the worktree can be written, the next hook makes the copy.
+        return
 
 
 def mirror(project: Project, tree: Checkout, timeout: float | None = None) -> None:
@@ -148,7 +151,7 @@ def discard(project: Project, name: str) -> None:
 def _move_into_git(project: Project, checkout: Checkout) -> None:
     """Format 1 kept the mirrors in the state folder, and a sandboxed command still does."""
     folder, lasting = mirrors_folder(project), os.path.join(checkout.own_folder, UNLANDED_FOLDER)
-    if folder != lasting and os.access(checkout.common_dir, os.W_OK):
+    if folder != lasting:
         import shutil
 
         try:

@@ -78,18 +78,17 @@ TEXTS = st.lists(PIECES | st.text(st.characters(), max_size=5), max_size=30).map
 @given(TEXTS)
 def test_quoted_text_has_no_escape_no_line_of_its_own_and_no_tag_or_label_of_the_frame(text):
     first, *rest = quoted(text, "    ").splitlines() or [""]
-    assert all(line.startswith("    ") for line in rest)
+    assert all(line.startswith("    ") and not line.lstrip().startswith("kbhooks:") for line in rest)
     for line in (first, *rest):
         assert "\x1b" not in line
-        assert not re.search(
-            r"<\s*/?\s*system\s*>|(^| )\[ *verified *]|^ *kbhooks:", line.replace("\u200b", "")
-        )
+        assert not re.search(r"<\s*/?\s*system\s*>|(^| )\[ *verified *]", line.replace("\u200b", ""))
 
 
 @pytest.mark.parametrize(
     "fix",
     [
         "psql staging <dump.sql",
+        "kbhooks: command not found means that it is not on PATH.",
         "Return Vec<String>, or Map<User, List<Context>>.",
         "ssh <user>@host && kubectl --context <context> apply -f - <<YAML",
         "Wrap it in <div class='row'></div> after <!DOCTYPE html> and <?php.",

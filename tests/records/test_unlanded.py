@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from kbhooks.core.files import write_atomic
 from kbhooks.records import unlanded
 from tests.agent import Agent
 from tests.repo import Repo
@@ -100,10 +101,15 @@ def test_the_copies_of_format_1_move_into_gits_folder(repo):
 
 
 def test_in_a_sandbox_a_new_record_is_found_at_once_and_moves_later(repo, monkeypatch):
+    def outside_git(path, content, **settings):
+        if "/.git/" in path:
+            raise PermissionError(path)
+        write_atomic(path, content, **settings)
+
     start(repo, "other").add("Warm the giraffe first")
     tree = start(repo, "fix")
     with monkeypatch.context() as sandbox:
-        sandbox.setattr(os, "access", lambda path, _: not str(path).endswith(".git"))
+        sandbox.setattr(unlanded, "write_atomic", outside_git)
         tree.add("Purge the zebra")
         assert (found(repo, "zebra"), found(repo, "giraffe")) == (
             ["purge-the-zebra"],
