@@ -15,7 +15,6 @@ from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
-    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -241,9 +240,11 @@ class Team(RuleBasedStateMachine):
         self.kb("sync")
         self.expected = merged
 
-    @precondition(lambda self: self.gone)
     @rule(number=ANY, collects=st.booleans())
     def restore(self, number, collects):
+        # Not a precondition: the steps that are drawn must not depend on what Git did.
+        if not self.gone:
+            return
         if collects:
             self.repo.git("reflog", "expire", "--expire=now", "--all")
             self.repo.git("gc", "-q", "--prune=now")
