@@ -37,7 +37,8 @@ def quoted(text: str, indent: str = "") -> str:
 
 
 def _without_tags_and_labels(line: str) -> str:
-    if "<" not in line and "[" not in line:
+    # Importing `re` would add a fifth to a hook's time.
+    if "<" not in line and not ("[" in line and any(label in line.lower() for label in LABELS)):
         return line
     import re
 
