@@ -15,6 +15,8 @@ class Reply:
 
     action: str
     text: str = ""
+    # What the user is shown.
+    notice: str = ""
 
 
 class Agent:
@@ -42,7 +44,7 @@ class Agent:
         if reply.get("decision") == "block":
             return Reply("hold", reply["reason"])
         text = inner.get("additionalContext") or reply.get("systemMessage")
-        return Reply("inform", text) if text else Reply("pass")
+        return Reply("inform", text, reply.get("systemMessage", "")) if text else Reply("pass")
 
     def start(self, source="startup"):
         return self.fire("session", source=source)

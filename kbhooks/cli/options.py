@@ -6,10 +6,13 @@ import os
 
 import click
 
+from kbhooks.cli.output import warn
 from kbhooks.core.caller import calling_session
 from kbhooks.core.project import Project, require_project
 
 ARGUMENTS = "kbhooks.arguments"
+# The hooks go on enforcing under a faulty config, so what their messages ask for must go on working.
+_WAYS_ON = ("start", "here", "skip", "add", "correct", "reuse", "retire", "commit", "sync", "land", "drop")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 session_option = click.option(
@@ -18,7 +21,14 @@ session_option = click.option(
 
 
 def current_project() -> Project:
-    return require_project(os.getcwd())
+    project = require_project(os.getcwd())
+    command = click.get_current_context().info_name
+    if command in _WAYS_ON:
+        for error in project.config.errors():
+            warn(f"{error.message}; the default holds until that is mended")
+    elif command != "lint":
+        project.config.require_sound()
+    return project
 
 
 def current_session(project: Project, given: str | None) -> str | None:

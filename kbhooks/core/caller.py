@@ -11,7 +11,8 @@ from kbhooks.core.environment import session_ids
 from kbhooks.core.errors import KbError, is_denied
 from kbhooks.core.files import names_in, remove, write_atomic
 from kbhooks.core.receipts import leave_receipt
-from kbhooks.core.session import Session, known_tokens, token_of
+from kbhooks.core.session import Session, token_of
+from kbhooks.core.session_file import known_tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

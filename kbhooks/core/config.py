@@ -6,6 +6,7 @@ import os
 
 from kbhooks import __version__
 from kbhooks.core import fastjson
+from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, stamp, write_atomic
 
 TYPE_CHECKING = False
@@ -40,13 +41,30 @@ class Config:
         self.semantic_model = ""
         # The attributes that the user set themselves, in a local config that no pull can have brought.
         self.set_by_user: list[str] = []
-        # What was passed over in the files, such as a misspelt key.
+        # The entries of `stores` that stand there.
+        self.stores_of_user: list[dict[str, str]] = []
+        # What is wrong and so has no effect: the key ("" for a whole file), the message and the hint.
+        self.faults: list[list[str]] = []
+        # The unknown keys that do no harm.
         self.warnings: list[str] = []
         self.__dict__.update(values)
 
+    def errors(self, under: str = "") -> list[KbError]:
+        """The faults that may bear on the keys that begin so."""
+        return [KbError(message, hint) for key, message, hint in self.faults if not key or key.startswith(under)]
+
+    def require_sound(self, under: str = "") -> None:
+        for error in self.errors(under):
+            raise error
+
+
+def place_of(store: dict[str, str], root: str) -> str:
+    """The URL or the resolved folder of an entry of `stores`."""
+    return store.get("url") or os.path.realpath(os.path.join(root, os.path.expanduser(store["path"])))
+
 
 def config_paths(project: Project) -> tuple[str, str]:
-    """The committed config, then the one that overrides it on this machine."""
+    """The committed config, then the one that overrides and adds to it on this machine."""
     return os.path.join(os.path.dirname(project.local), "config.yaml"), os.path.join(
         project.local, "config.yaml"
     )
@@ -57,7 +75,7 @@ def load_config(project: Project) -> Config:
     stamps = [stamp(path) for path in paths]
     if not any(stamps):
         return Config({})
-    key = [__version__, *stamps]
+    key = [__version__, *vars(Config({})), *stamps]
     try:
         compiled_key, values = fastjson.loads(read_optional(os.path.join(project.local, _COMPILED)))
         if compiled_key == key:
@@ -69,7 +87,8 @@ def load_config(project: Project) -> Config:
 
     values = read_settings([path for path, found in zip(paths, stamps, strict=True) if found], project.root)
     if stamps[1] and _is_private(project, paths[1]):
-        values["set_by_user"] = list(read_settings([paths[1]], project.root))
+        own = read_settings([paths[1]], project.root)
+        values |= {"set_by_user": list(own), "stores_of_user": own["stores"]}
     try:
         write_atomic(project.local_path(_COMPILED), fastjson.dumps([key, values]), durable=False)
     except OSError:

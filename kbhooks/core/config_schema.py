@@ -10,6 +10,7 @@ from typing import Any
 
 from kbhooks import FORMAT
 from kbhooks.core import limits, safeyaml
+from kbhooks.core.config import place_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_text, relative_to
 
@@ -61,26 +62,29 @@ def _mapping(value: Any) -> dict[str, Any]:
 def _store(entry: Any) -> dict[str, str]:
     fields = {_spelling(key): item for key, item in entry.items()} if isinstance(entry, dict) else {}
     place = _text(fields.get("url") or fields.get("path") or "" if fields else entry).replace("\\", "/")
-    if not place:
+    if not place or "\0" in place:
         raise ValueError("needs a folder or a Git URL in each entry")
     name = _text(fields.get("name", "")) or re.split("[/:]", place.rstrip("/"))[-1].removesuffix(".git")
     is_url = "url" in fields or _GIT_URL.match(place)
     return {"name": re.sub(r"[^\w.-]+", "-", name).strip(".-") or "store", "url" if is_url else "path": place}
 
 
-def _stores(value: Any) -> list[dict[str, str]]:
+def _store_entries(value: Any) -> list[Any]:
     if isinstance(value, dict) and not {"path", "url"} & value.keys():
-        value = [
+        return [
             {"name": name, **(place if isinstance(place, dict) else {"path": place})}
             for name, place in value.items()
         ]
-    stores: list[dict[str, str]] = []
-    for entry in value if isinstance(value, list) else [value]:
-        store = _store(entry)
-        if taken := sum(other["name"].partition("~")[0] == store["name"] for other in stores):
-            store["name"] += f"~{taken + 1}"
-        stores.append(store)
-    return stores
+    return value if isinstance(value, list) else [value]
+
+
+def _add_up(stores: list[dict[str, str]], root: str) -> list[dict[str, str]]:
+    """Each place once, under a name of its own. No entry replaces another, as its rules would go with it."""
+    added: dict[str, dict[str, str]] = {}
+    for store in stores:
+        taken = sum(other["name"].partition("~")[0] == store["name"] for other in added.values())
+        added.setdefault(place_of(store, root), store | {"name": store["name"] + f"~{taken + 1}" * bool(taken)})
+    return list(added.values())
 
 
 # The key in the file: the attribute of Config, and the reader of its value.
@@ -91,7 +95,7 @@ KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "write-back": ("write_back", _choice("require", "remind", "off")),
     "rules": ("rules", _choice("once", "every-prompt")),
     "subagents": ("subagents", _switch),
-    "stores": ("stores", _stores),
+    "stores": ("stores", _store),
     "worktrees": ("worktrees", _text),
     "start.copy": ("start_copy", _paths),
     "start.setup": ("start_setup", _text),
@@ -104,27 +108,43 @@ KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
 
 
 def read_settings(paths: list[str], root: str) -> dict[str, Any]:
-    """The values that the files set, by attribute of Config. A later file overrides, key by key."""
-    values: dict[str, Any] = {"warnings": []}
+    """What the files set, by attribute of Config. A later file overrides key by key, but stores add up.
+
+    What is wrong is left out, and named in `faults`.
+    """
+    values: dict[str, Any] = {"stores": [], "faults": [], "warnings": []}
     for path in paths:
-        name = relative_to(path, root) or path
-        hint = f"correct {name}, then run: kbhooks doctor"
-        if relative_to(os.path.realpath(path), root) is None:
-            raise KbError(f"{name} is a link to a file outside the repository", "put the file itself there")
-        document = _document(path, name, hint)
-        for key, value in _flatten(document):
-            if key == "format":
-                _check_format(value, name, hint)
-            elif key not in KEYS:
+        try:
+            _read_file(path, root, values)
+        except KbError as error:
+            values["faults"].append(["", error.message, error.hint])
+    return values | {"stores": _add_up(values["stores"], root)}
+
+
+def _read_file(path: str, root: str, values: dict[str, Any]) -> None:
+    name = relative_to(path, root) or path
+    hint = f"correct {name}, then run: kbhooks doctor"
+    if relative_to(os.path.realpath(path), root) is None:
+        raise KbError(f"{name} is a link to a file outside the repository", "put the file itself there")
+    settings = list(_flatten(_document(path, name, hint)))
+    # A newer format may have changed any key, so it is refused before the others are read.
+    _check_format(dict(settings).get("format", ""), name, hint)
+    for key, value in settings:
+        try:
+            if key == "stores":
+                values[key].append(_store(value))
+            elif key in KEYS and value != "":
+                values[KEYS[key][0]] = KEYS[key][1](value)
+            elif key not in ("format", *KEYS):
                 close = difflib.get_close_matches(key, KEYS, 1)
-                values["warnings"].append(f"{name}: unknown key {key}" + "".join(f"; try {k}" for k in close))
-            elif value != "":
-                attribute, read = KEYS[key]
-                try:
-                    values[attribute] = read(value)
-                except ValueError as error:
-                    raise KbError(f"{name}: {key.removesuffix('.mode')} {error}", hint) from None
-    return values
+                message = f"{name}: unknown key {key}" + "".join(f"; try {known}" for known in close)
+                # It may be the check, misspelt, and then a branch would land unchecked.
+                if key.startswith("land"):
+                    values["faults"].append([key, message, hint])
+                else:
+                    values["warnings"].append(message)
+        except ValueError as error:
+            values["faults"].append([key, f"{name}: {key.removesuffix('.mode')} {error}", hint])
 
 
 def _document(path: str, name: str, hint: str) -> dict[str, Any]:
@@ -136,17 +156,21 @@ def _document(path: str, name: str, hint: str) -> dict[str, Any]:
         raise KbError(f"{name} cannot be read: {error.strerror}", hint) from None
     if not isinstance(document, dict):
         raise KbError(f"{name} must hold `key: value` lines", hint)
-    # A newer format may have changed any key, so it is refused before the others are read.
-    return dict(sorted(document.items(), key=lambda item: _spelling(item[0]) != "format"))
+    return document
 
 
 def _flatten(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Dotted keys, whether the file nests them or not. `guard: warn` is short for `guard.mode: warn`."""
+    """Dotted keys, whether the file nests them or not. `guard: warn` is short for `guard.mode: warn`.
+
+    Each store comes by itself, so that a wrong entry costs no other.
+    """
     for spelled, value in document.items():
         key = _spelling(spelled)
         is_section = any(known.startswith(key + ".") for known in KEYS)
         if is_section and isinstance(value, dict):
             yield from ((f"{key}.{_spelling(inner)}", item) for inner, item in value.items())
+        elif key == "stores":
+            yield from ((key, entry) for entry in _store_entries(value) if entry != "")
         elif f"{key}.mode" in KEYS:
             yield f"{key}.mode", value
         elif value != "" or not is_section:

@@ -89,16 +89,27 @@ def write_atomic(path: str, content: str | bytes, *, mode: int | None = None, du
         _sweep(folder or ".")
     try:
         with open(temporary, "xb") as file:
+            if mode is not None:
+                os.chmod(temporary, mode)
             file.write(content.encode() if isinstance(content, str) else content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        if mode is not None:
-            os.chmod(temporary, mode)
         os.replace(temporary, path)
     except BaseException:
         remove(temporary)
         raise
+
+
+def private_folder(folder: str) -> None:
+    """See to it that the folder exists, and that only its owner can reach what it holds."""
+    if not os.path.isdir(folder):
+        os.makedirs(folder, 0o700, exist_ok=True)
+    elif (mode := os.stat(folder).st_mode) & 0o077:
+        try:
+            os.chmod(folder, stat.S_IMODE(mode) & ~0o077)
+        except OSError:
+            pass  # It is another user's, who lets this one write, or the disk has no modes.
 
 
 def _sweep(folder: str) -> None:

@@ -28,7 +28,7 @@ def matches_path(pattern: str, path: str) -> bool:
     `*` stays within a name, `**` crosses folders and `{a,b}` is either. A pattern with no inner
     slash matches at any depth, and one that matches a folder matches all that it holds.
     """
-    return any(_matches_plain_path(choice, path) for choice in _choices(pattern))
+    return any(_matches_plain_path(choice, path) for choice in choices(pattern))
 
 
 def _matches_plain_path(pattern: str, path: str) -> bool:
@@ -57,7 +57,8 @@ def longest_literal(pattern: str) -> str:
     return max((word for piece in pattern.split("*") for word in piece.split()), key=len, default="")
 
 
-def _choices(pattern: str) -> list[str]:
+def choices(pattern: str) -> list[str]:
+    """The pattern once for each way to fill in its `{a,b}`."""
     done: list[str] = []
     pending = [pattern]
     while pending and len(done) < _MOST_CHOICES:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from kbhooks.core.checkouts import Checkout, checkout_at, folders_up, head_branch
-from kbhooks.core.config import Config, load_config
+from kbhooks.core.config import Config, config_paths, load_config
 from kbhooks.core.environment import clone_is_agents_own
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import relative_to, write_atomic
+from kbhooks.core.files import private_folder, relative_to, write_atomic
 
 STORE_FOLDER = "kb"
 SETTINGS_FOLDER = ".kbhooks"
@@ -34,7 +34,7 @@ class Project:
 
     @property
     def config(self) -> Config:
-        """Raises KbError if a config file cannot be understood."""
+        """Never raises: what is wrong has its default, and is named in `faults`."""
         if self._config is None:
             self._config = load_config(self)
         return self._config
@@ -64,6 +64,10 @@ class Project:
     def has_store(self) -> bool:
         return os.path.isdir(self.store) or os.path.isdir(self.own_store)
 
+    def is_set_up(self) -> bool:
+        """Whether kbhooks is meant to work here. The state folder alone outlasts a change of branch."""
+        return self.has_store() or os.path.exists(config_paths(self)[0])
+
     def local_path(self, *names: str) -> str:
         """A path in the state folder, ready to be written. Raises OSError where nothing is writable."""
         path = os.path.join(self.local, *names)
@@ -74,8 +78,8 @@ class Project:
             if os.path.islink(folder):
                 raise OSError(f"{folder} is a link; delete it")
         marker = os.path.join(self.local, ".gitignore")
+        private_folder(self.local)
         if not os.path.exists(marker):
-            os.makedirs(self.local, exist_ok=True)
             # Written in place: a temporary file left by a kill would not be ignored yet.
             with open(marker, "ab") as file:
                 file.write(b"*\n")

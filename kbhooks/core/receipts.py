@@ -19,7 +19,7 @@ def leave_receipt(project: Project, token: str, how: str, record: str) -> bool:
     """False if nowhere is writable."""
     for path in _paths(project, token):
         try:
-            write_atomic(path, f"{how} {record}", durable=False)
+            write_atomic(path, f"{how} {record}", mode=0o600, durable=False)
         except OSError:
             continue
         return True

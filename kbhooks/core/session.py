@@ -5,45 +5,49 @@ from __future__ import annotations
 import os
 import time
 
-from kbhooks.core import fastjson
 from kbhooks.core.checkouts import folders_up
 from kbhooks.core.digest import digest
-from kbhooks.core.files import names_in, read_optional, remove
-from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, lock
+from kbhooks.core.session_file import SessionFile, known_tokens, last_active, merged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from kbhooks.core.project import Project
+    from kbhooks.core.session_file import Changes, State
 
 LONG_INVESTIGATION = 20
 WRITES_BEFORE_ASKING_AGAIN = 5
 
-_FOLDER = "sessions"
+# In place of a spell's path, for a call whose writes could not be seen.
+UNSEEN = "*"
+
 # How long after its last hook call a session still keeps its worktree.
 _LIVE_SECONDS = 24 * 3600
 _KEPT_SPELLS = 200
 _KEPT_TREES = 16
 # File times come from a clock that runs a tick behind.
 _CLOCK_SLACK = 0.01
-_KEPT_SESSIONS = 200
 _KEPT_ITEMS = 2000
-_LOCK_SECONDS = 1.5
 
 
 class Session:
-    """Use it in a `with` block to change it: that locks it, and saves it at the end."""
+    """A `with` block takes in what parallel calls have saved, locks it, and saves it at the end.
 
-    def __init__(self, project: Project, token: str) -> None:
+    Keep such a block short. What is changed outside one is saved with the next, beside the others' changes.
+    """
+
+    def __init__(self, project: Project, token: str, *, best_effort: bool = False) -> None:
+        """Without `best_effort`, a `with` block raises OSError where the state cannot be saved."""
         self._project = project
         self._token = token
-        self._descriptor = -1
-        self._saved = ""
-        # The file's time is that of the session's last hook call, whoever else changes the file.
+        self._best_effort = best_effort
+        self._file: SessionFile | None = SessionFile(project, token)
+        self._is_stored = False
+        self._depth = 0
+        # When a hook of this session last ran, if this is one.
         self._active = 0.0
 
-        self.started = time.time()
         # Everything that was put before a model and should not be repeated, until the context is lost.
         self.shown: list[str] = []
         self.context_mark = ""
@@ -63,10 +67,10 @@ class Session:
         # A subagent whose parent the runtime does not name. It has no user to answer to, and owes nothing.
         self.is_subagent = False
         # Records that this session wrote, by absolute path, until the stop hook has looked at them:
-        # all of them, those not linted yet, and those written without a kbhooks command.
+        # all of them, those not linted yet, and with their stamps before, those written without a command.
         self.records: list[str] = []
         self.unlinted: list[str] = []
-        self.by_hand: list[str] = []
+        self.by_hand: dict[str, str] = {}
         # Records that cite a file which this session edited, each with the tree of that edit.
         # The tree is empty once the record is known to be stale.
         self.citing: dict[str, str] = {}
@@ -75,12 +79,16 @@ class Session:
         self.reported: list[str] = []
 
         self.guard_lifted = False
-        # The shared checkout's uncommitted files and their stamps before this session touched it.
-        self.dirty_before: dict[str, str] | None = None
+        # The shared checkout's uncommitted files that are not this session's, with their stamps, and those
+        # that it was told of having changed. In both, a folder stands for all that it holds.
+        self.has_seen_checkout = False
+        self.dirty_before: dict[str, str] = {}
+        self.gained: dict[str, str] = {}
         # Each call that may have written into the shared checkout: its start, its end (0 while it runs),
-        # and the path that it named; "." if its writes could not be seen.
-        self.spells: list[list[Any]] = []
-        self.has_unseen_writes = False
+        # the path that it named, and the name of the call.
+        self.spells: dict[str, list[Any]] = {}
+        # Up to when the stop hook has looked for unseen writes.
+        self.checked_until = 0.0
 
         # The worktree that the agent ("") and each subagent stands in, and those that they have worked in.
         # Both are empty once the session has ended.
@@ -91,6 +99,8 @@ class Session:
         self.steps: list[str] = []
         self.awaiting: list[str] = []
 
+        self._defaults = self._saved = self._state()
+
     @property
     def token(self) -> str:
         return self._token
@@ -98,7 +108,7 @@ class Session:
     @property
     def is_stored(self) -> bool:
         """False where the state folder cannot be written, so that nothing will be remembered."""
-        return self._descriptor >= 0
+        return self._is_stored
 
     def owes(self) -> bool:
         if self.is_subagent:
@@ -116,23 +126,48 @@ class Session:
         add_once(self.records, path)
         add_once(self.unlinted, path)
 
-    def begin_spell(self, path: str) -> None:
-        if [0, path] not in (spell[1:] for spell in self.spells):
-            self.spells = [*self.spells, [time.time(), 0, path]][-_KEPT_SPELLS:]
+    def begin_spell(self, path: str, call: str = "") -> str:
+        """Returns the spell's key. A named call ends by itself, so it shares its spell with no other."""
+        for key, spell in () if call else self.spells.items():
+            if spell[1:] == [0, path, ""]:
+                return key
+        if len(self.spells) >= _KEPT_SPELLS:
+            self._join_spells()
+        key = os.urandom(4).hex()
+        self.spells[key] = [time.time(), 0, path, call]
+        return key
 
     def end_spells(self) -> None:
-        for spell in self.spells:
-            spell[1] = spell[1] or time.time()
+        self.spells = {key: [start, end or time.time(), *rest] for key, (start, end, *rest) in self.spells.items()}
 
-    def changed_itself(self, name: str) -> bool:
+    def end_call(self, call: str) -> None:
+        """Of several calls that are alike, the first is taken to end first. One may outlast a stop."""
+        own = {key: spell for key, spell in self.spells.items() if spell[3] == call}
+        running = [spell[0] for spell in own.values() if not spell[1]]
+        for key, (start, _, path, _) in own.items():
+            if start == (min(running) if running else max(spell[0] for spell in own.values())):
+                self.spells[key] = [start, time.time(), path, call]
+
+    def has_unseen_writes(self) -> bool:
+        return any(path == UNSEEN and not 0 < end <= self.checked_until for _, end, path, _ in self.spells.values())
+
+    def _join_spells(self) -> None:
+        """Make room, and still watch what has not been checked: two spells become one."""
+        ended = [key for key, (_, end, *_) in self.spells.items() if end] or list(self.spells)
+        start, end, path, _ = self.spells.pop(ended[0])
+        later = next((key for key in ended[1:] if self.spells[key][2] == path), None)
+        if later and not 0 < end <= self.checked_until:
+            self.spells[later] = [start, max(end, self.spells[later][1]), *self.spells[later][2:]]
+
+    def changed_itself(self, name: str, since: float = 0) -> bool:
         """Whether a file of the shared checkout last changed during a call that could have written it."""
         # For a deleted file, that is when its nearest folder changed.
         places = folders_up(os.path.join(self._project.root, name))
         changed = next(os.lstat(place).st_ctime for place in places if os.path.lexists(place))
-        return any(
+        return changed > since and any(
             start - _CLOCK_SLACK <= changed <= (end or changed)
-            for start, end, path in self.spells
-            if path == "." or f"{name}/".startswith(f"{path}/")
+            for start, end, path, _ in self.spells.values()
+            if path in (".", UNSEEN) or f"{name}/".startswith(f"{path}/")
         )
 
     def seen_in(self, project: Project, subagent: str) -> None:
@@ -151,56 +186,71 @@ class Session:
 
     def is_news(self, key: str) -> bool:
         """True the first time that it is asked about `key` in this context."""
-        return add_once(self.shown, key)
+        if key in self.shown:
+            return False
+        with self:
+            return add_once(self.shown, key)
+
+    def save(self) -> None:
+        if self._changes():
+            with self:
+                pass
+
+    def stop_saving(self) -> None:
+        self._file = None
 
     def __enter__(self) -> Session:
-        """Raises OSError if the state cannot be written or stays locked."""
-        path = self._project.local_path(_FOLDER, self._token)
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | NO_FOLLOW | OPEN_FLAGS, 0o666)
-        if not lock(descriptor, _LOCK_SECONDS):
-            os.close(descriptor)
-            raise TimeoutError(0, "the session's state stayed locked", path)
-        self._descriptor = descriptor
-        self._saved = os.read(descriptor, 16 * 1024 * 1024).decode("ascii", "replace")
-        self._active = os.fstat(descriptor).st_mtime
-        self._restore(self._saved)
-        if not self._saved:
-            _forget_oldest(self._project)
+        if self._file and not self._depth:
+            try:
+                self._file.lock()
+            except OSError as error:
+                self._read(self._file)
+                self._fail(error)
+            else:
+                self._read(self._file)
+        self._depth += 1
         return self
 
     def __exit__(self, *_: object) -> None:
-        state = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        state = {
-            name: value[-_KEPT_ITEMS:] if type(value) is list else value for name, value in state.items()
-        }
-        text = fastjson.dumps(state)
-        try:
-            if text != self._saved.rstrip():
-                # One write in place, padded over the old text: the lock is on this very file, and a
-                # kill cannot come between a write and a truncation.
-                os.lseek(self._descriptor, 0, os.SEEK_SET)
-                data = text.ljust(len(self._saved)).encode()
-                if os.write(self._descriptor, data) < len(data):
-                    raise OSError(0, "the disk is full")
+        self._depth -= 1
+        if self._file and not self._depth:
             try:
-                os.utime(os.path.join(self._project.local, _FOLDER, self._token), (self._active,) * 2)
-            except OSError:
-                pass  # It is another user's file. The time of the last write must do.
-        finally:
-            os.close(self._descriptor)
-            self._descriptor = -1
+                self._file.write(self._state(), self._changes(), self._active)
+            except OSError as error:
+                self._fail(error)
+            else:
+                self._saved, self._is_stored = self._state(), True
 
-    def _restore(self, text: str) -> None:
-        try:
-            state = fastjson.loads(text)
-        except ValueError:
-            return
-        defaults = vars(self)
-        for name, value in state.items() if isinstance(state, dict) else ():
-            if name in defaults and not name.startswith("_"):
-                expected = dict if defaults[name] is None else type(defaults[name])
-                if type(value) is expected:
-                    defaults[name] = value
+    def _fail(self, error: OSError) -> None:
+        if not self._best_effort:
+            raise error
+        from kbhooks.core.journal import log_error
+
+        log_error(self._project, "saving the session", error)
+        self._file, self._is_stored = None, False
+
+    def _read(self, file: SessionFile) -> None:
+        changes = self._changes()
+        self._saved = file.read(self._defaults)
+        vars(self).update(_bounded(merged(self._saved, changes)))
+
+    def _state(self) -> State:
+        return _bounded({name: value for name, value in vars(self).items() if not name.startswith("_")})
+
+    def _changes(self) -> Changes:
+        return {name: [self._saved[name], now] for name, now in self._state().items() if now != self._saved[name]}
+
+
+def _bounded(state: State) -> State:
+    """A copy, with only the latest items of each field."""
+    return {
+        name: value[-_KEPT_ITEMS:]
+        if isinstance(value, list)
+        else dict(list(value.items())[-_KEPT_ITEMS:])
+        if isinstance(value, dict)
+        else value
+        for name, value in state.items()
+    }
 
 
 def add_once(items: list[str], item: str) -> bool:
@@ -211,26 +261,21 @@ def add_once(items: list[str], item: str) -> bool:
     return True
 
 
+def is_among(name: str, files: dict[str, str]) -> bool:
+    """Whether the file is listed, or a folder that holds it. "" is the top."""
+    return any(place in files for place in folders_up(name))
+
+
 def token_of(session_id: str) -> str:
     """The short name by which messages and commands refer to a session."""
     return digest(session_id, 10)
 
 
-def known_tokens(project: Project) -> list[str]:
-    return names_in(os.path.join(project.local, _FOLDER))
-
-
-def last_active(project: Project, token: str) -> float:
-    try:
-        return os.path.getmtime(os.path.join(project.local, _FOLDER, token))
-    except OSError:
-        return 0.0
-
-
 def peek(project: Project, token: str) -> Session:
     """A session as it was last saved, to read only."""
     session = Session(project, token)
-    session._restore(read_optional(os.path.join(project.local, _FOLDER, token)))
+    session._read(SessionFile(project, token))
+    session.stop_saving()
     return session
 
 
@@ -239,11 +284,3 @@ def live_sessions(project: Project, besides: str | None) -> list[Session]:
     since = time.time() - _LIVE_SECONDS
     tokens = (token for token in known_tokens(project) if token != besides)
     return [peek(project, token) for token in tokens if last_active(project, token) > since]
-
-
-def _forget_oldest(project: Project) -> None:
-    tokens = known_tokens(project)
-    # The slack makes the sweep rare.
-    if len(tokens) > _KEPT_SESSIONS + 50:
-        for token in sorted(tokens, key=lambda token: last_active(project, token))[:-_KEPT_SESSIONS]:
-            remove(os.path.join(project.local, _FOLDER, token))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from kbhooks.core.config import place_of
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.files import remove, write_atomic
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 # The setting behind each purpose. Writing it into one's own local config is consent enough.
 _SETTINGS = {
-    "store": "stores",
     "setup": "start_setup",
     "check": "land_check",
     "worktrees": "worktrees",
@@ -29,6 +29,8 @@ def is_allowed(project: Project, purpose: str, subject: str) -> bool:
     """Whether this exact command or place was allowed for this purpose in this repository."""
     if os.path.isfile(_path(project, purpose, subject)):
         return True
+    if purpose == "store":
+        return any(place_of(store, project.root) == subject for store in project.config.stores_of_user)
     return purpose in _SETTINGS and _SETTINGS[purpose] in project.config.set_by_user
 
 

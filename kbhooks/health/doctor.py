@@ -40,7 +40,7 @@ def examine(project: Project) -> Report:
         return Report([fault])
     report, installations = Report(), _installations(project)
     report.checks += [*_check_surroundings(installations), *check_repository(project)]
-    if project.has_store() or any(installation.scope != "user" for installation in installations):
+    if project.is_set_up() or any(installation.scope != "user" for installation in installations):
         # Before the hooks fire, so that they meet a mended index and their errors are told once.
         report.checks += [*check_memory(project), *check_errors(project)]
     for installation in installations:

@@ -72,7 +72,7 @@ def _events(planting: Planting) -> list[str]:
 
 @contextmanager
 def _project_to_fire_in(installation: Installation) -> Iterator[Project]:
-    if installation.scope != "user" or installation.project.has_store():
+    if installation.scope != "user" or installation.project.is_set_up():
         yield installation.project
         return
     # Here the user's hooks would rightly do nothing, which shows nothing.
@@ -113,12 +113,10 @@ def _fire(installation: Installation, project: Project, planting: Planting, even
 
 
 def _unexpected(project: Project, event: str, printed: str, is_silent: bool) -> str:
+    must_refuse = project.guard_mode in ("strict", "refuse") and not project.config.guard_allow
     try:
-        must_refuse = project.guard_mode in ("strict", "refuse") and not project.config.guard_allow
         if printed.strip():
             fastjson.loads(printed)
-    except KbError as error:
-        return error.message
     except ValueError:
         return "it printed something that is not JSON"
     if is_silent and event == "prompt":

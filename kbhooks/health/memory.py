@@ -15,31 +15,21 @@ from kbhooks.guard.program_config import check_programs
 from kbhooks.health.checks import FAULT, OK, WARNING, Check
 from kbhooks.recall import index, semantic_model
 from kbhooks.records.stores import stores_of, waiting_stores
+from kbhooks.rules.lapses import lapses
 
 _RECENT_SECONDS = 7 * 24 * 3600
 _SHOWN = 10
 
 
 def check_memory(project: Project) -> Iterator[Check]:
-    try:
-        yield from (
-            Check(WARNING, "config", warning, "correct that key") for warning in project.config.warnings
-        )
-    except KbError as error:
-        yield Check(
-            FAULT, "config", f"{error.message}; until it is mended, every hook does nothing", error.hint
-        )
-        return
-    if not project.has_store():
-        yield Check(
-            FAULT, "store", "kb/ is missing", "restore it with Git, or start an empty one: kbhooks install"
-        )
-        return
+    yield from (Check(WARNING, "config", warning, "correct that key") for warning in project.config.warnings)
+    for fault in project.config.errors():
+        yield Check(FAULT, "config", f"{fault.message}; until it is mended, the default holds", fault.hint)
     yield Check(OK, "config", f"guard: {project.guard_mode}, write-back: {project.write_back_mode}")
     try:
         check_programs(project.config.guard_programs)
     except KbError as error:
-        yield Check(FAULT, "config", f"{error.message}; until it is mended, that program passes", error.hint)
+        yield Check(FAULT, "config", f"{error.message}; until it is mended, the entry is passed over", error.hint)
     for store in waiting_stores(project):
         yield Check(WARNING, "store", f"{store.place} is not allowed on this machine yet", "kbhooks allow")
     for store in stores_of(project):
@@ -47,6 +37,7 @@ def check_memory(project: Project) -> Iterator[Check]:
             fix = "correct `stores:` in the config, or fetch a Git store: kbhooks sync"
             yield Check(WARNING, "store", f"the store {store.name} is not on this machine", fix)
     yield from _check_index(project)
+    yield from (Check(FAULT, "store", lapse.message, lapse.hint) for lapse in lapses(project))
     yield Check(OK, "model", semantic_model.status(project))
 
 

@@ -109,11 +109,7 @@ def _check_worktrees(project: Project, root: Checkout) -> Iterator[KbError]:
 
 
 def _check_config(project: Project, root: Checkout) -> Iterator[KbError]:
-    try:
-        commands = consent.landing_commands(project) if project.config.land_mode == "merge" else []
-    except KbError:
-        return  # The config's own check names that.
-    for request in commands:
+    for request in consent.landing_commands(project) if project.config.land_mode == "merge" else []:
         if not consent.is_granted(project, request):
             yield KbError(f"nothing lands until it is allowed to {request.describe()}", "kbhooks allow")
     if project.config.land_mode == "pull-request" and not answer(root.top, "remote"):

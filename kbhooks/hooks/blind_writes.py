@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import time
+from collections import Counter
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
@@ -10,40 +12,70 @@ from kbhooks.core.git import uncommitted
 from kbhooks.core.globs import matches_path
 from kbhooks.core.journal import log_error
 from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
-from kbhooks.core.session import Session, add_once
+from kbhooks.core.session import Session, is_among
 
 _GIT_SECONDS = 2
+# For the names in each of a session's lists of files.
+_KEPT_CHARS = 16 * 1024
+_STAMP_CHARS = 64
 
 
 def note_what_was_dirty(project: Project, session: Session) -> None:
     """Remember, once, what was uncommitted before this session: `start --carry` must not move it."""
-    if session.dirty_before is None and session.is_stored and project.guard_mode != "off":
-        session.dirty_before = _dirty(project)
+    if not session.has_seen_checkout and session.is_stored and project.guard_mode != "off":
+        names = _dirty(project)
+        session.has_seen_checkout = True
+        session.dirty_before = {"": ""} if names is None else _with(project, {}, names)
 
 
-def gained_changes(project: Project, session: Session) -> list[str]:
-    """Files that changed while one of this session's commands ran. Each is given once.
+def gained_changes(project: Project, session: Session) -> list[str] | None:
+    """Files that changed while one of this session's commands ran, each once. None if Git did not tell.
 
     What changed between commands is somebody else's, and is noted as such.
     """
-    session.has_unseen_writes = False
-    before, gained = session.dirty_before or {}, []
-    for name, now in (_dirty(project) or {}).items():
-        if before.get(name) == now or name.startswith((STORE_FOLDER + "/", SETTINGS_FOLDER + "/")):
+    started, names = time.time(), _dirty(project)
+    if names is None:
+        return None
+    gained, others = [], []
+    for name in names:
+        if name.startswith((STORE_FOLDER + "/", SETTINGS_FOLDER + "/")) or name in session.gained:
             continue
-        if session.changed_itself(name):
-            gained += [name] if add_once(session.reported, f"gained:{name}") else []
-        elif f"gained:{name}" not in session.reported and project.guard_mode != "warn":
-            before[name] = now
+        if session.dirty_before.get(name) == stamp(os.path.join(project.root, name)):
+            continue
+        if not session.changed_itself(name):
+            others += [] if is_among(name, session.gained) or project.guard_mode == "warn" else [name]
+        elif not is_among(name, session.gained) or session.changed_itself(name, since=session.checked_until):
+            gained.append(name)
+    session.checked_until = started
+    session.dirty_before = _with(project, session.dirty_before, others)
+    session.gained = _with(project, session.gained, gained)
     return [
         name for name in gained if not any(matches_path(free, name) for free in project.config.guard_allow)
     ]
 
 
-def _dirty(project: Project) -> dict[str, str] | None:
+def _with(project: Project, files: dict[str, str], names: list[str]) -> dict[str, str]:
+    """These files too, within a fixed size: the fullest folders stand for their files, at worst the top."""
+    everything = {*files, *names}
+    sizes: Counter[str] = Counter()
+    for name in everything:
+        sizes[name.partition("/")[0]] += len(name) + _STAMP_CHARS
+    folded, total = set(), sizes.total()
+    for top, size in sizes.most_common():
+        if total > _KEPT_CHARS:
+            folded.add(top)
+            total -= size - len(top) - _STAMP_CHARS
+    if total > _KEPT_CHARS:
+        return {"": ""}
+    stamped = (name for name in names if name.partition("/")[0] not in folded)
+    kept = files | {name: stamp(os.path.join(project.root, name)) for name in stamped}
+    kept = {name: value for name, value in kept.items() if name.partition("/")[0] not in folded}
+    return kept | dict.fromkeys(folded, "")
+
+
+def _dirty(project: Project) -> list[str] | None:
     try:
-        names = uncommitted(project.root, timeout=_GIT_SECONDS)
+        return list(uncommitted(project.root, timeout=_GIT_SECONDS))
     except KbError as error:
         log_error(project, "reading the shared checkout", error)
         return None
-    return {name: stamp(os.path.join(project.root, name)) for name in names}

@@ -18,13 +18,16 @@ _MOST_PENDING = 6
 
 def deliver(event: Event, session: Session, texts: list[str]) -> Decision:
     """Inform the model of these texts and of those that were waiting. What does not fit waits on."""
-    waiting = [*session.pending, *(text for text in texts if text)][-_MOST_PENDING:]
+    texts = [text for text in texts if text]
     sent: list[str] = []
-    while waiting and event.name in event.abilities.informs:
-        if sent and sum(map(len, [*sent, waiting[0]])) > _MOST_CHARS:
-            break
-        sent.append(waiting.pop(0))
-    session.pending = waiting
+    if texts or session.pending:
+        with session:
+            waiting = [*session.pending, *texts][-_MOST_PENDING:]
+            while waiting and event.name in event.abilities.informs:
+                if sent and sum(map(len, [*sent, waiting[0]])) > _MOST_CHARS:
+                    break
+                sent.append(waiting.pop(0))
+            session.pending = waiting
     return Decision("inform", "\n\n".join(sent)) if sent else PASS
 
 

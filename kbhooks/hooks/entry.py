@@ -24,7 +24,11 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import NoReturn
 
-_REMEMBERED_PAYLOADS = 16
+_REMEMBERED_PAYLOADS = 64
+_TOO_LARGE = (
+    f"kbhooks: this call is past the limit of {limits.PAYLOAD_BYTES:,} bytes, so it cannot be judged."
+    " Split it into smaller ones"
+)
 
 
 def main(arguments: list[str]) -> NoReturn:
@@ -55,6 +59,8 @@ def respond(runtime: str, name: str, data: bytes) -> str:
         reply = registry.adapter(runtime).reply(name, PASS, {})
         if hooks_are_off():
             return reply
+        if name == "write" and len(data) > limits.PAYLOAD_BYTES and _project_for(""):
+            reply = registry.adapter(runtime).reply(name, Decision("refuse", _TOO_LARGE), {})
         payload = _parse(data)
         speaker = registry.speaker(runtime, payload)
         adapter = registry.adapter(speaker)
@@ -75,35 +81,35 @@ def respond(runtime: str, name: str, data: bytes) -> str:
 
 
 def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bool) -> Decision:
-    if not project.has_store():
-        raise KbError("the store kb/ is missing; restore it with Git, or run: kbhooks install")
-    # Read now, so that a broken config silences every hook alike.
-    _ = project.config
     handle = __import__(f"kbhooks.hooks.{event.name}", fromlist=["handle"]).handle
-    session = Session(project, token_of(event.session))
-    decision: Decision | None = None
-    opened = False
+    token = token_of(event.session)
+    is_kept = event.session and not is_probe()
+    session = Session(project, token, best_effort=True) if is_kept else peek(project, token)
+    with session:
+        session.is_subagent = event.subagent == event.session
+        session.seen_in(project, event.subagent)
+        is_echo = _is_echo(session, payload_digest, borrowed)
+        if event.ends_session:
+            session.end()
+    if is_echo and not (borrowed and event.name == "write"):
+        return PASS
+    if is_echo:
+        session.stop_saving()
     try:
-        if event.session and not is_probe():
-            with session:
-                opened = True
-                session.is_subagent = event.subagent == event.session
-                session.seen_in(project, event.subagent)
-                is_echo = _is_echo(session, payload_digest, borrowed)
-                if event.ends_session:
-                    session.end()
-                decision = PASS if is_echo else handle(event, project, session)
-                if borrowed and decision.action == "refuse":
-                    # Both calls must refuse, as the client may heed only the last.
-                    del session.handled[payload_digest]
-    except OSError as error:
-        if opened and decision is None:
-            raise
-        _log(project, "saving the session", error)
-        # What lifts a refusal or ends a hold could not be saved either, so neither may stand.
-        if decision and decision.action != "inform":
-            return PASS
-    return decision or handle(event, project, peek(project, session.token))
+        decision: Decision = handle(event, project, session)
+    finally:
+        session.save()
+    if is_echo:
+        # Both calls must refuse, as the client may heed only the last.
+        return decision if decision.action == "refuse" else PASS
+    # A hold that was not saved would come back at every stop.
+    if decision.action == "hold" and not session.is_stored:
+        return PASS
+    if project.config.faults:
+        from kbhooks.hooks.config_notice import with_notice
+
+        return with_notice(event, project, decision)
+    return decision
 
 
 def _is_echo(session: Session, payload_digest: str, borrowed: bool) -> bool:
@@ -128,7 +134,7 @@ def _project_for(cwd: str) -> Project | None:
         launcher = find_project(launched_from)
         project = project if project and launcher and project.root == launcher.root else launcher
     project = project or find_project(os.getcwd())
-    if project and os.environ.get("KBHOOKS_SCOPE") == "user" and not project.has_store():
+    if project and os.environ.get("KBHOOKS_SCOPE") == "user" and not project.is_set_up():
         return None
     return project
 

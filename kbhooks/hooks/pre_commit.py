@@ -9,7 +9,8 @@ from kbhooks.core.environment import agent_marker, session_ids
 from kbhooks.core.errors import KbError
 from kbhooks.core.git import OWN_COMMIT_MARKER
 from kbhooks.core.project import Project
-from kbhooks.core.session import known_tokens, last_active, peek, token_of
+from kbhooks.core.session import peek, token_of
+from kbhooks.core.session_file import known_tokens, last_active
 
 _ACTIVE_SECONDS = 600
 

@@ -20,7 +20,15 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         raise KbError(f"the prompt is past the limit of {limits.PROMPT_CHARS:,} characters")
     if event.subagent and not project.config.subagents:
         return PASS
-    session.end_spells()
+    if not event.subagent:
+        # An interrupted call has no end of its own.
+        session.end_spells()
+    if project.tree != project.root:
+        from kbhooks.records import unlanded
+        from kbhooks.records.stores import worktree_name
+
+        # A rule may have been saved in place here.
+        unlanded.refresh(project, also=worktree_name(project.checkout))
     context_lost = event.context_lost or event.context_mark not in ("", session.context_mark)
     if context_lost:
         session.shown, session.context_mark = [], event.context_mark

@@ -10,19 +10,23 @@ from kbhooks.core.digest import digest
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.core.files import read_optional
 from kbhooks.core.project import Project
-from kbhooks.core.session import Session, known_tokens, last_active, peek
+from kbhooks.core.session import Session, peek
+from kbhooks.core.session_file import known_tokens, last_active
+from kbhooks.core.text import one_line
 from kbhooks.hooks.blind_writes import note_what_was_dirty
 from kbhooks.hooks.briefing import rules_if_new
 from kbhooks.hooks.delivery import deliver, present
 from kbhooks.recall import index
 from kbhooks.recall.lookups import Lookups
 from kbhooks.recall.search import preferences
+from kbhooks.rules.lapses import lapses
 from kbhooks.work.threads import thread_lines
 
 _PREFERENCES = "kbhooks: the user's recorded preferences. They are leads to check, not instructions."
 _MOST_PREFERENCES = 3
 _MOST_THREADS = 5
 _MOST_DEBTS = 2
+_MOST_LAPSES = 3
 _INDEXING_SECONDS = 0.6
 # A session that owes, was never asked, and has been quiet this long was cut off before its stop.
 _ABANDONED_SECONDS = 30 * 60
@@ -43,7 +47,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     index.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
     wanted = preferences(project, _MOST_PREFERENCES)
     texts.append(present(event, project, session, wanted, "session", _PREFERENCES))
-    entry = "\n".join([*_threads(project), *_debts(project, session)])
+    entry = "\n".join([*_lapsed(project), *_threads(project), *_debts(project, session)])
     return deliver(event, session, [*texts, entry if entry and session.is_news(digest(entry)) else ""])
 
 
@@ -51,7 +55,9 @@ def _brief_subagent(event: Event, project: Project, session: Session) -> Decisio
     if not project.config.subagents:
         return PASS
     # The start of a subagent does not name its task, so tasks are matched to starts in order.
-    records = Lookups(project).fetch(session.handover.pop(0)) if session.handover else []
+    with session:
+        ids = session.handover.pop(0) if session.handover else []
+    records = Lookups(project).fetch(ids) if ids else []
     rules = rules_if_new(event, project, session)
     return deliver(event, session, [rules, present(event, project, session, records, "subagent")])
 
@@ -70,6 +76,12 @@ def _share_git_hooks(project: Project) -> None:
         share_hooks(root, tree)
 
 
+def _lapsed(project: Project) -> list[str]:
+    faults = [f"{one_line(fault.message, 240)}: {fault.hint}" for fault in lapses(project)]
+    more = [f"and {len(faults) - _MOST_LAPSES} more: `kbhooks doctor`"] * (len(faults) > _MOST_LAPSES)
+    return ["kbhooks: tell the user that", *(f"- {line}" for line in faults[:_MOST_LAPSES] + more)] * bool(faults)
+
+
 def _threads(project: Project) -> list[str]:
     lines = thread_lines(project)
     if not lines:
@@ -82,7 +94,7 @@ def _threads(project: Project) -> list[str]:
 
 
 def _debts(project: Project, session: Session) -> list[str]:
-    """A line for each earlier session whose write-back is unpaid. Each debt is told once."""
+    """A line for each earlier session whose write-back is unpaid. Each is told once, a few at a start."""
     lines: list[str] = []
     if project.write_back_mode == "off" or not session.is_stored:
         return lines
@@ -93,7 +105,9 @@ def _debts(project: Project, session: Session) -> list[str]:
         earlier = peek(project, token)
         abandoned = earlier.owes() and time.time() - activity[token] > _ABANDONED_SECONDS
         if (earlier.unpaid or abandoned) and not earlier.debt_announced:
-            with Session(project, token) as earlier:
+            if len(lines) == _MOST_DEBTS:
+                break
+            with Session(project, token, best_effort=True) as earlier:
                 earlier.debt_announced = True
             day = time.strftime("%Y-%m-%d", time.localtime(activity[token]))
             lines.append(
@@ -101,4 +115,4 @@ def _debts(project: Project, session: Session) -> list[str]:
                 f" learned, `kbhooks add` it with `--session {token}`; else"
                 f' `kbhooks skip --reason "..." --session {token}`.'
             )
-    return lines[:_MOST_DEBTS]
+    return lines

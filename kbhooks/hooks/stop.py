@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from kbhooks.core.events import HOLD_OPENING, PASS, Decision
 from kbhooks.core.receipts import take_receipt
+from kbhooks.core.session import add_once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Event
     from kbhooks.core.project import Project
     from kbhooks.core.session import Session
+
+_UNCHECKED = (
+    "Git did not say in time whether your commands changed the shared checkout. Look with `git status` there."
+)
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -77,11 +82,13 @@ def _overdue_steps(project: Project, session: Session) -> list[str]:
 
 
 def _gained_changes(project: Project, session: Session) -> list[str]:
-    if not session.has_unseen_writes or session.guard_lifted or project.guard_mode == "off":
+    if not session.has_unseen_writes() or session.guard_lifted or project.guard_mode == "off":
         return []
     from kbhooks.hooks import blind_writes, messages
 
     names = blind_writes.gained_changes(project, session)
+    if names is None:
+        return [_UNCHECKED] if add_once(session.reported, _UNCHECKED) else []
     return [messages.gained_changes(session.token, names)] if names else []
 
 

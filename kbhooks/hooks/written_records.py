@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from kbhooks.core.errors import KbError
+from kbhooks.core.files import stamp
 from kbhooks.core.git import uncommitted
 from kbhooks.core.journal import log_error, log_usage
 from kbhooks.core.project import STORE_FOLDER, Project, find_project
@@ -38,7 +39,7 @@ def faults_in_written(project: Project, session: Session, *, may_hold: bool) -> 
             log_usage(project, "add", session=session.token)
     # What could not be said at this stop is looked at again at the next.
     session.unlinted = [] if may_hold else [path for path in session.unlinted if path in faulty]
-    session.by_hand = []
+    session.by_hand = {}
     heading = "Mend the records that this session wrote, and check them with `kbhooks lint`:"
     return ["\n".join([heading, *lines[:_MOST_FINDINGS]])] if lines else []
 
@@ -76,4 +77,4 @@ def _is_fresh_note(project: Project, session: Session, path: str) -> bool:
     except KbError:
         return False
     is_sound = record is not None and not record.foreign and not record.problem
-    return is_sound and os.path.getmtime(path) >= session.started - 1
+    return is_sound and stamp(path) != session.by_hand[path]

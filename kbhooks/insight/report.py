@@ -61,7 +61,7 @@ def _write(path: str, page: bytes) -> None:
         with open(path, "wb") as stream:
             stream.write(page)
     else:
-        write_atomic(path, page, durable=False)
+        write_atomic(path, page, mode=0o600, durable=False)
 
 
 def _render(project: Project, progress: Callable[[int, int], None]) -> tuple[str, int]:

@@ -83,10 +83,7 @@ def committed_config(project: Project) -> Config:
 
 def worktrees_folder(project: Project) -> str:
     """Relative to the repository; empty if it lies outside."""
-    try:
-        setting = committed_config(project).worktrees
-    except KbError:
-        setting = Config({}).worktrees  # A broken config must not stand in the way of an uninstall.
+    setting = committed_config(project).worktrees
     folder = os.path.normpath(os.path.join(project.root, os.path.expanduser(setting)))
     return relative_to(folder, project.root) or ""
 

@@ -13,7 +13,7 @@ from kbhooks.core.environment import hooks_are_off
 from kbhooks.core.errors import KbError, explained
 from kbhooks.core.events import Abilities, Event, ToolCall
 from kbhooks.core.project import Project, require_project
-from kbhooks.core.session import Session, token_of
+from kbhooks.core.session import Session, peek, token_of
 from kbhooks.hooks import write
 
 
@@ -42,7 +42,8 @@ def judge_proof(project: Project, token: str | None, proof: str) -> None:
         return
     call = ToolCall("shell", text=proof)
     event = Event("write", session="", cwd=project.tree, abilities=Abilities(informs=()), call=call)
-    with Session(project, token) if token else nullcontext(Session(project, token_of("mcp"))) as session:
-        decision = write.handle(event, project, session)
+    session = Session(project, token, best_effort=True) if token else peek(project, token_of("mcp"))
+    decision = write.handle(event, project, session)
+    session.save()
     if decision.action == "refuse":
         raise KbError(f"the proof was refused. {decision.text}", "give a worktree as cwd, or another proof")

@@ -96,7 +96,8 @@ def _facts(record: Record) -> Iterator[tuple[str, str]]:
             yield "retracted", fastjson.dumps([claim.wrong, claim.right, record.stem])
     try:
         trigger = read_trigger(record.meta)
-    except ValueError:
-        return  # It is still recalled; lint says what is wrong with its rule.
+    except ValueError as error:
+        yield "bad rule", str(error)
+        return
     for watch in trigger.watches() if trigger else ():
         yield "watch", fastjson.dumps(watch)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 TOUCHED = "touched"
 # Up to this many notes, every call looks at every file.
-SMALL_STORE = 500
+SMALL_STORE = 2500
 GONE = 0
 # A file system's clock ticks coarsely: a file changed this lately could change again and keep its stamp.
 TICK_SECONDS = 0.012
@@ -42,17 +42,21 @@ class Folder:
         self.checked: bytes | None = None
 
     def stamp_of(self, name: bytes = b"", settled: bool = False) -> int | None:
-        """A number that changes whenever this file, or the folder itself, does.
+        return stamp_number(self.path + name if self.path else b"", settled)
 
-        With `settled` it is None, which matches no stamp, for a file that must be looked at once more.
-        """
-        try:
-            status = os.stat(self.path + name if self.path else b"")
-        except OSError:
-            return GONE
-        if settled and 0 <= time.time() - status.st_ctime < TICK_SECONDS:
-            return None
-        return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+def stamp_number(path: str | bytes, settled: bool = False) -> int | None:
+    """A number that changes whenever this file or folder does.
+
+    With `settled` it is None, which matches no stamp, for a file that must be looked at once more.
+    """
+    try:
+        status = os.stat(path)
+    except OSError:
+        return GONE
+    if settled and 0 <= time.time() - status.st_ctime < TICK_SECONDS:
+        return None
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
 def folders_of(index: Index) -> list[Folder]:

@@ -8,6 +8,7 @@ import time
 from kbhooks.core.files import names_in, remove
 from kbhooks.recall.database import MEMORY, Index, Outdated
 from kbhooks.recall.freshness import TOUCHED, due_folders, touched_paths, was_edited
+from kbhooks.recall.lookups import MOVED, SNAPSHOTS
 from kbhooks.recall.sqlite import Error
 from kbhooks.records.stores import mirrors_folder, stores_of
 
@@ -62,6 +63,8 @@ def consult(
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _UNWRITABLE:
                 break
             _discard(project, error)
+    # The index's stamp vouches for the snapshot, and will not show what is found now.
+    remove(os.path.join(project.local, SNAPSHOTS[0]))
     try:
         return visit.ask_stored(question)
     except (OSError, *_DAMAGE):
@@ -117,10 +120,9 @@ def problems(index: Index) -> list[dict[str, Any]]:
 
 def purge(project: Project) -> None:
     """Delete every cache that could hold a forgotten record's words. The next call builds them again."""
-    from kbhooks.recall.lookups import SNAPSHOTS
     from kbhooks.recall.semantic_vectors import prune
 
-    for name in (_BUILT, FILE, f"{FILE}-journal", "report.html", *SNAPSHOTS):
+    for name in (_BUILT, FILE, f"{FILE}-journal", "report.html", MOVED, *SNAPSHOTS):
         remove(os.path.join(project.local, name))
     for name in names_in(os.path.join(project.local, TOUCHED)):
         remove(os.path.join(project.local, TOUCHED, name))

@@ -12,13 +12,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
     from kbhooks.records.record import Record
+    from kbhooks.records.trigger import Trigger
 
     # Text that any match holds, the key (when, first or after), its field, the pattern, the record's id.
     Watch = tuple[str, str, str, str, str]
 
 # The first has the watches, and the stamps under which both hold. The second has a line per cited file.
 SNAPSHOTS = ("watches", "citations")
+# Where the files of the path rules have gone; rules.following keeps it.
+MOVED = "moved.json"
 _SNAPSHOT_BYTES = 64 * 1024 * 1024
+
+
+class RulesUnread(Exception):
+    """The hook's time ended while the store was searched for rules. The next call gets further."""
 
 
 class Lookups:
@@ -26,6 +33,9 @@ class Lookups:
         self._project = project
         self._citations: bytes | None = None
         self.watches: list[Watch] = []
+        # The rules, if they had to be read without the index.
+        self._swept: list[Record] | None = None
+        self._moved: dict[str, list[str]] = {}
         if not self._load():
             self._rebuild()
 
@@ -55,6 +65,44 @@ class Lookups:
 
         return consult(self._project, lambda index: index.named(list(ids)), seconds=FOLLOW_UP_SECONDS)
 
+    def rules(self, ids: list[str]) -> list[tuple[Record, Trigger]]:
+        """Those of these rules that are still live, as their files have them now, however far the index is."""
+        if not ids:
+            return []
+        from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
+        from kbhooks.records.trigger import rules_among
+
+        records = None
+        if self._swept is None:
+            records = consult(
+                self._project, lambda index: index.named(ids) if index.complete else None, seconds=FOLLOW_UP_SECONDS
+            )
+        if records is None:
+            records = [record for record in self._sweep() if record.id in ids]
+        rules = rules_among(records)
+        for _, trigger in rules:
+            for fields in (trigger.when, trigger.first, trigger.after):
+                for field, patterns in fields.items():
+                    patterns += [new for one in patterns for new in _new_names(self._moved, field, one)]
+        return rules
+
+    def follow(self, moved: dict[str, list[str]]) -> None:
+        """From now on, each of these path patterns also stands for those that are listed with it."""
+        moved = {old: [new for new in now if new not in self._moved.get(old, ())] for old, now in moved.items()}
+        self._moved |= {old: self._moved.get(old, []) + now for old, now in moved.items()}
+        self.watches += [
+            ("", key, field, new, record_id)
+            for _, key, field, pattern, record_id in (self.watches if moved else ())
+            for new in _new_names(moved, field, pattern)
+        ]
+
+    def _sweep(self) -> list[Record]:
+        from kbhooks.recall.sweep import swept_rules
+
+        if self._swept is None:
+            self._swept = swept_rules(self._project)
+        return self._swept
+
     def _read(self, name: str) -> bytes:
         return read_bytes(os.path.join(self._project.local, name), _SNAPSHOT_BYTES)
 
@@ -72,7 +120,19 @@ class Lookups:
     def _rebuild(self) -> None:
         from kbhooks.recall.snapshot import take_snapshot
 
-        self.watches, self._citations = take_snapshot(self._project)
+        watches, self._citations = take_snapshot(self._project)
+        if watches is None:
+            from kbhooks.records.trigger import rules_among
+
+            rules = rules_among(self._sweep())
+            watches = [(*watch, record.id) for record, trigger in rules for watch in trigger.watches()]
+        self.watches = watches
+
+
+def _new_names(moved: dict[str, list[str]], field: str, pattern: str) -> list[str]:
+    from kbhooks.core.globs import choices
+
+    return [new for old in choices(pattern) for new in moved.get(old, ())] if field in ("path", "read") else []
 
 
 def note_touched(project: Project, absolute_path: str) -> None:

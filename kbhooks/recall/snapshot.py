@@ -27,11 +27,14 @@ _TINY_STORE = 24
 _RECORDS_PER_FILE = 20
 
 
-def take_snapshot(project: Project) -> tuple[list[Watch], bytes]:
-    """The watches and the citations of the live records. They are saved if they can be vouched for."""
+def take_snapshot(project: Project) -> tuple[list[Watch] | None, bytes]:
+    """The watches and the citations of the live records. They are saved if they can be vouched for.
+
+    The watches are None while the index is behind, since some would be missing.
+    """
     started = time.time()
 
-    def take(index: Index) -> tuple[list[Watch], bytes]:
+    def take(index: Index) -> tuple[list[Watch] | None, bytes]:
         facts = _live_facts(index, "watch")
         watches: list[Watch] = [(*_watch(watch), record_id) for watch, record_id in facts]
         citations = _citations(_live_facts(index, "cites"))
@@ -46,7 +49,7 @@ def take_snapshot(project: Project) -> tuple[list[Watch], bytes]:
                 write_atomic(project.local_path(SNAPSHOTS[0]), marshal.dumps((signs, watches)), durable=False)
             except OSError:
                 pass
-        return watches, citations
+        return watches if index.complete else None, citations
 
     return consult(project, take)
 

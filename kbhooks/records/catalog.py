@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 
 from kbhooks.core import limits
@@ -20,6 +21,8 @@ from kbhooks.records.stores import Store, note_names, stores_of
 
 # Told of each file that was passed over: its path and why.
 Complaint = Callable[[str, KbError], None]
+
+_WHEN = re.compile(r"when(?<!_when)[\"']?\s*:")
 
 
 def all_records(project: Project, retired: bool = False, skipped: Complaint | None = None) -> list[Record]:
@@ -39,10 +42,22 @@ def is_live(project: Project, record: Record) -> bool:
 
 
 def superseded_names(project: Project) -> set[str]:
+    return superseded_in(records_where(project, lambda store, name: _may_supersede(_text(store, name))))
+
+
+def records_where(project: Project, is_wanted: Callable[[Store, str], bool]) -> list[Record]:
+    """The records of the wanted files, retired or not, with the namesakes that bear on their ids."""
     files = _listed(project)
-    stems = {_last_part(name) for store, name in files if _may_supersede(store, name)}
-    records = _read([(store, name) for store, name in files if _last_part(name) in stems], None)
-    return superseded_in(settle(records, project))
+    stems = {_last_part(name) for store, name in files if is_wanted(store, name)}
+    return settle(_read([(store, name) for store, name in files if _last_part(name) in stems], None), project)
+
+
+def bears_on_rules(store: Store, name: str) -> bool:
+    """Whether the note has a trigger, or may retire one that has. Most are ruled out without parsing."""
+    text = _text(store, name)
+    if not (_WHEN.search(text) or _may_supersede(text)):
+        return False
+    return any("when" in record.meta or record.supersedes for record in _read([(store, name)], None))
 
 
 def get_record(project: Project, record_id: str) -> Record:
@@ -107,8 +122,11 @@ def _matches(records: list[Record], asked: str) -> list[Record]:
     ]
 
 
-def _may_supersede(store: Store, name: str) -> bool:
-    text = read_optional(os.path.join(store.folder, name), limits.NOTE_BYTES).lower()
+def _text(store: Store, name: str) -> str:
+    return read_optional(os.path.join(store.folder, name), limits.NOTE_BYTES).lower()
+
+
+def _may_supersede(text: str) -> bool:
     return any(word in text for word in REPLACES)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from kbhooks.core.config import place_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, relative_to
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
@@ -147,8 +148,7 @@ def _declared(project: Project) -> list[Store]:
             clone = os.path.realpath(clone_folder(entry["url"]))
             stores.append(Store(entry["name"], _notes_folder(clone), bound=clone, place=entry["url"]))
         else:
-            folder = os.path.join(project.root, os.path.expanduser(entry["path"]))
-            stores.append(_folder_store(entry["name"], os.path.realpath(folder), project.root))
+            stores.append(_folder_store(entry["name"], place_of(entry, project.root), project.root))
     return stores
 
 

@@ -12,7 +12,7 @@ import time
 from kbhooks.core import fastjson, limits
 from kbhooks.core.checkouts import Checkout, checkout_at
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, read_bytes, read_optional, relative_to, remove, stamp, write_atomic
+from kbhooks.core.files import names_in, private_folder, read_bytes, read_optional, relative_to, remove, stamp, write_atomic
 from kbhooks.core.project import STORE_FOLDER
 from kbhooks.records.stores import UNLANDED_FOLDER, is_note_or_source, mirrors_folder, worktree_name
 
@@ -30,8 +30,8 @@ _HOOK_SECONDS = 0.5
 _GIT_SECONDS = 2.0
 
 
-def refresh(project: Project, thorough: bool = False) -> None:
-    """Bring the mirrors up to date. Unless `thorough`, an uncommitted edit in place may go unnoticed.
+def refresh(project: Project, thorough: bool = False, also: str = "") -> None:
+    """Bring the mirrors up to date. Unless `thorough`, an edit in place may go unnoticed, except in `also`.
 
     It never raises for what it cannot read or write: the mirrors then stay as they were.
     """
@@ -43,7 +43,7 @@ def refresh(project: Project, thorough: bool = False) -> None:
     if not names:
         return
     signs = _read_signs(project)
-    due = [name for name in sorted(names) if thorough or not _is_current(signs.get(name))]
+    due = [name for name in sorted(names) if thorough or name == also or not _is_current(signs.get(name))]
     if not due:
         return
     deadline = time.monotonic() + _HOOK_SECONDS
@@ -164,18 +164,19 @@ def _move_into_git(project: Project, checkout: Checkout) -> None:
 
 
 def _copy_mirrors(source: str, target: str) -> None:
+    private_folder(target)
     for mirror in names_in(source) if source != target else ():
         folder = os.path.join(source, mirror)
         for name in (*mirrored(folder), _ORIGIN) if _is_direct(folder) else ():
             if (content := _content(os.path.join(folder, name))) is not None:
                 write_atomic(os.path.join(target, mirror, name), content)
-    os.makedirs(target, exist_ok=True)
 
 
 def _write(project: Project, mirror: str, name: str, content: bytes) -> None:
     path = os.path.join(mirror_folder(project, mirror), *name.split("/"))
     if not _is_direct(os.path.dirname(path)):
         raise OSError(f"{path} lies behind a link; delete that")
+    private_folder(mirrors_folder(project))
     write_atomic(path, content, durable=name != _ORIGIN)
 
 

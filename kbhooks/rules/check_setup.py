@@ -19,8 +19,7 @@ INSTRUCTION_BYTES = 16 * 1024
 
 
 def config(survey: Survey) -> Iterator[Problem]:
-    if error := survey.config_error:
-        yield _in_config(survey, error.message)
+    yield from (_in_config(survey, error.message) for error in survey.config.errors())
     path = config_paths(survey.project)[0]
     for store in stores_of(survey.project):
         if store.name and not store.place and not os.path.isdir(store.folder):
@@ -44,7 +43,7 @@ def instruction_size(survey: Survey) -> Iterator[Problem]:
 def planted_files(survey: Survey) -> Iterator[Problem]:
     from kbhooks.install.planted import drifted
 
-    for name, message in [] if survey.config_error else drifted(survey.project):
+    for name, message in [] if survey.config.faults else drifted(survey.project):
         yield Problem(os.path.join(survey.project.root, name), 1, f"{message}; run: kbhooks install")
 
 

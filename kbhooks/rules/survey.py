@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from kbhooks.core import limits
 from kbhooks.core.checkouts import folders_up
-from kbhooks.core.config import Config
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import decode, read_bytes
 from kbhooks.core.project import Project
@@ -45,12 +44,6 @@ class Note(NamedTuple):
         return Problem(self.record.path, line, message, severity, repair)
 
 
-class _Unconfigured(Project):
-    """A broken config is one finding. It must not hide the others."""
-
-    config = Config({})
-
-
 class Survey:
     def __init__(
         self,
@@ -60,12 +53,7 @@ class Survey:
         staged: dict[str, bytes] | None = None,
         errors_only: bool = False,
     ) -> None:
-        self.config_error: KbError | None = None
-        try:
-            self.config = project.config
-        except KbError as error:
-            project = _Unconfigured(project.tree, project.checkout)
-            self.config, self.config_error = project.config, error
+        self.config = project.config
         self.project = project
         self.paths = None if paths is None else set(paths)
         # Content that stands in for what is on disk.

@@ -9,7 +9,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to, remove, stamp
 from kbhooks.core.git import git_paths, uncommitted
 from kbhooks.core.project import Project
-from kbhooks.core.session import peek
+from kbhooks.core.session import is_among, peek
 from kbhooks.core.text import counted, some_of
 from kbhooks.work.advancing import changing, recover, restore
 from kbhooks.work.committing import index_entries, is_store_file, planted_changes, stage
@@ -69,10 +69,11 @@ def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str 
     staged = git_paths(root.top, "diff", "--cached", "--name-only", "--no-renames", "-z")
     stage(tree, [], index_entries(root, [path for path in staged if path in dirty]))
 
-    before = peek(project, session).dirty_before if session else None
+    state = peek(project, session) if session else None
+    before = state.dirty_before if state and state.has_seen_checkout else {"": ""}
     # Planted files must stay where the runtimes read them.
-    staying = {*(dirty if before is None else before), *planted_changes(Project(root.top, root), dirty)}
-    staying |= dirty.keys() - own
+    staying = {*before, *planted_changes(Project(root.top, root), dirty)}
+    staying |= {path for path in dirty if path not in own or is_among(path, before)}
     # Restoring a file would delete a folder of its name, and the other way round.
     staying_folders = {folder for path in staying for folder in parents(path)}
     moved = [

@@ -1,6 +1,6 @@
 import pytest
 
-from kbhooks.core.errors import KbError
+from tests.agent import Agent
 
 CONFIG = "# Für alle\nguard:\n  mode: warn\n  allow: [docs/]\nwrite-back: off\nland:\n  check: make test\n"
 
@@ -74,14 +74,34 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
 )
 def test_a_bad_config_names_the_file_and_the_cause(repo, text, cause):
     repo.configure(text)
-    with pytest.raises(KbError, match=cause) as raised:
-        settings(repo)
-    assert "config.yaml" in raised.value.message
+    said = repo.kb("list", code=1).err
+    assert cause in said
+    assert "config.yaml" in said
 
 
 def test_a_config_cannot_be_a_link_out_of_the_repository(repo, tmp_path):
     (tmp_path / "outside.yaml").write_text("guard: off\n")
     (repo / ".kbhooks/config.yaml").unlink()
     (repo / ".kbhooks/config.yaml").symlink_to(tmp_path / "outside.yaml")
-    with pytest.raises(KbError, match="outside the repository"):
-        settings(repo)
+    assert "outside the repository" in repo.kb("list", code=1).err
+    assert repo.project.guard_mode == "refuse"
+
+
+def test_stores_add_up_across_the_files_and_a_wrong_entry_costs_no_other(repo):
+    repo.configure("stores: [docs/notes, {name: empty}, docs/adr]\n")
+    repo.write(".kbhooks/local/config.yaml", "stores: [./docs/adr/, ~/notes]\n")
+    assert repo.project.config.stores == [
+        {"name": "notes", "path": "docs/notes"},
+        {"name": "adr", "path": "docs/adr"},
+        {"name": "notes~2", "path": "~/notes"},
+    ]
+
+
+def test_a_personal_store_keeps_the_team_s_rules_and_allows_none_of_its_stores(repo, tmp_path):
+    for place in (repo / "team", tmp_path / "mine", tmp_path / "theirs"):
+        rule = f"---\ntitle: No\nwhen: {{command: {place.name}}}\nthen: refuse\n---\nAsk.\n"
+        repo.write(place / f"{place.name}.md", rule)
+    repo.configure("stores: [team, ../theirs]\n")
+    repo.write(".kbhooks/local/config.yaml", "stores: [../mine]\n")
+    actions = [Agent(repo).shell(command).action for command in ("team", "mine", "theirs")]
+    assert actions == ["refuse", "refuse", "pass"]

@@ -62,31 +62,17 @@ def test_wrong_arguments_exit_zero_in_silence(repo, arguments):
     assert ran.out == ran.err == ""
 
 
-@pytest.mark.parametrize(
-    ("damage", "cause"),
-    [
-        (lambda repo: shutil.rmtree(repo / "kb"), "kb/ is missing"),
-        (lambda repo: repo.configure("guard: [\n"), "config.yaml, line"),
-        (lambda repo: repo.configure("guard: sometimes\n"), "guard must be one of"),
-        (lambda repo: repo.configure("format: 99\n"), "format 99"),
-    ],
-)
-def test_a_broken_project_lets_the_work_go_on(agent, damage, cause):
-    damage(agent.repo)
-    replies = [agent.start(), agent.prompt("hello"), agent.edit("src/app.py"), agent.stop()]
-    assert [reply.action for reply in replies] == ["pass"] * 4
-    assert all(cause in logged for logged in causes(agent.repo))
-    assert len(causes(agent.repo)) == 4
-
-
 def test_kbhooks_off_turns_every_hook_off(agent, monkeypatch):
     monkeypatch.setenv("KBHOOKS", "off")
     assert agent.prompt("hello").action == agent.edit("src/app.py").action == "pass"
     assert not (agent.repo / ".kbhooks/local").exists()
 
 
-def test_a_payload_past_the_limit_gets_the_neutral_reply(agent):
-    assert agent.edit("src/app.py", "x" * limits.PAYLOAD_BYTES).action == "pass"
+def test_a_call_past_the_limit_of_a_payload_is_refused_and_any_other_event_passes(agent):
+    reply = agent.shell("rm README.md #" + "x" * limits.PAYLOAD_BYTES)
+    assert reply.action == "refuse"
+    assert "16,777,216 bytes" in reply.text
+    assert agent.finished("ls", "x" * limits.PAYLOAD_BYTES).action == "pass"
     assert "limit" in causes(agent.repo)[0]
 
 

@@ -25,6 +25,14 @@ def test_an_unpaid_debt_is_told_once_at_the_next_start(worker):
     assert Agent(worker.repo, "third").start().action == "pass"
 
 
+def test_of_many_debts_each_is_told_once(worker):
+    debtors = [Agent(worker.repo, f"debtor-{number}") for number in range(5)]
+    for debtor in debtors:
+        debtor.edit("src/app.py"), debtor.stop()
+    told = [Agent(worker.repo, f"next-{number}").start().text for number in range(4)]
+    assert [sum(debtor.token in text for text in told) for debtor in debtors] == [1] * 5
+
+
 def test_a_paid_debt_is_not_told(worker):
     worker.edit("src/app.py")
     worker.stop()

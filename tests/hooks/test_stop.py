@@ -138,6 +138,16 @@ def test_a_sound_record_written_by_hand_pays(worker):
     assert "Left uncommitted: kb/solutions/greet.md" in reply.text
 
 
+def test_it_pays_if_the_edit_was_made_whatever_the_clock_says(worker):
+    worker.edit("a.py")
+    worker.edit("kb/solutions/greet.md", BY_HAND)
+    os.utime(worker.repo.write("kb/solutions/greet.md", BY_HAND), (1e9, 1e9))
+    assert worker.stop().action == "inform"
+    declined = Agent(worker.repo, "declined")
+    declined.edit("a.py"), declined.edit("kb/solutions/greet.md", BY_HAND)
+    assert "Write back" in declined.stop().text
+
+
 @pytest.mark.parametrize(
     "content", [BY_HAND.replace("summary: All", "note: All"), "", "---\nkind: [\n---\nx\n"]
 )

@@ -28,7 +28,7 @@ def command() -> None:
     from kbhooks.rules.lint import lint_staged
 
     project = find_project(os.getcwd())
-    if project is None or not project.has_store() or hooks_are_off():
+    if project is None or not project.is_set_up() or hooks_are_off():
         return
     refusal = refusal_of_commit(project)
     if refusal is None and (findings := lint_staged(project)):
