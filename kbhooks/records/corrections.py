@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
 from kbhooks.core.text import one_line, operand, shell_word
-from kbhooks.records.catalog import get_record, is_live
+from kbhooks.records.catalog import is_live
 from kbhooks.records.copies import Copy, copies_of
 from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.retractions import KEY, Retraction, retractions_of
 from kbhooks.records.secrets import mask_secrets
-from kbhooks.records.writing import amend, check_amendable, today
+from kbhooks.records.writing import amend, check_amendable, today, with_latest
 
 _TEXT_KEYS = ("title", "summary", *SECTIONS)
 _LONGEST_CLAIM = 2000
@@ -24,9 +25,14 @@ def correct(project: Project, record_id: str, wrong: str, right: str) -> tuple[R
     """The record as it now is, and every place that still makes the wrong claim."""
     wrong, right = as_text(wrong).strip(), as_text(right).strip()
     _check_claims(wrong, right)
-    record = get_record(project, record_id)
-    _check_record(project, record)
     claim = Retraction(wrong, right)
+    record = with_latest(project, record_id, partial(_corrected, project, claim))
+    return record, copies_of(project, claim)
+
+
+def _corrected(project: Project, claim: Retraction, record: Record) -> Record:
+    _check_record(project, record)
+    wrong, right = claim.wrong, claim.right
     texts = {key: record.text(key) for key in _TEXT_KEYS}
     changes: dict[str, Any] = {
         key: new for key, text in texts.items() if (new := _replaced(text, wrong, right)) != text
@@ -38,7 +44,7 @@ def correct(project: Project, record_id: str, wrong: str, right: str) -> tuple[R
         "updated": today(),
         KEY: _retracted(record, claim, "\n\n".join([*texts.values(), record.body])),
     }
-    return amend(project, record, changes, body), copies_of(project, claim)
+    return amend(project, record, changes, body)
 
 
 def _check_claims(wrong: str, right: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from kbhooks.core.errors import KbError
@@ -9,9 +10,10 @@ from kbhooks.core.project import Project
 from kbhooks.core.text import operand
 from kbhooks.records.catalog import get_record, is_live
 from kbhooks.records.given import as_text, refuse_secrets
+from kbhooks.records.identity import full_id
 from kbhooks.records.record import Record
 from kbhooks.records.retirement import is_retired
-from kbhooks.records.writing import amend, today
+from kbhooks.records.writing import amend, today, with_latest
 
 
 def retire(project: Project, record_id: str, reason: str, by: str = "") -> Record:
@@ -25,7 +27,8 @@ def retire(project: Project, record_id: str, reason: str, by: str = "") -> Recor
     if successor and not is_live(project, successor):
         raise KbError(f"{successor.id} is retired itself", "name a live record, or leave out --by")
     if not (record.foreign and record.store):
-        return amend(project, record, _marks(as_text(reason), successor))
+        marks = _marks(as_text(reason), successor)
+        return with_latest(project, record_id, lambda latest: amend(project, latest, marks))
     # Another tool's note is never rewritten, so only a successor can retire it.
     if successor is None:
         raise KbError(
@@ -33,19 +36,24 @@ def retire(project: Project, record_id: str, reason: str, by: str = "") -> Recor
             f"put `status: deprecated` in {project.display(record.path)}, or name its successor: "
             f"kbhooks retire {operand(record.id)} --reason R --by ID",
         )
-    amend(
-        project, successor, {"supersedes": list(dict.fromkeys([*successor.texts("supersedes"), record.id]))}
-    )
+
+    def superseding(latest: Record) -> Record:
+        names = dict.fromkeys([*latest.texts("supersedes"), record.id])
+        return amend(project, latest, {"supersedes": list(names)})
+
+    with_latest(project, by, superseding)
     return record
 
 
 def mark_superseded(project: Project, old: Record, successor: Record) -> None:
     """Say so in the old record too, where that can be done. The successor's `supersedes` suffices."""
-    if not old.foreign and not is_retired(old, ()):
-        try:
-            amend(project, old, _marks("", successor))
-        except (KbError, OSError):
-            pass
+
+    def marked(latest: Record) -> Record:
+        is_due = not latest.foreign and not is_retired(latest, ())
+        return amend(project, latest, _marks("", successor)) if is_due else latest
+
+    with suppress(KbError, OSError):
+        with_latest(project, full_id(old), marked)
 
 
 def _marks(reason: str, successor: Record | None) -> dict[str, Any]:

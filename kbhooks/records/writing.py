@@ -6,6 +6,8 @@ import datetime
 import os
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import yaml
@@ -16,12 +18,20 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import decode, encoding_of, read_bytes, read_optional, remove, write_atomic
 from kbhooks.core.project import Project
 from kbhooks.records import unlanded
+from kbhooks.records.catalog import get_record
 from kbhooks.records.reading import parse_note, split_note
 from kbhooks.records.record import Record, iso_date
 from kbhooks.records.stores import own_store, worktree_name
 
 _DATE_KEYS = ("created", "updated", "date")
 _TOP_KEY = re.compile(r"""["']?([^\s"'#:-][^"':]*)["']?\s*:(?:\s|$)""")
+# Each attempt that fails is one in which another writer succeeded.
+_ATTEMPTS = 100
+
+
+class ChangedMeanwhile(KbError):
+    def __init__(self, record: Record) -> None:
+        super().__init__(f"{record.path} was changed meanwhile", "run this again")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -73,14 +83,44 @@ def create(path: str, content: str | bytes) -> bool:
 def amend(project: Project, record: Record, changes: dict[str, Any], body: str | None = None) -> Record:
     """Rewrite the copy of the record that is the caller's to change, and return it as it now is."""
     check_amendable(project, record)
-    if worktree_name(project.checkout) and not record.store and not record.unlanded:
-        own = own_store(project).path_of(record.name)
-        # A copy that is behind the base would only conflict with it when it lands.
-        if read_optional(own) == read_optional(record.path):
-            record.path, record.unlanded = own, worktree_name(project.checkout)
-    amended = rewrite(record, changes, body)
-    unlanded.keep(project, amended.path)
+    with sole_writer(project, record):
+        if worktree_name(project.checkout) and not record.store and not record.unlanded:
+            own = own_store(project).path_of(record.name)
+            # A copy that is behind the base would only conflict with it when it lands.
+            if read_optional(own) == read_optional(record.path):
+                record.path, record.unlanded = own, worktree_name(project.checkout)
+            elif get_record(project, record.id).path != record.path:
+                raise ChangedMeanwhile(record)
+        amended = rewrite(record, changes, body)
+        unlanded.keep(project, amended.path)
     return amended
+
+
+def with_latest(project: Project, record_id: str, change: Callable[[Record], Record]) -> Record:
+    """Change the record as it is now; again, on the new text, if another writer was first."""
+    for _ in range(_ATTEMPTS):
+        with suppress(ChangedMeanwhile):
+            return change(get_record(project, record_id))
+    return change(get_record(project, record_id))
+
+
+@contextmanager
+def sole_writer(project: Project, record: Record) -> Iterator[None]:
+    """Keeps out every other process and thread that would change this record, or a worktree's copy of it.
+
+    The lock is on a folder: it leaves no file, and serves all the projects that share a store.
+    """
+    from filelock import FileLock, lock_descriptor
+
+    folder = os.path.dirname(os.path.realpath(record.path)) if record.store else project.root
+    with ExitStack() as held:
+        try:
+            held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            lock_descriptor(descriptor, poll_interval=0.005)
+        except OSError:
+            # Windows and NFS lock only files.
+            held.enter_context(FileLock(project.local_path("records.lock")))
+        yield
 
 
 def check_amendable(project: Project, record: Record) -> None:
@@ -96,14 +136,17 @@ def check_amendable(project: Project, record: Record) -> None:
 
 
 def rewrite(record: Record, changes: dict[str, Any], body: str | None = None) -> Record:
-    """Set these keys (None deletes one) and perhaps the body. Other keys, comments and the encoding stay."""
+    """Set these keys (None deletes one) and perhaps the body. Other keys, comments and the encoding stay.
+
+    Call it as the `sole_writer`.
+    """
     path = os.path.realpath(record.path)
     data = read_bytes(path, limits.NOTE_BYTES)
     current = parse_note(decode(data), record.name)
     if current is None or current.problem:
         raise KbError(f"{record.path}: {current.problem if current else 'it is no note'}", "kbhooks lint")
     if (current.meta, current.body) != (record.meta, record.body):
-        raise KbError(f"{record.path} was changed meanwhile", "run this again")
+        raise ChangedMeanwhile(record)
     content = rewritten(data, current, changes, body)
     amended = checked_note(decode(content), record.name)
     write_atomic(path, content)

@@ -13,6 +13,7 @@ from kbhooks.rules.survey import Survey
 from kbhooks.rules.table import LINT_RULES, Rule
 
 Progress = Callable[[int, int], None]
+_RULE_IDS = {rule.id for rule in LINT_RULES}
 
 
 def lint(
@@ -40,7 +41,7 @@ def lint_staged(project: Project) -> list[Finding]:
 
 def fix(project: Project, paths: list[str] | None = None) -> list[Finding]:
     """Repair what is mechanical, and return the findings that were repaired."""
-    from kbhooks.records.writing import rewrite
+    from kbhooks.records.writing import rewrite, sole_writer
 
     survey = Survey(project, paths)
     repairs: dict[str, list[Repair]] = {}
@@ -56,7 +57,8 @@ def fix(project: Project, paths: list[str] | None = None) -> list[Finding]:
             changes |= repair.keys
             body = body.replace(*repair.replace) if repair.replace else body
         if note.record.path in repairs:
-            rewrite(note.record, changes, body)
+            with sole_writer(project, note.record):
+                rewrite(note.record, changes, body)
     return fixed
 
 
@@ -87,7 +89,6 @@ def _run(
 
 
 def _findings(rule: Rule, survey: Survey) -> Iterator[tuple[Finding, Problem]]:
-    ignored = _ignored_paths(rule, survey.config.lint_ignore)
     for problem in rule.check(survey):
         note = survey.note_at(problem.path)
         is_foreign = bool(note and note.record.foreign)
@@ -95,7 +96,7 @@ def _findings(rule: Rule, survey: Survey) -> Iterator[tuple[Finding, Problem]]:
             continue
         severity = mildest(rule.severity, problem.severity, rule.foreign if is_foreign else ERROR)
         path = survey.project.display(problem.path)
-        if (survey.errors_only and severity != ERROR) or any(matches_path(glob, path) for glob in ignored):
+        if (survey.errors_only and severity != ERROR) or is_ignored(survey.config.lint_ignore, rule.id, path):
             continue
         if note and not rule.also_retired and not survey.is_live(note.record):
             continue
@@ -108,8 +109,8 @@ def _findings(rule: Rule, survey: Survey) -> Iterator[tuple[Finding, Problem]]:
         )
 
 
-def _ignored_paths(rule: Rule, entries: list[str]) -> list[str]:
+def is_ignored(entries: list[str], rule: str, path: str) -> bool:
     """An entry of `lint.ignore` is a rule, `RULE:GLOB`, or a glob for every rule."""
-    ids = {one.id for one in LINT_RULES}
-    parts = [entry.partition(":") for entry in entries if entry not in ids]
-    return [glob.strip() if colon else name for name, colon, glob in parts if not colon or name == rule.id]
+    parts = (entry.partition(":") for entry in entries if entry not in _RULE_IDS)
+    globs = (glob.strip() if colon else name for name, colon, glob in parts if not colon or name == rule)
+    return rule in entries or any(matches_path(glob, path) for glob in globs)
