@@ -13,7 +13,7 @@ from kbhooks.core.files import remove
 from kbhooks.core.git import not_checked_out, widening
 from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
 from kbhooks.core.text import some_of
-from kbhooks.install import interpreter, transaction
+from kbhooks.install import interpreter, leftovers, transaction
 from kbhooks.install.installation import Installation, saved
 from kbhooks.install.originals import Originals
 from kbhooks.install.scopes import in_tree, layout_of
@@ -63,6 +63,9 @@ def plan_install(installation: Installation) -> Plan:
         backups.append(Change(record, content_of(record), interpreter.content()))
     if installation.scope == "project" and (trial := saved(project, "local")):
         changes.append(Change(trial.path, content_of(trial.path), None))
+    if installation.scope == "project":
+        changes += leftovers.revealing_config(project)
+        layout.omissions += [leftovers.advice(project)] if leftovers.is_hiding(project.store) else []
     return Plan(installation, backups + changes, layout.omissions)
 
 

@@ -10,7 +10,7 @@ from kbhooks.core.config import config_paths
 from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to
 from kbhooks.core.git import git_paths
 from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
-from kbhooks.install import githook, rendering
+from kbhooks.install import githook, leftovers, rendering
 from kbhooks.install.blocks import HASH, Block, ScriptBlock
 from kbhooks.install.edits import OwnFile, Seed
 from kbhooks.install.installation import Installation, saved
@@ -73,7 +73,10 @@ def _repository_files(installation: Installation, removing: bool) -> list[Planti
     if installation.scope == "project":
         # Git keeps no empty folder. The store outlives an uninstall.
         keep = os.path.join(project.store, ".gitkeep")
-        if not removing and (os.path.exists(keep) or not any(files for *_, files in os.walk(project.store))):
+        is_empty = leftovers.is_hiding(project.store) or not any(
+            files for *_, files in os.walk(project.store)
+        )
+        if not removing and (os.path.exists(keep) or is_empty):
             found.append(Planting(keep, Seed("")))
         if "ci" in installation.options:
             workflow = rendering.render("workflow.yml.j2", source=installation.source)
@@ -109,7 +112,7 @@ def _ignore_private(layout: Layout, installation: Installation) -> None:
     layout.plantings.insert(1, Planting(path, lines_block(path, [*_always_ignored(project), *private])))
     if project.checkout and saved(project, "local"):
         # A private trial becomes the team's installation, so Git must see its files.
-        layout.plantings.append(Planting(_exclude_file(project), Block("", HASH), private=True))
+        layout.plantings.append(Planting(exclude_file(project), Block("", HASH), private=True))
 
 
 def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
@@ -135,7 +138,7 @@ def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
         if not teams and not any(name.startswith(f"{STORE_FOLDER}/") for name in tracked):
             lines.append(f"/{STORE_FOLDER}/")
         block = Block("\n".join([*_always_ignored(project), *lines]), HASH)
-        layout.plantings.insert(1, Planting(_exclude_file(project), block, private=True))
+        layout.plantings.insert(1, Planting(exclude_file(project), block, private=True))
 
 
 def in_tree(project: Project, path: str) -> str | None:
@@ -151,5 +154,5 @@ def _always_ignored(project: Project) -> list[str]:
     return [*worktrees, f"*{TEMPORARY_SUFFIX}"]
 
 
-def _exclude_file(project: Project) -> str:
+def exclude_file(project: Project) -> str:
     return os.path.join(project.checkout.common_dir if project.checkout else "", "info", "exclude")

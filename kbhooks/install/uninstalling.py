@@ -11,11 +11,11 @@ from kbhooks.core.config import config_paths
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, relative_to, remove
+from kbhooks.core.files import names_in, read_optional, relative_to, remove
 from kbhooks.core.journal import ERRORS
 from kbhooks.core.project import SETTINGS_FOLDER, Project
-from kbhooks.install import interpreter, transaction
-from kbhooks.install.blocks import Block
+from kbhooks.install import interpreter, leftovers, transaction
+from kbhooks.install.blocks import Block, split
 from kbhooks.install.choosing import installed
 from kbhooks.install.edits import OwnFile
 from kbhooks.install.installation import Installation, everything, saved
@@ -23,7 +23,7 @@ from kbhooks.install.installing import Plan, carry_out
 from kbhooks.install.originals import BACKUPS, Originals
 from kbhooks.install.planted import drift_of
 from kbhooks.install.plantings import Planting, committed_config, worktrees_folder
-from kbhooks.install.scopes import layout_of
+from kbhooks.install.scopes import exclude_file, layout_of
 from kbhooks.install.settings import Settings
 from kbhooks.install.targets import Target, targets_of
 from kbhooks.install.transaction import Change, content_of, remove_empty
@@ -69,11 +69,16 @@ def plan_uninstall(project: Project, scope: str) -> Plan:
         notes.append(f"{project.display(config)} stays, since it holds your settings.")
     folder = worktrees_folder(project)
     if scope != "user" and changes and folder and names_in(os.path.join(project.root, folder)):
+        seen = "" if scope == "local" else ", and Git may no longer ignore them"
         notes.append(
-            f"The worktrees in {folder} stay, and Git may no longer ignore them. To clear away those that"
-            " have landed: kbhooks drop --landed"
+            f"The worktrees in {folder} stay{seen}. To clear away those that have landed:"
+            " kbhooks drop --landed"
         )
-    return Plan(installation, [*copies.values(), *changes], notes)
+    block = split(read_optional(exclude_file(project))) if scope == "local" and project.checkout else None
+    hiding = leftovers.hiding(project, changes, block[1]) if block else []
+    if any(os.path.dirname(change.path) == project.store for change in hiding):
+        notes.append(leftovers.advice(project))
+    return Plan(installation, [*copies.values(), *hiding, *changes], notes)
 
 
 def uninstall(plan: Plan) -> None:

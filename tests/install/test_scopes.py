@@ -94,6 +94,27 @@ def test_local_scope_keeps_git_status_clean_from_install_to_uninstall(plain_repo
     assert (again["scope"], again["changes"]) == ("local", [])
     plain_repo.kb("uninstall", "--yes")
     assert snapshot(plain_repo.path, without=["kb", ".worktrees"]) == before
+    assert plain_repo.git("status", "--porcelain") == ""
+
+
+def test_what_a_trial_leaves_stays_out_of_git_and_a_later_store_does_not(plain_repo):
+    install(plain_repo, *LOCAL, runtimes=["claude-code"])
+    plain_repo.add("The reviewer misses bugs")
+    plain_repo.write("kb/raw/odd [1]*\n\\name ", "private")
+    plain_repo.configure("format: 1\nguard: warn\n")
+    tree = Repo(plain_repo.kb("start", "task").out.strip())
+    tree.add("Written in a worktree")
+    for _ in range(2):
+        plain_repo.kb("uninstall", "--yes", "--scope", "local")
+        assert plain_repo.git("status", "--porcelain") == tree.git("status", "--porcelain") == ""
+    said = install(plain_repo, "--scope", "project", runtimes=["claude-code"]).out
+    assert "To share them all: rm kb/.gitignore" in said
+    plain_repo.add("For the team")
+    plain_repo.commit()
+    assert plain_repo.git("ls-files", "kb").split() == ["kb/.gitkeep", "kb/solutions/for-the-team.md"]
+    assert plain_repo.git("ls-files", ".kbhooks/config.yaml")
+    plain_repo.kb("forget", "the-reviewer-misses-bugs")
+    assert "reviewer" not in plain_repo.read("kb/.gitignore")
 
 
 def test_a_worktree_gets_the_private_hooks_and_stays_clean(plain_repo):
