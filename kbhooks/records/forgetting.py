@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from kbhooks.core import fastjson, journal
-from kbhooks.core.checkouts import checkout_of
+from kbhooks.core.checkouts import Checkout, checkout_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
 from kbhooks.core.git import run_git
@@ -18,9 +18,15 @@ from kbhooks.core.session import Session, known_tokens, peek
 from kbhooks.core.text import operand
 from kbhooks.records.catalog import get_record
 from kbhooks.records.commits import stores_in_tree
+from kbhooks.records.index_page import INDEX_FILE, without_entries
 from kbhooks.records.reading import read_record
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, stores_of, worktree_name
+from kbhooks.records.unlanded import last_commit
+from kbhooks.records.writing import sole_writer
+
+# In a checkout's `own_folder`: for each committed version of a forgotten record, its time and Git's hash.
+_VERSIONS = "forgotten"
 
 
 class Forgotten(NamedTuple):
@@ -42,14 +48,63 @@ def forget(project: Project, record_id: str, purge_index: Callable[[Project], No
     # The caches go first too: once the files are gone, a run that was cut off cannot be repeated.
     purge_index(project)
     _scrub(project, record)
-    for path in (
-        *files,
-        *(os.path.join(folder, record.name) for folder in _copies(project, record, mirrors)),
-    ):
-        _delete(path)
+    copies = [os.path.join(folder, record.name) for folder in _copies(project, record, mirrors)]
+    with sole_writer(project, record):
+        in_history = _mark(project, record, files, copies)
+        for path in (*files, *copies):
+            _delete(path)
+        for path in files:
+            # `uninstall` names the records of a private trial there, to keep them from Git.
+            _drop_lines(path.removesuffix(record.name) + ".gitignore", f"/{record.name}\n".__eq__)
     purge_index(project)
     shown = [project.display(path) for path in files or [record.path]]
-    return Forgotten(record.id, shown, any(map(_was_committed, files)))
+    return Forgotten(record.id, shown, in_history)
+
+
+def forgotten_versions(checkout: Checkout) -> set[str]:
+    """Each as `TIME BLOB`: the author's time of the commit that brought it, and the hash of its text."""
+    return set(read_optional(os.path.join(checkout.own_folder, _VERSIONS)).split("\n"))
+
+
+def mark_versions(checkout: Checkout, path: str, tips: list[str]) -> bool:
+    """Note what these commits' history has at a path, for the check before a push. False if it has nothing.
+
+    History alone shows no forgetting on a branch that has not committed the deletion.
+    """
+    options = ("--format=%at", "--raw", "--no-abbrev", "--no-renames", "--full-history", "-c")
+    name = f":(literal){path}"
+    marks, time = "", ""
+    for line in run_git(checkout.top, "log", *options, "--ignore-missing", *tips, "--", name).stdout.split(
+        b"\n"
+    ):
+        if line.startswith(b":"):
+            blob = line.partition(b"\t")[0].split()[-2].decode()
+            marks += f"{time} {blob}\n"
+        elif line:
+            time = line.decode()
+    # A sandbox guards Git's folder, and must not keep anyone from forgetting. History then has to tell.
+    with suppress(OSError):
+        if marks:
+            os.makedirs(checkout.own_folder, mode=0o700, exist_ok=True)
+            with open(os.path.join(checkout.own_folder, _VERSIONS), "a", encoding="ascii") as file:
+                file.write(marks)
+    return bool(marks)
+
+
+def _mark(project: Project, record: Record, files: list[str], copies: list[str]) -> bool:
+    """Whether it was ever committed. Another branch may have a different record of this name."""
+    places = [(checkout_of(path), path, path, "HEAD") for path in map(os.path.realpath, files)]
+    in_store = os.path.join(project.own_store, record.name)
+    places += [(project.checkout, in_store, at, last_commit(at.removesuffix(record.name))) for at in copies]
+    found = False
+    for checkout, path, copy, tip in places:
+        if checkout and (name := relative_to(path, checkout.top)):
+            # The branch of a worktree that is gone is known by the text that was kept of it.
+            blob = run_git(checkout.top, "hash-object", f"--path={name}", "--", copy).stdout.decode().strip()
+            asked = ("log", "--all", "--format=%H", f"--find-object={blob}", "--", f":(literal){name}")
+            tips = f"{tip} {run_git(checkout.top, *asked).stdout.decode()}".split()
+            found |= bool(tips) and mark_versions(checkout, name, tips)
+    return found or any(map(_was_committed, files))
 
 
 def _copies(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
@@ -102,8 +157,9 @@ def _scrub(project: Project, record: Record) -> None:
         _drop_lines(os.path.join(project.local, name), mentions)
     file = record.name.rpartition("/")[2]
     for folder in {project.store, project.own_store}:
-        if "`kbhooks index --write`" in read_optional(page := os.path.join(folder, "index.md")):
-            _drop_lines(page, lambda line: f"/{file})" in unquote(line).replace("](", "/"))
+        page = read_optional(path := os.path.join(folder, INDEX_FILE))
+        if not os.path.islink(path) and (shorter := without_entries(page, {file})) != page:
+            write_atomic(path, shorter)
     # Signs of change, which hold records' paths and are taken again when they are missing.
     touched = (f"touched/{name}" for name in names_in(os.path.join(project.local, "touched")))
     for path in (os.path.join(project.local, name) for name in ("unlanded.json", *touched)):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, relative_to, write_atomic
@@ -15,9 +16,10 @@ from kbhooks.records.record import Record
 from kbhooks.records.rendering import render
 from kbhooks.records.stores import own_store, worktree_name
 
-_FILE = "index.md"
+INDEX_FILE = "index.md"
 _MARK = "<!-- Derived by `kbhooks index --write`; edits are lost. -->"
 _OTHER = "other"
+_LINKED_FILE = re.compile(r"- \[(?:\\.|[^\\\]])*\]\((?:[^)]*/)?([^)/]*)\)")
 _ESCAPED = {ord(character): "\\" + character for character in "\\[]<"}
 
 
@@ -36,7 +38,7 @@ def index_text(sections: list[dict[str, Any]]) -> str:
 
 def write_index(project: Project, records: list[Record]) -> str:
     """Write the page for the records that a clone of this tree would have, and return its path."""
-    path = own_store(project).path_of(_FILE)
+    path = own_store(project).path_of(INDEX_FILE)
     existing = read_optional(path)
     if existing.strip() and _MARK not in existing:
         raise KbError(f"{project.display(path)} was not written by kbhooks", "rename it, then run this again")
@@ -48,6 +50,16 @@ def write_index(project: Project, records: list[Record]) -> str:
     if text != existing:
         write_atomic(path, text)
     return path
+
+
+def without_entries(page: str, files: set[str]) -> str:
+    """A derived page less the records in files of these names. Any other text is returned as it is."""
+    lines = page.splitlines(keepends=True) if _MARK in page else []
+    linked = (_LINKED_FILE.match(line) for line in lines)
+    kept = (
+        line for line, link in zip(lines, linked, strict=True) if not link or unquote(link[1]) not in files
+    )
+    return "".join(kept) or page
 
 
 def _group(record: Record) -> str:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
+from kbhooks.core.blobs import blob_reader
 from kbhooks.core.config import config_paths
 from kbhooks.core.files import relative_to
-from kbhooks.core.git import git, run_git
+from kbhooks.core.git import git
 from kbhooks.core.project import Project
 
 
@@ -22,14 +23,10 @@ def staged_content(project: Project, folders: list[str]) -> dict[str, bytes]:
         blobs = {name: blobs[name] for name in _changed(project, specs, "MERGE_HEAD") if name in blobs}
     if not blobs:
         return {}
-    printed = run_git(project.tree, "cat-file", "--batch", stdin="\n".join(blobs.values()).encode()).stdout
-    contents, position = {}, 0
-    for name in blobs:
-        start = printed.index(b"\n", position) + 1
-        size = printed[position:start].split()[-1]
-        position = start + int(size) + 1 if size.isdigit() else start
-        contents[os.path.normpath(os.path.join(project.tree, name))] = printed[start : position - 1]
-    return contents
+    with blob_reader(project.tree) as read:
+        return {
+            os.path.normpath(os.path.join(project.tree, name)): read(blob) for name, blob in blobs.items()
+        }
 
 
 def _changed(project: Project, specs: list[str], *against: str) -> dict[str, str]:

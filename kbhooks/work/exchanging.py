@@ -7,18 +7,21 @@ import re
 
 from kbhooks.core.checkouts import Checkout, checkout_at
 from kbhooks.core.errors import KbError
+from kbhooks.core.files import decode
 from kbhooks.core.git import GitError, git, uncommitted
-from kbhooks.core.project import Project
+from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import counted, shell_word
 from kbhooks.records.secrets import find_secrets
 from kbhooks.records.stores import clone_folder, is_note_name
 from kbhooks.work.advancing import advance, recovered_turn
 from kbhooks.work.committing import commit_files
 from kbhooks.work.merging import Conflict, Merger
+from kbhooks.work.outgoing import Gate
 from kbhooks.work.queue import Tell
 from kbhooks.work.remotes import Upstream, remote_heads
 from kbhooks.work.revisions import answer, changes, empty_tree, on_disk, resolve
 from kbhooks.work.scratch import Scratch
+from kbhooks.work.scrubbing import scrub
 from kbhooks.work.shielded import shielded
 
 # The URL comes from a file that anyone on the team can edit. `ext::` and other helpers run programs.
@@ -27,7 +30,7 @@ _UNSAFE_URL = re.compile(r"^-|^[\w+.-]*::|(://|@)-|[\x00-\x1f\x7f]")
 _LISTING_SECONDS = 60
 
 
-def exchange(project: Project, url: str, tell: Tell) -> str:
+def exchange(project: Project, url: str, tell: Tell, *, only_scrub: bool = False) -> str:
     """Commit what was added here, merge what others pushed, and push. Returns what happened, in words."""
     if _UNSAFE_URL.search(url):
         raise KbError(
@@ -45,8 +48,12 @@ def exchange(project: Project, url: str, tell: Tell) -> str:
     ):
         shielded(clone, "config", "--", "remote.origin.url", address)
         shielded(clone, "config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
-        _commit_notes(clone)
         upstream = Upstream(clone, "origin", branch, _TRANSPORTS)
+        gate = Gate(project, clone, [STORE_FOLDER, "."], "kbhooks sync --scrub")
+        if only_scrub:
+            tips = list(filter(None, [resolve(clone.top, "HEAD")]))
+            return scrub(gate, tips, upstream.sent(), []).report("kbhooks sync")
+        _commit_notes(clone)
         ours, theirs = resolve(clone.top, "HEAD"), upstream.fetch()
         # Nobody is there to resolve a conflict, so both versions of a record are kept.
         merger = Merger(scratch, lambda path, _: is_note_name(path))
@@ -71,7 +78,7 @@ def exchange(project: Project, url: str, tell: Tell) -> str:
         received = _take(clone, ours, combined)
         ours = combined
         sent = _notes_between(clone, theirs, ours)
-        received += _take(clone, ours, upstream.publish(theirs, merged, lambda _: clone))
+        received += _take(clone, ours, upstream.publish(theirs, merged, lambda _: clone, gate))
         for old, new in merger.renamed.items():
             tell(f"{old} was also written elsewhere; the version from here is now {new}")
     return f"{counted(received, 'record')} received, {sent} sent" if received or sent else "up to date"
@@ -80,8 +87,10 @@ def exchange(project: Project, url: str, tell: Tell) -> str:
 def _clone(url: str, tip: str) -> Checkout:
     """Made with `git init`, which unlike `git clone` can be repeated after a kill."""
     folder = os.path.realpath(clone_folder(url))
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    # The remote decides who may read a store, and this machine's other users were not asked about.
+    os.chmod(folder, 0o700)
     if not os.path.isdir(os.path.join(folder, ".git", "objects")):
-        os.makedirs(folder, exist_ok=True)
         git(folder, "init", "--quiet", f"--object-format={'sha256' if len(tip) == 64 else 'sha1'}")
     if clone := checkout_at(folder):
         return clone
@@ -91,7 +100,7 @@ def _clone(url: str, tip: str) -> Checkout:
 def _commit_notes(clone: Checkout) -> None:
     notes = [path for path in uncommitted(clone.top) if is_note_name(path)]
     for path in notes:
-        if found := find_secrets((on_disk(clone.top, path) or b"").decode("utf-8", "replace")):
+        if found := find_secrets(decode(on_disk(clone.top, path) or b"")):
             line, kind = found[0]
             file = os.path.join(clone.top, path)
             raise KbError(f"{file}:{line} holds a secret ({kind})", "take it out, then: kbhooks sync")

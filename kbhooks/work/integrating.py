@@ -10,12 +10,15 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.git import GitError, git, uncommitted
 from kbhooks.core.project import Project
 from kbhooks.core.text import shell_word
+from kbhooks.records.forgetting import mark_versions
+from kbhooks.records.secrets import mask_secrets
 from kbhooks.work import worktrees
 from kbhooks.work.advancing import InTheWay, Moved, advance, recover
 from kbhooks.work.committing import is_record, is_store_file, planted_changes
 from kbhooks.work.floor import prepare_for_hook, require_clean_records, run_check
 from kbhooks.work.git_hooks import has_hook
 from kbhooks.work.merging import Conflict, Merger
+from kbhooks.work.outgoing import Gate, Leaks, find_leaks
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import make_way, uncommitted_work
 from kbhooks.work.remotes import Upstream, upstream_of
@@ -38,6 +41,7 @@ class Integration:
     # The command that tries this again.
     again: str
     squash: bool
+    gate: Gate
 
     # What it found: the commit that it took from the branch, and whether the base lacked it.
     tip: str = ""
@@ -57,7 +61,7 @@ class Integration:
     def _land_here(self, merger: Merger) -> str:
         for _ in range(_ATTEMPTS):
             local = branch_tip(self.project.root, self.base)
-            commit = self._build(merger, local, "", self.base)
+            commit = self._build(merger, local, "")
             try:
                 move_branch(self.project, self.base, local, commit)
             except Moved:
@@ -73,8 +77,8 @@ class Integration:
             offline = f"kbhooks land {shell_word(self.name)}"
             error.hint = f"{offline} lands on this machine; with {upstream.remote} in reach: {self.again}"
             raise
-        build = partial(self._build, merger, local, target=str(upstream))
-        commit = upstream.publish(theirs, build, partial(self._tree_to_push_from, merger))
+        build = partial(self._build, merger, local, upstream=upstream)
+        commit = upstream.publish(theirs, build, partial(self._tree_to_push_from, merger), self.gate)
         try:
             move_branch(self.project, self.base, local, commit)
         except KbError as error:
@@ -97,8 +101,9 @@ class Integration:
         merger.prepare(tree := merger.scratch.at(commit))
         return tree
 
-    def _build(self, merger: Merger, local: str, remote: str, target: str) -> str:
+    def _build(self, merger: Merger, local: str, remote: str, upstream: Upstream | None = None) -> str:
         """The checked commit that holds the base as it is here, as it is on the remote, and the branch."""
+        target = str(upstream or self.base)
         try:
             onto = merger.merge(remote, local, [f"Merge {self.base}", f"Merge branch '{self.base}'"])
         except Conflict as conflict:
@@ -109,7 +114,13 @@ class Integration:
         commit = self._merge_branch(merger, self.tree, onto, target) if self.tree else onto
         self.merged = commit != onto
         if commit not in (local, remote):
-            self._check(merger.scratch, onto, commit, target)
+            try:
+                self._check(merger.scratch, onto, commit, target)
+            except KbError:
+                # Lint's advice, to mend the file, would leave a secret in the earlier commit.
+                if upstream:
+                    upstream.require_fit(commit, remote, self.gate)
+                raise
         return commit
 
     def _merge_branch(self, merger: Merger, tree: Checkout, onto: str, target: str) -> str:
@@ -119,19 +130,28 @@ class Integration:
             return onto
         require_signature(tree.top, self.tip)
         messages = [f"Land {self.name}", f"Merge branch '{self.name}'"]
+        leaks = Leaks()
         if self.squash:
             onto = self._past_what_is_published(tree, onto)
             subjects = git(tree.top, "log", "--reverse", "--no-merges", "--format=%s", f"{onto}..{self.tip}")
+            # The squash leaves out what the branch took back, and its message must not bring that along.
+            leaks = find_leaks(self.gate, [self.tip], [onto])
+            subjects = mask_secrets(leaks.unnamed(subjects))
             listed = "".join(f"\n- {subject}" for subject in subjects.split("\n"))
             titles = [title for title in (read_thread(tree).goal, subjects.partition("\n")[0]) if title]
             messages = [f"{title}\n{listed}\n" for title in titles or messages]
         try:
-            return merger.merge(onto, self.tip, messages, squash=self.squash, skip_empty=True)
+            commit = merger.merge(onto, self.tip, messages, squash=self.squash, skip_empty=True)
         except Conflict as conflict:
             raise KbError(
                 f"{self.name} does not merge into {target}, so nothing landed: {conflict.message}",
                 f"{_merge_command(tree, target)}, resolve the conflicts, commit, then: {self.again}",
             ) from None
+        # A forgotten record that the branch still holds must be known again in the squash.
+        for path, blob in leaks.forgotten:
+            if resolve(tree.top, f"{commit}:{path}") == blob:
+                mark_versions(tree, path, [commit])
+        return commit
 
     def _past_what_is_published(self, tree: Checkout, onto: str) -> str:
         """A branch may have started from the remote's newer commits, which a squash must not swallow."""

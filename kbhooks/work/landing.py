@@ -22,11 +22,13 @@ from kbhooks.work.dropping import Stays, clear_away
 from kbhooks.work.git_hooks import share_hooks
 from kbhooks.work.integrating import Integration
 from kbhooks.work.landed import base_tips, has_landed
+from kbhooks.work.outgoing import Gate, gate_of
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import commit_records, uncommitted_work
-from kbhooks.work.remotes import Upstream, push_target
+from kbhooks.work.remotes import Upstream, push_target, upstream_of
 from kbhooks.work.rescuing import orphans_of, rescue_ignored
-from kbhooks.work.revisions import branch_tip, contains, resolve
+from kbhooks.work.revisions import answer, branch_tip, changes, contains, resolve
+from kbhooks.work.scrubbing import Scrubbed, scrub
 from kbhooks.work.starting import start
 from kbhooks.work.threads import name_of, thread_path
 
@@ -39,11 +41,10 @@ class Wishes:
     # The caller's, which keeps no worktree by standing in it.
     session: str | None = None
 
-    def command(self, name: str) -> str:
-        """What to type to try again."""
-        options = (
-            ["--squash"] * self.squash + ["--push"] * self.push + ["--into", self.into] * bool(self.into)
-        )
+    def command(self, name: str, action: str = "") -> str:
+        """What to type to try again, or to do `action` in place of the push."""
+        options = ["--squash"] * self.squash + ([action] if action else ["--push"] * self.push)
+        options += ["--into", self.into] * bool(self.into)
         return " ".join(map(shell_word, ["kbhooks", "land", *options, name]))
 
 
@@ -66,8 +67,7 @@ class Landing:
 
 def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Landing:
     root = worktrees.root_of(project)
-    is_gone = name and not worktrees.named(project, name) and _is_remembered(project, name, wishes)
-    name = name if name and is_gone else name_of(_choose(project, name))
+    name = _name(project, name, wishes)
     with recovered_turn(root, name, tell):
         tree = worktrees.named(project, name) or _bring_back(project, name, wishes, tell)
         base = wishes.into or (worktrees.base_of(project, tree) if tree else worktrees.shared_branch(project))
@@ -83,6 +83,33 @@ def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Land
             _require_consent(project, wishes.command(name))
             _integrate(project, tree, landing, wishes, tell)
     return landing
+
+
+def scrub_unsent(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> tuple[Scrubbed, str]:
+    """Take out what `land --push` would refuse to send. Also returns the command that pushes."""
+    root = worktrees.root_of(project)
+    name = _name(project, name, wishes)
+    with recovered_turn(root, name, tell):
+        tree = worktrees.named(project, name)
+        base = wishes.into or (worktrees.base_of(project, tree) if tree else worktrees.shared_branch(project))
+        _check_base(project, name, base, tree)
+        tips = [resolve(tree.top, "HEAD") if tree else branch_tip(root.top, name)]
+        if project.config.land_mode == "pull-request":
+            target = _own_remote_branch(project, name, base)
+        else:
+            target = _remote_branch(project, base)
+            tips.append(branch_tip(root.top, base))
+        sent, gate = target.sent(), _gate(project, name, base, wishes, target)
+        scrubbed = scrub(
+            gate, list(dict.fromkeys(filter(None, tips))), sent, list(dict.fromkeys([name, base]))
+        )
+    unlanded.refresh(project, thorough=True)
+    return scrubbed, wishes.command(name, "--push")
+
+
+def _name(project: Project, name: str | None, wishes: Wishes) -> str:
+    is_gone = name and not worktrees.named(project, name) and _is_remembered(project, name, wishes)
+    return name if name and is_gone else name_of(_choose(project, name))
 
 
 def _choose(project: Project, name: str | None) -> Checkout:
@@ -185,7 +212,15 @@ def _require_consent(project: Project, again: str) -> None:
 
 def _integrate(project: Project, tree: Checkout | None, landing: Landing, wishes: Wishes, tell: Tell) -> None:
     upstream = _remote_branch(project, landing.base) if wishes.push else None
-    job = Integration(project, tree, landing.name, landing.base, wishes.command(landing.name), wishes.squash)
+    job = Integration(
+        project,
+        tree,
+        landing.name,
+        landing.base,
+        wishes.command(landing.name),
+        wishes.squash,
+        _gate(project, landing.name, landing.base, wishes, upstream),
+    )
     landing.commit = job.run(upstream, tell)
     landing.merged, landing.renamed, landing.pushed = job.merged, job.renamed, str(upstream or "")
     if tree:
@@ -198,15 +233,18 @@ def _offer(project: Project, tree: Checkout | None, landing: Landing, wishes: Wi
         landing.commit = branch_tip(project.root, landing.base)
         return
     tip, name = resolve(tree.top, "HEAD"), shell_word(landing.name)
-    if holder := next((base for base in base_tips(project, tree) if has_landed(tree, tip, base)), ""):
+    holder = next((base for base in base_tips(project, tree) if has_landed(tree, tip, base)), "")
+    if holder and not (wishes.push and _takes_back(project, tip, holder, landing)):
         landing.commit = holder
         _finish(project, tree, tip, landing, wishes)
     elif wishes.push:
         root = worktrees.root_of(project)
-        target = push_target(root, landing.name) or _remote_branch(project, landing.base)
-        # Under its own name, even if it tracks the base.
-        branch = Upstream(root, target.remote, landing.name)
-        branch.push(f"refs/heads/{landing.name}" if tree.branch() else tip, tree)
+        branch = _own_remote_branch(project, landing.name, landing.base)
+        base_tip, upstream = "", upstream_of(root, landing.base)
+        with suppress(KbError):
+            base_tip = upstream.fetch() if upstream else ""
+        gate = _gate(project, landing.name, landing.base, wishes, branch)
+        branch.push(f"refs/heads/{landing.name}" if tree.branch() else tip, base_tip, tree, gate)
         landing.pushed, landing.kept = str(branch), "it waits for its pull request"
     else:
         raise KbError(
@@ -214,6 +252,30 @@ def _offer(project: Project, tree: Checkout | None, landing: Landing, wishes: Wi
             f"push the branch (kbhooks land --push {name}, or git push) and open a pull request; "
             "once it is merged: kbhooks sync",
         )
+
+
+def _takes_back(project: Project, tip: str, base: str, landing: Landing) -> bool:
+    """Whether a branch has undone all that it pushed. The base lacks nothing, but the remote must hear."""
+    fork = answer(project.root, "merge-base", tip, base)
+    if fork != tip and not changes(project.root, fork, tip):
+        with suppress(KbError):
+            pushed = _own_remote_branch(project, landing.name, landing.base).fetch()
+            return pushed not in ("", tip) and contains(project.root, tip, pushed)
+    return False
+
+
+def _gate(project: Project, name: str, base: str, wishes: Wishes, target: Upstream | None) -> Gate:
+    root = worktrees.root_of(project)
+    upstream = upstream_of(root, base)
+    # A fork may lag behind the project, whose commits are not ours to judge or to rewrite.
+    pulled = upstream.known_tip() if upstream and target and upstream.remote != target.remote else ""
+    return gate_of(project, root, wishes.command(name, "--scrub"), (pulled,) if pulled else ())
+
+
+def _own_remote_branch(project: Project, name: str, base: str) -> Upstream:
+    """For a pull request: under the branch's own name, even if it tracks the base."""
+    root = worktrees.root_of(project)
+    return Upstream(root, (push_target(root, name) or _remote_branch(project, base)).remote, name)
 
 
 def _remote_branch(project: Project, base: str) -> Upstream:

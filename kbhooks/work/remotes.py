@@ -13,10 +13,12 @@ from kbhooks.core.checkouts import Checkout
 from kbhooks.core.errors import KbError
 from kbhooks.core.git import GitError, git
 from kbhooks.core.text import shell_word
+from kbhooks.work.outgoing import Gate, find_leaks
 from kbhooks.work.revisions import answer, contains, resolve
 from kbhooks.work.shielded import shielded
 
 _NETWORK_SECONDS = 120
+_FETCH = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _ATTEMPTS = 50
 # A push that lost a race can fail before the winner's has moved the branch.
 _ATTEMPTS_IN_VAIN = 3
@@ -42,10 +44,9 @@ class Upstream:
 
     def fetch(self, timeout: float = _NETWORK_SECONDS) -> str:
         """Where the branch is now; empty if the remote lacks it. Raises GitError if it cannot be asked."""
-        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
         refspec = f"+refs/heads/{self.branch}:refs/remotes/{self}"
         try:
-            shielded(self.tree, "fetch", *options, "--", self.remote, refspec, env=self.env, timeout=timeout)
+            shielded(self.tree, "fetch", *_FETCH, "--", self.remote, refspec, env=self.env, timeout=timeout)
         except GitError as error:
             # Exit code 128 is also a remote that is out of reach, and Git's words depend on the language.
             if refspec[1:].partition(":")[0] not in error.message:
@@ -67,8 +68,34 @@ class Upstream:
             f" && {there} branch --set-upstream-to {follow}",
         )
 
-    def push(self, source: str, tree: Checkout) -> None:
-        """The pre-push hook runs in `tree`, for as long as it needs."""
+    def sent(self) -> list[str]:
+        """The tip of each branch where a push goes, as it is now. Tracking refs may be stale or missing."""
+        top = self.tree.top
+        pulled, pushed = (answer(top, "remote", "get-url", *way, self.remote) for way in ((), ("--push",)))
+        place = self.remote if pulled == pushed else pushed
+        heads = remote_heads(top, place, self.env, _NETWORK_SECONDS)
+        kinds = git(
+            top, "cat-file", "--batch-check", stdin="".join(f"{t}\n" for t in heads.values()).encode()
+        )
+        missing = {line.split()[0] for line in kinds.split("\n") if line.endswith(" missing")}
+        if wanted := "".join(f"refs/heads/{name}\n" for name, tip in heads.items() if tip in missing):
+            asked = ("fetch", *_FETCH, "--stdin", "--", place)
+            shielded(self.tree, *asked, stdin=os.fsencode(wanted), env=self.env, timeout=_NETWORK_SECONDS)
+        return [tip for tip in heads.values() if tip not in missing or resolve(top, f"{tip}^{{commit}}")]
+
+    def require_fit(self, commit: str, tip: str, gate: Gate) -> None:
+        """Raises KbError if a push would send what must stay here. The remote is known to have `tip`."""
+        # Only a finding is worth asking the remote what else it has.
+        if find_leaks(gate, [commit], [tip]).commits and (
+            lines := find_leaks(gate, [commit], [tip, *self.sent()]).listed()
+        ):
+            heading = f"nothing was pushed, since commits that {self.remote} lacks hold what must stay here:"
+            ending = "The next command takes it out of those commits, and keeps a way back."
+            raise KbError("\n".join([heading, *lines, ending]), gate.cure)
+
+    def push(self, source: str, tip: str, tree: Checkout, gate: Gate) -> None:
+        """The one way out of this machine. The pre-push hook runs in `tree`, for as long as it needs."""
+        self.require_fit(resolve(self.tree.top, source), tip, gate)
         url = answer(self.tree.top, "remote", "get-url", "--push", self.remote)
         # Git takes a relative path from the tree in which it runs.
         is_relative = url and not os.path.isabs(url) and os.path.exists(os.path.join(self.tree.top, url))
@@ -76,7 +103,9 @@ class Upstream:
         arguments = ("--porcelain", "--quiet", "--", self.remote, f"{source}:refs/heads/{self.branch}")
         shielded(tree, "push", *arguments, env=self.env, settings=settings)
 
-    def publish(self, tip: str, build: Callable[[str], str], tree_at: Callable[[str], Checkout]) -> str:
+    def publish(
+        self, tip: str, build: Callable[[str], str], tree_at: Callable[[str], Checkout], gate: Gate
+    ) -> str:
         """Push the commit that `build` makes on the branch's tip; again, if another machine was first.
 
         `tree_at` gives a working tree that holds a commit's files.
@@ -88,7 +117,7 @@ class Upstream:
                 return commit
             tree = tree_at(commit)
             try:
-                self.push(commit, tree)
+                self.push(commit, tip, tree, gate)
                 return commit
             except GitError as error:
                 time.sleep(random.uniform(0, 0.05 * min(attempt + 1, 10)))

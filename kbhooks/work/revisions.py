@@ -151,7 +151,9 @@ def identity_environment(folder: str) -> dict[str, str]:
     return {f"GIT_{role}_{key.upper()}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity}
 
 
-def make_commit(folder: str, tree: str, parents: list[str], message: str) -> str:
+def make_commit(
+    folder: str, tree: str, parents: list[str], message: str, identity: dict[str, str] | None = None
+) -> str:
     """A commit that no branch points at yet."""
     options = [word for parent in parents for word in ("-p", parent)]
     if answer(folder, "config", "--type=bool", "commit.gpgSign") == "true":
@@ -162,5 +164,5 @@ def make_commit(folder: str, tree: str, parents: list[str], message: str) -> str
         *options,
         tree,
         stdin=message.encode("utf-8", "surrogateescape"),
-        env=identity_environment(folder),
+        env=identity or identity_environment(folder),
     )

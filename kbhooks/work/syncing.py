@@ -28,16 +28,17 @@ class Synced:
     problem: KbError | None = None
 
 
-def sync(project: Project, tell: Tell) -> list[Synced]:
+def sync(project: Project, tell: Tell, *, only_scrub: bool = False) -> list[Synced]:
     """One failure, such as a remote that is out of reach, does not stop the rest."""
     urls = {f"store {store['name']}": store["url"] for store in project.config.stores if "url" in store}
-    results = [Synced(name) for name in ["shared checkout"] * bool(project.checkout) + list(urls)]
+    own = ["shared checkout"] if project.checkout and not only_scrub else []
+    results = [Synced(name) for name in (*own, *urls)]
     for result in results:
         try:
             if result.name not in urls:
                 result.outcome = _fast_forward(project, tell)
             elif consent.is_granted(project, consent.Request("store", urls[result.name])):
-                result.outcome = exchange(project, urls[result.name], tell)
+                result.outcome = exchange(project, urls[result.name], tell, only_scrub=only_scrub)
             else:
                 raise KbError(f"{urls[result.name]} is not allowed on this machine", consent.ASK_THE_USER)
         except KbError as error:

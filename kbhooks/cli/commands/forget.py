@@ -27,7 +27,8 @@ def command(record_id: str, as_json: bool) -> None:
         return
     say(f"Forgot {forgotten.id}: deleted {some_of(forgotten.deleted)}, and every cached copy.")
     if forgotten.in_history:
-        say(f"Git history still has it, and so has every clone: kbhooks history {operand(forgotten.id)}")
+        say(f"Git history still has it: kbhooks history {operand(forgotten.id)}")
+        say("If it was pushed, so has every clone. If not, kbhooks pushes no commit that holds it.")
         say("`kbhooks commit` commits the deletion. If it held a secret, revoke that.")
     else:
         say("It was never committed, so Git history does not have it.")

@@ -15,8 +15,11 @@ from kbhooks.core.environment import agent_marker
 @click.option("--squash", is_flag=True, help="Land the branch as one commit.")
 @click.option("--push", is_flag=True, help="Land on the remote's branch too. It never forces.")
 @click.option("--into", default="", metavar="BRANCH", help="Land on this branch instead of the base.")
+@click.option(
+    "--scrub", is_flag=True, help="Only take secrets and forgotten records out of the unsent commits."
+)
 @json_option
-def command(name: str | None, squash: bool, push: bool, into: str, as_json: bool) -> None:
+def command(name: str | None, squash: bool, push: bool, into: str, scrub: bool, as_json: bool) -> None:
     """Take a worktree's branch into its base, through the landing queue.
 
     Without NAME, it is the worktree in which you stand. Its uncommitted records are committed first.
@@ -28,14 +31,20 @@ def command(name: str | None, squash: bool, push: bool, into: str, as_json: bool
     """
     from kbhooks.cli.commands.allow import ask
     from kbhooks.work.consent import landing_commands
-    from kbhooks.work.landing import Wishes, land
+    from kbhooks.work.landing import Wishes, land, scrub_unsent
 
     project = current_project()
+    wishes, tell = Wishes(squash, push, into, current_session(project, None)), partial(say, stderr=True)
+    if scrub:
+        scrubbed, again = scrub_unsent(project, name, wishes, tell)
+        if as_json:
+            say_json(asdict(scrubbed) | {"next": again})
+        else:
+            say(scrubbed.report(again))
+        return
     if at_terminal() and not agent_marker() and not as_json and project.config.land_mode == "merge":
         ask(project, landing_commands(project))
-    landing = land(
-        project, name, Wishes(squash, push, into, current_session(project, None)), partial(say, stderr=True)
-    )
+    landing = land(project, name, wishes, tell)
     if as_json:
         say_json(asdict(landing))
         return

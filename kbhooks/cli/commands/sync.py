@@ -10,8 +10,11 @@ from kbhooks.core.errors import KbError
 
 
 @click.command()
+@click.option(
+    "--scrub", is_flag=True, help="Only take secrets and forgotten records out of the stores' unsent commits."
+)
 @json_option
-def command(as_json: bool) -> None:
+def command(scrub: bool, as_json: bool) -> None:
     """Fast-forward a clean shared checkout, and exchange records with the Git stores.
 
     \b
@@ -20,7 +23,7 @@ def command(as_json: bool) -> None:
     """
     from kbhooks.work.syncing import sync
 
-    results = sync(current_project(), partial(say, stderr=True))
+    results = sync(current_project(), partial(say, stderr=True), only_scrub=scrub)
     if as_json:
         rows = [
             {"name": r.name, "ok": not r.problem, "outcome": r.outcome or str(r.problem)} for r in results
