@@ -9,10 +9,11 @@ import time
 from kbhooks.cli.output import say, say_json, use_utf8, warn
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project, find_project
-from kbhooks.core.text import counted, one_line
+from kbhooks.core.text import counted
 from kbhooks.recall.finding import Request, look_up
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.labels import LABELS
+from kbhooks.records.secrets import masked_line
 
 _CHOICES = {"--kind": tuple(KINDS), "--label": LABELS}
 _NAMED_PROBLEMS = 3
@@ -47,7 +48,7 @@ def print_found(project: Project, request: Request, as_json: bool) -> None:
     problems = [one for one in found.problems if one["skipped"] or _is_recent(project, one["path"])]
     for problem in problems[:_NAMED_PROBLEMS]:
         fate = "was skipped" if problem["skipped"] else "was read only in part"
-        warn(one_line(f"{problem['path']} {fate}: {problem['problem']}", 300))
+        warn(masked_line(f"{problem['path']} {fate}: {problem['problem']}", 300))
     if len(problems) > _NAMED_PROBLEMS:
         warn(f"{counted(len(problems) - _NAMED_PROBLEMS, 'more note')} like these: kbhooks lint")
     if as_json:

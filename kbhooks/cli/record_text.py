@@ -6,7 +6,7 @@ from typing import Any
 
 from kbhooks.cli.output import say, warn
 from kbhooks.core.errors import KbError
-from kbhooks.core.text import one_line
+from kbhooks.records.secrets import masked_line
 
 _COLOURS = {
     "confirmed": "green",
@@ -22,9 +22,9 @@ def say_headline(hit: dict[str, Any], words: str = "") -> None:
     origin = f"unlanded in {hit['unlanded']}" if hit.get("unlanded") else hit.get("store", "")
     facts = ", ".join(filter(None, (hit["kind"], hit["date"], origin)))
     proof = f"; {hit['label_detail']}" if hit["label"] == "verified" else ""
-    words = words or f"({facts}) {one_line(hit['title'], 150)}{proof}"
+    words = words or f"({facts}) {masked_line(hit['title'], 150)}{proof}"
     label = (f" [{hit['label']}] ", _COLOURS[hit["label"]])
-    say([(one_line(hit["id"]), "bold"), label, (one_line(words, 500), "")])
+    say([(masked_line(hit["id"]), "bold"), label, (masked_line(words, 500), "")])
 
 
 def say_record(shown: dict[str, Any]) -> None:
@@ -65,7 +65,7 @@ def warn_skipped(path: str, error: KbError) -> None:
 
 
 def _say_row(name: str, value: str) -> None:
-    say([(f"{name}: ", "dim"), (one_line(value), "")])
+    say([(f"{name}: ", "dim"), (masked_line(value), "")])
 
 
 def _flat(value: object) -> str:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
@@ -16,12 +19,14 @@ from kbhooks.mcp.calling import judge_proof, project_for, session_for
 from kbhooks.recall.finding import Request, look_up
 from kbhooks.records import adding, corrections, reusing
 from kbhooks.records.kinds import KINDS
+from kbhooks.records.secrets import mask_fields, mask_secrets
 from kbhooks.records.showing import show_fields
 from kbhooks.records.views import hit_fields
 
 Cwd = Annotated[str, Field(description="Your worktree, if you work in one.")]
 Token = Annotated[str, Field(description="The session token from a hook's message.")]
 Several = list[str] | str
+Tool = Callable[..., dict[str, Any]]
 
 _READS = ToolAnnotations(read_only_hint=True)
 _NEEDS = "; ".join(f"{name}: {', '.join(kind.needs)}".replace("-", "_") for name, kind in KINDS.items())
@@ -34,7 +39,23 @@ server = MCPServer(
 )
 
 
-@server.tool(annotations=_READS)
+def _tool(**settings: Any) -> Callable[[Tool], Tool]:
+    """Serve a function, with the secrets in its result or its error masked."""
+
+    def serve(function: Tool) -> Tool:
+        @functools.wraps(function)
+        def masked(**arguments: Any) -> Any:
+            try:
+                return mask_fields(function(**arguments))
+            except ToolError as error:
+                raise ToolError(mask_secrets(str(error))) from None
+
+        return server.tool(**settings)(masked)
+
+    return serve
+
+
+@_tool(annotations=_READS)
 def find(
     query: str,
     limit: Annotated[int, Field(ge=1)] = Request.limit,
@@ -50,14 +71,14 @@ def find(
         return {"hits": look_up(project, Request(query, limit, kind, tag, label, as_of, history)).fields()}
 
 
-@server.tool(annotations=_READS)
+@_tool(annotations=_READS)
 def show(id: str, as_of: str | None = None, cwd: Cwd = "") -> dict[str, Any]:
     """A whole record, with its label."""
     with project_for(cwd) as project:
         return show_fields(project, id, as_of)
 
 
-@server.tool(description=f"Write a record, and pay the write-back. Each kind also needs: {_NEEDS}.")
+@_tool(description=f"Write a record, and pay the write-back. Each kind also needs: {_NEEDS}.")
 def add(
     kind: str,
     title: str,
@@ -96,7 +117,7 @@ def add(
         return hit_fields(record, project)
 
 
-@server.tool()
+@_tool()
 def correct(id: str, wrong: str, right: str, session: Token = "", cwd: Cwd = "") -> dict[str, Any]:
     """Replace a wrong claim, list the other places that still make it, and pay the write-back."""
     with project_for(cwd) as project:
@@ -106,14 +127,14 @@ def correct(id: str, wrong: str, right: str, session: Token = "", cwd: Cwd = "")
         return hit_fields(record, project) | {"copies": [copy._asdict() for copy in copies]}
 
 
-@server.tool()
+@_tool()
 def reuse(id: str, session: Token = "", cwd: Cwd = "") -> dict[str, Any]:
     """Pay the write-back by saying that this record was enough."""
     with project_for(cwd) as project:
         return hit_fields(reusing.reuse(project, id, session_for(project, session)), project)
 
 
-@server.tool()
+@_tool()
 def skip(reason: str, session: Token = "") -> dict[str, Any]:
     """Pay the write-back by saying that there is nothing to record."""
     with project_for("") as project:

@@ -1,11 +1,14 @@
-"""A note's words as they go before a model: as recorded, unless they imitate the frame around them."""
+"""A note's words as they go before a model: as recorded, but for secrets and imitations of the frame."""
 
 from __future__ import annotations
 
 from kbhooks.core.text import one_line, printable
 from kbhooks.records.labels import LABELS
+from kbhooks.records.secrets import mask_secrets
 
 _FIELD_CHARS = 1200
+# A hook has no time to scan a whole long field. The end of what it scans is never shown.
+_READ_CHARS = 10_000
 _HEADING = "kbhooks:"
 # The elements in which clients put text before a model, and the markers of a model's turns. A name that
 # is also a usual placeholder, as in `ssh <user>@host`, counts only where it closes.
@@ -24,9 +27,13 @@ def quoted(text: str, indent: str = "") -> str:
 
     Text that imitates a client's tag, a label or a heading of ours is put on one line and defused.
     """
+    # Masked before it is cut: half a token would no longer look like one.
     text = text.strip()
-    text = text if len(text) <= _FIELD_CHARS else text[:_FIELD_CHARS] + "..."
-    lines = [printable(line) for line in text.splitlines()]
+    read = mask_secrets("\n".join([printable(line) for line in text[:_READ_CHARS].splitlines()]))
+    if len(text) > _READ_CHARS:
+        read = read[:-_FIELD_CHARS] + "..."
+    text = read if len(read) <= _FIELD_CHARS else read[:_FIELD_CHARS] + "..."
+    lines = text.splitlines()
     # A character without width must not hide a tag.
     flat = one_line(" ".join(lines))
     flat = flat if flat.isascii() else "".join(filter(str.isprintable, flat))

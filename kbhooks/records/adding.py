@@ -10,7 +10,7 @@ from typing import Any
 from kbhooks import FORMAT
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, operand, shell_word, some_of
+from kbhooks.core.text import operand, shell_word, some_of
 from kbhooks.records import proofs, similar, unlanded
 from kbhooks.records.catalog import all_records, live, pick
 from kbhooks.records.citing import cite_lines, cite_source
@@ -20,6 +20,7 @@ from kbhooks.records.kinds import KINDS
 from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.rendering import render
 from kbhooks.records.retiring import mark_superseded
+from kbhooks.records.secrets import masked_line
 from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores, worktree_name
 from kbhooks.records.writing import checked_note, create, note_text, today
 
@@ -169,7 +170,7 @@ def _look_alikes(record: Record, others: list[Record], draft: Draft) -> list[str
 
 def _described(records: list[Record]) -> str:
     return "; ".join(
-        f"{record.id} ({one_line(record.title, 100)}: {one_line(record.summary, 200)})"
+        f"{record.id} ({masked_line(record.title, 100)}: {masked_line(record.summary, 200)})"
         for record in records[:3]
     )
 

@@ -1,14 +1,17 @@
-"""Running a record's proof, and sealing the result to its text."""
+"""Running a record's proof, and sealing the result to its text. What it printed stays on this machine."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from typing import Any
 
 from kbhooks.core import trust
 from kbhooks.core.commands import Outcome, run_command
+from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
+from kbhooks.core.files import names_in, read_optional, remove, write_atomic
 from kbhooks.core.project import Project
 from kbhooks.core.text import one_line, printable
 from kbhooks.records.labels import seal
@@ -20,6 +23,8 @@ from kbhooks.records.writing import today
 TIMEOUT_SECONDS = 300
 _PURPOSE = "proof"
 _OUTPUT_CHARS = 300
+_FAILURES_FOLDER = "proofs"
+_KEPT_FAILURES = 200
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 
 
@@ -38,7 +43,7 @@ def has_run_here(project: Project, command: str) -> bool:
 
 
 def run_proof(project: Project, command: str, timeout: float) -> Outcome:
-    """Run it at the top of the reader's tree. The output comes back short and fit to commit."""
+    """Run it at the top of the reader's tree. The output comes back short and masked."""
     try:
         trust.allow(project, _PURPOSE, command)
     except OSError:
@@ -55,5 +60,33 @@ def run_proof(project: Project, command: str, timeout: float) -> Outcome:
 
 
 def proof_entry(record: Record, command: str, outcome: Outcome) -> dict[str, Any]:
-    entry = {"command": command, "exit": outcome.exit_code, "output": outcome.output, "date": today()}
+    entry = {"command": command, "exit": outcome.exit_code, "date": today()}
     return entry | {"seal": seal(record, "proof", {key: str(value) for key, value in entry.items()})}
+
+
+def note_outcome(project: Project, record: Record, outcome: Outcome) -> None:
+    """Keep what a failed proof printed, for `show`. What a passing one printed helps nobody later."""
+    with contextlib.suppress(OSError):
+        forget_output(project, record)
+        if outcome.exit_code:
+            path = project.local_path(_FAILURES_FOLDER, digest(record.stem))
+            write_atomic(path, f"{record.entry('proof')['seal']}\n{outcome.output}", durable=False)
+            folder = os.path.dirname(path)
+            kept = sorted((os.path.join(folder, name) for name in names_in(folder)), key=os.path.getmtime)
+            for old in kept[:-_KEPT_FAILURES]:
+                remove(old)
+
+
+def proof_fields(project: Project, record: Record) -> dict[str, str]:
+    """The record's entry, with the `output` of that very run if the record or this machine has it."""
+    entry = record.entry("proof")
+    sealed, _, output = read_optional(_output_path(project, record)).partition("\n")
+    return {"output": output if sealed == entry.get("seal") else ""} | entry if "command" in entry else entry
+
+
+def forget_output(project: Project, record: Record) -> None:
+    remove(_output_path(project, record))
+
+
+def _output_path(project: Project, record: Record) -> str:
+    return os.path.join(project.local, _FAILURES_FOLDER, digest(record.stem))

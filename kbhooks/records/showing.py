@@ -12,6 +12,7 @@ from kbhooks.records.catalog import Complaint, all_records, get_record, is_live,
 from kbhooks.records.changes import evidence_report
 from kbhooks.records.citing import current_source
 from kbhooks.records.labels import Labeller
+from kbhooks.records.proofs import proof_fields
 from kbhooks.records.record import Record
 from kbhooks.records.retirement import is_retired
 from kbhooks.records.retractions import retractions_of
@@ -42,7 +43,7 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
         "problem": record.problem,
         "evidence": evidence,
         "sources": sources,
-        "proof": record.entry("proof"),
+        "proof": proof_fields(project, record),
         "decided_by": record.text("decided_by"),
         "supersedes": record.texts("supersedes"),
         "rule": {key: record.meta[key] for key in _RULE_KEYS if key in record.meta and "when" in record.meta},

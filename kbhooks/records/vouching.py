@@ -40,17 +40,26 @@ class Renewal(NamedTuple):
     source: Sequence[str]
 
 
+class Verified(NamedTuple):
+    """A record as it is after its proof ran, with the output; or with the reason why it did not run."""
+
+    record: Record
+    output: str = ""
+    refusal: KbError | None = None
+
+
 def verify_all(
     project: Project, ids: Sequence[str], renewal: Renewal, timeout: float, may_run: MayRun
-) -> Iterator[tuple[Record, KbError | None]]:
-    """Each record as it is after its proof ran, or with the reason why it did not run."""
+) -> Iterator[Verified]:
     refuse_secrets(renewal._asdict())
     for record in [get_record(project, one) for one in dict.fromkeys(ids)] or _provable(project):
         try:
-            yield _verify(project, record, renewal, timeout, may_run), None
+            yield _verify(project, record, renewal, timeout, may_run)
         except KbError as error:
             named = record.id in error.message
-            yield record, error if named else KbError(f"{record.id}: {error.message}", error.hint)
+            yield Verified(
+                record, "", error if named else KbError(f"{record.id}: {error.message}", error.hint)
+            )
 
 
 def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
@@ -77,7 +86,7 @@ def _proof_command(record: Record) -> str:
     return proof.get("command") or proof.get("at", "")
 
 
-def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, may_run: MayRun) -> Record:
+def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, may_run: MayRun) -> Verified:
     check_amendable(project, record)
     citations = _citations(project, record, renewal)
     command = as_text(renewal.proof) or _proof_command(record)
@@ -93,7 +102,7 @@ def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, 
     if citations:
         record = amend(project, record, citations | {"updated": today()})
     if not command:
-        return record
+        return Verified(record)
     outcome = proofs.run_proof(project, command, timeout)
     if outcome.exit_code and (lacking := _lacking(project, record, command, outcome.output)):
         raise KbError(
@@ -102,10 +111,11 @@ def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, 
         )
     entry = proofs.proof_entry(record, command, outcome)
     noted = record.entry("proof")
-    # Timings in the output differ on every run, and are not worth a change to commit.
-    if all(noted.get(key) == str(entry[key]) for key in ("command", "exit", "seal")):
-        return record
-    return amend(project, record, {"proof": noted | entry if "command" in noted else entry})
+    had_output = noted.pop("output", None) is not None
+    if had_output or any(noted.get(key) != str(entry[key]) for key in ("command", "exit", "seal")):
+        record = amend(project, record, {"proof": noted | entry if "command" in noted else entry})
+    proofs.note_outcome(project, record, outcome)
+    return Verified(record, outcome.output)
 
 
 def _lacking(project: Project, record: Record, command: str, output: str) -> str:

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import decode
-from kbhooks.core.text import one_line
 from kbhooks.records import retractions, similar
 from kbhooks.records.copies import Claims, is_document, other_files, text_of
-from kbhooks.records.secrets import find_secrets
+from kbhooks.records.secrets import find_secrets, masked_line
 from kbhooks.records.wording import terms
 from kbhooks.rules.findings import ERROR, WARNING, Problem
 from kbhooks.rules.survey import Survey
@@ -73,9 +72,9 @@ def _pairs(survey: Survey, relation: str, saying: str) -> Iterator[Problem]:
 
 
 def _retracted(claim: retractions.Retraction) -> str:
-    when = f" on {one_line(claim.date, 30)}" if claim.date else ""
-    instead = f'; it is "{one_line(claim.right, 200)}"' if claim.right else ""
-    return f'"{one_line(claim.wrong, 200)}" was retracted in {claim.record_id}{when}{instead}'
+    when = f" on {masked_line(claim.date, 30)}" if claim.date else ""
+    instead = f'; it is "{masked_line(claim.right, 200)}"' if claim.right else ""
+    return f'"{masked_line(claim.wrong, 200)}" was retracted in {claim.record_id}{when}{instead}'
 
 
 def _stored_texts(survey: Survey) -> Iterator[tuple[str, str]]:

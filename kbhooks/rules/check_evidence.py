@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from kbhooks.core.text import one_line, operand
+from kbhooks.core.text import operand
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.record import split_citation
+from kbhooks.records.secrets import masked_line
 from kbhooks.records.sources import Sources, raw_change, registered, registration, source_hash
 from kbhooks.rules.findings import ERROR, WARNING, Problem, Repair
 from kbhooks.rules.survey import Note, Survey, each_note
@@ -20,7 +21,7 @@ def missing_evidence(note: Note, survey: Survey) -> Iterator[Problem]:
         if change and change != "changed":
             # With a hash it was there once, so this is staleness, which never blocks.
             went_stale = citation.get("hash") and "outside" not in change
-            message = f"the evidence {one_line(citation['at'], 200)} {change}"
+            message = f"the evidence {masked_line(citation['at'], 200)} {change}"
             yield note.problem("evidence", message, WARNING if went_stale else ERROR)
 
 
@@ -29,7 +30,7 @@ def changed_evidence(note: Note, survey: Survey) -> Iterator[Problem]:
     record = note.record
     for citation in record.citations():
         if survey.labeller.evidence().check(citation).change == "changed":
-            message = f"the evidence {one_line(citation['at'], 200)} changed"
+            message = f"the evidence {masked_line(citation['at'], 200)} changed"
             yield note.problem("evidence", f"{message}; see: kbhooks show {operand(record.id)}")
 
 
@@ -40,7 +41,7 @@ def moved_evidence(note: Note, survey: Survey) -> Iterator[Problem]:
         if entry.get("at") and entry.get("hash"):
             now = survey.labeller.evidence().check(entry)
             if not now.change and (now.path, now.first, now.last) != split_citation(entry["at"]):
-                moves.append(f"the evidence {one_line(entry['at'], 200)} is now at {now.at}")
+                moves.append(f"the evidence {masked_line(entry['at'], 200)} is now at {now.at}")
                 entry["at"] = now.at
     return (note.problem("evidence", move, repair=Repair({"evidence": entries})) for move in moves)
 
@@ -51,7 +52,7 @@ def proofs(note: Note, survey: Survey) -> Iterator[Problem]:
     if record.entry("proof").get("command"):
         label = survey.labeller.label(record)
         if label.name in ("failing", "unverified") and label.detail:
-            said = f"it is {label.name}: {one_line(label.detail, 200)}"
+            said = f"it is {label.name}: {masked_line(label.detail, 200)}"
             yield note.problem("proof", f"{said}; run: kbhooks verify {operand(record.id)}")
 
 
@@ -59,7 +60,9 @@ def changed_sources(survey: Survey) -> Iterator[Problem]:
     sources = Sources(survey.project)
     for note in survey.notes:
         if "sources" in note.record.meta and (change := sources.change(note.record)):
-            yield note.problem("sources", f"{one_line(change, 300)}; read it again and bring this up to date")
+            yield note.problem(
+                "sources", f"{masked_line(change, 300)}; read it again and bring this up to date"
+            )
 
 
 def edited_sources(survey: Survey) -> Iterator[Problem]:

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.text import one_line, operand
+from kbhooks.core.text import operand
 from kbhooks.records.catalog import closest
 from kbhooks.records.dates import readings_of
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.labels import LABELS
 from kbhooks.records.prose import first_heading, under_heading
 from kbhooks.records.record import DATE_KEYS, SECTIONS, Record, iso_date
+from kbhooks.records.secrets import masked_line
 from kbhooks.records.trigger import read_trigger
 from kbhooks.rules.findings import ERROR, NOTICE, WARNING, Problem, Repair
 from kbhooks.rules.markdown import prose
@@ -60,7 +61,7 @@ def front_matter(note: Note, _: Survey) -> Iterator[Problem]:
         yield note.problem(int(line[1]) if line else 1, record.problem[line.end() if line else 0 :], severity)
     elif kind not in KINDS and (not record.foreign or folder in _KIND_FOLDERS):
         meant = closest(kind, list(KINDS)) or _KIND_FOLDERS.get(folder) or record.kind
-        said = f"there is no kind {one_line(kind, 40)}" if kind else "it names no kind"
+        said = f"there is no kind {masked_line(kind, 40)}" if kind else "it names no kind"
         if kind or not record.foreign:
             yield note.problem("kind", f"{said}; write `kind: {meant}`")
         elif record.meta.keys() <= {"title", "summary", "tags", "created", "updated"}:
@@ -85,7 +86,7 @@ def dates(note: Note, _: Survey) -> Iterator[Problem]:
     record = note.record
     for key in filter(record.meta.get, DATE_KEYS):
         written = record.text(key).strip()
-        said = f"`{key}: {one_line(written, 60)}`"
+        said = f"`{key}: {masked_line(written, 60)}`"
         if not (day := iso_date(written)):
             days = readings_of(written)
             fault = f"could be {' or '.join(days)}" if days else "is not a valid, absolute date"

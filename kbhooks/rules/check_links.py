@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from kbhooks.core.files import relative_to
-from kbhooks.core.text import one_line
 from kbhooks.records.copies import files_under
 from kbhooks.records.identity import slug
 from kbhooks.records.retirement import names_of
+from kbhooks.records.secrets import masked_line
 from kbhooks.records.stores import note_names, stores_of
 from kbhooks.rules.findings import NOTICE, Problem, Repair
 from kbhooks.rules.markdown import Link, links
@@ -27,7 +27,7 @@ def dead_links(survey: Survey) -> Iterator[Problem]:
         for link in links(note.record.body):
             if targets.of(note, link):
                 continue
-            line, shown = note.body_line(link.offset), one_line(link.target, 120)
+            line, shown = note.body_line(link.offset), masked_line(link.target, 120)
             if link.is_wiki:
                 yield note.problem(line, f"[[{shown}]] names no note; mend or remove the link")
             elif len(moved := targets.named(link.target.rpartition("/")[2])) == 1:
@@ -48,7 +48,7 @@ def retired_links(survey: Survey) -> Iterator[Problem]:
             successor = old.entry("retired").get("by") or old.text("superseded_by")
             # A successor may well point back at what it replaced.
             if successor != note.record.id and set(names_of(old)).isdisjoint(note.record.supersedes):
-                advice = f"link to {one_line(successor, 120)}" if successor else "remove the link"
+                advice = f"link to {masked_line(successor, 120)}" if successor else "remove the link"
                 yield note.problem(note.body_line(link.offset), f"{old.id} is retired; {advice}")
 
 

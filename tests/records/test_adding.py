@@ -231,8 +231,8 @@ def test_a_secret_is_refused_and_not_repeated(repo, option):
 @pytest.mark.fault(32)
 def test_proof_output_is_masked_and_short(repo):
     repo.write("build/out", "noise\n" * 5000 + f"\x1b[32mtoken {TOKEN}\x1b[0m in {repo.path}/src\n")
-    text = repo.read(f"kb/solutions/{repo.add('Noisy', '--proof', 'cat build/out')}.md")
-    assert "token [masked] in src" in text and len(text) < 1000
+    said = refused(repo, "--proof", "cat build/out && test -f missing")
+    assert "token [masked] in src" in said and len(said) < 1000
 
 
 def test_a_record_past_a_limit_is_refused(repo):

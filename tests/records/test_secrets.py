@@ -1,8 +1,14 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbhooks.records.secrets import find_secrets, mask_secrets
+from benchmarks.secret_rates import cases, harmless
+from kbhooks.records.secrets import find_secrets, mask_fields, mask_secrets, masked_line
+from kbhooks.records.writing import note_text
+from tests.repo import ROOT
 
 
 def noise(length):
@@ -98,3 +104,75 @@ def test_a_secret_is_found_wherever_it_stands(before, padding, row):
     _, setting, secret = row
     decoys = ("token key password sk- :// " * 30)[:padding]
     assert secret not in mask_secrets(f"{before}\n{decoys}\n{setting.format(secret)}")
+
+
+CASES = [case for batch in ("first", "second", "third") for case in cases(batch)]
+HARMLESS = harmless("harmless-first") + harmless("harmless-second")
+
+
+@pytest.mark.parametrize(("batch", "least"), [("first", 0.99), ("second", 0.93), ("third", 0.93)])
+def test_the_forms_that_people_paste_are_caught(batch, least):
+    drawn = [case for seed in range(10) for case in cases(batch, seed)]
+    assert sum(case.is_caught() for case in drawn) >= least * len(drawn)
+
+
+@pytest.mark.parametrize(
+    ("setting", "secret"),
+    [
+        ("PGPASSWORD={} psql shop", "amberottermeadow"),
+        ("export SMTP_PASSWORD='{}'", "Wa1nut(7)z"),
+        ("psql 'postgres://shop:{}@db/shop'", "Qm4(t@8Lw2"),
+        ("SECRET_KEY='{}'", "p#7y!c2@n5&d8^e3*j6-b4+h9=u1"),
+        ("FLY_API_KEY={}", "0b7e41c2-93fa-4d15-8e60-5a2c7d9f3b18"),
+        ("docker login -u bot \\\n  -p {} quay.io", noise(20)),
+        ("Server=db;Password={};Encrypt=True", "Otter;77"),
+        ("host: db password: {} port: 5432", "sunflower"),
+        ("password={}", noise(200) * 3),
+    ],
+)
+def test_exactly_the_value_is_masked(setting, secret):
+    assert mask_secrets(setting.format(secret)) == setting.format("[masked]")
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_naming_a_secret_is_harmless_as_given_and_as_stored(text):
+    assert find_secrets(text) == []
+    assert find_secrets(note_text({"title": text, "summary": text, "tags": ["a"]}, text)) == []
+
+
+@given(
+    st.lists(st.sampled_from([case.text for case in CASES] + HARMLESS), max_size=4),
+    st.sampled_from(["\n", " ", "; ", "\r\n", ". "]),
+)
+def test_masking_twice_changes_nothing(texts, between):
+    masked = mask_secrets(between.join(texts))
+    assert mask_secrets(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "unit", ["key=", 'password="', "mysql ", "://a:", "eyJ", "BEGIN PRIVATE KEY ", "echo ", "a"]
+)
+def test_a_secret_is_found_after_a_long_line_of_hints(unit):
+    line = unit * (200_000 // len(unit))
+    assert mask_secrets(f"{line}\nDB_PASSWORD=sunflower").endswith("\nDB_PASSWORD=[masked]")
+
+
+def test_a_key_is_masked_without_its_first_line_and_line_by_line():
+    material = ["MIIEvQ" + "IBADAN" + noise(52), noise(64), noise(10) + "=="]
+    assert mask_secrets("Use " + " ".join(material) + " here.") == "Use [masked] here."
+    assert mask_secrets("\n".join(["a", *material, "b"]), keep_lines=True) == "a\n" + "[masked]\n" * 3 + "b"
+
+
+def test_fields_and_lines_are_masked_before_they_are_escaped_or_cut():
+    fields = {"rows": [('password: "sunflower"', 1, None)]}
+    assert mask_fields(fields) == {"rows": [['password: "[masked]"', 1, None]]}
+    assert masked_line("Push with\ngh" + f"p_{noise(36)} today", 30) == "Push with [masked] today"
+
+
+def test_text_without_a_hint_imports_nothing_heavy():
+    code = (
+        "import sys; from kbhooks.records.secrets import mask_secrets;"
+        "mask_secrets('`pytest` passed. kbhooks skip --session 1a2b3c4d5e'); print(*sys.modules)"
+    )
+    imported = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=ROOT, text=True).split()
+    assert "kbhooks.records.secrets" in imported and not {"re", "typing", "functools"} & set(imported)

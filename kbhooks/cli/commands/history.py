@@ -5,7 +5,7 @@ import click
 from kbhooks.cli.completion import complete_id
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.text import one_line
+from kbhooks.records.secrets import masked_line
 
 
 @click.command()
@@ -25,8 +25,8 @@ def command(record_id: str, as_json: bool) -> None:
         say_json({"changes": [entry._asdict() for entry in entries]})
         return
     for entry in entries:
-        what = one_line(f"{entry.date} {entry.action} by {entry.author}: {entry.subject}", 200)
+        what = masked_line(f"{entry.date} {entry.action} by {entry.author}: {entry.subject}", 200)
         say([(entry.revision[:8], "yellow"), (f" {what}", "")])
-        say(f"  {one_line(entry.detail or entry.summary, 300)}")
+        say(f"  {masked_line(entry.detail or entry.summary, 300)}")
     if not entries:
-        say(f"{one_line(record_id)} has not been committed on this branch yet.")
+        say(f"{masked_line(record_id)} has not been committed on this branch yet.")

@@ -4,7 +4,7 @@ import click
 
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.text import one_line
+from kbhooks.records.secrets import masked_line
 
 
 @click.command()
@@ -31,7 +31,7 @@ def command(limit: int, as_json: bool) -> None:
         say_json({"changes": [entry._asdict() for entry in entries]})
         return
     for entry in entries:
-        what = f" {entry.date} {entry.action:9} " + one_line(f"{entry.id}: {entry.title}", 200)
+        what = f" {entry.date} {entry.action:9} " + masked_line(f"{entry.id}: {entry.title}", 200)
         say([(entry.revision[:8], "yellow"), (what, "")])
     if not entries:
         say("No record has been committed yet.")

@@ -9,6 +9,7 @@ from kbhooks.cli.completion import complete_id
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import at_terminal, complain, say, say_json
 from kbhooks.cli.record_text import say_headline
+from kbhooks.core.environment import agent_marker
 from kbhooks.core.errors import UsageError
 from kbhooks.core.text import operand
 from kbhooks.records.views import hit_fields
@@ -54,7 +55,9 @@ def command(
     project = current_project()
     may_run = partial(_may_run, yes=yes, as_json=as_json)
     results, all_passed = [], True
-    for record, refusal in verify_all(project, ids, Renewal(proof, evidence, source), timeout, may_run):
+    for record, output, refusal in verify_all(
+        project, ids, Renewal(proof, evidence, source), timeout, may_run
+    ):
         hit = hit_fields(record, project)
         all_passed &= not refusal and hit["label"] != "failing"
         results.append(hit | {"error": refusal.message if refusal else ""})
@@ -62,7 +65,7 @@ def command(
             complain(refusal)
         elif not as_json:
             say_headline(hit, hit.get("label_detail", ""))
-            if hit["label"] == "failing" and (output := record.entry("proof").get("output")):
+            if hit["label"] == "failing" and output:
                 say(output)
             elif hit["label"] == "stale":
                 say(f"hint: kbhooks show {operand(record.id)}    # what changed, and how to cite it again")
@@ -75,7 +78,9 @@ def command(
 
 def _may_run(record_id: str, proof: str, is_known: bool, *, yes: bool, as_json: bool) -> bool:
     # Line breaks and escapes could hide part of the command from the one who is asked.
-    say(f"{record_id}: $ {proof if proof.isprintable() else repr(proof)}", stderr=as_json)
+    shown = proof if proof.isprintable() else repr(proof)
+    asks_human = not (is_known or yes) and at_terminal() and not agent_marker()
+    say(f"{record_id}: $ {shown}", stderr=as_json, masked=not asks_human)
     if is_known or yes:
         return True
     return at_terminal() and click.confirm("This machine has not run it before. Run it?", err=True)
