@@ -52,6 +52,10 @@ class ToolCall:
         # After the call: what it printed, and whether it failed (None if the runtime does not tell).
         self.output = output
         self.failed = failed
+        # The runtime's id for the call, the same before and after it. Empty where there is none.
+        self.id = ""
+        # The client does not wait for the command, or has stopped waiting.
+        self.in_background = False
 
 
 class Event:

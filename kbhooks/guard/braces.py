@@ -16,10 +16,10 @@ def expand_braces(run: Run, word: Word) -> list[Word]:
     pieces: list[str | Part] = []
     for part in word:
         pieces += part[1] if part[0] == "text" and not part[2] else [part]
-    if len(pieces) > _MOST_PIECES:
+    if not run.allows(len(pieces) <= _MOST_PIECES):
         return [word]
     waiting, done = [pieces], list["Word"]()
-    while waiting and len(done) < _MOST_WORDS:
+    while waiting and run.allows(len(done) < _MOST_WORDS):
         pieces = waiting.pop()
         run.spend(1, 8 * len(pieces))
         if found := _first_group(pieces):
@@ -66,7 +66,8 @@ def _sequence(pieces: list[str | Part], start: int, end: int) -> list[str]:
 
 def _between(first: int, last: int) -> range:
     step = 1 if first <= last else -1
-    return range(first, last + step, step)[:_MOST_WORDS]
+    # One more than is used, so that the caller sees the cut.
+    return range(first, last + step, step)[: _MOST_WORDS + 1]
 
 
 def _word(pieces: list[str | Part]) -> Word:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from kbhooks.core.events import ToolCall
+    from kbhooks.guard.syntax import Command, Script
 
     # An absolute path with its links unresolved, what is done to it, and the program that does it.
     Write = tuple[str, str, str]
@@ -27,6 +28,26 @@ UNKNOWN = "\x01"  # Anything, perhaps an absolute path.
 SOME_NAME = "\x02"  # Part of a name, such as a date.
 
 
+class Ran:
+    """One part of a shell call as it was followed, with the parts that it ran.
+
+    `kind` is command (as written, with its redirections) or program, or one of those that hold a script:
+    function, substitution, or text (the call's own, or what `bash -c` or `eval` is given).
+    """
+
+    def __init__(self, kind: str, followed: dict[Command, list[Ran]]) -> None:
+        self.kind = kind
+        # Each time that a command of the nearest script was followed.
+        self.followed = followed
+        self.script: Script = []
+        self.inner: list[Ran] = []
+        # A program's entry in `Reading.commands`.
+        self.words: list[str] = []
+        self.writes: list[str] = []
+        # The program waits for what it runs, and fails if that fails.
+        self.relays = False
+
+
 class Reading:
     def __init__(self) -> None:
         self.writes: list[Write] = []
@@ -40,17 +61,18 @@ class Reading:
         self.own_commands: list[list[str]] = []
         # The text that goes into files.
         self.content = ""
-        # Something runs whose writes cannot be seen.
+        # Something runs whose writes cannot be seen, or were not all looked for.
         self.blind = False
+        # The limit of size or nesting at which the reading ended, in words; empty if it met none.
+        self.limit = ""
+        # How the commands are joined.
+        self.ran = Ran("command", {})
 
 
 def read_call(
     call: ToolCall, cwd: str, programs: dict[str, Any] | None = None, past: bool = False
 ) -> Reading:
-    """Raises KbError only for a bad entry in `programs` that the call makes use of.
-
-    `past` is for a call made long ago: the folders that it enters are taken to have been there.
-    """
+    """`past` is for a call made long ago: the folders that it enters are taken to have been there."""
     reading = Reading()
     cwd = os.path.abspath(cwd)
     paths = [os.path.join(cwd, os.path.expanduser(path)) for path in call.paths if path and is_path(path)]

@@ -20,7 +20,9 @@ def call_function(shell: Shell, arguments: list[str]) -> Status:
     shell.variables["@"] = arguments[1:]
     # Taken away while it runs, so that a function which calls itself is followed once.
     body = shell.functions.pop(arguments[0])
+    around = shell.run.enter("function")
     status = shell.run_script(body)
+    shell.run.ran.script, shell.run.ran = body, around
     shell.functions[arguments[0]] = body
     shell.variables.update(shell.shadowed)
     shell.shadowed = outer
@@ -71,7 +73,7 @@ def _case(shell: Shell, command: Command) -> Status:
     for patterns, body in zip(command.patterns, command.bodies, strict=True):
         for word in patterns:
             pattern = "".join(escape(shell.join([part])) if part[2] else shell.join([part]) for part in word)
-            if fits(pattern, subject):
+            if fits(shell.run, pattern, subject):
                 return shell.run_script(body)
     return True
 
@@ -86,6 +88,8 @@ def _one_of(shell: Shell, ways: list[Script]) -> Status:
         end.run_script(way)
         if not end.leaving:
             ends.append(end)
+    for end in ends:
+        shell.functions.update(end.functions)
     if ends:
         shell.cwd = ends[0].cwd if all(end.cwd == ends[0].cwd for end in ends) else UNKNOWN
         for name in {name for end in ends for name in end.variables}:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 
 from kbhooks.core import limits
-from kbhooks.guard.lexer import Unreadable, literal
+from kbhooks.guard.lexer import NESTING, PastLimit, Unreadable, literal
 from kbhooks.guard.syntax import KEYWORDS, Command, split
 
 TYPE_CHECKING = False
@@ -76,7 +76,7 @@ def _outline(tokens: list[Token]) -> tuple[str, dict[int, Token]]:
             piece = plain if at_start and plain in KEYWORDS else "w"
         unclosed += (piece in ("(", "{", "if", "do", "case")) - (piece in (")", "}", "fi", "done", "esac"))
         if unclosed > limits.SHELL_DEPTH:
-            raise Unreadable
+            raise PastLimit(NESTING)
         leaves[offset] = token
         pieces.append(piece)
         offset += len(piece) + 1
@@ -89,7 +89,7 @@ def _items(node: Node, leaves: dict[int, Token], depth: int) -> list[tuple[str, 
     Lists and pipelines are flattened: the grammar binds `a | b 2>&1 | c && d` wrongly.
     """
     if depth > limits.SHELL_DEPTH:
-        raise Unreadable
+        raise PastLimit(NESTING)
     items: list[tuple[str, Token | Command]] = []
     waiting = node.children[::-1]
     while waiting:

@@ -16,8 +16,11 @@ if TYPE_CHECKING:
 _GIT_SECONDS = 3
 
 
-def ignored_among(targets: list[Target], common_dir: str) -> set[str]:
-    """The paths that are ignored. A tracked file never is, nor a folder that holds one."""
+def ignored_among(targets: list[Target], common_dir: str) -> tuple[set[str], set[str]]:
+    """The paths that are ignored, and those for which Git gave no answer.
+
+    A tracked file is never ignored, nor a folder that holds one.
+    """
     rules = _Rules(common_dir)
     questions: dict[str, dict[str, str]] = {}
     for path, how, _, top in targets:
@@ -26,7 +29,14 @@ def ignored_among(targets: list[Target], common_dir: str) -> set[str]:
                 if rules.might_match(top, probe):
                     owner = _repository_of(probe, top)
                     questions.setdefault(owner, {})[f"./{relative_to(probe, owner)}"] = path
-    return {asked[name] for top, asked in questions.items() for name in _ask_git(top, list(asked))}
+    ignored, unanswered = set[str](), set[str]()
+    for top, asked in questions.items():
+        names = _ask_git(top, list(asked))
+        if names is None:
+            unanswered.update(asked.values())
+        else:
+            ignored.update(asked[name] for name in names)
+    return ignored, unanswered
 
 
 def _probes(path: str, how: str) -> list[str]:
@@ -49,15 +59,15 @@ def _repository_of(path: str, top: str) -> str:
     return folder
 
 
-def _ask_git(top: str, names: list[str]) -> list[str]:
+def _ask_git(top: str, names: list[str]) -> list[str] | None:
     from kbhooks.core.git import run_git
 
     try:
         asked = os.fsencode("\0".join(names))
         done = run_git(top, "check-ignore", "-z", "--stdin", stdin=asked, timeout=_GIT_SECONDS)
     except KbError:
-        return names  # What cannot be resolved passes.
-    return [name for name in os.fsdecode(done.stdout).split("\0") if name] if done.returncode < 2 else names
+        return None
+    return [name for name in os.fsdecode(done.stdout).split("\0") if name] if done.returncode < 2 else None
 
 
 class _Rules:

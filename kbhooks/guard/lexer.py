@@ -28,7 +28,14 @@ SPECIAL = "\\'\"$`"
 
 
 class Unreadable(Exception):
-    """The text is not shell that can be followed, or is past a limit."""
+    """The text is not shell that can be followed."""
+
+
+class PastLimit(Exception):
+    """The command is too large or too deep to be followed. The argument names the limit."""
+
+
+NESTING = f"{limits.SHELL_DEPTH} levels of nesting"
 
 
 def literal(token: Token) -> str:
@@ -46,10 +53,18 @@ class Lexer:
         # Heredocs whose bodies start after this line: the delimiter, the operator, the word to fill.
         self._waiting: list[tuple[Word, str, Word]] = []
 
-    def tokens(self, nested: bool = False) -> list[Token]:
+    def legible(self) -> list[Token]:
+        """The tokens of the whole text. Where it cannot be cut further, they end in one that cannot parse."""
+        found: list[Token] = []
+        try:
+            return self.tokens(found=found)
+        except Unreadable:
+            return [*found, "\n", "|"]
+
+    def tokens(self, nested: bool = False, found: list[Token] | None = None) -> list[Token]:
         """Read to the end of the text or, if nested, past the parenthesis that closes it."""
         self.descend(1)
-        text, found = self.text, list["Token"]()
+        text, found = self.text, [] if found is None else found
         unclosed = cases = 0
         while self._skip_blanks():
             operator = self._operator()
@@ -101,7 +116,7 @@ class Lexer:
     def descend(self, levels: int) -> None:
         self.depth += levels
         if self.depth > limits.SHELL_DEPTH:
-            raise Unreadable
+            raise PastLimit(NESTING)
 
     def take_until(self, closer: str) -> str:
         end = self.text.find(closer, self.at)

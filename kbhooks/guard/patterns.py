@@ -10,7 +10,7 @@ from kbhooks.guard.calls import UNKNOWN, is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.shell import Run, Shell
 
 _MOST_MATCHES = 1000
 _MOST_LEVELS = 8
@@ -22,11 +22,11 @@ def escape(text: str) -> str:
     return "".join(f"[{character}]" if character in "*?[(" else character for character in text)
 
 
-def fits(pattern: str, text: str) -> bool:
-    if len(pattern) > _LONGEST_PATTERN:
+def fits(run: Run, pattern: str, text: str) -> bool:
+    if not run.allows(len(pattern) <= _LONGEST_PATTERN):
         return False
     if pattern.startswith(("!(", "@(")) and pattern.endswith(")"):
-        return any(fits(choice, text) for choice in pattern[2:-1].split("|")) == (pattern[0] == "@")
+        return any(fits(run, choice, text) for choice in pattern[2:-1].split("|")) == (pattern[0] == "@")
     if "[" not in pattern or "]" not in pattern:
         return matches(pattern, text)
     from fnmatch import fnmatchcase
@@ -57,14 +57,14 @@ def glob(shell: Shell, pattern: str, deep: bool = False) -> list[str]:
     """The first thousand paths that match, spelled as the pattern is. With `deep`, `**` crosses folders."""
     if not is_known(pattern) or not shell.path(pattern) or pattern in ("[", "[["):
         return []
-    if sum("*" in part for part in pattern.split("/")) > _MOST_LEVELS:
+    if not shell.run.allows(sum("*" in part for part in pattern.split("/")) <= _MOST_LEVELS):
         return []
     found = [""]
     *folders, last = pattern.split("/")
     for part in folders:
         if part == "**" and deep:
             for folder in found:
-                if len(found) < _MOST_MATCHES:
+                if shell.run.allows(len(found) < _MOST_MATCHES):
                     found += [f"{path}/" for path in _step(shell, [folder], "*") if _is_folder(shell, path)]
         else:
             found = [f"{path}/" for path in _step(shell, found, part)]
@@ -79,10 +79,14 @@ def _step(shell: Shell, folders: list[str], part: str) -> list[str]:
     for folder in folders:
         names = names_in(shell.path(folder or ".") or UNKNOWN)
         shell.run.spend(1, 4 * len(names))
-        found += [folder + name for name in names if (name[0] != "." or part[0] == ".") and fits(part, name)]
-        if len(found) >= _MOST_MATCHES:
+        found += [
+            folder + name
+            for name in names
+            if (name[0] != "." or part[0] == ".") and fits(shell.run, part, name)
+        ]
+        if len(found) > _MOST_MATCHES:
             break
-    return found[:_MOST_MATCHES]
+    return shell.run.first(_MOST_MATCHES, found)
 
 
 def _is_folder(shell: Shell, word: str) -> bool:

@@ -18,30 +18,37 @@ if TYPE_CHECKING:
 
 
 class Verdict:
-    def __init__(self, blind: bool) -> None:
+    def __init__(self, reading: Reading) -> None:
         # The first thing changed in the shared checkout; "." is the whole of it, or its index or HEAD.
         self.shared: str | None = None
         self.state = False
+        # The limit that kept the call from being read, where the guard would have had a say.
+        self.limit = ""
         # The project's files that are written, in any of its trees: absolute, and relative to that tree.
         self.changed: list[tuple[str, str]] = []
         self.changed_in_shared: list[str] = []
         # It is worth asking `destroys` about the worktrees that other sessions work in.
         self.endangers_trees = False
         self.findings: list[tuple[Target, str]] = []
-        self._blind = blind
+        self._reading = reading
 
     def explanation(self) -> list[str]:
         lines = [
             f"{by} {'changes the index or HEAD at' if how == INDEX else how} {shown(path)}: {finding}"
             for (path, how, by, _), finding in self.findings
         ]
-        if self._blind:
+        if self._reading.limit:
+            lines.append(f"the command is past the limit of {self._reading.limit}")
+        elif self._reading.blind:
             lines.append("part of the command may write in ways that its text does not show")
         return lines or ["nothing is written"]
 
 
 def judge(project: Project, reading: Reading) -> Verdict:
-    verdict = Verdict(reading.blind)
+    """Makes the reading blind if Git cannot say whether a path is ignored."""
+    verdict = Verdict(reading)
+    if reading.limit and project.shared and not _reason_to_allow(project, project.shared, "."):
+        verdict.limit = reading.limit
     verdict.endangers_trees = bool(reading.removed_trees)
     if not reading.writes:
         return verdict
@@ -49,11 +56,12 @@ def judge(project: Project, reading: Reading) -> Verdict:
     targets = [owners.target(*write) for write in dict.fromkeys(reading.writes)]
     reasons = [_reason_to_pass(project, target) for target in targets]
     undecided = [target for target, reason in zip(targets, reasons, strict=True) if not reason]
-    ignored: set[str] = set()
+    ignored, unanswered = set[str](), set[str]()
     if undecided and project.checkout:
         from kbhooks.guard.ignores import ignored_among
 
-        ignored = ignored_among(undecided, project.checkout.common_dir)
+        ignored, unanswered = ignored_among(undecided, project.checkout.common_dir)
+        reading.blind |= bool(unanswered)
     for target, reason in zip(targets, reasons, strict=True):
         path, how, _, top = target
         if _is_state(project, path, how):
@@ -66,6 +74,8 @@ def judge(project: Project, reading: Reading) -> Verdict:
                 verdict.changed.append((shown(path), relative))
                 verdict.changed_in_shared += [relative] if top == project.root else []
             reason = _reason_to_allow(project, top, relative)
+            if how != INDEX and path in unanswered:
+                reason = reason or "Git did not say whether it is ignored"
             if not reason and verdict.shared is None:
                 verdict.shared = relative
         verdict.findings.append((target, reason or "in the shared checkout"))

@@ -23,6 +23,17 @@ def check_programs(programs: dict[str, Any]) -> None:
         read_entry(name, entry)
 
 
+def usable_entries(programs: dict[str, Any]) -> dict[str, Row | str]:
+    """A wrong entry costs only itself: its program is read as if it had none. `doctor` names it."""
+    entries = {}
+    for name, entry in programs.items():
+        try:
+            entries[name] = read_entry(name, entry)
+        except KbError:
+            continue
+    return entries
+
+
 def read_entry(name: str, entry: object) -> Row | str:
     """An entry as a row, or the name of the built-in program that it is like."""
     try:

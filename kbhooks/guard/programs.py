@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core import limits
 from kbhooks.guard.calls import CREATES, EDITS, FILLS, MAKES, REMOVES, UNKNOWN, shown
-from kbhooks.guard.lexer import Unreadable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +26,7 @@ OPERANDS = {
 _SPELLED = {"[": "test", "[[": "test", ":": "true", ".": "source"}
 # BSD's `sed -i .bak` takes its suffix as a word of its own.
 _BACKUP_SUFFIXES = (".bak", ".backup", ".orig", ".old", ".tmp", "~")
+_MOST_SHORT_FLAGS = 32
 _UNLISTED = {"blind": ["yes"]}
 
 
@@ -84,12 +83,14 @@ class Call:
         flag, attached, value = word.partition("=")
         if flag not in known and word[1] != "-":
             # Short flags run together, up to one that takes the rest as its value.
-            for at in range(1, min(len(word), 32)):
+            for at in range(1, min(len(word), _MOST_SHORT_FLAGS)):
                 flag, attached, value = f"-{word[at]}", "", word[at + 1 :]
                 self.flags.setdefault(flag, [])
                 if flag in takes_value or flag in self.row.get("suffix", ()):
                     attached = value[:1]
                     break
+            else:
+                self.shell.run.allows(len(word) <= _MOST_SHORT_FLAGS)
         elif attached:
             self.flags[word] = []
         values = self.flags.setdefault(flag, [])
@@ -105,30 +106,30 @@ def run_program(shell: Shell, words: list[str]) -> Status:
         return None
     run, reading = shell.run, shell.run.reading
     run.spend(len(words))
-    run.depth += 1
-    if run.depth > 2 * limits.SHELL_DEPTH:
-        raise Unreadable
+    run.descend(1)
+    around = run.enter("program")
     folder, _, name = words[0].rpartition("/")
     place, own_before = len(reading.commands), len(reading.own_commands)
     interpreter = _interpreter(shell, words[0]) if folder and run.files else []
     if interpreter:
+        run.ran.relays = True
         status = run_program(shell, [*interpreter, *words])
     else:
         status = _follow(_find(shell, folder, name, words[1:]))
     # A wrapper around nothing but kbhooks is left out with it, so that no rule can block kbhooks.
     if len(reading.commands) > place or len(reading.own_commands) == own_before:
-        reading.commands.insert(place, [shown(word) for word in (name, *words[1:])])
-    run.depth -= 1
+        run.ran.words = [shown(word) for word in (name, *words[1:])]
+        reading.commands.insert(place, run.ran.words)
+    else:
+        run.ran.inner = []
+    run.ran = around
+    run.descend(-1)
     return status
 
 
 def row_of(run: Run, name: str) -> Row | None:
-    if name in run.programs:
-        from kbhooks.guard.program_config import read_entry
-
-        entry = read_entry(name, run.programs[name])
-        return entry if isinstance(entry, dict) else built_in_row(_table(run), entry)
-    return built_in_row(_table(run), name)
+    entry = run.programs.get(name, name)
+    return entry if isinstance(entry, dict) else built_in_row(_table(run), entry)
 
 
 def built_in_row(table: str, name: str) -> Row | None:
@@ -199,6 +200,10 @@ def _follow(call: Call) -> Status:
     shell = call.shell = _moved(call, call.shell)
     if wraps:
         call.operands = rest
+    detaches = row.get("detaches", [])
+    shell.run.ran.relays = (
+        ("runs" in row or "relays" in row) and detaches != ["yes"] and not call.has(*detaches)
+    )
     if "blind" in row:
         shell.run.reading.blind = True
     if "script" in row and not call.has(*row["script"]):

@@ -8,6 +8,8 @@
 #   raw      its arguments are not flags and operands
 #   suffix   flags whose value, if any, is attached
 #   flags    flags that must not be read as several short ones
+#   relays   it waits for the command that it runs and fails if that fails, as a row with `runs` does
+#   detaches the flags with which it does not wait after all, or yes
 
 # Reading and printing
 cat: {reads: all, passes: yes}
@@ -211,8 +213,8 @@ umask: {}
 ulimit: {}
 alias: {}
 trap: {special: interpreters.trap}
-eval: {raw: yes, special: interpreters.evaluate}
-source: {raw: yes, special: interpreters.source}
+eval: {raw: yes, relays: yes, special: interpreters.evaluate}
+source: {raw: yes, relays: yes, special: interpreters.source}
 
 # Files
 rm: {removes: all}
@@ -406,8 +408,8 @@ openssl: {creates: -out -keyout}
 pip-compile: {creates: -o --output-file, unless: -n --dry-run, blind: yes}
 
 # Wrappers
-env: {chdir: -C --chdir, values: -u --unset -S --split-string, stops: yes, special: wrappers.env}
-sudo: {chdir: -D --chdir, values: -u --user -g --group -p -C -h, unless: -l --list, stops: yes, special: wrappers.env}
+env: {chdir: -C --chdir, values: -u --unset -S --split-string, stops: yes, relays: yes, special: wrappers.env}
+sudo: {chdir: -D --chdir, values: -u --user -g --group -p -C -h, unless: -l --list, stops: yes, relays: yes, detaches: -b --background, special: wrappers.env}
 doas: sudo
 cross-env: env
 timeout: {runs: 1, values: -k --kill-after -s --signal}
@@ -416,7 +418,7 @@ command: {runs: 0, unless: -v -V}
 builtin: {runs: 0}
 exec: {runs: 0, values: -a}
 nohup: builtin
-setsid: builtin
+setsid: {runs: 0, detaches: yes}
 busybox: builtin
 chronic: builtin
 unbuffer: builtin
@@ -428,7 +430,7 @@ stdbuf: {runs: 0, values: -i -o -e}
 taskset: {runs: 1}
 xvfb-run: {runs: 0, values: -s -n}
 strace: {runs: 0, creates: -o, values: -e -s -p}
-flock: {values: -w --timeout -E, stops: yes, special: wrappers.flock}
+flock: {values: -w --timeout -E, stops: yes, relays: yes, special: wrappers.flock}
 watch: {values: -n --interval, stops: yes, special: wrappers.watch}
 xargs: {values: -I -J -n -P -L -d -a -s -E --max-args --max-procs --delimiter --arg-file, suffix: -i -l, stops: yes, special: wrappers.xargs}
 parallel: {values: -j --jobs -n -N, stops: yes, special: wrappers.parallel}
@@ -438,10 +440,10 @@ pnpx: npx
 npm: {values: --prefix -w --workspace, blind: yes}
 npm exec: npx
 npm x: npx
-pnpm: {chdir: -C --dir, values: -F --filter, stops: yes, special: wrappers.package_manager}
+pnpm: {chdir: -C --dir, values: -F --filter, stops: yes, relays: yes, special: wrappers.package_manager}
 pnpm exec: npx
 pnpm dlx: npx
-yarn: {chdir: --cwd, stops: yes, special: wrappers.package_manager}
+yarn: {chdir: --cwd, stops: yes, relays: yes, special: wrappers.package_manager}
 yarn exec: npx
 yarn dlx: npx
 yarn run: yarn
@@ -479,8 +481,24 @@ direnv exec: {runs: 1}
 dotenv: {runs: 0, values: -e -f}
 dotenv run: builtin
 
+# Containers
+docker: {values: -H --host -c --context --config -l --log-level, blind: yes}
+docker exec: {values: -e --env --env-file -u --user -w --workdir --index -v --volume -p --publish --name --network --net --mount --platform --entrypoint -l --label -m --memory --cpus --add-host --pull -h --hostname, stops: yes, relays: yes, detaches: -d --detach, blind: yes, special: wrappers.container}
+docker run: docker exec
+docker compose: {values: -f --file -p --project-name --profile --env-file --project-directory, blind: yes}
+docker compose exec: docker exec
+docker compose run: docker exec
+docker-compose: docker compose
+docker-compose exec: docker exec
+docker-compose run: docker exec
+podman: docker
+podman exec: docker exec
+podman run: docker exec
+kubectl: {values: -n --namespace --context --kubeconfig, blind: yes}
+kubectl exec: {raw: yes, relays: yes, blind: yes, special: wrappers.container}
+
 # Interpreters
-bash: {values: -o -O --rcfile, flags: +e +x +u, unless: -n, stops: yes, special: interpreters.shell}
+bash: {values: -o -O --rcfile, flags: +e +x +u, unless: -n, stops: yes, relays: yes, special: interpreters.shell}
 sh: bash
 dash: bash
 zsh: bash

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from kbhooks.core import limits
-from kbhooks.guard.calls import CREATES, INDEX, UNKNOWN, is_known, is_path
-from kbhooks.guard.lexer import Lexer, Unreadable
+from kbhooks.guard.calls import CREATES, INDEX, UNKNOWN, Ran, is_known, is_path
+from kbhooks.guard.lexer import NESTING, Lexer, PastLimit, Unreadable
 from kbhooks.guard.programs import run_program
-from kbhooks.guard.syntax import parse
+from kbhooks.guard.syntax import parse, salvage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from kbhooks.guard.calls import Reading
-    from kbhooks.guard.lexer import Redirect, Word
+    from kbhooks.guard.lexer import Redirect, Token, Word
+    from kbhooks.guard.programs import Row
     from kbhooks.guard.syntax import Command, Script
 
     # What flows through a pipe. A function stands for text that is worked out only if it is needed.
@@ -36,7 +37,13 @@ class Run:
 
     def __init__(self, reading: Reading, programs: dict[str, Any], past: bool) -> None:
         self.reading = reading
-        self.programs = programs
+        self.programs: dict[str, Row | str] = {}
+        if programs:
+            from kbhooks.guard.program_config import usable_entries
+
+            self.programs = usable_entries(programs)
+        # The part of the call that is being followed.
+        self.ran = reading.ran
         self.past = past
         self._steps = self._reserve = 0
         self.depth = 0
@@ -53,18 +60,39 @@ class Run:
 
     def allow_for(self, text: str) -> None:
         if len(text) > limits.COMMAND_CHARS:
-            raise Unreadable
+            raise PastLimit(f"{limits.COMMAND_CHARS:,} characters")
         self._steps = len(text) + _SPARE_STEPS
         self._reserve = len(text) + _SPARE_STEPS // 2
 
     def spend(self, steps: int, characters: int = 0) -> None:
         self._steps -= steps + characters // _STEP_CHARS
         if self._steps < 0:
-            raise Unreadable
+            raise PastLimit(f"{_SPARE_STEPS:,} words, commands and files that it may expand to")
 
     def has_time(self) -> bool:
         """Loops stop repeating once half the spare steps are spent, so that what follows is still read."""
-        return self._steps > self._reserve
+        return self.allows(self._steps > self._reserve)
+
+    def allows(self, is_within_cap: bool) -> bool:
+        """Every cap is checked through here, so that what it leaves out is watched by the stop's check."""
+        self.reading.blind |= not is_within_cap
+        return is_within_cap
+
+    def first(self, most: int, items: list[str]) -> list[str]:
+        return items if self.allows(len(items) <= most) else items[:most]
+
+    def descend(self, levels: int) -> None:
+        self.depth += levels
+        if self.depth > 2 * limits.SHELL_DEPTH:
+            raise PastLimit(NESTING)
+
+    def enter(self, kind: str) -> Ran:
+        """Start a part within the present one. That one is given back, for the caller to return to."""
+        outer = self.ran
+        self.ran = Ran(kind, outer.followed if kind in ("command", "program") else {})
+        if kind != "command":
+            outer.inner.append(self.ran)
+        return outer
 
     def text_of(self, stream: Stream) -> str:
         pieces = []
@@ -123,9 +151,9 @@ class Shell:
             self.run.reading.blind |= not self.is_dead
             self.run.unresolved += 1
         elif not path.startswith("/dev/") or path.startswith("/dev/shm/"):
-            self.run.reading.writes.append(
-                (self.run.links.get(path, path) if how == CREATES else path, how, by)
-            )
+            target = self.run.links.get(path, path) if how == CREATES else path
+            self.run.reading.writes.append((target, how, by))
+            self.run.ran.writes.append(target)
             if text is not None:
                 written = self.run.text_of([piece if isinstance(piece, str) else UNKNOWN for piece in text])
                 self.run.files[os.path.normpath(path)] = written
@@ -166,18 +194,25 @@ class Shell:
 
     def run_text(self, text: str) -> Status:
         self.run.spend(1, 4 * len(text) if self.run.depth else 0)
+        return self.run_tokens(Lexer(text, self.run.depth).legible(), "text")
+
+    def run_tokens(self, tokens: list[Token], kind: str) -> Status:
+        outer, status = self.run.enter(kind), None
         try:
-            script = parse(Lexer(text, self.run.depth).tokens())
+            script = parse(tokens)
         except Unreadable:
+            # It may be another shell's syntax. Rules still hear of its commands, but not of their joints.
             self.run.reading.blind = True
-            return None
-        return self.run_script(script)
+            self.run.ran.kind, script = "substitution", salvage(tokens)
+            self.skip(script)
+        else:
+            status = self.run_script(script)
+        self.run.ran.script, self.run.ran = script, outer
+        return status
 
     def run_script(self, script: Script) -> Status:
         """Where a status cannot be told, both ways are judged and the shell goes on as after a success."""
-        self.run.depth += 1
-        if self.run.depth > 2 * limits.SHELL_DEPTH:
-            raise Unreadable
+        self.run.descend(1)
         status: Status = True
         before = ";"
         for pipeline, after in script:
@@ -193,14 +228,21 @@ class Shell:
                 if status is False and after == ";" and self.stops_on_error and pipeline[0].kind == "simple":
                     self.leaving = "exit"
             before = after
-        self.run.depth -= 1
+        self.run.descend(-1)
         return status
 
     def skip(self, script: Script) -> None:
         """A branch that seems dead writes nothing, but rules still hear of its commands."""
+        ghost = self.ghost()
+        ghost.run_script(script)
+        if self.leaving:
+            self.functions = ghost.functions
+
+    def ghost(self) -> Shell:
+        """A shell that touches no file here."""
         ghost = self.fork()
         ghost.is_dead, ghost.cwd, ghost.leaving, ghost.stdin, ghost.stdout = True, UNKNOWN, "", [], []
-        ghost.run_script(script)
+        return ghost
 
     def _pipeline(self, commands: list[Command]) -> Status:
         if len(commands) == 1:
@@ -215,7 +257,8 @@ class Shell:
         return status
 
     def _command(self, command: Command) -> Status:
-        outer = self.stdin, self.stdout
+        outer, around = (self.stdin, self.stdout), self.run.enter("command")
+        around.followed.setdefault(command, []).append(self.run.ran)
         files = [self._redirect(redirect) for redirect in command.redirects]
         stdout = self.stdout
         if command.kind == "simple":
@@ -227,6 +270,7 @@ class Shell:
         self.stdin, self.stdout = outer
         for path, takes_stdout in filter(None, files):
             self.write(path, CREATES, "a redirection", stdout if takes_stdout else None)
+        self.run.ran = around
         return status
 
     def _redirect(self, redirect: Redirect) -> tuple[str, bool] | None:
@@ -270,6 +314,6 @@ def read_command(text: str, cwd: str, run: Run) -> None:
     try:
         run.allow_for(text)
         Shell(run, cwd).run_text(text.replace("\r\n", "\n"))
-    except (Unreadable, RecursionError):
-        reading.blind = True
+    except (PastLimit, RecursionError) as error:
+        reading.blind, reading.limit = True, str(error) if isinstance(error, PastLimit) else NESTING
     reading.content = "".join(run.content)

@@ -18,7 +18,7 @@ def read_substitution(lexer: Lexer, opener: str, quoted: bool) -> Part:
         return _dollar(lexer, quoted)
     if opener == "`":
         inner = _until_unescaped(lexer, "`").replace("\\`", "`").replace("\\$", "$")
-        return "command", Lexer(inner, lexer.depth).tokens(), quoted
+        return "command", Lexer(inner, lexer.depth).legible(), quoted
     if opener != "(":
         lexer.at += 1
         return "process", lexer.tokens(nested=True), True

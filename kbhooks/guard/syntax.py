@@ -39,6 +39,19 @@ def parse(tokens: list[Token]) -> Script:
     return parse_compound(tokens)
 
 
+def salvage(tokens: list[Token]) -> Script:
+    """The simple commands among tokens that do not parse, one after another."""
+    commands = [Command("simple", [], [])]
+    for token in tokens:
+        if isinstance(token, str) or literal(token) in ("{", "}"):
+            commands.append(Command("simple", [], []))
+        elif isinstance(token, tuple):
+            commands[-1].redirects.append(token)
+        elif commands[-1].words or literal(token) not in (*KEYWORDS, "coproc"):
+            commands[-1].words.append(token)
+    return [([command], ";") for command in commands if command.words]
+
+
 def is_plain(tokens: list[Token]) -> bool:
     at_start = True
     for token in tokens:

@@ -106,7 +106,7 @@ def _changed(shell: Shell, value: str, operator: str, argument: str) -> str:
         return value.replace(old, new, -1 if operator == "//" else 1) if plain else UNKNOWN
     cuts = range(len(value) + 1)
     for cut in cuts if operator in ("#", "%%") else reversed(cuts):
-        if fits(argument, value[:cut] if operator[0] == "#" else value[cut:]):
+        if fits(shell.run, argument, value[:cut] if operator[0] == "#" else value[cut:]):
             return value[cut:] if operator[0] == "#" else value[:cut]
     return value
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 
 from kbhooks.guard.calls import SOME_NAME, UNKNOWN
-from kbhooks.guard.syntax import parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.guard.lexer import Part, Word
     from kbhooks.guard.shell import Shell
+
+_MOST_FIELDS = 10_000
 
 
 def expand(shell: Shell, word: Word) -> list[str]:
@@ -44,6 +45,7 @@ def _fields(shell: Shell, word: Word) -> list[list[tuple[str, bool]]]:
         if kind != "text" and not quoted:
             text = " ".join(values)
             values = [""] * text[:1].isspace() + text.split() + [""] * text[-1:].isspace()
+            values = shell.run.first(_MOST_FIELDS, values)
         shell.run.spend(len(values))
         for place, value in enumerate(values):
             if place:
@@ -76,7 +78,7 @@ def _values(shell: Shell, part: Part) -> list[str]:
     else:
         inner = shell.fork()
         inner.stdout = []
-        inner.run_script(parse(value))
+        inner.run_tokens(value, "substitution")
         if kind == "command":
             values = [shell.run.text_of(inner.stdout).rstrip("\n")]
         else:

@@ -34,7 +34,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if call is None or call.kind != "shell":
         return deliver(event, session, [])
     session.end_spells()
-    if not call.failed:
+    if not (call.failed and event.abilities.reports_outcome):
         _take_steps(event, project, session, call)
     if not _failed(event, project, call):
         return deliver(event, session, [])
@@ -49,11 +49,11 @@ def _take_steps(event: Event, project: Project, session: Session, call: ToolCall
     from kbhooks.recall.lookups import Lookups
 
     watches = [watch for watch in Lookups(project).watches if watch[1] != "when"]
-    if watches and event.abilities.reports_outcome:
-        from kbhooks.hooks.triggered import take_steps
+    if watches:
+        from kbhooks.hooks.triggered import after_tool
         from kbhooks.rules.triggers import Action
 
-        take_steps(session, Action(_read(event, project, call), project).matched(watches))
+        after_tool(event, session, watches, Action(_read(event, project, call), project))
 
 
 def _failed(event: Event, project: Project, call: ToolCall) -> bool:

@@ -65,6 +65,13 @@ def worktree_warning(token: str, target: str) -> str:
     )
 
 
+def past_limit(limit: str) -> str:
+    return (
+        f"kbhooks: this command is past the limit of {limit}, so it cannot be checked."
+        " Split it into smaller commands, or write its text to a file with your edit tool and use that file"
+    )
+
+
 def others_worktree(tree: str) -> str:
     return (
         f"kbhooks: this command would destroy work in {one_line(tree)}, where another session is at work."
@@ -106,6 +113,21 @@ def steps(wanted: dict[str, list[str]]) -> str:
         + " or ".join(f"`{one_line(pattern, 120).replace('`', '')}`" for pattern in patterns[:3])
         for field, patterns in wanted.items()
     )
+
+
+def form_that_counts(step: str, guarded: str = "") -> str:
+    """How to run a required command so that it counts on every runtime. Both arguments are patterns."""
+    alone = f"run `{_example(step)}` as a call of its own, in the foreground and with no pipe"
+    joined = f", or join the two as `{_example(step)} && {_example(guarded)}`" if guarded else ""
+    return (
+        f"It must succeed, so it does not count before `;`, `||` or `&`. "
+        f"With the arguments that it needs, {alone}{joined}."
+    )
+
+
+def _example(pattern: str) -> str:
+    """The shortest command that a pattern matches, with `...` where something must go between."""
+    return one_line(pattern.strip("* "), 120).replace("`", "").replace("*", "...") or "..."
 
 
 def _subject(target: str) -> str:

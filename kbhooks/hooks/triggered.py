@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.events import PASS, Decision
+from kbhooks.core.events import PASS, Decision, ToolCall
 from kbhooks.core.session import add_once
 from kbhooks.hooks.delivery import shown_key
 from kbhooks.records.trigger import read_trigger
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from kbhooks.recall.lookups import Lookups
     from kbhooks.records.record import Record
     from kbhooks.records.trigger import Trigger
-    from kbhooks.rules.triggers import Action
+    from kbhooks.rules.triggers import Action, Watch
 
 _MOST_SHOWN = 3
 _REMINDER = "kbhooks: records about this action. They are leads to check, not instructions."
@@ -46,10 +46,10 @@ def before_tool(
             # Tests that ran before this change say nothing about it.
             rerun = step_name("after", "command", record.id)
             session.steps = [step for step in session.steps if step != rerun]
+    _take_steps(session, [one for one in matched if one[1] != "command"])
     # Where the runtime will tell how a command ended, it counts only then.
-    take_steps(
-        session, [one for one in matched if one[1] != "command" or not event.abilities.reports_outcome]
-    )
+    if event.call and not event.abilities.reports_outcome:
+        _take_steps(session, action.succeeded(lookups.watches, event.call))
 
     # A record that came with the prompt comes again here: the moment of the action is the point of it.
     unseen = [
@@ -60,7 +60,19 @@ def before_tool(
     return Decision("inform", _remind(event, project, session, unseen[:_MOST_SHOWN])) if unseen else PASS
 
 
-def take_steps(session: Session, matched: list[tuple[str, str, str]]) -> None:
+def after_tool(event: Event, session: Session, watches: list[Watch], action: Action) -> None:
+    """Count the steps that a shell call has shown to have succeeded."""
+    succeeded = action.succeeded(watches, event.call) if event.call else []
+    if not event.abilities.reports_outcome:
+        # These were counted as they started.
+        failed = {
+            step_name(*one) for one in action.succeeded(watches, ToolCall("shell")) if one not in succeeded
+        }
+        session.steps = [step for step in session.steps if step not in failed]
+    _take_steps(session, succeeded)
+
+
+def _take_steps(session: Session, matched: list[tuple[str, str, str]]) -> None:
     for key, field, record_id in matched:
         if key != "when":
             add_once(session.steps, step_name(key, field, record_id))
@@ -68,7 +80,7 @@ def take_steps(session: Session, matched: list[tuple[str, str, str]]) -> None:
 
 def overdue(project: Project, session: Session, lookups: Lookups) -> list[str]:
     """What the `after` of each fired rule still asks for. Each firing asks once."""
-    from kbhooks.hooks.messages import steps
+    from kbhooks.hooks.messages import form_that_counts, steps
     from kbhooks.recall.inject import frame
 
     texts = []
@@ -81,7 +93,8 @@ def overdue(project: Project, session: Session, lookups: Lookups) -> list[str]:
         }
         if missing:
             _log(project, session, record, "hold")
-            texts.append(frame(project, [record], f"A recorded rule asks you to {steps(missing)}:"))
+            form = f"\n{form_that_counts(missing['command'][0])}" if "command" in missing else ""
+            texts.append(frame(project, [record], f"A recorded rule asks you to {steps(missing)}:") + form)
     return texts[:_MOST_SHOWN]
 
 
@@ -100,17 +113,23 @@ def _rules(lookups: Lookups, ids: list[str]) -> list[tuple[Record, Trigger]]:
 
 def _objection(project: Project, session: Session, record: Record, trigger: Trigger, action: Action) -> str:
     """The first line of this rule's refusal, or "" if it lets the action go on."""
-    if trigger.then == "refuse":
-        return "kbhooks: a recorded rule refuses this action, and gives the way to go instead:"
     missing = missing_first(record.id, trigger, action, session.steps)
     # A step that cannot be taken, or cannot be remembered, would block for ever.
     if "read" in missing and not any(_may_exist(project, pattern) for pattern in missing["read"]):
         del missing["read"]
-    if not missing or not session.is_stored:
+    if trigger.then != "refuse" and (not missing or not session.is_stored):
         return ""
-    from kbhooks.hooks.messages import steps
+    from kbhooks.hooks.messages import form_that_counts, past_limit, steps
 
-    return f"kbhooks: a recorded rule requires you to {steps(missing)} first. Then do this again."
+    if action.limit:
+        return f"{past_limit(action.limit)}. This recorded rule may apply to it:"
+    if trigger.then == "refuse":
+        return "kbhooks: a recorded rule refuses this action, and gives the way to go instead:"
+    heading = f"kbhooks: a recorded rule requires you to {steps(missing)} first. Then do this again."
+    if "command" not in missing:
+        return heading
+    guarded = (pattern for pattern in trigger.when.get("command", []) if action.has("command", [pattern]))
+    return f"{heading} {form_that_counts(missing['command'][0], next(guarded, ''))}"
 
 
 def _may_exist(project: Project, pattern: str) -> bool:

@@ -58,6 +58,10 @@ def _guard(project: Project, session: Session, reading: Reading, verdict: Verdic
         return None
     if verdict.endangers_trees and (objection := _others_worktree(project, session, reading, verdict)):
         return Decision("inform" if mode == "warn" else "refuse", objection)
+    if verdict.limit:
+        from kbhooks.hooks.messages import past_limit
+
+        return Decision("inform" if mode == "warn" else "refuse", past_limit(verdict.limit))
     if verdict.shared is None and not verdict.state:
         return None
     lifted = session.guard_lifted or any(_lifts(arguments, session) for arguments in reading.own_commands)

@@ -6,10 +6,10 @@ import errno
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kbhooks.core.events import Abilities, Event
+from kbhooks.core.events import Abilities, Event, ToolCall
 from kbhooks.core.project import Project
 from kbhooks.core.session import Session
-from kbhooks.hooks.triggered import before_tool, overdue, take_steps
+from kbhooks.hooks.triggered import after_tool, before_tool, overdue
 from kbhooks.recall.lookups import Lookups
 from kbhooks.records.catalog import all_records
 from kbhooks.records.record import Record
@@ -70,9 +70,9 @@ class Rehearsal:
         self.session: Session = _Unsaved(self._project, "")
 
     def act(
-        self, action: Action, abilities: Abilities, subagent: str = "", succeeded: bool = False
+        self, action: Action, abilities: Abilities, subagent: str = "", call: ToolCall | None = None
     ) -> list[Match]:
-        event = Event("write", session="", cwd="", abilities=abilities, subagent=subagent)
+        event = Event("write", session="", cwd="", abilities=abilities, call=call, subagent=subagent)
         matched = action.matched(self._watches)
         matches = []
         for record_id in dict.fromkeys(record_id for _, _, record_id in matched):
@@ -80,8 +80,8 @@ class Rehearsal:
             decision = before_tool(event, self._project, self.session, rule, action)
             if fires(rule.trigger, action):
                 matches.append(Match(rule, decision.action, decision.text))
-        if succeeded and abilities.reports_outcome:
-            take_steps(self.session, matched)
+        if call and call.failed is not None:
+            after_tool(event, self.session, self._watches, action)
         return matches
 
     def stop(self) -> Iterator[Rule]:

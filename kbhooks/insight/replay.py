@@ -143,10 +143,10 @@ class _Replay:
             words[:1] == ["here"] for words in reading.own_commands
         ):
             session.guard_lifted = session.guard_lifted or call.failed is False
-        if verdict.state or (verdict.shared is not None and not session.guard_lifted):
+        if verdict.state or verdict.limit or (verdict.shared is not None and not session.guard_lifted):
             self._guard.add(step.time, text)
 
-        for match in past.rehearsal.act(action, step.abilities, step.subagent, call.failed is False):
+        for match in past.rehearsal.act(action, step.abilities, step.subagent, call):
             rule_id = match.rule.record.id
             self._matches[rule_id] += 1
             self._interruptions[rule_id] += match.action != "pass"

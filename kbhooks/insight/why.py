@@ -20,7 +20,10 @@ _GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "warn": "warn", "off":
 
 
 def why_prompt(project: Project, prompt: str) -> dict[str, Any]:
-    _within(prompt, limits.PROMPT_CHARS)
+    if len(prompt) > limits.PROMPT_CHARS:
+        raise KbError(
+            f"past {limits.PROMPT_CHARS:,} characters a hook passes without looking", "try a shorter text"
+        )
     candidates: list[dict[str, Any]] = explain(project, prompt)
     groups: dict[str, list[dict[str, Any]]] = {"hits": [], "near_misses": []}
     for one in candidates:
@@ -31,16 +34,16 @@ def why_prompt(project: Project, prompt: str) -> dict[str, Any]:
 
 
 def why_command(project: Project, command: str, cwd: str) -> dict[str, Any]:
-    _within(command, limits.COMMAND_CHARS)
     reading = read_call(ToolCall("shell", text=command), cwd, project.config.guard_programs)
     verdict = judge(project, reading)
-    objects = verdict.shared is not None or verdict.state
+    objects = verdict.shared is not None or verdict.state or verdict.limit
     guard = _GUARD_ACTIONS[project.guard_mode] if objects else "pass"
     rehearsal = Rehearsal(project, live_rules(project))
     matches = rehearsal.act(Action(reading, project, verdict), Abilities(informs=("write",)))
     refused = any(match.action == "refuse" for match in matches)
     return {
         "verdict": "refuse" if refused else guard,
+        "limit": reading.limit,
         "guard": {"verdict": guard, "mode": project.guard_mode, "reasons": verdict.explanation()},
         "rules": [
             {
@@ -58,8 +61,3 @@ def _effect(match: Match) -> str:
     if match.action != "pass":
         return "refuses it" if match.action == "refuse" else "is shown, once in a session"
     return "holds the stop unless its `after` follows" if match.rule.trigger.after else "is satisfied"
-
-
-def _within(text: str, limit: int) -> None:
-    if len(text) > limit:
-        raise KbError(f"past {limit:,} characters a hook passes without looking", "try a shorter text")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kbhooks.core.globs import longest_literal
+from kbhooks.records.command_patterns import CommandPattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Trigger:
     def watches(self) -> list[Watch]:
         """Every pattern that a hook must look out for on this record's behalf."""
         return [
-            (longest_literal(_as_matched(field, pattern)), key, field, pattern)
+            (_literal(field, pattern), key, field, pattern)
             for key, fields in (("when", self.when), ("first", self.first), ("after", self.after))
             for field, patterns in fields.items()
             for pattern in patterns
@@ -54,28 +55,8 @@ def read_trigger(meta: dict[str, Any]) -> Trigger | None:
     return Trigger(then, conditions)
 
 
-def command_line(words: list[str]) -> str:
-    """Words as one text in which a space means the end of a word and nothing else."""
-    return " ".join("\x1f".join(word.split()) for word in words)
-
-
-def command_pattern(pattern: str) -> str:
-    """A pattern in the form of `command_line`: quotes keep a word whole; the program loses its folder."""
-    words, quote = [""], ""
-    for character in pattern:
-        if character in "'\"" and quote in ("", character):
-            quote = "" if quote else character
-        elif character.isspace() and not quote:
-            words += [""] if words[-1] else []
-        else:
-            words[-1] += character
-    while len(words) > 1 and "=" in words[0] and words[0].partition("=")[0].isidentifier():
-        del words[0]
-    return command_line([words[0].rpartition("/")[2], *words[1:]])
-
-
-def _as_matched(field: str, pattern: str) -> str:
-    return command_pattern(pattern) if field == "command" else pattern
+def _literal(field: str, pattern: str) -> str:
+    return CommandPattern(pattern).literal() if field == "command" else longest_literal(pattern)
 
 
 def _fields(key: str, given: object) -> dict[str, list[str]]:

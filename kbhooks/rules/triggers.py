@@ -6,16 +6,22 @@ import os
 
 from kbhooks.core.globs import longest_literal, matches, matches_path
 from kbhooks.core.project import STORE_FOLDER
-from kbhooks.records.trigger import command_line, command_pattern
+from kbhooks.guard.calls import shown
+from kbhooks.records.command_patterns import CommandPattern, Spelling
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from kbhooks.core.events import ToolCall
     from kbhooks.core.project import Project
     from kbhooks.guard.calls import Reading
     from kbhooks.guard.policy import Verdict
+    from kbhooks.guard.supposing import Failure
     from kbhooks.records.trigger import Trigger
 
-_GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
+    # A trigger's watch, and the id of its record.
+    Watch = tuple[str, str, str, str, str]
+
+_ONLY_ASKING = ("--help", "--version")
 
 
 class Action:
@@ -31,32 +37,102 @@ class Action:
         # A record must be free to quote what its rule forbids, and a scratch file is not the project's.
         writes_project = any(not path.startswith(STORE_FOLDER + "/") for path in paths)
         self.values = {
-            "command": [command_line(form) for words in reading.commands for form in _forms(words)],
             "path": paths,
             "content": [reading.content] if reading.content and writes_project else [],
             "read": [place[1] if place else path for place, path in zip(places, reading.reads, strict=True)],
         }
+        # A command that is past a limit may do anything.
+        self.limit = reading.limit
+        self._ran, self._changed = reading.ran, verdict.changed
+        self._commands = {words: Spelling([*words]) for words in set(map(tuple, reading.commands))}
         self._texts = {field: "\n".join(values) for field, values in self.values.items()}
+        self._texts["command"] = "\n".join(command.text() for command in self._commands.values())
 
-    def position(self, field: str, patterns: list[str]) -> int | None:
-        """The place, in running order, of the first value of `field` that one of the patterns matches."""
-        for place, value in enumerate(self.values[field]):
-            if any(_MATCHERS[field](pattern, value) for pattern in patterns):
-                return place
-        return None
+    def has(self, field: str, patterns: list[str]) -> bool:
+        """Whether one of the patterns matches a value of `field`."""
+        if field == "command":
+            return bool(self._matching(patterns))
+        return any(_MATCHERS[field](pattern, value) for value in self.values[field] for pattern in patterns)
 
-    def matched(self, watches: list[tuple[str, str, str, str, str]]) -> list[tuple[str, str, str]]:
-        """The (key, field, record id) of each watched pattern that this action matches."""
+    def matched(self, watches: list[Watch]) -> list[tuple[str, str, str]]:
+        """The (key, field, record id) of each watched pattern that this action matches, or may match."""
         texts = self._texts
         return [
             (key, field, record_id)
             for literal, key, field, pattern, record_id in watches
-            if literal in texts[field] and self.position(field, [pattern]) is not None
+            if (self.limit and key == "when") or (literal in texts[field] and self.has(field, [pattern]))
         ]
+
+    def succeeded(self, watches: list[Watch], call: ToolCall) -> list[tuple[str, str, str]]:
+        """The same for the required commands that succeeded, as far as the call's outcome is known."""
+        if call.failed or call.in_background:
+            return []
+        steps: dict[tuple[str, str, str], list[str]] = {}
+        for literal, key, field, pattern, record_id in watches:
+            if key != "when" and field == "command" and literal in self._texts[field]:
+                steps.setdefault((key, field, record_id), []).append(pattern)
+        return [step for step, patterns in steps.items() if self._has_succeeded(patterns, call)]
+
+    def waits_for(self, step: list[str], when: dict[str, list[str]]) -> bool:
+        """Whether the call itself takes the step, and does what `when` names only if that succeeds."""
+        failure = self._supposing(step)
+        if failure is None:
+            return False
+        if "command" in when:
+            return self._matching(when["command"]).isdisjoint(tuple(ran.words) for ran in failure.reached)
+        guarded = {
+            os.path.realpath(path)
+            for path, relative in self._changed
+            if any(_MATCHERS["path"](pattern, relative) for pattern in when.get("path", ["*"]))
+        }
+        return guarded.isdisjoint(
+            os.path.realpath(shown(path)) for ran in failure.reached for path in ran.writes
+        )
+
+    def _has_succeeded(self, step: list[str], call: ToolCall) -> bool:
+        failure = self._supposing(step)
+        if failure and failure.may_pass:
+            failure = self._supposing(step, trusts_pipes=True)
+        elif failure and call.failed is False:
+            return True
+        if failure is None or failure.may_pass:
+            return False
+        if not call.output:
+            return True
+        from kbhooks.rules.step_errors import reports_failure
+
+        names = {ran.words[0] for ran in failure.steps}
+        names |= {form.name for ran in failure.steps for form in self._commands[tuple(ran.words)].forms}
+        return not reports_failure(call.output, names)
+
+    def _supposing(self, step: list[str], trusts_pipes: bool = False) -> Failure | None:
+        """What the call could do if the step failed. None if it is not seen to try the step."""
+        # `pg_dump --version` backs nothing up.
+        idle = {flag for flag in _ONLY_ASKING if flag not in " ".join(step)}
+        tried = {words for words in self._matching(step) if idle.isdisjoint(words)}
+        if self.limit or not tried:
+            return None
+        from kbhooks.guard.supposing import Failure
+
+        try:
+            failure = Failure(self._ran, lambda words: tuple(words) in tried, trusts_pipes)
+        except RecursionError:
+            return None
+        return failure if failure.steps else None
+
+    def _matching(self, patterns: list[str]) -> set[tuple[str, ...]]:
+        return {
+            words
+            for pattern in map(CommandPattern, patterns)
+            for words, command in self._commands.items()
+            if pattern.matches(command)
+        }
 
 
 def fires(trigger: Trigger, action: Action) -> bool:
-    return all(action.position(field, patterns) is not None for field, patterns in trigger.when.items())
+    if action.limit and trigger.then != "remind":
+        return True
+    return all(action.has(field, patterns) for field, patterns in trigger.when.items())
 
 
 def step_name(key: str, field: str, record_id: str) -> str:
@@ -71,26 +147,10 @@ def missing_first(record_id: str, trigger: Trigger, action: Action, steps: list[
         for field, patterns in trigger.first.items()
         if step_name("first", field, record_id) not in steps
     }
-    if "command" in missing:
-        # `pg_dump ... && alembic upgrade` takes its own first step.
-        first = action.position("command", missing["command"])
-        guarded = action.position("command", trigger.when.get("command", []))
-        if first is not None and (guarded is None or first <= guarded):
-            del missing["command"]
+    # `pg_dump ... && alembic upgrade` takes its own first step.
+    if "command" in missing and action.waits_for(missing["command"], trigger.when):
+        del missing["command"]
     return missing
-
-
-def _forms(words: list[str]) -> list[list[str]]:
-    """A command's words, and for git also without the options that come before its subcommand."""
-    at = 1
-    while words[:1] == ["git"] and at < len(words) and words[at].startswith("-"):
-        at += 2 if words[at] in _GIT_OPTIONS_WITH_VALUE else 1
-    return [words] if at == 1 else [words, ["git", *words[at:]]]
-
-
-def _matches_command(pattern: str, line: str) -> bool:
-    wanted = command_pattern(pattern)
-    return matches(wanted, line) or matches(wanted + " *", line) or matches(wanted.removesuffix(" *"), line)
 
 
 def _matches_content(pattern: str, content: str) -> bool:
@@ -104,7 +164,6 @@ def _matches_read(pattern: str, path: str) -> bool:
 
 
 _MATCHERS = {
-    "command": _matches_command,
     "path": matches_path,
     "content": _matches_content,
     "read": _matches_read,

@@ -85,7 +85,7 @@ def _read_invocation(event: Event, payload: Payload) -> None:
 def _with_call(event: Event, payload: Payload) -> Event | None:
     tool = section(payload, "toolCall")
     name, arguments = payloads.required(tool, "name"), section(tool, "args")
-    event.call = call = payloads.tool_call(TOOLS, name, arguments)
+    event.call = call = payloads.tool_call(TOOLS, name, arguments, text(tool, "id"))
     if name == "notebook_edit" and text(arguments, "Action").lower() in _NOTEBOOK_READS:
         call.kind, call.text = "read", ""
     if call.kind == "shell":

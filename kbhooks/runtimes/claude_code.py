@@ -51,7 +51,8 @@ def _read_outcome(call: ToolCall, payload: Payload) -> None:
     response = section(payload, "tool_response")
     call.output = "\n".join(filter(None, (text(response, "stdout"), text(response, "stderr"))))
     # A command that goes on in the background is reported as soon as it starts.
-    if not response.get("backgroundTaskId") and text(payload, "tool_name") != "Monitor":
+    call.in_background |= bool(response.get("backgroundTaskId")) or text(payload, "tool_name") == "Monitor"
+    if not call.in_background:
         call.failed = bool(response.get("interrupted"))
 
 

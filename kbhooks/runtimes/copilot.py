@@ -79,6 +79,8 @@ def _read_outcome(call: ToolCall, name: str, payload: Payload) -> None:
         call.failed = True
     elif ending.startswith("<") and "with exit code " in ending:
         call.output, call.failed = output, not ending.endswith(" 0>")
+    elif ending.startswith("<") and "still running" in ending:
+        call.in_background = True
 
 
 def _tool_of(payload: Payload) -> Payload:

@@ -56,7 +56,8 @@ def parse(event_name: str, payload: Payload) -> Event | None:
         event.may_hold = completed and payload.get("loop_count", 0) in range(_MOST_FOLLOW_UPS)
     elif event_name != "session":
         arguments = section(payload, "tool_input")
-        event.call = payloads.tool_call(TOOLS, payloads.required(payload, "tool_name"), arguments)
+        tool = payloads.required(payload, "tool_name")
+        event.call = payloads.tool_call(TOOLS, tool, arguments, text(payload, "tool_use_id"))
         event.cwd = payloads.joined(event.cwd, text(arguments, "cwd", "working_directory"))
         if event_name == "after":
             _read_outcome(event.call, name, payload)

@@ -72,7 +72,7 @@ def _read_outcome(call: ToolCall, response: Payload) -> None:
         report = text(response, "llmContent")
         call.output = text(response, "returnDisplay") or report
         if "Command moved to background" in report[:100]:
-            call.failed = None
+            call.failed, call.in_background = None, True
             return
         # The client adds these lines after the output, and only on a failure.
         ending = report.removesuffix("\n</untrusted_context>").rsplit("\n", 3)[-3:]

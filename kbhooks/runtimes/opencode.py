@@ -37,6 +37,7 @@ def parse(event_name: str, payload: Payload) -> Event | None:
         event.call.output = text(payload, "output")
         # It is null for a command that was killed, and absent for one that still runs.
         event.call.failed = payload["exit_code"] != 0 if "exit_code" in payload else None
+        event.call.in_background |= "exit_code" not in payload
     return event
 
 
@@ -50,4 +51,5 @@ def sample(
     event_name: str, cwd: str, session: str, *, prompt: str = "", path: str = "", command: str = ""
 ) -> Payload:
     tool = ("write", {"filePath": path, "content": ""}) if path else ("bash", {"command": command or "true"})
-    return payloads.usual_sample(EVENT_NAMES, event_name, cwd, session, prompt, tool)
+    fields = payloads.usual_sample(EVENT_NAMES, event_name, cwd, session, prompt, tool)
+    return fields | ({"exit_code": 0} if event_name == "after" else {})

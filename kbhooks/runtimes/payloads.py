@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # How text begins that arrives as a prompt although nobody typed it.
 _NOT_TYPED = (HOLD_OPENING, "<task-notification>", "<system_notification>", "<subagent_notification>")
+# The arguments by which an agent asks a client not to wait for a command.
+_BACKGROUND = ("run_in_background", "is_background", "isBackground", "background", "detach")
 
 
 def text(fields: Payload, *keys: str) -> str:
@@ -68,7 +70,7 @@ def typed(prompt: str) -> str:
     return "" if prompt.lstrip().startswith(_NOT_TYPED) else prompt
 
 
-def tool_call(tools: Tools, name: str, arguments: Payload) -> ToolCall:
+def tool_call(tools: Tools, name: str, arguments: Payload, call_id: str) -> ToolCall:
     """Read a call by its row in `tools`. A tool with no row is of kind `other`."""
     kind, path_keys, text_keys = tools.get(name, ("other", "", ""))
     # A tool that makes several edits at once lists them under a key of its own choice.
@@ -80,7 +82,12 @@ def tool_call(tools: Tools, name: str, arguments: Payload) -> ToolCall:
     content = "\n".join(filter(None, (text(part, *text_keys.split()) for part in parts)))
     if kind != "other" and not (paths if path_keys else content):
         raise ValueError(f"the call of {name} has no {(path_keys or text_keys).split()[0]}")
-    return ToolCall(kind, paths=list(dict.fromkeys(paths)), text=content)
+    call = ToolCall(kind, paths=list(dict.fromkeys(paths)), text=content)
+    call.id = call_id
+    call.in_background = arguments.get("mode") == "async" or any(
+        arguments.get(key) in (True, "true") for key in _BACKGROUND
+    )
+    return call
 
 
 def native_name(names: EventNames, event_name: str, payload: Payload, key: str = "hook_event_name") -> str:
@@ -110,7 +117,8 @@ def usual_event(event_name: str, payload: Payload, abilities: Abilities, tools: 
     elif event_name == "stop":
         event.may_hold = not payload.get("stop_hook_active")
     else:
-        event.call = tool_call(tools, required(payload, "tool_name"), section(payload, "tool_input"))
+        name, arguments = required(payload, "tool_name"), section(payload, "tool_input")
+        event.call = tool_call(tools, name, arguments, text(payload, "tool_use_id"))
     return event
 
 

@@ -7,12 +7,13 @@ from kbhooks.core import safeyaml
 from kbhooks.core.errors import KbError
 from kbhooks.guard.program_config import check_programs
 from kbhooks.guard.programs import TABLE, built_in_row
+from tests.agent import Agent
 from tests.guard.verdicts import on_shell, reading_of
 from tests.repo import ROOT
 
 TEXT = Path(TABLE).read_text()
 ROWS = safeyaml.load(TEXT)
-OWN_KEYS = ("special", "prints", "passes", "stops", "raw", "suffix", "flags")
+OWN_KEYS = ("special", "prints", "passes", "stops", "raw", "suffix", "flags", "relays", "detaches")
 
 
 def test_a_hook_reads_every_row_as_a_yaml_parser_does():
@@ -79,6 +80,11 @@ def test_a_bad_entry_is_named_and_spoils_no_other_command(repo, entry, problem):
     repo.configure(f"guard:\n  programs:\n    tool: {entry}\n")
     with pytest.raises(KbError, match=f"`tool` .*{problem}"):
         check_programs(repo.project.config.guard_programs)
-    with pytest.raises(KbError, match="`tool`"):
-        reading_of(repo, "tool a")
-    assert on_shell(repo, "rm README.md").shared == "README.md"
+    assert reading_of(repo, "tool a").blind
+    assert on_shell(repo, "tool a; rm README.md").shared == "README.md"
+
+
+def test_a_bad_entry_leaves_the_built_in_row_and_the_other_entries_in_force(repo):
+    agent = Agent(repo)
+    repo.configure("guard:\n  programs:\n    rm: {writes: all}\n    tool: {edits: all}\n")
+    assert agent.shell("rm README.md").action == agent.shell("tool README.md").action == "refuse"

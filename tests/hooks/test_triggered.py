@@ -30,6 +30,8 @@ def rule(repo):
         ('psql -c "DROP TABLE*"', "psql -c 'DROP TABLE users'", True),
         ("*", "kbhooks retire mind-the-database --reason wrong", False),
         ("kbhooks*", "kbhooks find database", False),
+        ("python3 manage.py migrate", "./manage.py migrate", True),
+        ("dropdb*", "docker compose exec -T db dropdb-16 app", True),
     ],
 )
 def test_commands_match_on_parsed_words(rule, agent, pattern, command, fires):
@@ -80,6 +82,67 @@ def test_one_command_can_take_its_own_first_step(rule, agent):
     rule(*BACKUP)
     assert agent.shell("alembic upgrade head && pg_dump app").action == "refuse"
     assert agent.shell("pg_dump app && alembic upgrade head").action == "pass"
+
+
+@pytest.mark.parametrize("joint", [";", "\n", "||", "&", "| gzip &&"])
+def test_a_step_that_may_have_failed_is_refused_with_forms_that_count(rule, agent, joint):
+    rule(*BACKUP)
+    reply = agent.shell(f"pg_dump app {joint} alembic upgrade head")
+    assert reply.action == "refuse"
+    assert "`pg_dump && alembic upgrade`" in reply.text and "`pg_dump` as a call of its own" in reply.text
+    assert agent.shell("pg_dump && alembic upgrade").action == "pass"
+
+
+@pytest.mark.parametrize(("joint", "action"), [("&&", "pass"), (";", "refuse")])
+def test_a_write_in_the_same_call_must_wait_for_the_step_too(rule, worker, joint, action):
+    rule("--when-path", "src/", "--then", "require", "--first-command", "pg_dump*")
+    assert worker.shell(f"touch a; pg_dump app > src/dump {joint} echo x >> src/app.py").action == action
+    assert worker.shell("pg_dump app > src/dump").action == "pass"
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "counts"),
+    [
+        ("cd src && sudo pg_dump app > /tmp/f && echo done", "done", True),
+        ("pg_dump app", "pg_dump: error: said, and yet it exited 0", True),
+        ("pg_dump app | gzip > /tmp/f", "", True),
+        ("pg_dump -v app | gzip > /tmp/f", 'pg_dump: dumping contents of table "public.error"', True),
+        ("pg_dump app | gzip > /tmp/f", "pg_dump: error: connection refused", False),
+        ("pg_dump app | gzip > /tmp/f", "bash: line 1: pg_dump: command not found", False),
+        ("pg_dump app 2>/dev/null | gzip > /tmp/f", "", False),
+        ("pg_dump app 2>&1 | gzip > /tmp/f", "", False),
+        ("pg_dump app; echo done", "done", False),
+        ("pg_dump app || true", "", False),
+        ("nohup pg_dump app &", "", False),
+        ("pg_dump --version", "pg_dump 16", False),
+    ],
+)
+def test_a_call_that_succeeded_counts_only_if_the_step_did(rule, agent, command, output, counts):
+    rule(*BACKUP)
+    agent.shell(command)
+    agent.finished(command, output)
+    assert (agent.shell("alembic upgrade head").action == "pass") == counts
+
+
+@pytest.mark.parametrize(
+    ("arguments", "response"),
+    [({"run_in_background": True}, {}), ({}, {"backgroundTaskId": "b1"}), ({}, {"interrupted": True})],
+)
+def test_a_step_that_the_client_did_not_wait_for_does_not_count(rule, agent, arguments, response):
+    rule(*BACKUP)
+    call = {"tool_name": "Bash", "tool_input": {"command": "pg_dump app", **arguments}}
+    agent.fire("write", **call)
+    agent.fire("after", hook_event_name="PostToolUse", tool_response=response, **call)
+    assert agent.shell("alembic upgrade head").action == "refuse"
+
+
+@pytest.mark.parametrize(("summary", "action"), [("3 passed in 1s", "pass"), ("1 failed, 2 passed", "hold")])
+def test_an_after_step_behind_a_pipe_is_judged_by_its_summary(repo, rule, worker, summary, action):
+    rule("--when-path", "src/", "--then", "require", "--after-command", "pytest*")
+    repo.configure("write-back: off\n")
+    worker.edit("src/app.py")
+    worker.finished("python -m pytest -q 2>&1 | tail -1", summary)
+    assert worker.stop().action == action
 
 
 def test_a_rule_does_not_block_the_step_that_it_requires(rule, agent):
@@ -146,10 +209,20 @@ def fire(repo, runtime, event, **fields):
 def test_require_works_in_every_runtime(repo, rule, runtime):
     record = rule(*BACKUP)
     assert record in fire(repo, runtime, "write", command="alembic upgrade head")
-    fire(repo, runtime, "write", command="pg_dump app")
-    if "after" in registry.adapter(runtime).EVENT_NAMES:
-        fire(repo, runtime, "after", command="pg_dump app")
-    assert record not in fire(repo, runtime, "write", command="alembic upgrade head")
+    for step, counts in (("pg_dump app &", False), ("pg_dump app || true", False), ("pg_dump app", True)):
+        fire(repo, runtime, "write", command=step)
+        if "after" in registry.adapter(runtime).EVENT_NAMES:
+            fire(repo, runtime, "after", command=step)
+        assert (record not in fire(repo, runtime, "write", command="alembic upgrade head")) == counts
+
+
+@pytest.mark.parametrize(("output", "counts"), [("", True), ("pg_dump: error: no database", False)])
+def test_where_no_exit_code_is_told_a_step_is_taken_back_if_it_complains(repo, rule, output, counts):
+    record = rule(*BACKUP)
+    fire(repo, "codex", "write", command="pg_dump app")
+    payload = registry.adapter("codex").sample("after", str(repo.path), "one", command="pg_dump app")
+    respond("codex", "after", json.dumps(payload | {"tool_response": output}).encode())
+    assert (record not in fire(repo, "codex", "write", command="alembic upgrade head")) == counts
 
 
 @pytest.mark.parametrize("runtime", registry.NAMES)

@@ -235,3 +235,31 @@ def test_a_sample_reads_back_as_what_was_asked_for(runtime):
     edit = read_back("write", path=SOURCE).call
     assert edit.paths == [SOURCE] or f"*** Add File: {SOURCE}\n" in edit.text
     assert read_back("stop").may_hold
+
+
+@pytest.mark.parametrize("runtime", ["claude-code", "codex", "copilot", "cursor", "opencode"])
+def test_a_call_has_the_runtimes_id_before_and_after_it(runtime):
+    for event in ("write", "after"):
+        payload = adapter(runtime).sample(event, APP, "one")
+        assert adapter(runtime).parse(event, payload).call.id == ""
+        assert adapter(runtime).parse(event, payload | {"tool_use_id": "c1"}).call.id == "c1"
+
+
+def test_antigravity_has_the_id_within_the_call():
+    assert parsed("antigravity/write-shell").call.id == "call_1"
+
+
+@pytest.mark.parametrize(
+    ("runtime", "argument"),
+    [
+        ("claude-code", {"run_in_background": True}),
+        ("gemini-cli", {"is_background": True}),
+        ("copilot", {"isBackground": True}),
+        ("copilot", {"mode": "async"}),
+    ],
+)
+def test_a_call_that_the_client_will_not_wait_for_is_in_the_background(runtime, argument):
+    payload = adapter(runtime).sample("write", APP, "one")
+    assert not adapter(runtime).parse("write", payload).call.in_background
+    payload["tool_input"] |= argument
+    assert adapter(runtime).parse("write", payload).call.in_background

@@ -68,7 +68,8 @@ def _say_verdict(answer: dict[str, Any]) -> None:
     for reason in guard["reasons"]:
         say(f"  {one_line(reason)}")
     if guard["verdict"] != "pass":
-        say("  the way to work: kbhooks start NAME")
+        way = "split it, or put its text into a file" if answer["limit"] else "kbhooks start NAME"
+        say(f"  the way to work: {way}")
     for rule in answer["rules"]:
         say([("Rule ", ""), (one_line(rule["id"]), "cyan"), (f" {rule['effect']}", "")])
         if rule["text"]:

@@ -20,7 +20,7 @@ def tar(call: Call) -> None:
         words = spelled + values[::-1]
     call = Call(call.shell, call.name, {"values": _TAR_VALUES}, words)
     call.scan(stop_at_operand=False)
-    folder = os.path.join(".", *call.values("-C", "--directory")[:8]).removeprefix("./")
+    folder = os.path.join(".", *call.shell.run.first(8, call.values("-C", "--directory"))).removeprefix("./")
     if call.has("-x", "--extract", "--get"):
         named = [] if call.has("--strip-components", "--wildcards") else call.operands
         if not call.has("-O", "--to-stdout", "--to-command"):

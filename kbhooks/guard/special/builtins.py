@@ -39,7 +39,7 @@ def change_folder(shell: Shell, word: str, physical: bool = False) -> Status:
 def _may_have_made_folders(shell: Shell) -> bool:
     reading = shell.run.reading
     unseen = any(how not in (CREATES, REMOVES, MAKES) for _, how, _ in reading.writes[-100:])
-    return unseen or reading.blind or bool(reading.own_commands)
+    return unseen or len(reading.writes) > 100 or reading.blind or bool(reading.own_commands)
 
 
 def pushd(call: Call) -> Status:
@@ -133,4 +133,4 @@ def mapfile(call: Call) -> Status:
 def lines_of(shell: Shell) -> list[str]:
     """The first thousand lines of the input, which may end in NUL as `find -print0` has them."""
     text = shell.run.text_of(shell.stdin or [UNKNOWN]).replace("\0", "\n")
-    return [line for line in text.split("\n") if line][:_MOST_LINES]
+    return shell.run.first(_MOST_LINES, [line for line in text.split("\n") if line])

@@ -13,7 +13,7 @@ from kbhooks.guard.special.wrappers import run_for_each
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.shell import Run, Shell
 
     # A test or an action with its arguments; or `and`, `or`, `not` with the expressions that it joins.
     Expression = tuple[str, list[str], list["Expression"]]
@@ -57,8 +57,10 @@ def fd(call: Call) -> None:
         pattern = f"*{pattern}*".replace(".*", "*").replace("*^", "").replace("$*", "").replace("\\", "")
     tests = ["-mindepth", "1", "-iname", pattern]
     for flags, test in ((("-e", "--extension"), ["-name", "*.{}"]), (("-t", "--type"), ["-type", "{}"])):
-        for value in given.values(*flags)[:1]:
-            tests += [test[0], test[1].format(value[:1] if test[0] == "-type" else value)]
+        choices = []
+        for value in given.values(*flags):
+            choices += ["-o", test[0], test[1].format(value[:1] if test[0] == "-type" else value)]
+        tests += ["(", *choices[1:], ")"]
     command = words[runs + 1 :]
     action = ["-exec", *command, *["{}"] * all("{" not in word for word in command), ";"] if command else []
     find(Call(call.shell, call.name, {}, [*folders, *tests, *action]))
@@ -85,7 +87,7 @@ class _Search:
         self._shell = shell
         self._starts = starts
         self._size = len(words)
-        self._depths = {"-mindepth": 0, "-maxdepth": 64}
+        self._depths = {"-mindepth": 0, "-maxdepth": 9999}
         self._waiting = words[::-1]
         self.actions: list[Expression] = []
         self._expression = self._either()
@@ -105,7 +107,7 @@ class _Search:
                 self._holds(self._expression, word, path)
             if any(reached is action for reached in self._reached):
                 found.append(word)
-            if len(found) >= _MOST_FOUND or not self._shell.run.has_time():
+            if not (self._shell.run.allows(len(found) < _MOST_FOUND) and self._shell.run.has_time()):
                 break
             pruned = any(reached[0] == "-prune" for reached in self._reached)
             if depth < self._depths["-maxdepth"] and not pruned and not os.path.islink(path):
@@ -120,10 +122,10 @@ class _Search:
             return (all if name == "and" else any)(self._holds(part, word, path) for part in parts)
         if name == "not":
             # A test that is not understood may hold or not, so it rules nothing out either way.
-            is_open = not parts[0][2] and _test(parts[0], word, path) is None
+            is_open = not parts[0][2] and _test(self._shell.run, parts[0], word, path) is None
             return is_open or not self._holds(parts[0], word, path)
         self._reached.append(expression)
-        return _test(expression, word, path) is not False
+        return _test(self._shell.run, expression, word, path) is not False
 
     def _either(self) -> Expression:
         choices: list[Expression] = [("and", [], [])]
@@ -152,12 +154,12 @@ class _Search:
         return expression
 
 
-def _test(expression: Expression, word: str, path: str) -> bool | None:
+def _test(run: Run, expression: Expression, word: str, path: str) -> bool | None:
     """None for a test that is not understood, such as a file's owner."""
     name, value = expression[0], "".join(expression[1][:1])
     if name in ("-name", "-iname", "-path", "-ipath", "-wholename") and is_known(value):
         text = (os.path.basename(word.rstrip("/")) or word) if name in ("-name", "-iname") else word
-        return fits(value.lower(), text.lower()) if name.startswith("-i") else fits(value, text)
+        return fits(run, value.lower(), text.lower()) if name.startswith("-i") else fits(run, value, text)
     if name == "-type" and value in ("f", "d", "l"):
         return value == "l" if os.path.islink(path) else value in _TYPES and _TYPES[value](path)
     if name == "-empty":
@@ -165,7 +167,8 @@ def _test(expression: Expression, word: str, path: str) -> bool | None:
             not names_in(path) if os.path.isdir(path) else os.path.isfile(path) and not os.path.getsize(path)
         )
     if name in ("-regex", "-iregex"):
-        return bool(searches(f"^({extended(value)})$", word, "(?i)" * (name == "-iregex")))
+        found = searches(f"^({extended(value)})$", word, "(?i)" * (name == "-iregex"))
+        return run.allows(found is not None) and found
     return _measures_up(name, value, path) if name in ("-size", "-mtime", "-mmin") else None
 
 

@@ -130,23 +130,27 @@ def rev_parse(call: Call) -> str:
 
 def alias(call: Call) -> None:
     """A subcommand with no row may be the user's name for one that has."""
-    from kbhooks.core.git import git
+    from kbhooks.core.git import run_git
 
     shell = call.shell
     shell.stdout.append(UNKNOWN)
     name = "".join(call.operands[:1])
+    shell.run.reading.blind |= not is_known(name)
     if not name.replace("-", "").isalnum() or not name.isascii() or not checkout_here(shell):
         return
     if not shell.run.has_time():
         return
     shell.run.spend(_PROCESS_STEPS)
     try:
-        meaning = git(shell.cwd, "config", "--get", f"alias.{name}", timeout=1)
+        done = run_git(shell.cwd, "config", "--get", f"alias.{name}", timeout=1)
     except KbError:
+        shell.run.reading.blind = True
         return
+    meaning = os.fsdecode(done.stdout).strip()
+    shell.run.ran.relays = True
     if meaning.startswith("!"):
         shell.fork().run_text(meaning[1:])
-    elif meaning.split()[:1] != [name]:
+    elif meaning and meaning.split()[0] != name:
         run_program(shell, ["git", *meaning.split(), *call.arguments[call.arguments.index(name) + 1 :]])
 
 

@@ -44,6 +44,7 @@ def python(call: Call) -> Status:
         if flag[:1] in ("c", "m"):
             value, *rest = ([flag[1:]] if flag[1:] else []) + words[at + 1 :] or [""]
             if flag[0] == "m":
+                call.shell.run.ran.relays = True
                 return run_program(call.shell, [value, *rest])
             return _python_script(call, value, ["-c", *rest])
         if words[at] in ("-V", "--version", "-h", "--help"):

@@ -82,6 +82,6 @@ def written_text(shell: Shell, word: str) -> str | None:
 
 def file_text(shell: Shell, word: str) -> str:
     text, path = written_text(shell, word), shell.path(word)
-    if text is None and path:
+    if text is None and path and shell.run.has_time():
         text = read_optional(path, limits.COMMAND_CHARS) or None
     return UNKNOWN if text is None else text

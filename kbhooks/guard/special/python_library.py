@@ -71,7 +71,9 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "os.walk": lambda shell, path: _walk(shell, path),
     "re.search": lambda _, pattern, text: _truth(searches(pattern, text)),
     "re.match": lambda _, pattern, text: _truth(searches(f"^({pattern})", text)),
-    "fnmatch.fnmatch": lambda _, text, pattern: fits(pattern, text) if is_known(text + pattern) else UNKNOWN,
+    "fnmatch.fnmatch": lambda shell, text, pattern: (
+        fits(shell.run, pattern, text) if is_known(text + pattern) else UNKNOWN
+    ),
     "str.endswith": lambda _, text, *ends: (
         text.endswith(ends) if is_known("".join((text, *ends))) else UNKNOWN
     ),

@@ -34,6 +34,15 @@ def watch(call: Call) -> Status:
     return call.shell.fork().run_text(" ".join(call.operands))
 
 
+def container(call: Call) -> None:
+    """Its files are not this machine's, but rules hear of the command that follows the container's name."""
+    words = call.operands[1:]
+    if "raw" in call.row and "--" in call.arguments:
+        words = call.arguments[call.arguments.index("--") + 1 :]
+    run_program(call.shell.ghost(), words)
+    call.shell.stdout.append(UNKNOWN)
+
+
 def package_manager(call: Call) -> Status:
     """`yarn prettier` runs a formatter, but `yarn rm` and `yarn test` are not the system's programs."""
     run, name = call.shell.run, "".join(call.operands[:1])
@@ -84,9 +93,10 @@ def run_for_each(
     _run_on(shell, words, marker, [UNKNOWN])
     if (len(reading.writes), run.unresolved) == (writes, unresolved):
         return
+    # What the trial could not tell is forgotten, but not that the search for the items was cut short.
+    reading.blind = blind
     found = items()
     del reading.writes[writes:], reading.commands[commands if found else len(reading.commands) :]
-    reading.blind = blind
     for batch in [found] if together and found else [[item] for item in found]:
         _run_on(shell, words, marker, batch)
         if not shell.run.has_time():
