@@ -26,7 +26,7 @@ def try_find(arguments: list[str]) -> bool:
     parsed = _parse(arguments)
     try:
         project = parsed and find_project(os.getcwd())
-        if not parsed or not project:
+        if not parsed or not project or project.config.faults:
             return False
         use_utf8()
         print_found(project, *parsed)

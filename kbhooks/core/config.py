@@ -51,7 +51,9 @@ class Config:
 
     def errors(self, under: str = "") -> list[KbError]:
         """The faults that may bear on the keys that begin so."""
-        return [KbError(message, hint) for key, message, hint in self.faults if not key or key.startswith(under)]
+        return [
+            KbError(message, hint) for key, message, hint in self.faults if not key or key.startswith(under)
+        ]
 
     def require_sound(self, under: str = "") -> None:
         for error in self.errors(under):

@@ -83,7 +83,9 @@ def _add_up(stores: list[dict[str, str]], root: str) -> list[dict[str, str]]:
     added: dict[str, dict[str, str]] = {}
     for store in stores:
         taken = sum(other["name"].partition("~")[0] == store["name"] for other in added.values())
-        added.setdefault(place_of(store, root), store | {"name": store["name"] + f"~{taken + 1}" * bool(taken)})
+        added.setdefault(
+            place_of(store, root), store | {"name": store["name"] + f"~{taken + 1}" * bool(taken)}
+        )
     return list(added.values())
 
 
@@ -114,19 +116,39 @@ def read_settings(paths: list[str], root: str) -> dict[str, Any]:
     """
     values: dict[str, Any] = {"stores": [], "faults": [], "warnings": []}
     for path in paths:
+        name = relative_to(path, root) or path
         try:
-            _read_file(path, root, values)
+            _read(_file_text(path, root, name), name, values)
         except KbError as error:
             values["faults"].append(["", error.message, error.hint])
     return values | {"stores": _add_up(values["stores"], root)}
 
 
-def _read_file(path: str, root: str, values: dict[str, Any]) -> None:
-    name = relative_to(path, root) or path
-    hint = f"correct {name}, then run: kbhooks doctor"
+def is_faulty(text: str) -> bool:
+    values: dict[str, Any] = {"stores": [], "faults": [], "warnings": []}
+    try:
+        _read(text, "", values)
+    except KbError:
+        return True
+    return bool(values["faults"])
+
+
+def _hint(name: str) -> str:
+    return f"correct {name}, then run: kbhooks doctor"
+
+
+def _file_text(path: str, root: str, name: str) -> str:
     if relative_to(os.path.realpath(path), root) is None:
         raise KbError(f"{name} is a link to a file outside the repository", "put the file itself there")
-    settings = list(_flatten(_document(path, name, hint)))
+    try:
+        return read_text(path, limits.CONFIG_BYTES)
+    except OSError as error:
+        raise KbError(f"{name} cannot be read: {error.strerror}", _hint(name)) from None
+
+
+def _read(text: str, name: str, values: dict[str, Any]) -> None:
+    hint = _hint(name)
+    settings = list(_flatten(_document(text, name, hint)))
     # A newer format may have changed any key, so it is refused before the others are read.
     _check_format(dict(settings).get("format", ""), name, hint)
     for key, value in settings:
@@ -147,13 +169,11 @@ def _read_file(path: str, root: str, values: dict[str, Any]) -> None:
             values["faults"].append([key, f"{name}: {key.removesuffix('.mode')} {error}", hint])
 
 
-def _document(path: str, name: str, hint: str) -> dict[str, Any]:
+def _document(text: str, name: str, hint: str) -> dict[str, Any]:
     try:
-        document = safeyaml.load(read_text(path, limits.CONFIG_BYTES)) or {}
+        document = safeyaml.load(text) or {}
     except safeyaml.YamlError as error:
         raise KbError(f"{name}, line {error.line}: {error.problem}", hint) from None
-    except OSError as error:
-        raise KbError(f"{name} cannot be read: {error.strerror}", hint) from None
     if not isinstance(document, dict):
         raise KbError(f"{name} must hold `key: value` lines", hint)
     return document

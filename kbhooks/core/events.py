@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from kbhooks.core.digest import digest
+
 EVENTS = ("session", "prompt", "write", "after", "stop")
 
 # How every held stop's text begins. Some runtimes send that text back as if the human had typed it.
@@ -57,6 +59,10 @@ class ToolCall:
         # The client does not wait for the command, or has stopped waiting.
         self.in_background = False
 
+    def name(self) -> str:
+        """What tells this call from those that run beside it, and gives nothing of it away."""
+        return digest(self.id or self.text)
+
 
 class Event:
     """One hook call, with the runtime's spelling taken off. `name` is one of EVENTS."""
@@ -105,11 +111,14 @@ class Decision:
     refuse  block the tool call, with `text` as the reason
     ask     put the tool call to the human, with `text` as the question
     hold    block the stop, with `text` as what to do first
+
+    A `notice` is shown to the human too, where the runtime can.
     """
 
-    def __init__(self, action: str, text: str = "") -> None:
+    def __init__(self, action: str, text: str = "", notice: str = "") -> None:
         self.action = action
         self.text = text
+        self.notice = notice
 
 
 PASS = Decision("pass")

@@ -12,6 +12,7 @@ from kbhooks.core.files import private_folder, relative_to, write_atomic
 
 STORE_FOLDER = "kb"
 SETTINGS_FOLDER = ".kbhooks"
+CONFIG_FILE = f"{SETTINGS_FOLDER}/config.yaml"
 # In a checkout's `own_folder`: what is kept of each removed worktree.
 REMOVED_FOLDER = "removed"
 

@@ -138,7 +138,9 @@ class Session:
         return key
 
     def end_spells(self) -> None:
-        self.spells = {key: [start, end or time.time(), *rest] for key, (start, end, *rest) in self.spells.items()}
+        self.spells = {
+            key: [start, end or time.time(), *rest] for key, (start, end, *rest) in self.spells.items()
+        }
 
     def end_call(self, call: str) -> None:
         """Of several calls that are alike, the first is taken to end first. One may outlast a stop."""
@@ -149,7 +151,9 @@ class Session:
                 self.spells[key] = [start, time.time(), path, call]
 
     def has_unseen_writes(self) -> bool:
-        return any(path == UNSEEN and not 0 < end <= self.checked_until for _, end, path, _ in self.spells.values())
+        return any(
+            path == UNSEEN and not 0 < end <= self.checked_until for _, end, path, _ in self.spells.values()
+        )
 
     def _join_spells(self) -> None:
         """Make room, and still watch what has not been checked: two spells become one."""
@@ -234,11 +238,17 @@ class Session:
         self._saved = file.read(self._defaults)
         vars(self).update(_bounded(merged(self._saved, changes)))
 
+    def fields(self) -> State:
+        """All that is saved, by name."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
     def _state(self) -> State:
-        return _bounded({name: value for name, value in vars(self).items() if not name.startswith("_")})
+        return _bounded(self.fields())
 
     def _changes(self) -> Changes:
-        return {name: [self._saved[name], now] for name, now in self._state().items() if now != self._saved[name]}
+        return {
+            name: [self._saved[name], now] for name, now in self._state().items() if now != self._saved[name]
+        }
 
 
 def _bounded(state: State) -> State:

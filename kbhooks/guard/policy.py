@@ -6,6 +6,7 @@ import os
 
 from kbhooks.core.checkouts import Checkout, checkout_at
 from kbhooks.core.files import names_in, read_optional, relative_to
+from kbhooks.core.project import CONFIG_FILE
 from kbhooks.guard.calls import CREATES, EDITS, FILLS, INDEX, LINKS, MAKES, REMOVES, UNKNOWN, shown
 
 TYPE_CHECKING = False
@@ -133,6 +134,11 @@ def _reason_to_allow(project: Project, top: str, relative: str) -> str:
         return "in a linked worktree"
     if not Checkout(top, project.checkout.common_dir, project.checkout.common_dir).has_commits():
         return "the guard is off before the first commit"
+    # `land` may refuse under that fault, so a worktree is no way to mend it.
+    if relative == CONFIG_FILE and any(
+        error.message.startswith(relative) for error in project.config.errors()
+    ):
+        return "the config has a fault to mend"
     if project.config.guard_allow and relative != ".":
         from kbhooks.core.globs import matches_path
 

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from kbhooks.core import fastjson, journal
-from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS, PASS
 from kbhooks.core.files import read_optional
 from kbhooks.core.git import run_git

@@ -29,7 +29,9 @@ def check_memory(project: Project) -> Iterator[Check]:
     try:
         check_programs(project.config.guard_programs)
     except KbError as error:
-        yield Check(FAULT, "config", f"{error.message}; until it is mended, the entry is passed over", error.hint)
+        yield Check(
+            FAULT, "config", f"{error.message}; until it is mended, the entry is passed over", error.hint
+        )
     for store in waiting_stores(project):
         yield Check(WARNING, "store", f"{store.place} is not allowed on this machine yet", "kbhooks allow")
     for store in stores_of(project):

@@ -33,7 +33,8 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     call = event.call
     if call is None or call.kind != "shell":
         return deliver(event, session, [])
-    session.end_spells()
+    if not call.in_background:
+        session.end_call(call.name())
     if not (call.failed and event.abilities.reports_outcome):
         _take_steps(event, project, session, call)
     if not _failed(event, project, call):

@@ -73,7 +73,7 @@ def respond(runtime: str, name: str, data: bytes) -> str:
             return reply
         event.cwd = event.cwd or project.tree
         decision = _decide(event, project, digest(name.encode() + data), borrowed=speaker != runtime)
-        reply = adapter.reply(name, decision, payload)
+        reply = adapter.reply(name, _masked(decision), payload)
         _note_firing(project, f"{runtime}.{name}", started)
     except (Exception, Overtime) as error:
         _log(project, f"{runtime[:20]} {name[:20]}", error)
@@ -110,6 +110,14 @@ def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bo
 
         return with_notice(event, project, decision)
     return decision
+
+
+def _masked(decision: Decision) -> Decision:
+    if not decision.text:
+        return decision
+    from kbhooks.records.secrets import mask_secrets
+
+    return Decision(decision.action, mask_secrets(decision.text), mask_secrets(decision.notice))
 
 
 def _is_echo(session: Session, payload_digest: str, borrowed: bool) -> bool:

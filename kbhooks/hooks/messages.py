@@ -65,6 +65,9 @@ def worktree_warning(token: str, target: str) -> str:
     )
 
 
+RULES_UNREAD = "kbhooks is still reading this store's rules, and any may apply here. Do the same again"
+
+
 def past_limit(limit: str) -> str:
     return (
         f"kbhooks: this command is past the limit of {limit}, so it cannot be checked."
@@ -115,13 +118,13 @@ def steps(wanted: dict[str, list[str]]) -> str:
     )
 
 
-def form_that_counts(step: str, guarded: str = "") -> str:
-    """How to run a required command so that it counts on every runtime. Both arguments are patterns."""
-    alone = f"run `{_example(step)}` as a call of its own, in the foreground and with no pipe"
-    joined = f", or join the two as `{_example(step)} && {_example(guarded)}`" if guarded else ""
+def form_that_counts(step: str, guarded: str = "", *, alone: bool = True) -> str:
+    """How to run a required command so that it counts on every runtime. The first two are patterns."""
+    forms = [f"run `{_example(step)}` as a call of its own, in the foreground and with no pipe"] * alone
+    forms += [f"join the two as `{_example(step)} && {_example(guarded)}`"] * bool(guarded)
     return (
-        f"It must succeed, so it does not count before `;`, `||` or `&`. "
-        f"With the arguments that it needs, {alone}{joined}."
+        "It must succeed, so it does not count before `;`, `||` or `&`. "
+        f"With the arguments that it needs, {', or '.join(forms)}."
     )
 
 

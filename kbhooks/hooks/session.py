@@ -79,7 +79,9 @@ def _share_git_hooks(project: Project) -> None:
 def _lapsed(project: Project) -> list[str]:
     faults = [f"{one_line(fault.message, 240)}: {fault.hint}" for fault in lapses(project)]
     more = [f"and {len(faults) - _MOST_LAPSES} more: `kbhooks doctor`"] * (len(faults) > _MOST_LAPSES)
-    return ["kbhooks: tell the user that", *(f"- {line}" for line in faults[:_MOST_LAPSES] + more)] * bool(faults)
+    return ["kbhooks: tell the user that", *(f"- {line}" for line in faults[:_MOST_LAPSES] + more)] * bool(
+        faults
+    )
 
 
 def _threads(project: Project) -> list[str]:

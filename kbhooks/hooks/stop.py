@@ -77,8 +77,11 @@ def _overdue_steps(project: Project, session: Session) -> list[str]:
         return []
     from kbhooks.hooks.triggered import overdue
     from kbhooks.recall.lookups import Lookups
+    from kbhooks.rules.following import follow_renames
 
-    return overdue(project, session, Lookups(project))
+    lookups = Lookups(project)
+    follow_renames(project, lookups, [project.tree, *session.worked_in])
+    return overdue(project, session, lookups)
 
 
 def _gained_changes(project: Project, session: Session) -> list[str]:

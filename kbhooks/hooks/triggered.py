@@ -7,7 +7,6 @@ import os
 from kbhooks.core.events import PASS, Decision, ToolCall
 from kbhooks.core.session import add_once
 from kbhooks.hooks.delivery import shown_key
-from kbhooks.records.trigger import read_trigger
 from kbhooks.rules.triggers import fires, missing_first, step_name
 
 TYPE_CHECKING = False
@@ -32,13 +31,28 @@ def before_tool(
     if not matched:
         return PASS
     candidates = list(dict.fromkeys(record_id for key, _, record_id in matched if key == "when"))
-    fired = [rule for rule in _rules(lookups, candidates) if fires(rule[1], action)]
+    fired = [rule for rule in lookups.rules(candidates) if fires(rule[1], action)]
+    texts = []
     for record, trigger in fired:
-        if heading := _objection(project, session, record, trigger, action):
+        missing = _missing_first(project, session, record, trigger, action)
+        # A step that cannot be remembered would block for ever, unless the command itself can take it.
+        can_join = event.call is not None and event.call.kind == "shell"
+        enforced = {
+            field: patterns
+            for field, patterns in missing.items()
+            if session.is_stored or (can_join and field == "command")
+        }
+        if trigger.then == "refuse" or missing:
+            from kbhooks.hooks.messages import steps
             from kbhooks.recall.inject import frame
 
-            _log(project, session, record, trigger.then)
-            return Decision("refuse", f"{frame(project, [record], heading)}\n{_WAY_OUT}")
+            if trigger.then == "refuse" or enforced:
+                _log(project, session, record, trigger.then)
+                heading = _objection(session, trigger, action, enforced)
+                return Decision("refuse", f"{frame(project, [record], heading)}\n{_WAY_OUT}")
+            texts.append(
+                frame(project, [record], f"kbhooks: a recorded rule asks you to {steps(missing)} first:")
+            )
 
     for record, trigger in fired:
         if trigger.after:
@@ -52,12 +66,11 @@ def before_tool(
         _take_steps(session, action.succeeded(lookups.watches, event.call))
 
     # A record that came with the prompt comes again here: the moment of the action is the point of it.
-    unseen = [
-        record
-        for record, trigger in fired
-        if trigger.then == "remind" and _reminder_key(event, record) not in session.shown
-    ]
-    return Decision("inform", _remind(event, project, session, unseen[:_MOST_SHOWN])) if unseen else PASS
+    reminding = (record for record, trigger in fired if trigger.then == "remind")
+    unseen = [record for record in reminding if _reminder_key(event, record) not in session.shown]
+    if fresh := [record for record in unseen[:_MOST_SHOWN] if session.is_news(_reminder_key(event, record))]:
+        texts.append(_remind(event, project, session, fresh))
+    return Decision("inform", "\n\n".join(texts)) if texts else PASS
 
 
 def after_tool(event: Event, session: Session, watches: list[Watch], action: Action) -> None:
@@ -84,8 +97,8 @@ def overdue(project: Project, session: Session, lookups: Lookups) -> list[str]:
     from kbhooks.recall.inject import frame
 
     texts = []
-    awaited, session.awaiting = session.awaiting, []
-    for record, trigger in _rules(lookups, awaited):
+    rules, session.awaiting = lookups.rules(session.awaiting), []
+    for record, trigger in rules:
         missing = {
             field: patterns
             for field, patterns in trigger.after.items()
@@ -98,27 +111,18 @@ def overdue(project: Project, session: Session, lookups: Lookups) -> list[str]:
     return texts[:_MOST_SHOWN]
 
 
-def _rules(lookups: Lookups, ids: list[str]) -> list[tuple[Record, Trigger]]:
-    """The rules as their files have them now, which may differ from what was indexed."""
-    rules = []
-    for record in lookups.fetch(ids) if ids else []:
-        try:
-            trigger = read_trigger(record.meta)
-        except ValueError:
-            continue  # `lint` names it.
-        if trigger:
-            rules.append((record, trigger))
-    return rules
-
-
-def _objection(project: Project, session: Session, record: Record, trigger: Trigger, action: Action) -> str:
-    """The first line of this rule's refusal, or "" if it lets the action go on."""
+def _missing_first(
+    project: Project, session: Session, record: Record, trigger: Trigger, action: Action
+) -> dict[str, list[str]]:
     missing = missing_first(record.id, trigger, action, session.steps)
-    # A step that cannot be taken, or cannot be remembered, would block for ever.
+    # A step that cannot be taken would block for ever.
     if "read" in missing and not any(_may_exist(project, pattern) for pattern in missing["read"]):
         del missing["read"]
-    if trigger.then != "refuse" and (not missing or not session.is_stored):
-        return ""
+    return missing
+
+
+def _objection(session: Session, trigger: Trigger, action: Action, missing: dict[str, list[str]]) -> str:
+    """The first line of this rule's refusal."""
     from kbhooks.hooks.messages import form_that_counts, past_limit, steps
 
     if action.limit:
@@ -128,8 +132,9 @@ def _objection(project: Project, session: Session, record: Record, trigger: Trig
     heading = f"kbhooks: a recorded rule requires you to {steps(missing)} first. Then do this again."
     if "command" not in missing:
         return heading
-    guarded = (pattern for pattern in trigger.when.get("command", []) if action.has("command", [pattern]))
-    return f"{heading} {form_that_counts(missing['command'][0], next(guarded, ''))}"
+    patterns = (pattern for pattern in trigger.when.get("command", []) if action.has("command", [pattern]))
+    guarded = next(patterns, "" if session.is_stored else "*")
+    return f"{heading} {form_that_counts(missing['command'][0], guarded, alone=session.is_stored)}"
 
 
 def _may_exist(project: Project, pattern: str) -> bool:
@@ -143,7 +148,6 @@ def _remind(event: Event, project: Project, session: Session, records: list[Reco
     from kbhooks.recall.inject import frame
 
     for record in records:
-        session.shown.append(_reminder_key(event, record))
         session.is_news(shown_key(event, record.id))
         _log(project, session, record, "remind")
     return frame(project, records, _REMINDER)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from kbhooks.core.events import Decision
+from kbhooks.core.events import PASS, Decision
+from kbhooks.core.files import stamp
 from kbhooks.core.project import STORE_FOLDER
-from kbhooks.core.session import add_once, live_sessions
+from kbhooks.core.session import UNSEEN, live_sessions
 from kbhooks.guard.calls import INDEX, read_call
 from kbhooks.guard.policy import destroys, judge
 from kbhooks.hooks.delivery import deliver
-from kbhooks.recall.lookups import Lookups, note_touched
+from kbhooks.recall.lookups import Lookups, RulesUnread, note_touched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.core.events import Event
+    from kbhooks.core.events import Event, ToolCall
     from kbhooks.core.project import Project
     from kbhooks.core.session import Session
     from kbhooks.guard.calls import Reading
@@ -20,35 +21,60 @@ if TYPE_CHECKING:
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
-    if event.call is None or event.call.kind == "other":
+    call = event.call
+    if call is None or call.kind == "other":
         session.calls += 1
         _hand_over(event, project, session)
         return deliver(event, session, [])
+    if call.kind == "read":
+        return _judge(event, call, project, session)
+    # Saved first, so that a crash or a time-out leaves the call watched and the edit counted.
+    is_edit = call.kind != "shell"
+    with session:
+        unjudged = session.begin_spell(UNSEEN, call.name())
+        session.writes += is_edit
+    decision = _judge(event, call, project, session)
+    session.spells.pop(unjudged, None)
+    session.writes = max(0, session.writes - is_edit)
+    return decision
 
-    reading = read_call(event.call, event.cwd, project.config.guard_programs)
+
+def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> Decision:
+    reading = read_call(call, event.cwd, project.config.guard_programs)
     verdict = judge(project, reading)
     guard = _guard(project, session, reading, verdict)
     if guard and guard.action == "refuse":
         return guard
-    texts = [guard.text] if guard else []
+    try:
+        lookups = Lookups(project)
+        ruling = _ruling(event, project, session, lookups, reading, verdict)
+    except RulesUnread:
+        from kbhooks.hooks.messages import RULES_UNREAD
 
-    lookups = Lookups(project)
-    if lookups.watches:
-        from kbhooks.hooks.triggered import before_tool
-        from kbhooks.rules.triggers import Action
-
-        ruling = before_tool(event, project, session, lookups, Action(reading, project, verdict))
-        if ruling.action == "refuse":
-            return ruling
-        texts.append(ruling.text)
+        return Decision("refuse", RULES_UNREAD)
+    if ruling.action == "refuse":
+        return ruling
 
     session.calls += 1
     _note_work(project, session, reading, verdict)
+    _watch(project, session, call, [UNSEEN] if reading.blind else verdict.changed_in_shared)
     if question := _question(event, project, reading):
         return question
-    return deliver(
-        event, session, [*texts, _citing_records(event, project, session, lookups, reading, verdict)]
-    )
+    citing = _citing_records(event, project, session, lookups, reading, verdict)
+    return deliver(event, session, [guard.text if guard else "", ruling.text, citing])
+
+
+def _ruling(
+    event: Event, project: Project, session: Session, lookups: Lookups, reading: Reading, verdict: Verdict
+) -> Decision:
+    if not lookups.watches:
+        return PASS
+    from kbhooks.hooks.triggered import before_tool
+    from kbhooks.rules.following import follow_renames
+    from kbhooks.rules.triggers import Action
+
+    follow_renames(project, lookups, [project.tree, *reading.reads, *(path for path, _ in verdict.changed)])
+    return before_tool(event, project, session, lookups, Action(reading, project, verdict))
 
 
 def _guard(project: Project, session: Session, reading: Reading, verdict: Verdict) -> Decision | None:
@@ -120,24 +146,31 @@ def _note_work(project: Project, session: Session, reading: Reading, verdict: Ve
     for path, relative in verdict.changed:
         if relative.startswith(STORE_FOLDER + "/") and relative.lower().endswith(".md"):
             session.wrote_record(path)
-            add_once(session.by_hand, path)
+            session.by_hand.setdefault(path, stamp(path))
             note_touched(project, path)
     if not session.is_stored:
         return
     for arguments in filter(None, reading.own_commands):
         from kbhooks.core.caller import note_sighting
 
-        note_sighting(project, session.token, arguments)
+        try:
+            note_sighting(project, session.token, arguments)
+        except OSError:
+            pass  # The command then learns its session from the environment, or from --session.
     written = {top for (_, how, _, top), _ in verdict.findings if how != INDEX}
     for tree in {*reading.new_trees, *written} - {"", project.root}:
         session.work_in(tree)
-    session.has_unseen_writes |= reading.blind
-    for name in ["."] if reading.blind else verdict.changed_in_shared:
-        if session.dirty_before is None and project.guard_mode != "off":
-            from kbhooks.hooks.blind_writes import note_what_was_dirty
 
-            note_what_was_dirty(project, session)
-        session.begin_spell(name)
+
+def _watch(project: Project, session: Session, call: ToolCall, names: list[str]) -> None:
+    """What changes at these places of the shared checkout while the call runs is the session's doing."""
+    if names and not session.has_seen_checkout:
+        from kbhooks.hooks.blind_writes import note_what_was_dirty
+
+        note_what_was_dirty(project, session)
+    for name in names:
+        # No event tells the end of an edit.
+        session.begin_spell(name, call.name() if call.kind == "shell" else "")
 
 
 def _question(event: Event, project: Project, reading: Reading) -> Decision | None:

@@ -13,7 +13,8 @@ from kbhooks.hooks.triggered import after_tool, before_tool, overdue
 from kbhooks.recall.lookups import Lookups
 from kbhooks.records.catalog import all_records
 from kbhooks.records.record import Record
-from kbhooks.records.trigger import Trigger, read_trigger
+from kbhooks.records.trigger import Trigger, rules_among
+from kbhooks.rules.following import follow_renames
 from kbhooks.rules.triggers import Action, fires
 
 
@@ -22,21 +23,24 @@ class Rule(Lookups):
 
     def __init__(self, record: Record, trigger: Trigger) -> None:
         self.record = record
-        self.trigger = trigger
+        self.moved = {}
         self.watches = [(*watch, record.id) for watch in trigger.watches()]
 
-    def fetch(self, ids: list[str]) -> list[Record]:
+    @property
+    def trigger(self) -> Trigger:
+        return self.rules([self.record.id])[0][1]
+
+    def _rule_records(self, ids: list[str]) -> list[Record]:
         return [self.record] if self.record.id in ids else []
 
 
 def live_rules(project: Project) -> list[Rule]:
-    rules = []
-    for record in all_records(project):
-        try:
-            if trigger := read_trigger(record.meta):
-                rules.append(Rule(record, trigger))
-        except ValueError:
-            continue  # `lint` names it.
+    rules = [Rule(*rule) for rule in rules_among(all_records(project))]
+    if rules:
+        lookups = Lookups(project)
+        follow_renames(project, lookups, [project.tree])
+        for rule in rules:
+            rule.follow(lookups.moved)
     return rules
 
 
@@ -55,6 +59,10 @@ class _Unwritable(Project):
 
 
 class _Unsaved(Session):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project, "")
+        self.stop_saving()
+
     @property
     def is_stored(self) -> bool:
         return True
@@ -67,7 +75,7 @@ class Rehearsal:
         self._project = _Unwritable(project.tree, project.checkout)
         self._rules = {rule.record.id: rule for rule in rules}
         self._watches = [watch for rule in rules for watch in rule.watches]
-        self.session: Session = _Unsaved(self._project, "")
+        self.session: Session = _Unsaved(self._project)
 
     def act(
         self, action: Action, abilities: Abilities, subagent: str = "", call: ToolCall | None = None

@@ -6,7 +6,7 @@ import os
 import shutil
 from dataclasses import dataclass
 
-from kbhooks.core.config import config_paths
+from kbhooks.core.config import Config, config_paths
 from kbhooks.core.config_schema import read_settings
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import remove
@@ -38,7 +38,8 @@ def plan_install(installation: Installation) -> Plan:
     """Raises KbError, naming the file, if any of them cannot be edited."""
     project = installation.project
     if installation.scope != "user":
-        read_settings([path for path in config_paths(project) if os.path.exists(path)], project.root)
+        paths = [path for path in config_paths(project) if os.path.exists(path)]
+        Config(read_settings(paths, project.root)).require_sound()
     layout = layout_of(installation)
     earlier = saved(project, installation.scope)
     planted = {os.path.realpath(p.path) for p in layout_of(earlier).plantings} if earlier else set()

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
+from kbhooks.core.config_schema import is_faulty
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import write_atomic
+from kbhooks.core.files import decode, write_atomic
 from kbhooks.core.git import run_git
-from kbhooks.core.project import Project
+from kbhooks.core.project import CONFIG_FILE, Project
 from kbhooks.install import interpreter
 from kbhooks.install.edits import Seed
 from kbhooks.install.installation import all_saved, saved
@@ -32,16 +33,15 @@ def own_version(project: Project, relative: str, committed: bytes | None) -> byt
     if target is None:
         return committed
     if isinstance(target.edits[0], Seed):
-        return target.read() if committed is None else committed
+        # A mended config is the one change there that no worktree can bring.
+        is_due = committed is None or (relative == CONFIG_FILE and is_faulty(decode(committed)))
+        return target.read() if is_due else committed
     return target.planted(committed)
 
 
 def drifted(project: Project) -> list[tuple[str, str]]:
     """Each committable file that `kbhooks install` would change, with what is wrong."""
-    try:
-        targets = _committable(project)
-    except KbError:
-        return []  # The config's own check names that.
+    targets = _committable(project)
     found = {name: problem for name, target in targets.items() if (problem := drift_of(target))}
     ignored = _ignored(project, [name for name in found if not os.path.exists(targets[name].path)])
     return [(name, problem) for name, problem in found.items() if name not in ignored]

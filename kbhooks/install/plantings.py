@@ -13,7 +13,6 @@ from typing import Any
 from kbhooks.core import system
 from kbhooks.core.config import Config, config_paths
 from kbhooks.core.config_schema import read_settings
-from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS
 from kbhooks.core.files import read_optional, relative_to
 from kbhooks.core.project import Project

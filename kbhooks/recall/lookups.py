@@ -35,7 +35,8 @@ class Lookups:
         self.watches: list[Watch] = []
         # The rules, if they had to be read without the index.
         self._swept: list[Record] | None = None
-        self._moved: dict[str, list[str]] = {}
+        # For a path pattern whose files were renamed, the patterns that they match now.
+        self.moved: dict[str, list[str]] = {}
         if not self._load():
             self._rebuild()
 
@@ -69,32 +70,38 @@ class Lookups:
         """Those of these rules that are still live, as their files have them now, however far the index is."""
         if not ids:
             return []
-        from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
         from kbhooks.records.trigger import rules_among
 
-        records = None
-        if self._swept is None:
-            records = consult(
-                self._project, lambda index: index.named(ids) if index.complete else None, seconds=FOLLOW_UP_SECONDS
-            )
-        if records is None:
-            records = [record for record in self._sweep() if record.id in ids]
-        rules = rules_among(records)
+        rules = rules_among(self._rule_records(ids))
         for _, trigger in rules:
             for fields in (trigger.when, trigger.first, trigger.after):
                 for field, patterns in fields.items():
-                    patterns += [new for one in patterns for new in _new_names(self._moved, field, one)]
+                    patterns += [new for one in patterns for new in _new_names(self.moved, field, one)]
         return rules
 
     def follow(self, moved: dict[str, list[str]]) -> None:
         """From now on, each of these path patterns also stands for those that are listed with it."""
-        moved = {old: [new for new in now if new not in self._moved.get(old, ())] for old, now in moved.items()}
-        self._moved |= {old: self._moved.get(old, []) + now for old, now in moved.items()}
+        moved = {
+            old: [new for new in now if new not in self.moved.get(old, ())] for old, now in moved.items()
+        }
+        self.moved |= {old: self.moved.get(old, []) + now for old, now in moved.items()}
         self.watches += [
             ("", key, field, new, record_id)
             for _, key, field, pattern, record_id in (self.watches if moved else ())
             for new in _new_names(moved, field, pattern)
         ]
+
+    def _rule_records(self, ids: list[str]) -> list[Record]:
+        from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
+
+        records = None
+        if self._swept is None:
+            records = consult(
+                self._project,
+                lambda index: index.named(ids) if index.complete else None,
+                seconds=FOLLOW_UP_SECONDS,
+            )
+        return [record for record in self._sweep() if record.id in ids] if records is None else records
 
     def _sweep(self) -> list[Record]:
         from kbhooks.recall.sweep import swept_rules
@@ -132,7 +139,9 @@ class Lookups:
 def _new_names(moved: dict[str, list[str]], field: str, pattern: str) -> list[str]:
     from kbhooks.core.globs import choices
 
-    return [new for old in choices(pattern) for new in moved.get(old, ())] if field in ("path", "read") else []
+    return (
+        [new for old in choices(pattern) for new in moved.get(old, ())] if field in ("path", "read") else []
+    )
 
 
 def note_touched(project: Project, absolute_path: str) -> None:

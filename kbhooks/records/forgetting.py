@@ -14,7 +14,8 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
 from kbhooks.core.git import run_git
 from kbhooks.core.project import REMOVED_FOLDER, STORE_FOLDER, Project
-from kbhooks.core.session import Session, known_tokens, peek
+from kbhooks.core.session import Session, peek
+from kbhooks.core.session_file import known_tokens
 from kbhooks.core.text import operand
 from kbhooks.records.catalog import get_record
 from kbhooks.records.commits import stores_in_tree
@@ -179,9 +180,9 @@ def _scrub_sessions(project: Project, mentions: Callable[[str], object]) -> None
         )
 
     for token in known_tokens(project):
-        if is_named(list(vars(peek(project, token)).values())):
+        if is_named(list(peek(project, token).fields().values())):
             with Session(project, token) as session:
-                for items in vars(session).values():
+                for items in session.fields().values():
                     if isinstance(items, list):
                         items[:] = [item for item in items if not is_named(item)]
                     elif isinstance(items, dict):

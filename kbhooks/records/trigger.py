@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from kbhooks.records.record import Record
+
 ACTIONS = ("remind", "refuse", "require")
 FIELDS = {"when": ("command", "path", "content"), "first": ("command", "read"), "after": ("command", "path")}
 PATTERN_CHARS = 500
@@ -53,6 +55,17 @@ def read_trigger(meta: dict[str, Any]) -> Trigger | None:
     if then != "require" and has_steps:
         raise ValueError("`first` and `after` go with `then: require`")
     return Trigger(then, conditions)
+
+
+def rules_among(records: list[Record]) -> list[tuple[Record, Trigger]]:
+    rules = []
+    for record in records:
+        try:
+            if trigger := read_trigger(record.meta):
+                rules.append((record, trigger))
+        except ValueError:
+            continue  # `lint`, `doctor` and the session's start name it.
+    return rules
 
 
 def _literal(field: str, pattern: str) -> str:

@@ -12,7 +12,16 @@ import time
 from kbhooks.core import fastjson, limits
 from kbhooks.core.checkouts import Checkout, checkout_at
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, private_folder, read_bytes, read_optional, relative_to, remove, stamp, write_atomic
+from kbhooks.core.files import (
+    names_in,
+    private_folder,
+    read_bytes,
+    read_optional,
+    relative_to,
+    remove,
+    stamp,
+    write_atomic,
+)
 from kbhooks.core.project import STORE_FOLDER
 from kbhooks.records.stores import UNLANDED_FOLDER, is_note_or_source, mirrors_folder, worktree_name
 

@@ -74,7 +74,7 @@ def _fates(project: Project, lookups: Lookups, tree: str) -> dict[str, list[str]
 
 
 def _ask_git(lookups: Lookups, tree: str, patterns: dict[str, list[str]]) -> dict[str, list[str]]:
-    from kbhooks.records.dates import iso_date
+    from kbhooks.records.record import iso_date
     from kbhooks.rules.moved_paths import fates, unmatched
 
     missing = unmatched(tree, list(patterns))

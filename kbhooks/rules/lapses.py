@@ -14,7 +14,9 @@ from kbhooks.rules.following import lost_paths
 def lapses(project: Project) -> list[KbError]:
     faults = []
     if not project.has_store():
-        faults.append(KbError("kb/ is missing, with its rules", "restore it with Git, or run: kbhooks install"))
+        faults.append(
+            KbError("kb/ is missing, with its rules", "restore it with Git, or run: kbhooks install")
+        )
     for rule, pattern in lost_paths(project, Lookups(project)):
         path = one_line(pattern, 120)
         faults.append(
@@ -25,7 +27,9 @@ def lapses(project: Project) -> list[KbError]:
             )
         )
     for rule, reason in glance(project, _unreadable):
-        faults.append(KbError(f"the rule {rule} does nothing, since {reason}", "correct the record; see: kbhooks lint"))
+        faults.append(
+            KbError(f"the rule {rule} does nothing, since {reason}", "correct the record; see: kbhooks lint")
+        )
     return faults
 
 

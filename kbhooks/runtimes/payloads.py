@@ -140,7 +140,8 @@ def usual_reply(
         fields = {"permissionDecision": verdict, "permissionDecisionReason": words}
     name = text(payload, "hook_event_name")
     name = name if name in names[event_name] else names[event_name][0]
-    return {"hookSpecificOutput": {"hookEventName": name, **fields}}
+    shown = {"systemMessage": decision.notice} if decision.notice else {}
+    return {"hookSpecificOutput": {"hookEventName": name, **fields}, **shown}
 
 
 def usual_sample(

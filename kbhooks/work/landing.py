@@ -160,6 +160,8 @@ def _bring_back(project: Project, name: str, wishes: Wishes, tell: Tell) -> Chec
 
 
 def _require_config(project: Project) -> None:
+    for error in project.config.errors("land"):
+        raise KbError(f"nothing landed: {error.message}", error.hint)
     if left_out := not_checked_out(project.root, config_paths(project)[0]):
         raise KbError(
             f"nothing landed: this sparse checkout leaves out {left_out[0]}, which may ask for a check",

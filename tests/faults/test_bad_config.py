@@ -11,7 +11,13 @@ TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3z5A"
 # Whatever the key, each of these is wrong or does no harm.
 ODD_VALUES = ["5m", "sometimes", "-1", "[[a], {b: c}]", "{a: {b: [c]}}", "[{}]", '"\\0"', "~nobody-here/x"]
 ODD_VALUES += ["{rm: 7, dropdb: {edits: [[]]}}", "'" + "x" * 5000 + "'"]
-BROKEN_FILES = ["guard: [\n", "- a\n", "format: 99\n", "a: b\n\tc: d\n", "<<<<<<< HEAD\nrules: once\n=======\n"]
+BROKEN_FILES = [
+    "guard: [\n",
+    "- a\n",
+    "format: 99\n",
+    "a: b\n\tc: d\n",
+    "<<<<<<< HEAD\nrules: once\n=======\n",
+]
 FILES = [".kbhooks/config.yaml", ".kbhooks/local/config.yaml"]
 
 
@@ -64,7 +70,13 @@ def test_the_user_is_told_once_for_each_state_of_the_file(repo):
         replies = []
         for name in ("one", "two"):
             agent = Agent(repo, name)
-            replies += [agent.edit("a.py"), agent.start(), agent.prompt("hi"), agent.shell("ls"), agent.stop()]
+            replies += [
+                agent.edit("a.py"),
+                agent.start(),
+                agent.prompt("hi"),
+                agent.shell("ls"),
+                agent.stop(),
+            ]
         return [reply for reply in replies if "config.yaml" in reply.text]
 
     assert tellings() == []

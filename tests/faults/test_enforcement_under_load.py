@@ -21,7 +21,9 @@ from kbhooks.runtimes.claude_code import sample
 from tests.agent import Agent
 
 RULE = "---\ntitle: Never run {0}\nwhen: {{command: {0}}}\nthen: refuse\n---\nAsk first.\n"
-HOLD_LOCK = "import os, sys; os.lockf(os.open(sys.argv[1], os.O_RDWR), os.F_LOCK, 0); print(flush=True); input()"
+HOLD_LOCK = (
+    "import os, sys; os.lockf(os.open(sys.argv[1], os.O_RDWR), os.F_LOCK, 0); print(flush=True); input()"
+)
 TRY_LOCK = "import os, sys; os.lockf(os.open(sys.argv[1], os.O_RDWR), os.F_TLOCK, 0)"
 
 
@@ -85,7 +87,9 @@ def test_a_note_that_was_swept_is_read_again_once_it_changes(repo, slow_indexing
     assert agent.shell("wipe").action == "refuse"
 
 
-def test_a_call_waits_for_rules_that_are_unread_only_while_each_try_gets_further(repo, slow_indexing, monkeypatch):
+def test_a_call_waits_for_rules_that_are_unread_only_while_each_try_gets_further(
+    repo, slow_indexing, monkeypatch
+):
     fill(repo, 3)
     looks = sweep.bears_on_rules
 

@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_session, json_option, session_option
+from kbhooks.cli.options import current_project, current_session, json_option, session_option
 from kbhooks.cli.output import say, say_json, warn
 from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core import limits
 from kbhooks.core.caller import pay
 from kbhooks.core.files import decode
-from kbhooks.core.project import find_project, project_to_set_up, require_project
+from kbhooks.core.project import find_project, project_to_set_up
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.views import hit_fields
 
@@ -64,8 +64,8 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
 
     # The first record of a repository makes its store.
     project = find_project(os.getcwd()) or project_to_set_up(os.getcwd())
-    if not project.checkout:
-        project = require_project(os.getcwd())
+    if not project.checkout or project.config.faults:
+        project = current_project()
     token = current_session(project, session)
     if fields["body"] == "-":
         fields["body"] = decode(sys.stdin.buffer.read(4 * limits.NOTE_BYTES))
