@@ -33,8 +33,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     call = event.call
     if call is None or call.kind != "shell":
         return deliver(event, session, [])
-    if not call.in_background:
-        session.end_call(call.name())
+    session.end_call(call.name())
     if not (call.failed and event.abilities.reports_outcome):
         _take_steps(event, project, session, call)
     if not _failed(event, project, call):

@@ -141,7 +141,8 @@ def _may_exist(project: Project, pattern: str) -> bool:
     if "/" not in pattern or any(wildcard in pattern for wildcard in "*?{"):
         return True
     path = os.path.expanduser(pattern)
-    return any(os.path.exists(os.path.join(tree, path)) for tree in (project.tree, project.root))
+    places = [os.path.join(tree, path.lstrip("/")) for tree in (project.tree, project.root)]
+    return any(map(os.path.exists, [os.path.join(project.tree, path), *places]))
 
 
 def _remind(event: Event, project: Project, session: Session, records: list[Record]) -> str:

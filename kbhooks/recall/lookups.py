@@ -67,7 +67,7 @@ class Lookups:
         return consult(self._project, lambda index: index.named(list(ids)), seconds=FOLLOW_UP_SECONDS)
 
     def rules(self, ids: list[str]) -> list[tuple[Record, Trigger]]:
-        """Those of these rules that are still live, as their files have them now, however far the index is."""
+        """Those of these rules that are still live, as their files have them now, indexed or not."""
         if not ids:
             return []
         from kbhooks.records.trigger import rules_among

@@ -20,6 +20,7 @@ from kbhooks.core.text import operand
 from kbhooks.records.catalog import get_record
 from kbhooks.records.commits import stores_in_tree
 from kbhooks.records.index_page import INDEX_FILE, without_entries
+from kbhooks.records.proofs import forget_output
 from kbhooks.records.reading import read_record
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, stores_of, worktree_name
@@ -167,6 +168,7 @@ def _scrub(project: Project, record: Record) -> None:
         if mentions(read_optional(path)):
             remove(path)
     _scrub_sessions(project, mentions)
+    forget_output(project, record)
 
 
 def _scrub_sessions(project: Project, mentions: Callable[[str], object]) -> None:

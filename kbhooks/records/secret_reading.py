@@ -238,7 +238,7 @@ class Name:
             or self.word in ("pass", "pw", "pwd")
         ):
             return False
-        if re.search(_OPENS_NOTHING, self.before) or not values.is_literal(text, not value.quote):
+        if self._opens_nothing() or not values.is_literal(text, not value.quote):
             return False
         is_prose = self.link in ("said", "space") and not self.is_option and not self.is_variable
         is_prose &= not (self.prefix.endswith("_") or (self.prefix.isalpha() and self._is_given(value)))
@@ -255,7 +255,7 @@ class Name:
         return values.is_random(text)
 
     def _takes_as_chosen_key(self, value: Value) -> bool:
-        if self.suffix or not self._is_given(value) or re.search(_OPENS_NOTHING, self.before):
+        if self.suffix or len(value.text) < 6 or not self._is_given(value) or self._opens_nothing():
             return False
         if re.search(_CHOSEN, self.prefix + self.word):
             return len(value.text) >= 8 and values.is_literal(value.text, not value.quote)
@@ -263,6 +263,9 @@ class Name:
             return values.is_password_like(re.sub(r"^\w+[:/]", "", value.text))
         is_secret = self.word == "secret" or (self.word == "token" and self.is_variable)
         return is_secret and not re.search("[-_]", value.text) and values.is_password_like(value.text)
+
+    def _opens_nothing(self) -> bool:
+        return bool(re.search(_OPENS_NOTHING, self.before[-16:]))
 
     def _is_shell(self) -> bool:
         return self.is_variable or self.is_option or self.lead.endswith((";", "&", "?"))

@@ -1,4 +1,4 @@
-"""Past a limit, a hook gives the neutral reply and a command a refusal, within 256 MB and 4 s of CPU."""
+"""What is past a limit is refused or passed over within 256 MB and 4 s of CPU."""
 
 import json
 import resource
@@ -50,8 +50,9 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_past_a_limit_passes(repo, name):
-    assert hook(repo, "write", command=COMMANDS[name]) == ""
+def test_a_command_past_a_limit_is_refused_and_one_that_only_expands_far_is_judged(repo, name):
+    reply = hook(repo, "write", command=COMMANDS[name])
+    assert reply == "" if name in ("braces", "loops", "recursion") else "past the limit of" in reply
 
 
 def test_a_prompt_past_the_limit_gets_nothing_and_one_at_the_limit_is_served(repo):

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -100,7 +99,7 @@ def test_without_the_guard_only_a_rule_that_blocks_refuses_past_a_limit(repo, mo
     command = "( " * 70 + "dropdb app" + " )" * 70
     reply = Agent(repo).shell(command)
     assert (reply.action, "64 levels" in reply.text) == (action, action != "pass")
-    why = json.loads(repo.kb("why", "--json", "--command", command).stdout)
+    why = repo.kb("why", "--json", "--command", command).json
     assert (why["verdict"], why["limit"]) == (action.replace("inform", "warn"), "64 levels of nesting")
 
 

@@ -114,10 +114,10 @@ def test_text_that_a_pull_put_in_the_launcher_or_a_hook_is_not_run(app):
     assert not (app / "ran").exists()
 
 
-def test_hooks_that_a_broken_config_stops_get_the_configs_fix(app):
+def test_a_broken_config_is_the_only_fault_since_the_hooks_go_on(app):
     app.write(".kbhooks/config.yaml", "guard: [\n")
     printed = app.kb("doctor", code=1).out
-    assert printed.count("fix: correct .kbhooks/config.yaml") > 1 and "fix: kbhooks install" not in printed
+    assert printed.count("fix: correct .kbhooks/config.yaml") == len(said(app, "fault").splitlines()) == 1
 
 
 def test_warnings_do_not_fail_it(app, tmp_path, monkeypatch):

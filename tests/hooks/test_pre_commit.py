@@ -52,6 +52,7 @@ def test_a_staged_record_with_an_error_is_refused_for_anyone(installed):
     assert installed.git("status", "--porcelain") != ""
 
 
-def test_a_broken_config_blocks_no_commit(installed):
+def test_a_broken_config_lets_a_person_commit_and_no_agent(installed):
     installed.configure("guard: [\n")
-    assert commit(installed, Agent(installed).env).returncode == 0
+    assert "kbhooks start" in commit(installed, Agent(installed).env).stderr
+    assert commit(installed, {}).returncode == 0
