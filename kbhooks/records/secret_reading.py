@@ -215,7 +215,10 @@ class Name:
             if not is_account and not self.starts_word:
                 return False
             if not (is_account or self.is_option or (self.link == "tight" and self.is_variable)):
-                is_verb = self.word == "pass" and self.link in ("said", "space")
+                # `--- PASS: TestName` is a test runner's verdict.
+                is_verb = self.word == "pass" and (
+                    self.link in ("said", "space") or self.lead.endswith("--- ")
+                )
                 return not is_verb and not self.suffix and values.is_password_like(value.text)
         elif not self.word.startswith(("pass", "contr", "kenn", "парол")):
             return self._takes_as_chosen_key(value)
@@ -298,7 +301,7 @@ def _is_argument(value: Value) -> bool:
     if value.quote == "`" or not values.is_literal(text) or (text[0] == "-" and not values.is_random(text)):
         return False
     is_word = re.fullmatch(r"\(?[^\W\d]+(?:-[a-z]+)?|\d{1,5}", text)
-    return bool(value.quote or not is_word or value.ends_line) or values.is_password_like(text)
+    return bool(value.quote or not is_word or value.ends_line) or values.is_password_like(text, 10)
 
 
 def _without_punctuation(text: str) -> str:

@@ -106,6 +106,15 @@ SHAPES = (
         "likely",
     ),
     Shape("password", ":5432:", r":5432:[\w*-]{1,64}:[\w*-]{1,64}:(?P<value>[^\s`]{4,200})", "password"),
+    # Words with spaces between them: a passphrase as a YAML value, and an app password in groups of four.
+    Shape(
+        "password",
+        "password: ,passphrase: ",
+        r"(?m)[a-z]+: (?P<value>[a-z]{4,12}(?: [a-z]{4,12}){3,7})\r?$",
+        "password",
+    ),
+    Shape("password", "pass=,password=", r"\w+=(?P<value>[a-z]{4}(?: [a-z]{4}){3})\b", "password"),
+    Shape("Vault token", "vault login ", r"vault login (?P<value>[\w.-]{20,200})", "random"),
     Shape("bearer token", "bearer ", r"(?i)bearer +(?P<value>[\w.~+/=|-]{16,200})", "random"),
     Shape(
         "bearer token",

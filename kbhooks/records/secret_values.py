@@ -36,7 +36,9 @@ _CODE = (
 )
 _OF_CREDENTIALS = r"(?i)passw|passphrase|secret|token|cred|(?<![a-z])(?:key|pass|pwd|env|auth)|(?-i:Key|Pass)"
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_ENGLISH_ENDING = r"(?:ed|ing|ly|ions?|[ai]ble|ive|ments?|ity|ness|[ae]nce|al|ous|ent|ters|tors?|less)$"
+_ENGLISH_ENDING = (
+    r"(?:ed|ing|ly|ions?|[ai]ble|ive|ments?|ity|ness|[ae]nce|al|ous|ent|ters|tors?|less|[aiu]tes|ifies)$"
+)
 _SYMBOL = r"[!@#$%^&*?]"
 
 
@@ -80,14 +82,14 @@ def is_literal(value: str, may_be_code: bool = False) -> bool:
     return not (may_be_code and (re.fullmatch(_CODE, value) or re.fullmatch(variable, value)))
 
 
-def is_password_like(value: str) -> bool:
+def is_password_like(value: str, shortest_word: int = 14) -> bool:
     """Whether it is a password, in a place where the next word of a sentence could be as well."""
     if len(value) < 6 or not value.isascii() or " " in value or not is_literal(value, may_be_code=True):
         return False
     if is_random(value):
         return True
     if value.isalpha():
-        return len(value) >= 14 and value.islower() and not re.search(_ENGLISH_ENDING, value)
+        return len(value) >= shortest_word and value.islower() and not re.search(_ENGLISH_ENDING, value)
     if re.search(_SYMBOL, value.rstrip("!?")):
         return bool(re.search("[A-Za-z]", value))
     if re.search("[-_./:=]", value):

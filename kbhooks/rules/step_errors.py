@@ -21,6 +21,8 @@ _SUMMARY = (
     r"(?:failed|failing|failures?|fail|errors?)"
     r"(?: *$|[,;.:)]| [(|=]| in | during )|\b(?:Failures|Errors|Failed): +[1-9]|^\W*fail [1-9]"
     r"|\berror(?: TS\d+|\[E\d+\]):|^\W*ELIFECYCLE\b|^no tests ran\b|^=+ no tests ran\b"
+    # A compiler's or a linter's finding, at a line and a column.
+    r"|^[\w./-]+\.\w+:\d+:\d+: (?!(?i:warning|note|info|hint))\S|^[1-9]\d* issues?:$"
 )
 # An error that names no program. A test may provoke one, and then pass.
 _ERROR = (

@@ -72,3 +72,13 @@ def test_no_session_keeps_the_id_of_a_record_that_cites_what_it_edited(repo):
     assert any(path.parent == sessions for path in holders(repo))
     repo.kb("forget", record)
     assert not any(path.parent == sessions for path in holders(repo))
+
+
+def test_what_its_failed_proof_printed_goes_too(repo):
+    repo.write("ready", "")
+    record = repo.add("Start the gateway", "--proof", "test -f ready || { echo zanz''ibar; exit 1; }")
+    (repo.path / "ready").unlink()
+    repo.kb("verify", record, code=1)
+    assert holders(repo)
+    repo.kb("forget", record)
+    assert holders(repo) == []

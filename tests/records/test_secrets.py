@@ -80,6 +80,8 @@ def test_a_credential_is_found_and_masked_whole(kind, setting, secret):
         "The --password option is needed, as in mysql -u root -p app or curl -u user:$TOKEN.",
         "The token 9fceb02d0ae598e95dc970b74767f19372d61af8 is a commit.",
         "POSTGRES_PASSWORD=mysecretpassword",
+        "--- PASS: TestLogin_V2 (0.00s)\n    --- PASS: TestLogin/case#01 (0.00s)",
+        "With ldapsearch, -w authenticates the user. password: ask the team lead",
         "token = serializer.dumps_v2_with_salt(user)",
         "A key file starts with -----BEGIN RSA " + "PRIVATE KEY----- and must stay out of Git.",
         "task-runner-configuration-for-the-build-pipeline and disk-usage",
@@ -128,6 +130,10 @@ def test_the_forms_that_people_paste_are_caught(batch, least):
         ("Server=db;Password={};Encrypt=True", "Otter;77"),
         ("host: db password: {} port: 5432", "sunflower"),
         ("password={}", noise(200) * 3),
+        ("db:\n  passphrase: {}\r\n  port: 1", "amber otter meadow quilt"),
+        ("SMTP_PASS={}", "qzvk mtrw plxd hbnc"),
+        ("ldapsearch -w {} -b dc=shop", "amberotterfox"),
+        ("vault login {}", "s." + noise(24)),
     ],
 )
 def test_exactly_the_value_is_masked(setting, secret):

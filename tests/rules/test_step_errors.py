@@ -16,6 +16,8 @@ from kbhooks.rules.step_errors import reports_failure
         ("jest", "Tests:       1 failed, 2 passed", "Error: provoked\nTests:       3 passed"),
         ("go", "--- FAIL: TestA (0.00s)", "ok  \texample.com/errors\t0.1s"),
         ("cargo", "test result: FAILED. 1 passed; 1 failed;", "test result: ok. 2 passed; 0 failed;"),
+        ("go", "./a.go:3:2: undefined: x", "a.c:3:2: warning: unused variable"),
+        ("golangci-lint", "2 issues:\n* unused: 2", "0 issues."),
         ("tsc", "a.ts(1,1): error TS2304: no name", "Found 0 errors."),
         ("backup.py", "Traceback (most recent call last):\nOSError: full", "Saved 3 tables"),
     ],
