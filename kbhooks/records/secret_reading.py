@@ -156,8 +156,6 @@ def _argument(pattern: str, text: str, at: int) -> Read:
 
 def _command(pattern: str, text: str, at: int) -> Read:
     """The hint is a program, and the pattern the option that gives it a password."""
-    if text[at - 1 : at].isalnum() and text[at - 2 : at] not in ("un", "\\n"):
-        return [], at
     end, spans = _end(_COMMAND, text, at), list[tuple[int, int]]()
     for flag in _compiled(pattern).finditer(text, at, end):
         if not spans or flag.start() >= spans[-1][1]:

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 
 class Shape:
-    def __init__(self, kind: str, hints: str, pattern: str, reader: str = "token") -> None:
+    def __init__(
+        self, kind: str, hints: str, pattern: str, reader: str = "token", *, starts_word: bool = False
+    ) -> None:
         self.kind = kind
         # Lower-case texts, between commas. The shape is tried only where one of them starts.
         self.hints = hints.split(",")
         self.pattern = pattern
         # The function of secret_reading.READERS that says what the pattern means.
         self.reader = reader
+        self._starts_word = starts_word
+
+    def may_stand_at(self, text: str, at: int) -> bool:
+        """The `sk-` of "task-" opens no key. After `\\n` or `%3D` a word starts, and `unzip` is `zip`."""
+        if not (self._starts_word and text[at - 1 : at].isalnum() and text[at - 1].isascii()):
+            return True
+        return text.endswith(("\\n", "un"), 0, at) or text.endswith(("%2", "%3"), 0, at - 1)
 
 
 def _vendor(kind: str, prefixes: str, rest: str) -> Shape:
     starts = prefixes.replace(".", r"\.").replace(",", "|")
-    return Shape(kind, prefixes.lower(), rf"(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%[23]\w))(?:{starts}){rest}")
+    return Shape(kind, prefixes.lower(), f"(?:{starts}){rest}", starts_word=True)
 
 
 def _whole(word: str) -> str:
@@ -24,7 +33,7 @@ def _whole(word: str) -> str:
 
 
 def _command(programs: str, flag: str) -> Shape:
-    return Shape("password in a command", programs, rf"(?<=\s)(?:{flag})", "command")
+    return Shape("password in a command", programs, rf"(?<=\s)(?:{flag})", "command", starts_word=True)
 
 
 _LOGINS = ",".join(

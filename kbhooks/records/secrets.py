@@ -68,11 +68,13 @@ def _read(text: str) -> list[tuple[int, int, str]]:
     lowered = text.replace("İ", "I").lower()
     found = []
     for hint, shape in [row for row in _HINTS if row[0] in lowered]:
-        from kbhooks.records.secret_reading import READERS
-
         at = lowered.find(hint)
         while at >= 0:
-            spans, reached = READERS[shape.reader](shape.pattern, text, at)
-            found += [(start, end, shape.kind) for start, end in spans]
+            reached = at
+            if shape.may_stand_at(text, at):
+                from kbhooks.records.secret_reading import READERS
+
+                spans, reached = READERS[shape.reader](shape.pattern, text, at)
+                found += [(start, end, shape.kind) for start, end in spans]
             at = lowered.find(hint, max(reached, at + 1))
     return found

@@ -162,6 +162,7 @@ CHEAP = {
     ("event", "fields", "extra"),
     [
         ("write", {"path": ".worktrees/task/src/app.py"}, set()),
+        ("write", {"path": "src/app.py"}, set()),
         ("write", {"command": "git status --short && rg greet src | head"}, set()),
         ("after", {"command": "git status"}, set()),
         ("stop", {}, set()),
