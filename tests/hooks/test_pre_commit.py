@@ -52,7 +52,9 @@ def test_a_staged_record_with_an_error_is_refused_for_anyone(installed):
     assert installed.git("status", "--porcelain") != ""
 
 
-def test_a_broken_config_lets_a_person_commit_and_no_agent(installed):
+def test_a_broken_config_blocks_only_the_commit_that_brings_it_and_the_guard_holds(installed):
     installed.configure("guard: [\n")
+    assert ".kbhooks/config.yaml:2" in commit(installed, {}).stderr
+    installed.git("commit", "--no-verify", "-m", "broken")
     assert "kbhooks start" in commit(installed, Agent(installed).env).stderr
     assert commit(installed, {}).returncode == 0
