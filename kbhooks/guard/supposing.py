@@ -26,6 +26,7 @@ _LEAVING = _EXIT | _RETURN | _BREAK | _CONTINUE
 _PLACE = _TESTED | _IN_FUNCTION | _IN_LOOP
 
 _OPTIONS = {"errexit": _ERREXIT, "pipefail": _PIPEFAIL}
+_LEAVES = ("exit", "return", "break", "continue")
 _SAME_SHELL = ("eval", "source", ".", "builtin", "command", "time", "trap")
 _SHELLS = ("bash", "sh", "dash", "zsh", "ksh")
 
@@ -88,7 +89,9 @@ class Failure:
             if command.kind != "simple":
                 ends = self._compound(followed, command, state)
             elif command not in followed:
-                ends = _either(state)
+                # The guard saw no way to it, but it still ends a loop or the shell if it is reached.
+                name, *arguments = [literal(word) or "" for word in command.words] or [""]
+                ends = _leave(name, arguments, state) if name in _LEAVES else _either(state)
             # A file that cannot be opened keeps the command from running.
             if any(operator not in (">&", "<<", "<<<") for operator, _, _ in command.redirects):
                 ends |= _checked({state | _FAILED})
@@ -168,7 +171,7 @@ class Failure:
         elif not any(map(self._holds_step, ran.inner)):
             self.steps.append(ran)
             return {state | _FAILED}
-        if name in ("exit", "return", "break", "continue"):
+        if name in _LEAVES:
             return _leave(name, [] if keeps_status else arguments, state)
         if name in ("true", ":", "false"):
             return {state | _FAILED if name == "false" else state & ~_FAILED}

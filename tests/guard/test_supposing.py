@@ -87,6 +87,10 @@ def test_forms_that_do_not(repo):
     assert [command for command in DOES_NOT_WAIT if claims(repo.project, command)[0]] == []
 
 
+def test_a_way_out_counts_even_where_the_guard_did_not_follow_it(repo):
+    assert not claims(repo.project, "while ! step | exit 1; do return 1; break; done")[1]
+
+
 LEAVES = [*["step"] * 8, *["guarded"] * 3, "good", "bad", "true", "false", "exit", "exit 0", "exit 1"]
 LEAVES += ["set -e", "set +e", "set -o pipefail", "return", "return 1", "break", "continue", "break 2"]
 LEAVES += ["env A=1 step", "timeout 9 step", "exec step", "exec good", "step > gone/f", "trap 'exit 0' EXIT"]
