@@ -21,7 +21,7 @@ _HINTS = [(hint, shape) for shape in SHAPES for hint in shape.hints]
 def find_secrets(text: str) -> list[tuple[int, str]]:
     """The line, counted from 1, and the kind of each credential in the text."""
     found, line, counted_to = [], 1, 0
-    for start, _, kind in _spans(text):
+    for start, _, kind in secret_spans(text):
         line, counted_to = line + text.count("\n", counted_to, start), start
         found.append((line, kind))
     return list(dict.fromkeys(found))
@@ -30,7 +30,7 @@ def find_secrets(text: str) -> list[tuple[int, str]]:
 def mask_secrets(text: str, keep_lines: bool = False) -> str:
     """The text with a mask for each credential, or with `keep_lines` for each line of one."""
     pieces, position = [], 0
-    for start, end, _ in _spans(text):
+    for start, end, _ in secret_spans(text):
         pieces += [text[position:start], MASK, f"\n{MASK}" * text.count("\n", start, end) * keep_lines]
         position = end
     return "".join(pieces) + text[position:]
@@ -50,7 +50,7 @@ def masked_line(text: str, limit: int = 0) -> str:
     return one_line(mask_secrets(printable(text.replace("\r", "\n"))), limit)
 
 
-def _spans(text: str) -> list[tuple[int, int, str]]:
+def secret_spans(text: str) -> list[tuple[int, int, str]]:
     """Where the secrets are, in order and without overlaps. The earlier row of SHAPES names the kind."""
     spans: list[tuple[int, int, str]] = []
     for start, end, kind in sorted(_read(text), key=lambda span: span[0]):

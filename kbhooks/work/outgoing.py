@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
 from kbhooks.core.blobs import AS_STORED, blob_reader
@@ -21,7 +20,7 @@ from kbhooks.core.text import one_line
 from kbhooks.records.forgetting import forgotten_versions
 from kbhooks.records.reading import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.secrets import MASK, find_secrets, mask_secrets
+from kbhooks.records.secrets import find_secrets, secret_spans
 from kbhooks.records.stores import is_note_name, is_note_or_source, stores_of
 from kbhooks.work.revisions import LITERAL
 
@@ -54,7 +53,7 @@ class Gate(NamedTuple):
         return is_ignored(self.project.config.lint_ignore, "secret", shown)
 
 
-def gate_of(project: Project, root: Checkout, cure: str = "", pulled: tuple[str, ...] = ()) -> Gate:
+def gate_of(project: Project, root: Checkout, cure: str, pulled: tuple[str, ...]) -> Gate:
     stores = (store for store in stores_of(project) if not store.unlanded and not store.place)
     inside = (relative_to(os.path.realpath(store.folder), project.root) for store in stores)
     return Gate(
@@ -124,19 +123,8 @@ def find_leaks(gate: Gate, tips: list[str], sent: list[str]) -> Leaks:
     return leaks
 
 
-def secret_spans(text: str) -> list[tuple[int, int]]:
-    """Where the text differs from its masked form."""
-    pieces = mask_secrets(text).split(MASK)
-    spans, at = [], 0
-    for number, (before, after) in enumerate(pairwise(pieces), 2):
-        start = at + len(before)
-        at = len(text) - len(after) if number == len(pieces) else text.index(after, start + 1)
-        spans.append((start, at))
-    return [(start, end) for start, end in spans if text[start:end] != MASK]
-
-
 def secrets_in(text: str) -> set[str]:
-    return {text[start:end] for start, end in secret_spans(text)}
+    return {text[start:end] for start, end, _ in secret_spans(text)}
 
 
 class _Story:
@@ -171,7 +159,7 @@ class _Story:
             if known is None:
                 known = {one for old in self.inherited for one in secrets_in(decode(self.read(old)))}
             kinds, line, counted_to = dict(find_secrets(text)), 1, 0
-            for start, end in spans:
+            for start, end, _ in spans:
                 line, counted_to = line + text.count("\n", counted_to, start), start
                 if text[start:end] not in known:
                     place = f"{path}:{line}" if path else "its message"

@@ -15,6 +15,7 @@ from kbhooks.core.git import git
 from kbhooks.core.text import shell_word, some_of
 from kbhooks.records.index_page import INDEX_FILE, without_entries
 from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.secrets import secret_spans
 from kbhooks.records.sources import registration_name, source_hash
 from kbhooks.work.advancing import changing
 from kbhooks.work.committing import Entries, index_entries, require_settled, stage
@@ -25,7 +26,6 @@ from kbhooks.work.outgoing import (
     Reader,
     Version,
     find_leaks,
-    secret_spans,
     secrets_in,
     unsent_commits,
     versions_in,
@@ -155,7 +155,7 @@ class _Rewriter:
 
 
 def _redacted(text: str) -> str:
-    edges = [0, *(edge for span in secret_spans(text) for edge in span), len(text)]
+    edges = [0, *(edge for start, end, _ in secret_spans(text) for edge in (start, end)), len(text)]
     return _STAND_IN.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from kbhooks.records.stores import clone_folder
+from kbhooks.work.outgoing import secrets_in
 from tests.repo import Repo
 from tests.work.steps import bare_remote, clone, committed, configure, head, note, start, status, with_commit
 
@@ -316,3 +317,8 @@ def test_a_team_store_gets_neither_and_only_its_owner_reads_the_clone(repo, tmp_
     cure(repo, team, "sync")
     assert "1 sent" in repo.kb("sync").out
     assert not has(team, TOKEN) and not has(team, "layoffs") and status(copy) == ""
+
+
+def test_a_mask_that_a_note_quotes_does_not_move_a_secrets_edges():
+    key = "BEGIN RSA " + "PRIVATE KEY-----\n" + "q7Zr2LmV9cTb4KwN8hYd" * 3 + "\n-----END RSA PRIVATE KEY-----"
+    assert secrets_in(f"-----{key}\n[masked] is what recall shows") == {key}
