@@ -55,8 +55,8 @@ class Config:
             KbError(message, hint) for key, message, hint in self.faults if not key or key.startswith(under)
         ]
 
-    def require_sound(self, under: str = "") -> None:
-        for error in self.errors(under):
+    def require_sound(self) -> None:
+        for error in self.errors():
             raise error
 
 

@@ -24,16 +24,16 @@ _KEPT_TREES = 16
 
 def follow_renames(project: Project, lookups: Lookups, paths: Iterable[str]) -> None:
     """Let the rules match their files' new names, in the shared checkout and in the trees of these paths."""
-    if _patterns(lookups):
+    if patterns := _patterns(lookups):
         trees = {place[0] for path in paths if (place := project.place_of(path))}
-        for moved in [_fates(project, lookups, tree) for tree in sorted(trees and {project.root, *trees})]:
-            lookups.follow(moved)
+        for tree in sorted(trees and {project.root, *trees}):
+            lookups.follow(_fates(project, lookups, tree, patterns))
 
 
 def lost_paths(project: Project, lookups: Lookups) -> list[tuple[str, str]]:
     """A rule's id and its pattern, wherever that has lost its files and Git knows no new name."""
     patterns = _patterns(lookups)
-    fates = _fates(project, lookups, project.root) if patterns else {}
+    fates = _fates(project, lookups, project.root, patterns) if patterns else {}
     return [(rule, pattern) for pattern, now in fates.items() if not now for rule in patterns[pattern]]
 
 
@@ -47,8 +47,10 @@ def _patterns(lookups: Lookups) -> dict[str, list[str]]:
     return patterns
 
 
-def _fates(project: Project, lookups: Lookups, tree: str) -> dict[str, list[str]]:
-    checkout, patterns = checkout_at(tree), _patterns(lookups)
+def _fates(
+    project: Project, lookups: Lookups, tree: str, patterns: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    checkout = checkout_at(tree)
     if checkout is None or not checkout.has_commits():
         return {}
     key = digest(fastjson.dumps([stamp(os.path.join(checkout.git_dir, "index")), sorted(patterns)]))

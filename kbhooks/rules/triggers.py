@@ -16,10 +16,8 @@ if TYPE_CHECKING:
     from kbhooks.guard.calls import Reading
     from kbhooks.guard.policy import Verdict
     from kbhooks.guard.supposing import Failure
+    from kbhooks.recall.lookups import Watch
     from kbhooks.records.trigger import Trigger
-
-    # A trigger's watch, and the id of its record.
-    Watch = tuple[str, str, str, str, str]
 
 _ONLY_ASKING = ("--help", "--version")
 
