@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from kbhooks.runtimes import claude_code
+from kbhooks.runtimes.adapters import claude_code
 
 # A child's peak memory starts at its parent's, so a small process starts the command and not this one.
 _TIMER = """

@@ -18,8 +18,8 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from kbhooks.core.decoding import decode
 from kbhooks.core.events import ToolCall
-from kbhooks.core.files import decode
 from kbhooks.core.project import project_to_set_up
 from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import Verdict, judge
@@ -41,7 +41,7 @@ class Layout(NamedTuple):
     def verdict(self, command: str, cwd: str = "{shared}") -> Verdict:
         project = project_to_set_up(str(self.shared))
         call = ToolCall("shell", text=self.fill(command))
-        return judge(project, read_call(call, self.fill(cwd), project.config.guard_programs))
+        return judge(project, read_call(call, self.fill(cwd), project))
 
 
 def make_layout(folder: Path) -> Layout:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 
@@ -14,17 +13,6 @@ def main() -> None:
 
         run_hook(arguments[1:])
         return
-
-    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
-        # In such a locale, arguments and file names would arrive as escaped bytes.
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-
-    if arguments[:1] == ["find"]:
-        from kbhooks.cli.quick_find import try_find
-
-        if try_find(arguments[1:]):
-            # All is printed and flushed, and tearing the interpreter down would add a tenth to the time.
-            os._exit(0)
 
     from kbhooks.cli.main import cli
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-from kbhooks.core.environment import AGENT_MARKERS, OWN_CLONE_MARKERS
+from kbhooks.runtimes.agents import AGENT_MARKERS, OWN_CLONE_MARKERS
 from tests.repo import Repo
 
 settings.register_profile(

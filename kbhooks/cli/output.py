@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import io
+import json
 import os
 import sys
 
-from kbhooks.core import fastjson
+import click
+
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import printable
 from kbhooks.records.secrets import mask_fields, mask_secrets
-
-_COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "bold": 1, "dim": 2}
 
 # A line is text, or pieces of text each with a colour's name or "".
 Line = str | list[tuple[str, str]]
@@ -31,12 +31,12 @@ def say(line: Line = "", *, stderr: bool = False, masked: bool = True) -> None:
     text = ""
     for piece, colour in pieces:
         shown = mask_secrets(printable(piece)) if masked else printable(piece)
-        text += f"\x1b[{_COLOURS[colour]}m{shown}\x1b[0m" if colour and in_colour else shown
+        text += _styled(shown, colour) if colour and in_colour else shown
     print(text, file=stream, flush=True)
 
 
 def say_json(value: object) -> None:
-    print(fastjson.dumps(mask_fields(value)), flush=True)
+    print(json.dumps(mask_fields(value), separators=(",", ":"), default=str), flush=True)
 
 
 def warn(message: str) -> None:
@@ -52,3 +52,9 @@ def complain(error: KbError) -> None:
 def at_terminal() -> bool:
     """Whether a question can be asked and answered."""
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _styled(text: str, colour: str) -> str:
+    if colour in ("bold", "dim"):
+        return click.style(text, bold=colour == "bold" or None, dim=colour == "dim" or None)
+    return click.style(text, fg=colour)

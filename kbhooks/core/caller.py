@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import time
+from typing import TYPE_CHECKING
 
 from kbhooks.core import journal
 from kbhooks.core.digest import digest
-from kbhooks.core.environment import session_ids
 from kbhooks.core.errors import KbError, is_denied
 from kbhooks.core.files import names_in, remove, write_atomic
 from kbhooks.core.receipts import leave_receipt
 from kbhooks.core.session import Session, token_of
 from kbhooks.core.session_file import known_tokens
+from kbhooks.runtimes.agents import session_ids
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.files import names_in, read_optional, write_atomic
+from kbhooks.core.files import folders_up, names_in, read_optional, write_atomic
 
 # What the HEAD file names in the reftable format, which keeps refs in binary files.
-_REFTABLE_HEAD = ".invalid"
+REFTABLE_HEAD = "refs/heads/.invalid"
 _MAIN_TREE = "main-tree"
+_BASE = "kbhooks-base"
 
 
-class Checkout:
-    """One working tree of a Git repository. All three paths are resolved."""
+class Worktree:
+    """One working tree of a Git repository, the main one or a linked one. All three paths are resolved."""
 
     def __init__(self, top: str, git_dir: str, common_dir: str) -> None:
         self.top = top
@@ -22,6 +23,25 @@ class Checkout:
     @property
     def is_linked(self) -> bool:
         return self.git_dir != self.common_dir
+
+    @property
+    def key(self) -> str:
+        """Git's own name for a linked worktree, which outlasts a change of branch; "" for the main one."""
+        return os.path.basename(self.git_dir) if self.is_linked else ""
+
+    @property
+    def name(self) -> str:
+        """What messages and commands call it."""
+        return self.branch() or self.key
+
+    @property
+    def noted_base(self) -> str | None:
+        """The branch that `start` made it from. None for a worktree that kbhooks did not make."""
+        path = os.path.join(self.git_dir, _BASE)
+        return read_optional(path).strip() if os.path.exists(path) else None
+
+    def note_base(self, base: str) -> None:
+        write_atomic(os.path.join(self.git_dir, _BASE), base, durable=False)
 
     @property
     def own_folder(self) -> str:
@@ -54,6 +74,13 @@ class Checkout:
         end = packed.find(f" refs/heads/{branch}\n")
         return packed[packed.rfind("\n", 0, end) + 1 : end] if end > 0 else ""
 
+    def head_files(self) -> list[str]:
+        """One of these changes whenever `head` does."""
+        if self.is_reftable:
+            return [os.path.join(self.git_dir, "reftable")]
+        head, branch = os.path.join(self.git_dir, "HEAD"), self.branch()
+        return [head, os.path.join(self.common_dir, "refs", "heads", branch)] if branch else [head]
+
     def has_commits(self) -> bool:
         # The guard asks, and a hook's PATH may have no Git that reads reftable. An index is the nearest sign.
         return os.path.exists(os.path.join(self.git_dir, "index")) if self.is_reftable else bool(self.head())
@@ -68,7 +95,7 @@ class Checkout:
             return os.path.realpath(os.path.join(self.common_dir, elsewhere))
         noted = read_optional(os.path.join(self.own_folder, _MAIN_TREE))
         for folder in (noted, *folders_up(self.top)[1:], os.path.dirname(self.common_dir)):
-            if folder and (found := checkout_at(folder)) and found.git_dir == self.common_dir:
+            if folder and (found := worktree_at(folder)) and found.git_dir == self.common_dir:
                 return folder
         return None
 
@@ -82,21 +109,21 @@ class Checkout:
         except OSError:
             pass  # In a sandbox. The next command outside it does this.
 
-    def registered_trees(self) -> list[Checkout]:
+    def registered_trees(self) -> list[Worktree]:
         """Every linked worktree on Git's list, at the place where Git last saw it."""
         registry = os.path.join(self.common_dir, "worktrees")
         trees = []
         for git_dir in (os.path.join(registry, name) for name in names_in(registry)):
             if pointer := read_optional(os.path.join(git_dir, "gitdir")).strip():
                 top = os.path.realpath(os.path.dirname(os.path.join(git_dir, pointer)))
-                trees.append(Checkout(top, git_dir, self.common_dir))
+                trees.append(Worktree(top, git_dir, self.common_dir))
         return trees
 
-    def linked_trees(self) -> list[Checkout]:
+    def linked_trees(self) -> list[Worktree]:
         """Those that are on disk and point back here. A copy of a repository lists the original's."""
         return [tree for tree in self.registered_trees() if _pointed_at(tree.top) == tree.git_dir]
 
-    def trees_of_another_copy(self) -> list[Checkout]:
+    def trees_of_another_copy(self) -> list[Worktree]:
         listed = ((tree, _pointed_at(tree.top)) for tree in self.registered_trees())
         return [tree for tree, git_dir in listed if git_dir != tree.git_dir and os.path.isdir(git_dir)]
 
@@ -123,37 +150,29 @@ class Checkout:
                     break
 
 
-def checkout_at(folder: str) -> Checkout | None:
+def worktree_at(folder: str) -> Worktree | None:
     """The working tree whose top is exactly this resolved folder."""
     marker = os.path.join(folder, ".git")
     if os.path.isfile(os.path.join(marker, "HEAD")):
         git_dir = os.path.realpath(marker) if os.path.islink(marker) else marker
-        return Checkout(folder, git_dir, git_dir)
+        return Worktree(folder, git_dir, git_dir)
     if not (git_dir := _pointed_at(folder)):
         return None
     common = read_optional(os.path.join(git_dir, "commondir")).strip()
-    return Checkout(folder, git_dir, os.path.normpath(os.path.join(git_dir, common)))
+    return Worktree(folder, git_dir, os.path.normpath(os.path.join(git_dir, common)))
 
 
-def checkout_of(path: str) -> Checkout | None:
+def worktree_of(path: str) -> Worktree | None:
     """The innermost working tree that holds this resolved path, which need not exist."""
     for folder in folders_up(path):
-        if checkout := checkout_at(folder):
-            return checkout
+        if worktree := worktree_at(folder):
+            return worktree
     return None
-
-
-def folders_up(path: str) -> list[str]:
-    """The path and each of its parents, nearest first."""
-    chain = [path]
-    while (parent := os.path.dirname(chain[-1])) != chain[-1]:
-        chain.append(parent)
-    return chain
 
 
 def head_branch(git_dir: str) -> str:
     head = read_optional(os.path.join(git_dir, "HEAD")).strip().removeprefix("ref: ")
-    if head == f"refs/heads/{_REFTABLE_HEAD}":
+    if head == REFTABLE_HEAD:
         head = _ask_git(git_dir, "symbolic-ref", "--quiet", "HEAD")
     return head.removeprefix("refs/heads/") if head.startswith("refs/heads/") else ""
 
@@ -166,9 +185,9 @@ def _pointed_at(folder: str) -> str:
 
 
 def _ask_git(git_dir: str, *arguments: str) -> str:
-    from kbhooks.core.git import run_git
+    from kbhooks.core.git import Git
 
-    return os.fsdecode(run_git(git_dir, "--git-dir=.", *arguments).stdout).strip()
+    return Git(git_dir).ask("--git-dir=.", *arguments)
 
 
 def _core_setting(git_dir: str, key: str) -> str:

@@ -11,8 +11,9 @@ from typing import Any
 from kbhooks import FORMAT
 from kbhooks.core import limits, safeyaml
 from kbhooks.core.config import place_of
+from kbhooks.core.decoding import read_text
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_text, relative_to
+from kbhooks.core.files import relative_to
 
 _OFF = ("off", "false", "no")
 _GIT_URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:|.*\.git/?$")

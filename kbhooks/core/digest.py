@@ -1,7 +1,6 @@
 """Short, stable digests."""
 
-# hashlib loads OpenSSL, which costs a third of a Python start.
-from _blake2 import blake2b
+from hashlib import blake2b
 
 
 def digest(content: str | bytes, length: int = 16) -> str:

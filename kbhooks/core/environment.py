@@ -1,61 +1,16 @@
-"""What the environment says about who is running, and where the user's own files are."""
+"""What the environment says of how to run, and of where the user's own files are."""
 
 from __future__ import annotations
 
 import os
+import re
 
-# Set in the shell that a runtime gives its agent.
-AGENT_MARKERS = (
-    "CLAUDECODE",
-    "CLAUDE_CODE_SESSION_ID",
-    "AI_AGENT",
-    "CODEX_SESSION_ID",
-    "CODEX_THREAD_ID",
-    "CODEX_CI",
-    "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED",
-    "ANTIGRAVITY_AGENT",
-    "ANTIGRAVITY_CONVERSATION_ID",
-    "GEMINI_CLI",
-    "CURSOR_AGENT",
-    "COPILOT_CLI",
-    "COPILOT_AGENT_SESSION_ID",
-    "OPENCODE",
-    "OPENCODE_SESSION_ID",
-)
-SESSION_VARIABLES = (
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "COPILOT_AGENT_SESSION_ID",
-    "ANTIGRAVITY_CONVERSATION_ID",
-    "OPENCODE_SESSION_ID",
-)
-OWN_CLONE_MARKERS = ("CI", "COPILOT_AGENT_PROMPT", "CLAUDE_CODE_REMOTE")
-
-_NO = ("0", "false", "no", "off")
-
-
-def agent_marker() -> str | None:
-    """The variable that shows an agent to be running this process, if any does."""
-    return next((name for name in AGENT_MARKERS if os.environ.get(name)), None)
-
-
-def person_at_terminal() -> bool:
-    """Whether somebody would see a prompt. An agent's command may have its client's terminal."""
-    return os.isatty(0) and not agent_marker()
-
-
-def session_ids() -> list[str]:
-    """The sessions that the environment names: several if one client was started from another."""
-    return [os.environ[name] for name in SESSION_VARIABLES if os.environ.get(name)]
-
-
-def clone_is_agents_own() -> bool:
-    return any(os.environ.get(name, "").lower() not in ("", *_NO) for name in OWN_CLONE_MARKERS)
+_VARIABLE = r"\$\{(\w+):-([^}]*)\}"
+NO = ("0", "false", "no", "off")
 
 
 def hooks_are_off() -> bool:
-    return os.environ.get("KBHOOKS", "").strip().lower() in _NO
+    return os.environ.get("KBHOOKS", "").strip().lower() in NO
 
 
 def is_probe() -> bool:
@@ -76,3 +31,11 @@ def _user_folder(variable: str, default: str) -> str:
     return os.path.join(
         base if os.path.isabs(base) else os.path.join(os.path.expanduser("~"), default), "kbhooks"
     )
+
+
+def expand_place(place: str) -> str:
+    """The place with its variable and `~` filled in."""
+    if variable := re.match(_VARIABLE, place):
+        folder = os.path.expanduser(os.environ.get(variable[1]) or variable[2])
+        return os.path.abspath(folder) + place[variable.end() :]
+    return os.path.expanduser(place)

@@ -1,52 +1,20 @@
-"""Reading files as people save them, and writing them whole or not at all."""
+"""Reading files within limits, and writing them whole or not at all."""
 
 from __future__ import annotations
 
+import json
 import os
 import stat
 import time
+from contextlib import suppress
+from typing import Any
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.system import OPEN_FLAGS
 
 TEMPORARY_SUFFIX = ".kbhooks-tmp"
 _ABANDONED_SECONDS = 60
-
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (b"\xff\xfe\x00\x00", "utf-32-le"),
-    (b"\x00\x00\xfe\xff", "utf-32-be"),
-    (b"\xef\xbb\xbf", "utf-8"),
-    (b"\xff\xfe", "utf-16-le"),
-    (b"\xfe\xff", "utf-16-be"),
-)
-
-
-def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """The byte-order mark that the data starts with, and the Unicode encoding of the rest."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return mark, encoding
-    if len(data) >= 4 and not data[1] and not data[3] and data[0] and data[2]:
-        return b"", "utf-16-le"
-    if len(data) >= 4 and not data[0] and not data[2] and data[1] and data[3]:
-        return b"", "utf-16-be"
-    return b"", "utf-8"
-
-
-def decode(data: bytes) -> str:
-    """Text with LF line ends and no byte-order mark. What is not Unicode is read as Windows-1252."""
-    mark, encoding = encoding_of(data)
-    data = data[len(mark) :]
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode(encoding, "replace")
-        if encoding == "utf-8" and not mark and text.replace("\ufffd", "").isascii():
-            text = data.decode("cp1252", "replace")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff")
+_OPTIONAL_BYTES = 16 * 1024 * 1024
 
 
 def read_bytes(path: str, limit: int) -> bytes:
@@ -63,16 +31,17 @@ def read_bytes(path: str, limit: int) -> bytes:
         os.close(descriptor)
 
 
-def read_text(path: str, limit: int) -> str:
-    return decode(read_bytes(path, limit))
-
-
-def read_optional(path: str, limit: int = 16 * 1024 * 1024) -> str:
-    """The text of a file whose absence or damage means the same as an empty one."""
+def read_optional(path: str, limit: int = _OPTIONAL_BYTES) -> str:
+    """A file of our own or of Git's, whose absence or damage means the same as an empty one."""
     try:
-        return read_text(path, limit)
+        return with_line_feeds(read_bytes(path, limit).decode("utf-8", "surrogateescape"))
     except (OSError, KbError):
         return ""
+
+
+def with_line_feeds(text: str) -> str:
+    """With LF line ends, and no byte-order mark."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
 
 
 def write_atomic(path: str, content: str | bytes, *, mode: int | None = None, durable: bool = True) -> None:
@@ -91,7 +60,7 @@ def write_atomic(path: str, content: str | bytes, *, mode: int | None = None, du
         with open(temporary, "xb") as file:
             if mode is not None:
                 os.chmod(temporary, mode)
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -106,10 +75,9 @@ def private_folder(folder: str) -> None:
     if not os.path.isdir(folder):
         os.makedirs(folder, 0o700, exist_ok=True)
     elif (mode := os.stat(folder).st_mode) & 0o077:
-        try:
+        # It is another user's, who lets this one write, or the disk has no modes.
+        with suppress(OSError):
             os.chmod(folder, stat.S_IMODE(mode) & ~0o077)
-        except OSError:
-            pass  # It is another user's, who lets this one write, or the disk has no modes.
 
 
 def _sweep(folder: str) -> None:
@@ -126,10 +94,8 @@ def _sweep(folder: str) -> None:
 
 def remove(path: str) -> None:
     """Delete a file that may be gone already, or that it does no harm to leave."""
-    try:
+    with suppress(OSError):
         os.unlink(path)
-    except OSError:
-        pass
 
 
 def names_in(folder: str) -> list[str]:
@@ -155,3 +121,25 @@ def relative_to(path: str, folder: str) -> str | None:
         return ""
     prefix = folder.rstrip(os.sep) + os.sep
     return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
+
+
+def read_json(path: str, limit: int = _OPTIONAL_BYTES) -> dict[str, Any]:
+    """The object in a file of our own, whose absence or damage means the same as an empty one."""
+    return json_object(read_optional(path, limit))
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """Empty unless the text is a JSON object."""
+    try:
+        value = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def folders_up(path: str) -> list[str]:
+    """The path and each of its parents, nearest first."""
+    chain = [path]
+    while (parent := os.path.dirname(chain[-1])) != chain[-1]:
+        chain.append(parent)
+    return chain

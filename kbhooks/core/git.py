@@ -1,16 +1,19 @@
-"""Running git. Not for the usual hook call: it imports `subprocess`."""
+"""Running Git, with the same clean environment and the same errors everywhere."""
 
 from __future__ import annotations
 
 import os
 import re
+import shlex
 import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from kbhooks.core.environment import person_at_terminal
 from kbhooks.core.errors import KbError
-from kbhooks.core.text import shell_word
+from kbhooks.runtimes.agents import person_at_terminal
 
-_DROPPED_VARIABLES = (
+STRAY_VARIABLES = (
     # A Git hook exports these, and they would point every call at the hook's repository and index.
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
     *(f"GIT_{way}_PATHSPECS" for way in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
@@ -26,14 +29,19 @@ PLAIN_OUTPUT = (
     "log.showRoot=true",
     "log.showSignature=false",
 )
+# A replacement would show us other objects than those that a push sends.
+AS_STORED = {"GIT_NO_REPLACE_OBJECTS": "1"}
+# For calls whose paths are names of files, which may hold `*` or start with `:`.
+LITERAL = {"GIT_LITERAL_PATHSPECS": "1"}
+_PIECE_BYTES = 1024 * 1024
 # A partial clone would fetch the objects that it lacks.
 OFFLINE = {"GIT_ALLOW_PROTOCOL": ""}
 # Tells kbhooks' own pre-commit hook that kbhooks is making the commit.
 OWN_COMMIT_MARKER = "KBHOOKS_COMMIT"
 
 # These two find what Git does not translate.
-LOCK_FILE = re.compile(r"(?:[A-Za-z]:)?/[^\n'\"]*?/(?:index|HEAD|config|packed-refs|refs/[^\s'\"]+)\.lock")
-_OWNERSHIP_CURE = re.compile(r"git config --global --add safe\.directory .+")
+LOCK_FILE = r"(?:[A-Za-z]:)?/[^\n'\"]*?/(?:index|HEAD|config|packed-refs|refs/[^\s'\"]+)\.lock"
+_OWNERSHIP_CURE = r"git config --global --add safe\.directory .+"
 _CHECK_THE_REMOTE = "see that the remote can be reached and takes your credentials: {git} remote -v"
 _HINTS = {
     "fetch": _CHECK_THE_REMOTE,
@@ -51,11 +59,11 @@ class GitError(KbError):
 
 def refusal(folder: str, command: str, said: str) -> GitError:
     """Git's own reason, with the command that helps."""
-    there = f"git -C {shell_word(folder)}"
-    if cure := _OWNERSHIP_CURE.search(said):
+    there = f"git -C {shlex.quote(folder)}"
+    if cure := re.search(_OWNERSHIP_CURE, said):
         hint = f"if the user trusts the folder's owner: {cure[0]}"
-    elif lock := LOCK_FILE.search(said):
-        hint = f"run this again; if no git is running and the lock stays: rm {shell_word(lock[0])}"
+    elif lock := re.search(LOCK_FILE, said):
+        hint = f"run this again; if no git is running and the lock stays: rm {shlex.quote(lock[0])}"
     elif "refusing to merge unrelated histories" in said:
         hint = f"if this clone is shallow, fetch its history and run this again: {there} fetch --unshallow"
     else:
@@ -63,9 +71,17 @@ def refusal(folder: str, command: str, said: str) -> GitError:
     return GitError(f"git {command} failed: {said}", hint)
 
 
+def too_late(command: str, seconds: float) -> GitError:
+    return GitError(f"git {command} took more than {seconds:g} seconds", "run this again")
+
+
+def git_command(folder: str, settings: tuple[str, ...]) -> list[str]:
+    return ["git", "-C", folder, *(word for setting in settings for word in ("-c", setting))]
+
+
 def git_environment(env: dict[str, str] | None = None) -> dict[str, str]:
     """The locale stays the user's, since their hooks and filters run in it."""
-    environment = {name: value for name, value in os.environ.items() if name not in _DROPPED_VARIABLES}
+    environment = {name: value for name, value in os.environ.items() if name not in STRAY_VARIABLES}
     # Without optional locks, a `git status` from a hook cannot make the user's own git command fail.
     environment |= {"GIT_OPTIONAL_LOCKS": "0", OWN_COMMIT_MARKER: "1"}
     if not person_at_terminal():
@@ -75,67 +91,97 @@ def git_environment(env: dict[str, str] | None = None) -> dict[str, str]:
     return environment | (env or {})
 
 
-def run_git(
-    folder: str,
-    *arguments: str,
-    stdin: bytes = b"",
-    env: dict[str, str] | None = None,
-    timeout: float | None = None,
-) -> subprocess.CompletedProcess[bytes]:
-    """Run git in `folder` for its output, whatever its exit code, unless Git distrusts the repository."""
-    settings = [word for setting in PLAIN_OUTPUT for word in ("-c", setting)]
-    try:
-        done = subprocess.run(
-            ["git", "-C", folder, *settings, *arguments],
-            input=stdin,
-            capture_output=True,
-            env=git_environment({"LANGUAGE": "en"} | (env or {})),
-            timeout=timeout,
-            start_new_session=not person_at_terminal(),
-        )
-    except FileNotFoundError:
-        raise GitError("git is not on PATH", "install Git, then run this again") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"git {arguments[0]} took more than {timeout:g} seconds", "run this again") from None
-    # To a caller that asks a question, this failure would look like a no.
-    if done.returncode and _OWNERSHIP_CURE.search(said := os.fsdecode(done.stderr)):
-        raise refusal(folder, arguments[0], said.strip())
-    return done
+class Git:
+    """Git in one folder, for calls that leave branches and working trees alone. See also git.protected."""
 
+    def __init__(
+        self,
+        folder: str,
+        env: dict[str, str] | None = None,
+        timeout: float | None = None,
+        settings: tuple[str, ...] = (),
+    ) -> None:
+        self._folder = folder
+        self._env = {"LANGUAGE": "en"} | (env or {})
+        self._timeout = timeout
+        self._command = git_command(folder, (*PLAIN_OUTPUT, *settings))
 
-def git(
-    folder: str,
-    *arguments: str,
-    stdin: bytes = b"",
-    env: dict[str, str] | None = None,
-    timeout: float | None = None,
-) -> str:
-    """What git printed, less the last newline. Raises GitError if it failed."""
-    done = run_git(folder, *arguments, stdin=stdin, env=env, timeout=timeout)
-    if done.returncode:
-        raise refusal(folder, arguments[0], (done.stderr or done.stdout).decode("utf-8", "replace").strip())
-    return os.fsdecode(done.stdout).removesuffix("\n")
+    def run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """Whatever its exit code. Raises GitError if Git is missing, late, or distrusts the repository."""
+        try:
+            done = subprocess.run(
+                [*self._command, *arguments],
+                input=stdin,
+                capture_output=True,
+                env=git_environment(self._env),
+                timeout=self._timeout,
+                start_new_session=not person_at_terminal(),
+            )
+        except FileNotFoundError:
+            raise GitError("git is not on PATH", "install Git, then run this again") from None
+        except subprocess.TimeoutExpired as late:
+            raise too_late(arguments[0], late.timeout) from None
+        # To a caller that asks a question, this failure would look like a no.
+        if done.returncode and re.search(_OWNERSHIP_CURE, said := os.fsdecode(done.stderr)):
+            raise refusal(self._folder, arguments[0], said.strip())
+        return done
 
+    def out(self, *arguments: str, stdin: bytes = b"") -> str:
+        """What Git printed, less the last newline. Raises GitError if it failed."""
+        done = self.run(*arguments, stdin=stdin)
+        if done.returncode:
+            said = (done.stderr or done.stdout).decode("utf-8", "replace")
+            raise refusal(self._folder, arguments[0], said.strip())
+        return os.fsdecode(done.stdout).removesuffix("\n")
 
-def git_paths(folder: str, *arguments: str, timeout: float | None = None) -> list[str]:
-    """The entries printed by a git command that was given `-z`."""
-    return [entry for entry in git(folder, *arguments, timeout=timeout).split("\0") if entry]
+    def ask(self, *arguments: str) -> str:
+        """What Git printed; empty if it failed, which for a question means no."""
+        done = self.run(*arguments)
+        return "" if done.returncode else os.fsdecode(done.stdout).strip()
+
+    def paths(self, *arguments: str) -> list[str]:
+        """The entries printed by a command that was given `-z`."""
+        return [entry for entry in self.out(*arguments).split("\0") if entry]
+
+    @contextmanager
+    def blobs(self, limit: int = sys.maxsize) -> Iterator[Callable[[str], bytes]]:
+        """A function from a blob's name to its bytes, served by one process.
+
+        It raises GitError for a blob that Git cannot give, or that is past the limit.
+        """
+        command, pipe = [*self._command, "cat-file", "--batch"], subprocess.PIPE
+        environment = git_environment(self._env | AS_STORED)
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as process:
+
+            def read(blob: str) -> bytes:
+                assert process.stdin and process.stdout
+                process.stdin.write(f"{blob}\n".encode())
+                process.stdin.flush()
+                size = process.stdout.readline().rpartition(b" ")[2].strip()
+                left = int(size) + 1 if size.isdigit() else 0
+                if 0 < left <= limit + 1:
+                    return process.stdout.read(left)[:-1]
+                for start in range(0, left, _PIECE_BYTES):
+                    process.stdout.read(min(left - start, _PIECE_BYTES))
+                raise GitError(f"Git cannot read the object {blob}", "git fsck")
+
+            yield read
 
 
 def uncommitted(tree: str, *pathspecs: str, timeout: float | None = None) -> dict[str, str]:
     """Each changed or untracked file of a working tree, with its two status letters."""
     status = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", *pathspecs)
-    return {entry[3:]: entry[:2] for entry in git_paths(tree, *status, timeout=timeout)}
+    return {entry[3:]: entry[:2] for entry in Git(tree, timeout=timeout).paths(*status)}
 
 
 def not_checked_out(tree: str, *paths: str) -> list[str]:
     """The tracked files at or below these paths that a sparse checkout leaves out."""
-    listed = git_paths(tree, "ls-files", "-z", "-t", "--", *(f":(literal){path}" for path in paths))
+    listed = Git(tree).paths("ls-files", "-z", "-t", "--", *(f":(literal){path}" for path in paths))
     return [one[2:] for one in listed if one[0] == "S" and not os.path.lexists(os.path.join(tree, one[2:]))]
 
 
 def widening(tree: str, paths: list[str]) -> str:
     """The command that brings these files into a sparse checkout."""
-    is_cone = run_git(tree, "config", "--type=bool", "core.sparseCheckoutCone").stdout.strip() == b"true"
+    is_cone = Git(tree).run("config", "--type=bool", "core.sparseCheckoutCone").stdout.strip() == b"true"
     tops = sorted({("" if is_cone else "/") + path.partition("/")[0] for path in paths})
-    return " ".join(map(shell_word, ["git", "-C", tree, "sparse-checkout", "add", *tops]))
+    return " ".join(map(shlex.quote, ["git", "-C", tree, "sparse-checkout", "add", *tops]))

@@ -1,25 +1,15 @@
-"""Glob matching without `re`, in time bounded by pattern length times text length."""
+"""Patterns for text and paths. Brackets are literal, as in `pages/[id].tsx`."""
 
 from __future__ import annotations
+
+from fnmatch import fnmatchcase
 
 _MOST_CHOICES = 64
 
 
 def matches(pattern: str, text: str) -> bool:
     """Whether all of `text` matches: `*` is any run of characters, `?` any one, the rest literal."""
-    first, *rest = pattern.split("*")
-    if not rest:
-        return len(first) == len(text) and _fits(first, text, 0)
-    *middle, last = rest
-    position, end = len(first), len(text) - len(last)
-    if position > end or not _fits(first, text, 0) or not _fits(last, text, end):
-        return False
-    for piece in middle:
-        position = _find(piece, text, position, end)
-        if position < 0:
-            return False
-        position += len(piece)
-    return True
+    return fnmatchcase(text, pattern.replace("[", "[[]"))
 
 
 def matches_path(pattern: str, path: str) -> bool:
@@ -70,22 +60,3 @@ def choices(pattern: str) -> list[str]:
         else:
             done.append(choice)
     return done
-
-
-def _fits(piece: str, text: str, at: int) -> bool:
-    if "?" not in piece:
-        return text.startswith(piece, at)
-    return all(
-        wanted in ("?", found) for wanted, found in zip(piece, text[at : at + len(piece)], strict=True)
-    )
-
-
-def _find(piece: str, text: str, start: int, end: int) -> int:
-    anchor = max(piece.split("?"), key=len)
-    offset = piece.index(anchor)
-    at = text.find(anchor, start + offset, end)
-    while at >= 0 and at - offset + len(piece) <= end:
-        if _fits(piece, text, at - offset):
-            return at - offset
-        at = text.find(anchor, at + 1, end)
-    return -1

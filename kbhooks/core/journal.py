@@ -5,16 +5,16 @@ Neither may hold a prompt or a command. Writing to them never raises.
 
 from __future__ import annotations
 
+import json
 import os
 import time
+from typing import TYPE_CHECKING
 
-from kbhooks.core import fastjson
 from kbhooks.core.environment import is_probe
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional
+from kbhooks.core.files import json_object, read_optional
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -40,11 +40,8 @@ def entries(project: Project, log: str) -> list[dict[str, Any]]:
     found = []
     for name in (log + ".1", log):
         for line in read_optional(os.path.join(project.local, name)).splitlines():
-            try:
-                entry = fastjson.loads(line)
-            except ValueError:
-                continue
-            if isinstance(entry, dict) and isinstance(entry.get("time"), int):
+            entry = json_object(line)
+            if isinstance(entry.get("time"), int):
                 found.append(entry)
     return found
 
@@ -63,7 +60,7 @@ def _describe(cause: BaseException | str) -> str:
 
 
 def _append(project: Project, log: str, entry: dict[str, object]) -> None:
-    line = fastjson.dumps({"time": int(time.time()), **entry}) + "\n"
+    line = json.dumps({"time": int(time.time()), **entry}) + "\n"
     try:
         path = project.local_path(log)
         descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | NO_FOLLOW | OPEN_FLAGS, 0o666)

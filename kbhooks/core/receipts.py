@@ -7,10 +7,10 @@ Hooks run outside the sandbox.
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.files import TEMPORARY_SUFFIX, read_optional, remove, write_atomic
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import time
+from typing import TYPE_CHECKING
 
-from kbhooks.core.checkouts import folders_up
 from kbhooks.core.digest import digest
+from kbhooks.core.files import folders_up
 from kbhooks.core.session_file import SessionFile, known_tokens, last_active, merged
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

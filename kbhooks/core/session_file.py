@@ -5,14 +5,15 @@ A call that cannot get the lock leaves its changes in a file of their own, which
 
 from __future__ import annotations
 
+import json
 import os
 import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from kbhooks.core import fastjson
-from kbhooks.core.files import names_in, read_optional, remove, write_atomic
+from kbhooks.core.files import json_object, names_in, read_json, read_optional, remove, write_atomic
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, lock
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -58,7 +59,7 @@ class SessionFile:
             # Through this descriptor, since closing any other would give up the lock.
             size = min(os.fstat(self._descriptor).st_size, _STATE_BYTES)
             self._text = os.read(self._descriptor, size).decode("ascii", "replace")
-        saved = _mapping(self._text)
+        saved = json_object(self._text)
         state = {
             name: saved[name] if type(saved.get(name)) is type(default) else default
             for name, default in defaults.items()
@@ -66,7 +67,7 @@ class SessionFile:
         self._late = _late_files(self._project, self._token)
         for path in self._late:
             try:
-                state = merged(state, _mapping(read_optional(path)))
+                state = merged(state, read_json(path))
             except (ValueError, TypeError, LookupError):
                 continue
         return state
@@ -78,15 +79,14 @@ class SessionFile:
             return
         try:
             active = active or os.fstat(self._descriptor).st_mtime
-            text = fastjson.dumps(state)
+            text = json.dumps(state)
             if text != self._text.rstrip():
                 self._overwrite(text)
             for path in self._late:
                 remove(path)
-            try:
+            # It is another user's file. The time of the last write must do.
+            with suppress(OSError):
                 os.utime(self._path, (active, active))
-            except OSError:
-                pass  # It is another user's file. The time of the last write must do.
         finally:
             os.close(self._descriptor)
             self._descriptor = -1
@@ -106,7 +106,7 @@ class SessionFile:
             raise TimeoutError(0, "the session's state stayed locked", self._path)
         if changes:
             path = self._project.local_path(_LATE_FOLDER, f"{self._token}.{time.time_ns()}.{os.getpid()}")
-            write_atomic(path, fastjson.dumps(changes), durable=False)
+            write_atomic(path, json.dumps(changes), durable=False)
 
 
 def merged(state: State, changes: Changes) -> State:
@@ -138,14 +138,6 @@ def last_active(project: Project, token: str) -> float:
         return os.path.getmtime(os.path.join(project.local, _FOLDER, token))
     except OSError:
         return 0.0
-
-
-def _mapping(text: str) -> dict[str, Any]:
-    try:
-        value = fastjson.loads(text)
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _late_files(project: Project, token: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 import time
 
@@ -40,19 +41,16 @@ def interrupt_after(seconds: float) -> None:
     """Raise Overtime in the main thread after this long; 0 cancels. On Windows it does nothing."""
     if WINDOWS:
         return
-    import _signal  # type: ignore[import-not-found]  # `signal` imports enum.
 
     def overtime(*_: object) -> None:
         raise Overtime
 
-    _signal.signal(_signal.SIGALRM, overtime)
-    _signal.setitimer(_signal.ITIMER_REAL, seconds)
+    signal.signal(signal.SIGALRM, overtime)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
 def end_process_group(leader: int) -> None:
     """End a process that was started in a session of its own, with its children."""
-    import signal
-
     try:
         if sys.platform == "win32":
             os.kill(leader, signal.SIGTERM)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 # Control characters start terminal escapes; direction overrides and tag characters hide or reorder text.
 _UNPRINTABLE = (
     *range(9),
@@ -26,16 +28,9 @@ def one_line(text: str, limit: int = 0) -> str:
     return line[: limit - 3].rstrip() + "..." if 0 < limit < len(line) else line
 
 
-def shell_word(word: str) -> str:
-    """The word as a POSIX shell must be given it. `shlex` would import `re`."""
-    if word and all(character.isalnum() or character in "@%+=:,./_-" for character in word):
-        return word
-    return "'" + word.replace("'", "'\"'\"'") + "'"
-
-
 def operand(name: str) -> str:
     """A record's id or a path as a command must be given it, so that it is not taken for an option."""
-    return shell_word("./" + name if name.startswith("-") else name)
+    return shlex.quote("./" + name if name.startswith("-") else name)
 
 
 def counted(count: int, noun: str) -> str:

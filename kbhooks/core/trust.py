@@ -6,13 +6,13 @@ An allowance is an empty file named by a digest, so granting needs no lock and s
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.config import place_of
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.files import remove, write_atomic
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
 
@@ -43,5 +43,5 @@ def revoke(project: Project, purpose: str, subject: str) -> None:
 
 
 def _path(project: Project, purpose: str, subject: str) -> str:
-    repository = project.checkout.common_dir if project.checkout else project.root
+    repository = project.worktree.common_dir if project.worktree else project.root
     return os.path.join(user_config_folder(), "allowed", digest(f"{repository}\0{purpose}\0{subject}", 64))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from kbhooks.guard.lexer import Part, Word
-    from kbhooks.guard.shell import Run
+    from kbhooks.guard.state import Run
 
 _MOST_WORDS = 256
 _MOST_PIECES = 4096

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import EDITS, MAKES, REMOVES, is_known
-from kbhooks.guard.programs import OPERANDS
+from kbhooks.guard.reading import EDITS, MAKES, REMOVES, is_known
+from kbhooks.guard.table import OPERANDS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.call import Call
+    from kbhooks.guard.state import Shell
 
 
 def note_effects(call: Call, selected: dict[str, list[str]]) -> None:

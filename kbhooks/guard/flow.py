@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
-from kbhooks.guard.lexer import literal
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from kbhooks.guard.lexer import literal
+from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
+
 if TYPE_CHECKING:
-    from kbhooks.guard.shell import Shell, Status
+    from kbhooks.guard.state import Shell, Status
     from kbhooks.guard.syntax import Command, Script
 
 

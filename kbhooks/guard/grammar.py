@@ -6,16 +6,13 @@ back to a token.
 
 from __future__ import annotations
 
-import sys
+from typing import TYPE_CHECKING
 
 from kbhooks.core import limits
 from kbhooks.guard.lexer import NESTING, PastLimit, Unreadable, literal
-from kbhooks.guard.syntax import KEYWORDS, Command, split
+from kbhooks.guard.syntax import KEYWORDS, Command, is_plain, split
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from tree_sitter import Node
 
     from kbhooks.guard.lexer import Token
@@ -41,11 +38,18 @@ _OPENERS = {
 _CLOSERS = ("fi", "done", "esac", "}", ";;", ";&", ";;&")
 
 
+def parse(tokens: list[Token]) -> Script:
+    """Raises Unreadable."""
+    return split(tokens) if is_plain(tokens) else parse_compound(tokens)
+
+
 def parse_compound(tokens: list[Token]) -> Script:
+    # Only a compound command pays for loading the parser.
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
     outline, leaves = _outline(tokens)
-    binding = _extension("tree_sitter")
-    parser = binding.Parser(binding.Language(_extension("tree_sitter_bash").language()))
-    root = parser.parse(outline.encode()).root_node
+    root = Parser(Language(tree_sitter_bash.language())).parse(outline.encode()).root_node
     if root.has_error:
         raise Unreadable
     return split([item for _, item in _items(root, leaves, 0)])
@@ -133,20 +137,3 @@ def _compound(kind: str, items: list[tuple[str, Token | Command]]) -> Command:
         raise Unreadable
     command.bodies = [split(body) for body in bodies]
     return command
-
-
-def _extension(package: str) -> Any:
-    """A package's compiled module, without its `__init__`, which costs four Python starts."""
-    name = f"{package}._binding"
-    if name not in sys.modules:
-        from importlib.machinery import PathFinder
-
-        found = next(filter(None, (finder.find_spec(package, None) for finder in list(sys.meta_path))), None)
-        spec: Any = found and PathFinder.find_spec(name, found.submodule_search_locations)
-        if not spec:
-            __import__(name)
-        else:
-            module = spec.loader.create_module(spec)
-            spec.loader.exec_module(module)
-            sys.modules[name] = module
-    return sys.modules[name]

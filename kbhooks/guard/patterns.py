@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from kbhooks.core.files import names_in
-from kbhooks.core.globs import matches
-from kbhooks.guard.calls import UNKNOWN, is_known
+from kbhooks.guard.reading import UNKNOWN, is_known
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.shell import Run, Shell
+    from kbhooks.guard.state import Run, Shell
 
 _MOST_MATCHES = 1000
 _MOST_LEVELS = 8
@@ -27,17 +28,11 @@ def fits(run: Run, pattern: str, text: str) -> bool:
         return False
     if pattern.startswith(("!(", "@(")) and pattern.endswith(")"):
         return any(fits(run, choice, text) for choice in pattern[2:-1].split("|")) == (pattern[0] == "@")
-    if "[" not in pattern or "]" not in pattern:
-        return matches(pattern, text)
-    from fnmatch import fnmatchcase
-
     return fnmatchcase(text, pattern.replace("[^", "[!"))
 
 
 def searches(expression: str, text: str, flags: str = "") -> bool | None:
     """Whether a regular expression is found in a name. None if that cannot be told safely."""
-    import re
-
     # A repeated group, or many repeats, could take exponential time; `[[` means another thing to Python.
     is_risky = re.search(r"\)[*+{]|\[\[|\(\?", expression) or sum(map(expression.count, "*+?{")) > 2
     if is_risky or not is_known(expression + text) or len(expression) + len(text) > _LONGEST_SEARCH:

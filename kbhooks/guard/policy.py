@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.core.checkouts import Checkout, checkout_at
+from kbhooks.core.checkouts import Worktree, worktree_at
 from kbhooks.core.files import names_in, read_optional, relative_to
 from kbhooks.core.project import CONFIG_FILE
-from kbhooks.guard.calls import CREATES, EDITS, FILLS, INDEX, LINKS, MAKES, REMOVES, UNKNOWN, shown
+from kbhooks.guard.reading import CREATES, EDITS, FILLS, INDEX, LINKS, MAKES, REMOVES, UNKNOWN, Target, shown
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
-    from kbhooks.guard.calls import Reading
-
-    # The resolved path, what is done to it, by which program, and the top of the tree that owns it.
-    Target = tuple[str, str, str, str]
+    from kbhooks.guard.reading import Reading
 
 
 class Verdict:
@@ -58,10 +55,10 @@ def judge(project: Project, reading: Reading) -> Verdict:
     reasons = [_reason_to_pass(project, target) for target in targets]
     undecided = [target for target, reason in zip(targets, reasons, strict=True) if not reason]
     ignored, unanswered = set[str](), set[str]()
-    if undecided and project.checkout:
+    if undecided and project.worktree:
         from kbhooks.guard.ignores import ignored_among
 
-        ignored, unanswered = ignored_among(undecided, project.checkout.common_dir)
+        ignored, unanswered = ignored_among(undecided)
         reading.blind |= bool(unanswered)
     for target, reason in zip(targets, reasons, strict=True):
         path, how, _, top = target
@@ -128,11 +125,11 @@ def _reason_to_pass(project: Project, target: Target) -> str:
 
 
 def _reason_to_allow(project: Project, top: str, relative: str) -> str:
-    if not project.checkout:
+    if not project.worktree:
         return "the guard is off outside Git"
     if top != project.shared:
         return "in a linked worktree"
-    if not Checkout(top, project.checkout.common_dir, project.checkout.common_dir).has_commits():
+    if not Worktree(top, project.worktree.common_dir, project.worktree.common_dir).has_commits():
         return "the guard is off before the first commit"
     # `land` may refuse under that fault, so a worktree is no way to mend it.
     if relative == CONFIG_FILE and any(
@@ -153,10 +150,10 @@ class _Owners:
     def __init__(self, project: Project, new_trees: list[str]) -> None:
         self._project = project
         self._folders: dict[str, str] = {}
-        self._checkouts: dict[str, Checkout | None] = {}
+        self._checkouts: dict[str, Worktree | None] = {}
         for tree in map(os.path.realpath, new_trees):
-            if project.checkout and not names_in(tree):
-                self._checkouts[tree] = Checkout(tree, "", project.checkout.common_dir)
+            if project.worktree and not names_in(tree):
+                self._checkouts[tree] = Worktree(tree, "", project.worktree.common_dir)
 
     def target(self, path: str, how: str, by: str) -> Target:
         folder, name = os.path.split(path)
@@ -179,19 +176,19 @@ class _Owners:
 
     def _top(self, folder: str) -> str:
         project = self._project
-        checkout = self._checkout(folder)
-        if not project.checkout:
-            return project.root if not checkout and relative_to(folder, project.root) is not None else ""
-        while checkout and checkout.common_dir != project.checkout.common_dir:
-            above = os.path.dirname(checkout.top)
-            outer = self._checkout(above) if above != checkout.top else None
-            checkout = outer if outer and _is_submodule(checkout, outer) else None
-        return checkout.top if checkout else ""
+        worktree = self._checkout(folder)
+        if not project.worktree:
+            return project.root if not worktree and relative_to(folder, project.root) is not None else ""
+        while worktree and worktree.common_dir != project.worktree.common_dir:
+            above = os.path.dirname(worktree.top)
+            outer = self._checkout(above) if above != worktree.top else None
+            worktree = outer if outer and _is_submodule(worktree, outer) else None
+        return worktree.top if worktree else ""
 
-    def _checkout(self, folder: str) -> Checkout | None:
+    def _checkout(self, folder: str) -> Worktree | None:
         passed = []
         while folder not in self._checkouts:
-            found, above = checkout_at(folder), os.path.dirname(folder)
+            found, above = worktree_at(folder), os.path.dirname(folder)
             if found or above == folder:
                 self._checkouts[folder] = found
             else:
@@ -201,7 +198,7 @@ class _Owners:
         return self._checkouts[folder]
 
 
-def _is_submodule(inner: Checkout, outer: Checkout) -> bool:
+def _is_submodule(inner: Worktree, outer: Worktree) -> bool:
     settings = (
         line.partition("=") for line in read_optional(os.path.join(outer.top, ".gitmodules")).split("\n")
     )

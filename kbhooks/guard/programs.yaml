@@ -1,5 +1,5 @@
 # What each program writes. docs/guard.md explains the keys that `guard.programs` shares with this file.
-# A hook reads a row without a YAML parser, so each stays on one line, with no quotes or lists.
+# A value is words between spaces. A row that is a name stands for that program's row.
 # These keys are for this file alone:
 #   special  the function in special/ that follows the program, where a row cannot say enough
 #   prints   the function that tells what it prints, for commands that take their arguments from it

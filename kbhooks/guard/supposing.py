@@ -6,13 +6,14 @@ rules. If none leads to a command, or to a successful end, then getting there sh
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.guard.lexer import literal
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from kbhooks.guard.calls import Ran
+    from kbhooks.guard.reading import Ran
     from kbhooks.guard.syntax import Command, Script
 
     Followed = dict[Command, list[Ran]]

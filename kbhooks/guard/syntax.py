@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.guard.lexer import Unreadable, literal
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
@@ -28,15 +29,6 @@ class Command:
         # In a `case`, the patterns that lead to each body.
         self.patterns: list[list[Word]] = []
         self.redirects: list[Redirect] = []
-
-
-def parse(tokens: list[Token]) -> Script:
-    """Raises Unreadable."""
-    if is_plain(tokens):
-        return split(tokens)
-    from kbhooks.guard.grammar import parse_compound
-
-    return parse_compound(tokens)
 
 
 def salvage(tokens: list[Token]) -> Script:

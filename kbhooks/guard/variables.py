@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
-from kbhooks.guard.lexer import literal
-from kbhooks.guard.shell import DECLARING
-from kbhooks.guard.substitutions import name_length
+from kbhooks.guard.lexer import literal, name_length
+from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
+from kbhooks.guard.state import DECLARING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.guard.lexer import Word
-    from kbhooks.guard.shell import Shell, Status
+    from kbhooks.guard.state import Shell, Status
 
 _NUMBERS = ("$", "!", "?", "#", "RANDOM", "SECONDS", "BASHPID", "PPID", "UID", "EPOCHSECONDS")
 _OPERATORS = (":-", ":=", ":?", ":+", "##", "%%", "//", "-", "=", "?", "+", "#", "%", "/")

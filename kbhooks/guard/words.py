@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import SOME_NAME, UNKNOWN
+from kbhooks.guard.reading import SOME_NAME, UNKNOWN
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.guard.lexer import Part, Word
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.state import Shell
 
 _MOST_FIELDS = 10_000
 

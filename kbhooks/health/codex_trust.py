@@ -13,11 +13,11 @@ from contextlib import suppress
 from typing import Any
 
 from kbhooks import __version__
+from kbhooks.core.environment import expand_place
 from kbhooks.core.files import read_optional
 from kbhooks.core.system import end_process_group
 from kbhooks.health.checks import FAULT, OK, WARNING, Check
 from kbhooks.install.installation import Installation
-from kbhooks.install.installers import expand
 from kbhooks.install.plantings import Planting
 from kbhooks.install.settings import hooks_in
 
@@ -30,7 +30,7 @@ _QUIET = ("analytics.enabled", "check_for_update_on_startup", "features.plugins"
 
 def check_trust(installation: Installation, planting: Planting) -> Iterator[Check]:
     try:
-        config = tomllib.loads(read_optional(expand("${CODEX_HOME:-~/.codex}/config.toml")))
+        config = tomllib.loads(read_optional(expand_place("${CODEX_HOME:-~/.codex}/config.toml")))
         keys = _keys(planting.path)
     except ValueError:
         return  # Codex names a broken config itself, and the hook file has its own check.

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbhooks.core.errors import KbError
-from kbhooks.runtimes import claude_code
+from kbhooks.runtimes.adapters import claude_code
 
 _CODE = 'def database_path(worker):\n    return f"test-{worker}.db"\n'
 _CHECK = "import db\n\nassert db.database_path(1) != db.database_path(2)\n"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import tempfile
@@ -10,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from kbhooks.core import fastjson, journal
+from kbhooks.core import journal
 from kbhooks.core.events import EVENTS, PASS
 from kbhooks.core.files import read_optional
-from kbhooks.core.git import run_git
+from kbhooks.core.git import Git
 from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
 from kbhooks.core.system import WINDOWS
 from kbhooks.core.text import one_line
@@ -92,7 +93,7 @@ def _fire(installation: Installation, project: Project, planting: Planting, even
             ["sh", "-c", stored_command(installer, installation.scope, event)],
             cwd=os.path.dirname(planting.path) if installer.runs_beside_config else project.root,
             env={"PATH": os.defpath, "KBHOOKS_PROBE": "1"} | environment,
-            input=fastjson.dumps(payload),
+            input=json.dumps(payload),
             capture_output=True,
             encoding="utf-8",
             errors="replace",
@@ -115,7 +116,7 @@ def _unexpected(project: Project, event: str, printed: str, is_silent: bool) -> 
     must_refuse = project.guard_mode in ("strict", "refuse") and not project.config.guard_allow
     try:
         if printed.strip():
-            fastjson.loads(printed)
+            json.loads(printed)
     except ValueError:
         return "it printed something that is not JSON"
     if is_silent and event == "prompt":
@@ -127,8 +128,8 @@ def _unexpected(project: Project, event: str, printed: str, is_silent: bool) -> 
 
 def _is_guarded(project: Project) -> bool:
     """The guard is off before the first commit, and passes what Git ignores."""
-    has_commits = not run_git(project.root, "rev-parse", "--quiet", "--verify", "HEAD").returncode
-    return has_commits and bool(run_git(project.root, "check-ignore", "-q", _PROBE_FILE).returncode)
+    has_commits = not Git(project.root).run("rev-parse", "--quiet", "--verify", "HEAD").returncode
+    return has_commits and bool(Git(project.root).run("check-ignore", "-q", _PROBE_FILE).returncode)
 
 
 def _add_last_firing(project: Project, firing: Firing) -> None:

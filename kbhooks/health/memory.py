@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
+import shlex
 import time
 from collections import Counter
 from collections.abc import Iterator
 
 from kbhooks.core import journal
-from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted, one_line, shell_word
-from kbhooks.guard.program_config import check_programs
+from kbhooks.core.text import counted, one_line
+from kbhooks.guard.table import table_for
 from kbhooks.health.checks import FAULT, OK, WARNING, Check
 from kbhooks.recall import index, semantic_model
 from kbhooks.records.stores import stores_of, waiting_stores
@@ -26,9 +26,7 @@ def check_memory(project: Project) -> Iterator[Check]:
     for fault in project.config.errors():
         yield Check(FAULT, "config", f"{fault.message}; until it is mended, the default holds", fault.hint)
     yield Check(OK, "config", f"guard: {project.guard_mode}, write-back: {project.write_back_mode}")
-    try:
-        check_programs(project.config.guard_programs)
-    except KbError as error:
+    for error in table_for(project).faults:
         yield Check(
             FAULT, "config", f"{error.message}; until it is mended, the entry is passed over", error.hint
         )
@@ -75,7 +73,7 @@ def _check_index(project: Project) -> Iterator[Check]:
         yield Check(WARNING, "index", message, f"make {project.display(project.local)} writable")
     if not health["has_fts"]:
         message = "it was built by an SQLite without FTS5, so searching a large store is slow"
-        fix = f"install kbhooks on a Python whose SQLite has FTS5, then: rm {shell_word(health['path'])}"
+        fix = f"install kbhooks on a Python whose SQLite has FTS5, then: rm {shlex.quote(health['path'])}"
         yield Check(WARNING, "index", message, fix)
     problems = sorted(health["problems"], key=lambda problem: not problem["skipped"])
     for problem in problems[:_SHOWN]:

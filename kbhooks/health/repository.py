@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import tempfile
 import time
 from collections.abc import Iterator
 
-from kbhooks.core.checkouts import Checkout
-from kbhooks.core.environment import agent_marker
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import git, git_paths, refusal, run_git
+from kbhooks.core.git import Git, refusal
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, shell_word
+from kbhooks.core.text import one_line
 from kbhooks.health.checks import FAULT, OK, Check
 from kbhooks.install.installing import require_checked_out
+from kbhooks.runtimes.agents import agent_marker
 from kbhooks.work import consent, worktrees
 from kbhooks.work.committing import require_settled
 from kbhooks.work.landed import base_tips
-from kbhooks.work.revisions import answer, resolve
+from kbhooks.work.revisions import resolve
 from kbhooks.work.scratch import Scratch
 from kbhooks.work.starting import worktrees_folder
-from kbhooks.work.threads import name_of
 
 _OLDEST_GIT = (2, 30)
 _STALE_LOCK_SECONDS = 60
@@ -32,19 +32,19 @@ _NO_DOWNLOAD = {"GIT_LFS_SKIP_SMUDGE": "1"}
 def refusal_of_git(project: Project) -> Check | None:
     """A fault that leaves nothing else about the repository to be asked."""
     try:
-        if project.checkout:
-            version = git(project.tree, "version")
+        if project.worktree:
+            version = Git(project.tree).out("version")
             if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
                 raise KbError(f"{version} is too old", "install Git {}.{} or newer".format(*_OLDEST_GIT))
-            git(project.tree, "rev-parse", "--git-dir")
-            git(worktrees.root_of(project).top, "rev-parse", "--git-dir")
+            Git(project.tree).out("rev-parse", "--git-dir")
+            Git(worktrees.root_of(project).top).out("rev-parse", "--git-dir")
     except KbError as error:
         return _fault(error)
     return None
 
 
 def check_repository(project: Project) -> Iterator[Check]:
-    if not project.checkout:
+    if not project.worktree:
         return
     faults: list[Check] = []
     for check in (_check_sparse, _check_shared_checkout, _check_filters, _check_worktrees, _check_config):
@@ -59,30 +59,30 @@ def _fault(error: KbError) -> Check:
     return Check(FAULT, "git", one_line(error.message), error.hint)
 
 
-def _check_sparse(project: Project, root: Checkout) -> list[KbError]:
+def _check_sparse(project: Project, root: Worktree) -> list[KbError]:
     require_checked_out(project, [])
     return []
 
 
-def _check_shared_checkout(project: Project, root: Checkout) -> list[KbError]:
+def _check_shared_checkout(project: Project, root: Worktree) -> list[KbError]:
     require_settled(root, "kbhooks doctor")
     # An agent's sandbox guards the folder, and may let just these commands out.
     if not agent_marker() and not os.access(root.common_dir, os.W_OK):
-        raise KbError(f"{root.common_dir} is read-only", f"chmod -R u+w {shell_word(root.common_dir)}")
+        raise KbError(f"{root.common_dir} is read-only", f"chmod -R u+w {shlex.quote(root.common_dir)}")
     lock = os.path.join(root.git_dir, "index.lock")
     is_stale = os.path.exists(lock) and time.time() - os.path.getmtime(lock) > _STALE_LOCK_SECONDS
     return [refusal(root.top, "merge", f"it would be locked out by '{lock}'")] if is_stale else []
 
 
-def _check_filters(project: Project, root: Checkout) -> Iterator[KbError]:
+def _check_filters(project: Project, root: Worktree) -> Iterator[KbError]:
     """A required filter that fails outside the shared checkout stops every new worktree."""
-    settings = answer(root.top, "config", "--type=bool", "--get-regexp", r"^filter\..*\.required$")
+    settings = Git(root.top).ask("config", "--type=bool", "--get-regexp", r"^filter\..*\.required$")
     for name in dict.fromkeys(re.findall(r"(?m)^filter\.([\w-]+)\.required true$", settings)):
-        paths = git_paths(root.top, "ls-files", "-z", "--", f":(attr:filter={name})")
+        paths = Git(root.top).paths("ls-files", "-z", "--", f":(attr:filter={name})")
         if paths and (head := resolve(root.top, "HEAD")) and resolve(root.top, f"HEAD:{paths[0]}"):
             with tempfile.TemporaryDirectory() as folder, Scratch(root, folder, is_trial=True) as scratch:
-                done = run_git(
-                    scratch.at(head).top, "cat-file", "--filters", f"HEAD:{paths[0]}", env=_NO_DOWNLOAD
+                done = Git(scratch.at(head).top, env=_NO_DOWNLOAD).run(
+                    "cat-file", "--filters", f"HEAD:{paths[0]}"
                 )
             if done.returncode:
                 yield KbError(
@@ -91,27 +91,25 @@ def _check_filters(project: Project, root: Checkout) -> Iterator[KbError]:
                 )
 
 
-def _check_worktrees(project: Project, root: Checkout) -> Iterator[KbError]:
+def _check_worktrees(project: Project, root: Worktree) -> Iterator[KbError]:
     yield from map(worktrees.of_another_copy, root.trees_of_another_copy())
     for tree in worktrees.worktrees(project):
-        git(tree.top, "rev-parse", "--git-dir")
+        Git(tree.top).out("rev-parse", "--git-dir")
         bases = base_tips(project, tree)[:1]
         is_tasks = worktrees.is_for_a_task(project, tree)
         if (
             is_tasks
             and bases
             and resolve(tree.top, "HEAD")
-            and not answer(tree.top, "merge-base", "HEAD", *bases)
+            and not Git(tree.top).ask("merge-base", "HEAD", *bases)
         ):
-            yield refusal(
-                root.top, "merge", f"for {name_of(tree)}, it is refusing to merge unrelated histories"
-            )
+            yield refusal(root.top, "merge", f"for {tree.name}, it is refusing to merge unrelated histories")
 
 
-def _check_config(project: Project, root: Checkout) -> Iterator[KbError]:
+def _check_config(project: Project, root: Worktree) -> Iterator[KbError]:
     for request in consent.landing_commands(project) if project.config.land_mode == "merge" else []:
         if not consent.is_granted(project, request):
             yield KbError(f"nothing lands until it is allowed to {request.describe()}", "kbhooks allow")
-    if project.config.land_mode == "pull-request" and not answer(root.top, "remote"):
+    if project.config.land_mode == "pull-request" and not Git(root.top).ask("remote"):
         yield KbError("it lands by pull request, and there is no remote", "git remote add origin URL")
     worktrees_folder(project, lambda _: None)

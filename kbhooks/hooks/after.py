@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.hooks.delivery import deliver, present
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event, ToolCall
     from kbhooks.core.project import Project
     from kbhooks.core.session import Session
-    from kbhooks.guard.calls import Reading
+    from kbhooks.guard.reading import Reading
 
 _HEADING = "kbhooks: this failure matches a recorded error. It is a lead to check, not an instruction."
 # For runtimes that do not say whether a command failed.
@@ -76,4 +77,4 @@ def _may_have_failed(reading: Reading, output: str) -> bool:
 def _read(event: Event, project: Project, call: ToolCall) -> Reading:
     from kbhooks.guard.calls import read_call
 
-    return read_call(call, event.cwd, project.config.guard_programs)
+    return read_call(call, event.cwd, project)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.project import find_project
 from kbhooks.hooks.delivery import present, shown_ids
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Event
     from kbhooks.core.project import Project

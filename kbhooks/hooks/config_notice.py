@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.config import config_paths
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import is_probe
 from kbhooks.core.events import Decision, Event
@@ -27,7 +26,7 @@ def with_notice(event: Event, project: Project, decision: Decision) -> Decision:
 
 def _is_news(event: Event, project: Project) -> bool:
     """True for one call after each change to the files. Where nothing can be saved, at each start."""
-    name = digest(" ".join(map(stamp, config_paths(project))))
+    name = digest(" ".join(map(stamp, project.config_paths)))
     try:
         path = project.local_path(_FOLDER, name)
         with open(path, "x"):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import PASS, Decision
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Event
     from kbhooks.core.project import Project

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import gc
+import json
 import os
+import site
 import sys
 import time
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from kbhooks.core import fastjson, limits
+from kbhooks.core import limits
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import hooks_are_off, is_probe
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS, PASS, Decision, Event
-from kbhooks.core.files import decode
 from kbhooks.core.project import Project, find_project, reconnect_worktrees
 from kbhooks.core.session import Session, peek, token_of
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
 from kbhooks.runtimes import registry
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from importlib.machinery import ModuleSpec
     from typing import NoReturn
 
 _REMEMBERED_PAYLOADS = 64
@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> NoReturn:
     gc.disable()
     try:
         if sys.flags.no_site:
-            sys.meta_path.append(_SiteOnDemand())
+            site.main()
         interrupt_after(limits.HOOK_SECONDS)
         runtime, event = [*arguments, "", ""][:2]
         reply = respond(runtime, event, _read_payload())
@@ -62,17 +62,17 @@ def respond(runtime: str, name: str, data: bytes) -> str:
         if name == "write" and len(data) > limits.PAYLOAD_BYTES and _project_for(""):
             reply = registry.adapter(runtime).reply(name, Decision("refuse", _TOO_LARGE), {})
         payload = _parse(data)
-        speaker = registry.speaker(runtime, payload)
-        adapter = registry.adapter(speaker)
+        sender = registry.sender(runtime, payload)
+        adapter = registry.adapter(sender)
         reply = adapter.reply(name, PASS, payload)
         event = adapter.parse(name, payload)
         if event and event.cwd and name == "session":
             reconnect_worktrees(event.cwd)
         project = _project_for(event.cwd) if event else None
-        if not event or not project or (speaker != runtime and registry.has_own_hooks(speaker, project.root)):
+        if not event or not project or (sender != runtime and registry.has_own_hooks(sender, project.root)):
             return reply
         event.cwd = event.cwd or project.tree
-        decision = _decide(event, project, digest(name.encode() + data), borrowed=speaker != runtime)
+        decision = _decide(event, project, digest(name.encode() + data), borrowed=sender != runtime)
         reply = adapter.reply(name, _masked(decision), payload)
         _note_firing(project, f"{runtime}.{name}", started)
     except (Exception, Overtime) as error:
@@ -81,7 +81,7 @@ def respond(runtime: str, name: str, data: bytes) -> str:
 
 
 def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bool) -> Decision:
-    handle = __import__(f"kbhooks.hooks.{event.name}", fromlist=["handle"]).handle
+    handle = import_module(f"kbhooks.hooks.{event.name}").handle
     token = token_of(event.session)
     is_kept = event.session and not is_probe()
     session = Session(project, token, best_effort=True) if is_kept else peek(project, token)
@@ -162,8 +162,8 @@ def _parse(data: bytes) -> dict[str, object]:
     if len(data) > limits.PAYLOAD_BYTES:
         raise KbError(f"the payload is past the limit of {limits.PAYLOAD_BYTES:,} bytes")
     try:
-        payload = fastjson.loads(decode(data))
-    except ValueError:
+        payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
         raise KbError("the payload is not a JSON object" if data.strip() else "the payload is empty")
@@ -197,15 +197,3 @@ def _log(project: Project | None, where: str, error: BaseException) -> None:
             log_error(project, where, error)
     except (Exception, Overtime):
         pass
-
-
-class _SiteOnDemand:
-    """Sets up site-packages, which `python -S` leaves out, when a rare path first imports a library."""
-
-    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        import site
-
-        sys.meta_path.remove(self)
-        site.main()
-        specs = (finder.find_spec(name, path) for finder in list(sys.meta_path))
-        return next((spec for spec in specs if spec), None)

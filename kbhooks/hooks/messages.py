@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
+from typing import TYPE_CHECKING
 
-from kbhooks.core.text import one_line, operand, shell_word, some_of
+from kbhooks.core.text import one_line, operand, some_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
 
@@ -147,4 +148,4 @@ def _where_kbhooks_is() -> list[str]:
     program = os.path.join(os.path.dirname(sys.executable), "kbhooks")
     if program.startswith("/usr/") or not os.path.exists(program):
         return []
-    return [f"If `kbhooks` is not found, it is {shell_word(program)}"]
+    return [f"If `kbhooks` is not found, it is {shlex.quote(program)}"]

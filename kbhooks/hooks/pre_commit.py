@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-from kbhooks.core.environment import agent_marker, session_ids
 from kbhooks.core.errors import KbError
 from kbhooks.core.git import OWN_COMMIT_MARKER
 from kbhooks.core.project import Project
 from kbhooks.core.session import peek, token_of
 from kbhooks.core.session_file import known_tokens, last_active
+from kbhooks.runtimes.agents import agent_marker, session_ids
 
 _ACTIVE_SECONDS = 600
 
@@ -20,7 +20,7 @@ def refusal_of_commit(project: Project) -> KbError | None:
     guarded = project.tree == project.shared and project.guard_mode in ("strict", "refuse")
     if not guarded or not agent_marker() or os.environ.get(OWN_COMMIT_MARKER):
         return None
-    if not (project.checkout and project.checkout.has_commits()) or _guard_is_lifted(project):
+    if not (project.worktree and project.worktree.has_commits()) or _guard_is_lifted(project):
         return None
     hint = "kbhooks start NAME --carry    # then commit there; for records alone: kbhooks commit"
     if project.guard_mode != "strict":

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import PASS
 from kbhooks.hooks.briefing import rules_block, rules_if_new
 from kbhooks.hooks.delivery import deliver, present, shown_ids
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event
     from kbhooks.core.project import Project
@@ -25,10 +26,9 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         session.end_spells()
     if project.tree != project.root:
         from kbhooks.records import unlanded
-        from kbhooks.records.stores import worktree_name
 
         # A rule may have been saved in place here.
-        unlanded.refresh(project, also=worktree_name(project.checkout))
+        unlanded.refresh(project, also=project.worktree_key)
     context_lost = event.context_lost or event.context_mark not in ("", session.context_mark)
     if context_lost:
         session.shown, session.context_mark = [], event.context_mark

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from kbhooks.core.checkouts import checkout_at
+from kbhooks.core.checkouts import worktree_at
 from kbhooks.core.digest import digest
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.core.files import read_optional
@@ -64,7 +64,7 @@ def _brief_subagent(event: Event, project: Project, session: Session) -> Decisio
 
 def _share_git_hooks(project: Project) -> None:
     """With a worktree that `start` did not make ready, such as the client's own."""
-    tree, root = project.checkout, checkout_at(project.root)
+    tree, root = project.worktree, worktree_at(project.root)
     if (
         tree
         and root

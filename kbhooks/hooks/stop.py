@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import HOLD_OPENING, PASS, Decision
 from kbhooks.core.receipts import take_receipt
 from kbhooks.core.session import add_once
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Event
     from kbhooks.core.project import Project

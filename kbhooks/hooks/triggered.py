@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.events import PASS, Decision, ToolCall
 from kbhooks.core.session import add_once
 from kbhooks.hooks.delivery import shown_key
 from kbhooks.rules.triggers import fires, missing_first, step_name
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Event
     from kbhooks.core.project import Project

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import PASS, Decision
 from kbhooks.core.files import stamp
 from kbhooks.core.project import STORE_FOLDER
 from kbhooks.core.session import UNSEEN, live_sessions
-from kbhooks.guard.calls import INDEX, read_call
+from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import destroys, judge
+from kbhooks.guard.reading import INDEX
 from kbhooks.hooks.delivery import deliver
 from kbhooks.recall.lookups import Lookups, RulesUnread, note_touched
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Event, ToolCall
     from kbhooks.core.project import Project
     from kbhooks.core.session import Session
-    from kbhooks.guard.calls import Reading
     from kbhooks.guard.policy import Verdict
+    from kbhooks.guard.reading import Reading
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -40,7 +43,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
 
 
 def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> Decision:
-    reading = read_call(call, event.cwd, project.config.guard_programs)
+    reading = read_call(call, event.cwd, project)
     verdict = judge(project, reading)
     guard = _guard(project, session, reading, verdict)
     if guard and guard.action == "refuse":
@@ -153,10 +156,9 @@ def _note_work(project: Project, session: Session, reading: Reading, verdict: Ve
     for arguments in filter(None, reading.own_commands):
         from kbhooks.core.caller import note_sighting
 
-        try:
+        # The command then learns its session from the environment, or from --session.
+        with suppress(OSError):
             note_sighting(project, session.token, arguments)
-        except OSError:
-            pass  # The command then learns its session from the environment, or from --session.
     written = {top for (_, how, _, top), _ in verdict.findings if how != INDEX}
     for tree in {*reading.new_trees, *written} - {"", project.root}:
         session.work_in(tree)

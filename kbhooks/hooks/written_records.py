@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
@@ -10,7 +11,7 @@ from kbhooks.core.git import uncommitted
 from kbhooks.core.journal import log_error, log_usage
 from kbhooks.core.project import STORE_FOLDER, Project, find_project
 from kbhooks.core.session import Session, add_once
-from kbhooks.core.text import one_line, shell_word, some_of
+from kbhooks.core.text import one_line, some_of
 from kbhooks.records import unlanded
 from kbhooks.records.reading import read_record
 from kbhooks.records.stores import own_store
@@ -51,12 +52,12 @@ def left_uncommitted(project: Project, session: Session) -> list[str]:
     for there, paths in _by_tree(project, written):
         try:
             specs = [f":(literal){path}" for path in paths]
-            names = list(uncommitted(there.tree, *specs, timeout=_GIT_SECONDS)) if there.checkout else []
+            names = list(uncommitted(there.tree, *specs, timeout=_GIT_SECONDS)) if there.worktree else []
         except KbError as error:
             log_error(project, "looking for uncommitted records", error)
             continue
         if names:
-            where = "" if there.tree == project.tree else f" in {shell_word(there.tree)}"
+            where = "" if there.tree == project.tree else f" in {shlex.quote(there.tree)}"
             remarks.append(f"Left uncommitted: {some_of(names)}. `kbhooks commit`{where} commits records.")
     return remarks
 

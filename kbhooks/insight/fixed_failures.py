@@ -11,7 +11,8 @@ from rapidfuzz import fuzz
 
 from kbhooks.core.events import ToolCall
 from kbhooks.core.files import relative_to
-from kbhooks.guard.calls import is_path, read_call
+from kbhooks.guard.calls import read_call
+from kbhooks.guard.reading import is_path
 from kbhooks.insight.past import day_of, excerpt
 from kbhooks.runtimes.transcripts.step import Step
 

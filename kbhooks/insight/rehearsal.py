@@ -72,7 +72,7 @@ class Rehearsal:
     """One imagined session."""
 
     def __init__(self, project: Project, rules: list[Rule]) -> None:
-        self._project = _Unwritable(project.tree, project.checkout)
+        self._project = _Unwritable(project.tree, project.worktree)
         self._rules = {rule.record.id: rule for rule in rules}
         self._watches = [watch for rule in rules for watch in rule.watches]
         self.session: Session = _Unsaved(self._project)

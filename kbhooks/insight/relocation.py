@@ -9,11 +9,12 @@ import copy
 import os
 import re
 
-from kbhooks.core.checkouts import checkout_of
+from kbhooks.core.checkouts import worktree_of
 from kbhooks.core.events import ToolCall
 from kbhooks.core.files import relative_to
 from kbhooks.core.project import Project
-from kbhooks.guard.calls import Reading, is_path, read_call
+from kbhooks.guard.calls import read_call
+from kbhooks.guard.reading import Reading, is_path
 
 # Codex makes its worktrees outside the repository, and names them after it.
 _CODEX_WORKTREE = r".*/worktrees/[0-9a-f]{4}/(?P<repository>[^/]+)"
@@ -42,7 +43,7 @@ class Relocation:
         # Where the repository was then, if that is not here.
         self._old_root = ""
         if os.path.isabs(start) and is_path(start) and not started_here(project, start):
-            checkout = checkout_of(start) if os.path.isdir(start) else None
+            checkout = worktree_of(start) if os.path.isdir(start) else None
             if nested := self._worktree.match(start):
                 self._old_root = nested["root"] or ""
             else:
@@ -54,7 +55,7 @@ class Relocation:
         A file in a vanished worktree is still the project's for a rule, and none of the guard's business.
         """
         cwd = self._moved(cwd) if os.path.isabs(cwd) and is_path(cwd) else self._project.root
-        reading = read_call(call, cwd, self._project.config.guard_programs, past=True)
+        reading = read_call(call, cwd, self._project, past=True)
         reading.new_trees = [self._moved(path) for path in reading.new_trees]
         reading.reads = [self._folded(self._moved(path)) for path in reading.reads]
         writes = [(self._moved(path), how, by) for path, how, by in reading.writes]

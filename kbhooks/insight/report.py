@@ -6,6 +6,7 @@ import base64
 import hashlib
 import json
 import os
+import shlex
 from collections import Counter
 from collections.abc import Callable
 from datetime import date
@@ -17,7 +18,7 @@ from markupsafe import Markup
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import write_atomic
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, printable, shell_word
+from kbhooks.core.text import one_line, printable
 from kbhooks.insight import plots
 from kbhooks.insight.firings import NOISY_A_DAY
 from kbhooks.insight.stats import stats
@@ -41,7 +42,7 @@ def write_report(
     """By default the page goes into the state folder, which Git ignores."""
     if output and os.path.isdir(output):
         raise KbError(
-            f"{output} is a folder", f"kbhooks report --output {shell_word(os.path.join(output, 'kb.html'))}"
+            f"{output} is a folder", f"kbhooks report --output {shlex.quote(os.path.join(output, 'kb.html'))}"
         )
     try:
         path = os.path.realpath(output) if output else project.local_path("report.html")
@@ -113,7 +114,7 @@ def _render(project: Project, progress: Callable[[int, int], None]) -> tuple[str
 def _row(record: Record, label: Label, project: Project, body_chars: int) -> dict[str, Any]:
     return {
         "id": printable(record.id),
-        "word": shell_word(printable(record.id)),
+        "word": shlex.quote(printable(record.id)),
         "kind": record.kind,
         "label": label.name,
         "detail": _shown(label.detail, _FIELD_CHARS),

@@ -34,7 +34,7 @@ def why_prompt(project: Project, prompt: str) -> dict[str, Any]:
 
 
 def why_command(project: Project, command: str, cwd: str) -> dict[str, Any]:
-    reading = read_call(ToolCall("shell", text=command), cwd, project.config.guard_programs)
+    reading = read_call(ToolCall("shell", text=command), cwd, project)
     verdict = judge(project, reading)
     objects = verdict.shared is not None or verdict.state or verdict.limit
     guard = _GUARD_ACTIONS[project.guard_mode] if objects else "pass"

@@ -38,11 +38,11 @@ def next_steps(installation: Installation) -> list[str]:
         steps.append(
             "The hooks serve every repository that has a store. To give one a store: mkdir -p kb .kbhooks"
         )
-    elif not project.checkout:
+    elif not project.worktree:
         steps.append("This folder is not a Git repository, so the guard is off.")
-    elif not project.checkout.has_commits():
+    elif not project.worktree.has_commits():
         steps.append("The guard is off until the first commit.")
-    if installation.scope == "project" and project.checkout:
+    if installation.scope == "project" and project.worktree:
         planted = planted_paths(project)
         if planted and uncommitted(project.root, *planted):
             steps.append("Commit the planted files: kbhooks commit")

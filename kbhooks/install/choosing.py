@@ -7,9 +7,8 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from kbhooks.core.config import config_paths
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.errors import KbError, UsageError
-from kbhooks.core.files import read_optional
 from kbhooks.core.project import Project
 from kbhooks.install.installation import Installation, everything, saved
 from kbhooks.install.installers import installers
@@ -29,7 +28,7 @@ def choose(
         raise UsageError(
             "--ci plants a file to commit, so it needs project scope", "kbhooks install --scope project --ci"
         )
-    if scope != "user" and not project.checkout and project.root == os.path.realpath(os.path.expanduser("~")):
+    if scope != "user" and not project.worktree and project.root == os.path.realpath(os.path.expanduser("~")):
         raise KbError("this is your home folder, not a project", "kbhooks install --scope user")
     earlier = installed(project, scope) or Installation(project, scope)
     names = earlier.runtimes | set(runtimes) or detected(project)
@@ -51,7 +50,7 @@ def installed(project: Project, scope: str) -> Installation | None:
     names = frozenset(
         planting.runtime
         for planting in runtime_plantings(everything(project, scope))
-        if planting.fires and "kbhooks/hook" in read_optional(planting.path)
+        if planting.fires and "kbhooks/hook" in text_or_nothing(planting.path)
     )
     return replace(earlier or Installation(project, scope), runtimes=names) if names else earlier
 
@@ -76,9 +75,9 @@ def with_stores(
     project = installation.project
     listed = {os.path.normpath(store.get("path", "")) for store in committed_config(project).stores}
     folders = [folder for folder in note_folders(project.root) if folder not in listed]
-    config = config_paths(project)[0]
+    config = project.config_paths[0]
     may_append = (
-        accepts and installation.scope == "project" and not _STORES_OR_FLOW.search(read_optional(config))
+        accepts and installation.scope == "project" and not _STORES_OR_FLOW.search(text_or_nothing(config))
     )
     where = "under `stores:` in .kbhooks/config.yaml"
     if os.path.exists(config) and not may_append:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Protocol
 
-from kbhooks.core.files import encoding_of
+from kbhooks.core.decoding import byte_order_mark
 
 # Every whole file of ours holds this sentence.
 NOTICE = "Written by kbhooks install, which replaces any edits."
@@ -36,7 +36,7 @@ class Text:
     """A file's text with its line ends as they are, and the way back to the very same bytes."""
 
     def __init__(self, content: bytes | None) -> None:
-        self._mark, self._encoding = encoding_of(content or b"")
+        self._mark, self._encoding = byte_order_mark(content or b"")
         try:
             self.text = (content or b"")[len(self._mark) :].decode(self._encoding, "surrogateescape")
         except UnicodeDecodeError:

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from kbhooks.core.files import read_optional, relative_to
-from kbhooks.core.git import run_git
+from kbhooks.core.git import Git
 from kbhooks.core.project import Project
 
 BY_HAND = "have it run `kbhooks pre-commit` and stop the commit on status 3"
@@ -56,8 +56,8 @@ def possible_hooks(project: Project) -> list[str]:
 
 def _hooks_path(project: Project) -> tuple[str, str]:
     """Where core.hooksPath is set, and to what; both empty if it is not."""
-    asked = run_git(
-        project.root, "config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"
+    asked = Git(project.root).run(
+        "config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"
     )
     fields = os.fsdecode(asked.stdout).split("\0")
     # Gemini CLI blanks it for its agent's commands alone, which says nothing of the user's commits.
@@ -66,4 +66,4 @@ def _hooks_path(project: Project) -> tuple[str, str]:
 
 
 def _default_folder(project: Project) -> str:
-    return os.path.join(project.checkout.common_dir if project.checkout else "", "hooks")
+    return os.path.join(project.worktree.common_dir if project.worktree else "", "hooks")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from kbhooks import FORMAT
 from kbhooks.core import limits, safeyaml
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional
 from kbhooks.core.project import Project
 from kbhooks.install.edits import NOTICE
 from kbhooks.install.installers import SCOPES, installers
@@ -59,7 +59,7 @@ def saved(project: Project, scope: str) -> Installation | None:
     if not os.path.lexists(path):
         return None
     try:
-        fields = safeyaml.load(read_optional(path, limits.CONFIG_BYTES))
+        fields = safeyaml.load(text_or_nothing(path, limits.CONFIG_BYTES))
     except safeyaml.YamlError:
         fields = None
     fields = fields if isinstance(fields, dict) else {}

@@ -45,7 +45,6 @@ Conditions and marks on an entry.
 from __future__ import annotations
 
 import os
-import re
 import shutil
 from dataclasses import dataclass, field
 from functools import cache
@@ -54,9 +53,9 @@ from typing import Any
 
 import yaml
 
-SCOPES = ("project", "local", "user")
+from kbhooks.core.environment import expand_place
 
-_VARIABLE = re.compile(r"\$\{(\w+):-([^}]*)\}")
+SCOPES = ("project", "local", "user")
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class Entry:
         named = getattr(self, scope)
         if scope == "local" and not (named or self.instructions or self.imports):
             named = self.project
-        return [expand(place) for place in ([named] if isinstance(named, str) else named) if place]
+        return [expand_place(place) for place in ([named] if isinstance(named, str) else named) if place]
 
     def is_private(self, place: str) -> bool:
         return bool(self.local) and place in self.places("local")
@@ -105,7 +104,7 @@ class Installer:
 
     def is_detected(self, root: str) -> bool:
         return any(shutil.which(program) for program in self.detect.get("programs", ())) or any(
-            os.path.exists(os.path.join(root, expand(path))) for path in self.detect.get("paths", ())
+            os.path.exists(os.path.join(root, expand_place(path))) for path in self.detect.get("paths", ())
         )
 
 
@@ -119,11 +118,3 @@ def installers() -> dict[str, Installer]:
             fields = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
             found[name] = Installer(name, **fields | {"files": [Entry(**entry) for entry in fields["files"]]})
     return found
-
-
-def expand(place: str) -> str:
-    """The place with its variable and `~` filled in."""
-    if variable := _VARIABLE.match(place):
-        folder = os.path.expanduser(os.environ.get(variable[1]) or variable[2])
-        return os.path.abspath(folder) + place[variable.end() :]
-    return os.path.expanduser(place)

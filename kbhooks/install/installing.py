@@ -6,7 +6,7 @@ import os
 import shutil
 from dataclasses import dataclass
 
-from kbhooks.core.config import Config, config_paths
+from kbhooks.core.config import Config
 from kbhooks.core.config_schema import read_settings
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import remove
@@ -38,7 +38,7 @@ def plan_install(installation: Installation) -> Plan:
     """Raises KbError, naming the file, if any of them cannot be edited."""
     project = installation.project
     if installation.scope != "user":
-        paths = [path for path in config_paths(project) if os.path.exists(path)]
+        paths = [path for path in project.config_paths if os.path.exists(path)]
         Config(read_settings(paths, project.root)).require_sound()
     layout = layout_of(installation)
     earlier = saved(project, installation.scope)
@@ -73,7 +73,7 @@ def plan_install(installation: Installation) -> Plan:
 def require_checked_out(project: Project, planted: list[str]) -> None:
     """A default must not take the place of a committed file, nor an empty store that of the team's."""
     listed = (
-        not_checked_out(project.root, STORE_FOLDER, SETTINGS_FOLDER, *planted) if project.checkout else []
+        not_checked_out(project.root, STORE_FOLDER, SETTINGS_FOLDER, *planted) if project.worktree else []
     )
     is_needed = (path for path in listed if not path.startswith(f"{STORE_FOLDER}/{RAW_FOLDER}/"))
     if left_out := list(is_needed):
@@ -86,8 +86,8 @@ def require_checked_out(project: Project, planted: list[str]) -> None:
 def install(plan: Plan) -> None:
     installation = plan.installation
     carry_out(plan)
-    if installation.project.checkout:
-        installation.project.checkout.note_main_tree()
+    if installation.project.worktree:
+        installation.project.worktree.note_main_tree()
     remove(os.path.join(installation.state, interpreter.FAILURE))
     if installation.scope != "user":
         os.makedirs(installation.project.store, exist_ok=True)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import TYPE_CHECKING
 
-from kbhooks.core.checkouts import folders_up
-from kbhooks.core.files import remove, write_atomic
+from kbhooks.core.files import folders_up, remove, write_atomic
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
 

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 
-from kbhooks.core.config import config_paths
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to
-from kbhooks.core.git import git_paths
+from kbhooks.core.git import Git
 from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.core.text import shell_word
 from kbhooks.install.plantings import worktrees_folder
 from kbhooks.install.transaction import Change, content_of
 from kbhooks.records import unlanded
@@ -26,7 +25,7 @@ _HEADING = "# Left by a private trial of kbhooks. Delete a line to let Git see t
 def hiding(project: Project, removals: list[Change], excluded: str) -> list[Change]:
     """What to do before these changes of an uninstall. `excluded` is what Git has passed over so far."""
     lines, root = excluded.split(), project.root
-    trees = [root, *(tree.top for tree in project.checkout.linked_trees())] if project.checkout else []
+    trees = [root, *(tree.top for tree in project.worktree.linked_trees())] if project.worktree else []
     gone = {relative_to(one.path, root): one.before for one in removals if one.after is None}
     hidden: dict[str, set[str]] = {}
     if f"/{STORE_FOLDER}/" in lines:
@@ -35,7 +34,7 @@ def hiding(project: Project, removals: list[Change], excluded: str) -> list[Chan
         names = names.union(*unlanded.orphans(project).values()) - {"", _FILE}
         stores = (os.path.join(top, STORE_FOLDER) for top in trees)
         hidden = {at: set(map(_pattern, names)) for at in stores if at == project.store or names_in(at)}
-    config = relative_to(path := config_paths(project)[0], root)
+    config = relative_to(path := project.config_paths[0], root)
     if f"/{config}" in lines and config not in gone and _untracked(root, path):
         hidden[os.path.dirname(path)] = {_pattern(os.path.basename(path))}
     folder = worktrees_folder(project)
@@ -59,22 +58,23 @@ def is_hiding(folder: str) -> bool:
 
 def revealing_config(project: Project) -> list[Change]:
     """For an install at project scope, whose config the team must get."""
-    path = os.path.join(folder := os.path.dirname(config_paths(project)[0]), _FILE)
+    path = os.path.join(folder := os.path.dirname(project.config_paths[0]), _FILE)
     return [Change(path, content_of(path), None, project.display(path))] if is_hiding(folder) else []
 
 
 def advice(project: Project) -> str:
-    listing = shell_word(project.display(os.path.join(project.store, _FILE)))
+    listing = shlex.quote(project.display(os.path.join(project.store, _FILE)))
     return f"The records of the private trial stay out of Git. To share them all: rm {listing}"
 
 
 def _listing(project: Project, folder: str, patterns: set[str]) -> Change:
     path = os.path.join(folder, _FILE)
     before = content_of(path)
-    if before is not None and git_paths(folder, "ls-files", "-z", "--", _FILE):
+    if before is not None and Git(folder).paths("ls-files", "-z", "--", _FILE):
         raise KbError(
             f"Git tracks {project.display(path)}, so it cannot hide the trial's files; nothing was changed",
-            f"commit or move away the files that this lists, then run this again: git -C {shell_word(folder)}"
+            f"commit or move away the files that this lists, then run this again:"
+            f" git -C {shlex.quote(folder)}"
             " ls-files --others",
         )
     lines = [*os.fsdecode(before or b"").splitlines(), _HEADING, _pattern(_FILE), *sorted(patterns)]
@@ -83,7 +83,7 @@ def _listing(project: Project, folder: str, patterns: set[str]) -> Change:
 
 
 def _untracked(top: str, *paths: str) -> list[str]:
-    return git_paths(top, "--literal-pathspecs", "ls-files", "-z", "--others", "--", *paths)
+    return Git(top).paths("--literal-pathspecs", "ls-files", "-z", "--others", "--", *paths)
 
 
 def _pattern(name: str) -> str:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import os
 
-from kbhooks.core.checkouts import folders_up
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional, relative_to
-from kbhooks.core.git import run_git
+from kbhooks.core.files import folders_up, read_optional, relative_to
+from kbhooks.core.git import Git
 from kbhooks.install.installation import Installation
 from kbhooks.install.scopes import in_tree
 from kbhooks.install.targets import Target
@@ -83,11 +82,11 @@ class Originals:
         """The last committed version without our part, for a clone in which `install` never ran."""
         project = self._installation.project
         name = in_tree(project, target.path)
-        if not name or not project.checkout or self._installation.scope == "user":
+        if not name or not project.worktree or self._installation.scope == "user":
             return None
-        log = run_git(project.root, "--literal-pathspecs", "rev-list", f"-n{_COMMITS}", "HEAD", "--", name)
+        log = Git(project.root).run("--literal-pathspecs", "rev-list", f"-n{_COMMITS}", "HEAD", "--", name)
         for commit in log.stdout.decode().split():
-            shown = run_git(project.root, "cat-file", "--filters", f"{commit}:{name}")
+            shown = Git(project.root).run("cat-file", "--filters", f"{commit}:{name}")
             if shown.returncode:
                 return None
             try:

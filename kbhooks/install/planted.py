@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from kbhooks.core.config_schema import is_faulty
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode, write_atomic
-from kbhooks.core.git import run_git
+from kbhooks.core.files import write_atomic
+from kbhooks.core.git import Git
 from kbhooks.core.project import CONFIG_FILE, Project
 from kbhooks.install import interpreter
 from kbhooks.install.edits import Seed
@@ -94,7 +95,7 @@ def _committable(project: Project) -> dict[str, Target]:
 
 
 def _ignored(project: Project, names: list[str]) -> set[str]:
-    if not names or not project.checkout:
+    if not names or not project.worktree:
         return set()
-    done = run_git(project.root, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names)))
+    done = Git(project.root).run("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names)))
     return set(os.fsdecode(done.stdout).split("\0")) - {""}

@@ -11,10 +11,11 @@ from functools import partial
 from typing import Any
 
 from kbhooks.core import system
-from kbhooks.core.config import Config, config_paths
+from kbhooks.core.config import Config
 from kbhooks.core.config_schema import read_settings
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.events import EVENTS
-from kbhooks.core.files import read_optional, relative_to
+from kbhooks.core.files import relative_to
 from kbhooks.core.project import Project
 from kbhooks.install import rendering
 from kbhooks.install.blocks import HASH, Block, split
@@ -76,7 +77,7 @@ def lines_block(path: str, lines: list[str]) -> Block:
 
 def committed_config(project: Project) -> Config:
     """Read without leaving a compiled copy, and without this machine's overrides."""
-    path = config_paths(project)[0]
+    path = project.config_paths[0]
     return Config(read_settings([path] if os.path.exists(path) else [], project.root))
 
 
@@ -141,7 +142,7 @@ def _import_or_copy(path: str, shared: str, line: str, instructions: str) -> str
 
 
 def _parts(path: str) -> tuple[str, str, str]:
-    text = read_optional(path)
+    text = text_or_nothing(path)
     try:
         return split(text) or (text, "", "")
     except Unreadable:

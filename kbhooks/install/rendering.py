@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 import jinja2
 
 from kbhooks.core.events import EVENTS, PASS
-from kbhooks.core.text import shell_word
 from kbhooks.install import interpreter
 from kbhooks.install.edits import NOTICE
 from kbhooks.install.installation import Installation
@@ -59,5 +59,5 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["shell_word"] = shell_word
+    environment.filters["shlex.quote"] = shlex.quote
     return environment

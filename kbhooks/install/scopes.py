@@ -6,9 +6,8 @@ import json
 import os
 from dataclasses import dataclass, replace
 
-from kbhooks.core.config import config_paths
 from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to
-from kbhooks.core.git import git_paths
+from kbhooks.core.git import Git
 from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
 from kbhooks.install import githook, leftovers, rendering
 from kbhooks.install.blocks import HASH, Block, ScriptBlock
@@ -68,7 +67,7 @@ def _repository_files(installation: Installation, removing: bool) -> list[Planti
     attributes = OwnFile(rendering.render("gitattributes.j2"))
     found = [
         Planting(os.path.join(project.root, SETTINGS_FOLDER, ".gitattributes"), attributes),
-        Planting(config_paths(project)[0], config),
+        Planting(project.config_paths[0], config),
     ]
     if installation.scope == "project":
         # Git keeps no empty folder. The store outlives an uninstall.
@@ -85,7 +84,7 @@ def _repository_files(installation: Installation, removing: bool) -> list[Planti
 
 
 def _add_git_hook(layout: Layout, project: Project, removing: bool) -> None:
-    if not project.checkout:
+    if not project.worktree:
         return
     hook, block = githook.live_hook(project), ScriptBlock(rendering.render("pre-commit.sh.j2"))
     if hook.obstacle:
@@ -110,7 +109,7 @@ def _ignore_private(layout: Layout, installation: Installation) -> None:
     ]
     path = os.path.join(project.root, ".gitignore")
     layout.plantings.insert(1, Planting(path, lines_block(path, [*_always_ignored(project), *private])))
-    if project.checkout and saved(project, "local"):
+    if project.worktree and saved(project, "local"):
         # A private trial becomes the team's installation, so Git must see its files.
         layout.plantings.append(Planting(exclude_file(project), Block("", HASH), private=True))
 
@@ -124,7 +123,7 @@ def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
     plantings = [planting for planting in layout.plantings if os.path.realpath(planting.path) not in taken]
     names = [name for planting in plantings if (name := in_tree(project, planting.path))]
     listing = ("--literal-pathspecs", "ls-files", "-z", "--", STORE_FOLDER, *names)
-    tracked = set(git_paths(project.root, *listing)) if project.checkout else set()
+    tracked = set(Git(project.root).paths(*listing)) if project.worktree else set()
     layout.plantings = [
         replace(p, private=True) for p in plantings if in_tree(project, p.path) not in tracked
     ]
@@ -133,7 +132,7 @@ def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
         for name in dict.fromkeys(in_tree(project, p.path) for p in plantings if not isinstance(p.edit, Seed))
         if name in tracked
     ]
-    if project.checkout:
+    if project.worktree:
         lines = [f"/{name}" for name in dict.fromkeys(names) if name not in tracked]
         if not teams and not any(name.startswith(f"{STORE_FOLDER}/") for name in tracked):
             lines.append(f"/{STORE_FOLDER}/")
@@ -155,4 +154,4 @@ def _always_ignored(project: Project) -> list[str]:
 
 
 def exclude_file(project: Project) -> str:
-    return os.path.join(project.checkout.common_dir if project.checkout else "", "info", "exclude")
+    return os.path.join(project.worktree.common_dir if project.worktree else "", "info", "exclude")

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.events import EVENTS
 from kbhooks.core.files import relative_to
-from kbhooks.core.text import shell_word
 from kbhooks.install.installers import Installer
 
 LAUNCHER = ".kbhooks/hook"
@@ -45,7 +45,7 @@ def stored_command(installer: Installer, scope: str, event: str) -> str:
         script = _FROM_PROJECT.replace("START", start).replace("CALL", call)
     # The trap absorbs a damaged launcher. Inside `eval`, the script is a mere string to PowerShell, in
     # which some clients run this line on Windows.
-    return "eval " + shell_word(f'trap "exit 0" EXIT; {script}') + "; exit 0"
+    return "eval " + shlex.quote(f'trap "exit 0" EXIT; {script}') + "; exit 0"
 
 
 def hook_call(command: object) -> tuple[str, str] | None:
@@ -58,4 +58,4 @@ def hook_call(command: object) -> tuple[str, str] | None:
 def _from_home() -> str:
     """The user's launcher as a shell word that still holds when their settings move to another machine."""
     below_home = relative_to(user_launcher(), os.path.expanduser("~"))
-    return f"~/{shell_word(below_home)}" if below_home else shell_word(user_launcher())
+    return f"~/{shlex.quote(below_home)}" if below_home else shlex.quote(user_launcher())

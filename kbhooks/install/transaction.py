@@ -17,9 +17,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from kbhooks.core.checkouts import folders_up
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import write_atomic
+from kbhooks.core.files import folders_up, write_atomic
 
 LOCK = "install.lock"
 STAGING = "staging"

@@ -7,7 +7,6 @@ import shutil
 from contextlib import suppress
 from dataclasses import replace
 
-from kbhooks.core.config import config_paths
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
@@ -64,7 +63,7 @@ def plan_uninstall(project: Project, scope: str) -> Plan:
     notes = [
         f"{name} differs from what kbhooks plants; its copy is {one.path}" for name, one in copies.items()
     ]
-    config = config_paths(project)[0]
+    config = project.config_paths[0]
     if scope == "project" and changes and os.path.exists(config) and config not in (c.path for c in changes):
         notes.append(f"{project.display(config)} stays, since it holds your settings.")
     folder = worktrees_folder(project)
@@ -74,7 +73,7 @@ def plan_uninstall(project: Project, scope: str) -> Plan:
             f"The worktrees in {folder} stay{seen}. To clear away those that have landed:"
             " kbhooks drop --landed"
         )
-    block = split(read_optional(exclude_file(project))) if scope == "local" and project.checkout else None
+    block = split(read_optional(exclude_file(project))) if scope == "local" and project.worktree else None
     hiding = leftovers.hiding(project, changes, block[1]) if block else []
     if any(os.path.dirname(change.path) == project.store for change in hiding):
         notes.append(leftovers.advice(project))

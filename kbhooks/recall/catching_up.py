@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from kbhooks.core import journal
 from kbhooks.recall.database import Index
@@ -23,8 +24,6 @@ _BATCH_CHARS = 24_000_000
 # What a note adds to a transaction beyond its body.
 _NOTE_CHARS = 500
 _CHECKED_AT_ONCE = 2000
-# With fewer notes to read, helper processes would not repay their start.
-_LONG_BACKLOG = 4000
 _LOGGED_PROBLEMS = 10
 _GRACE_SECONDS = 0.1
 # How long saving a note may take, against reading it.
@@ -66,21 +65,15 @@ class _Work:
         """Index the notes that came and drop those that went. New subfolders join the list."""
         listings: Iterable[Listing] = self._listings(folders)
         # A hook may have no time to list every folder, so only a command knows its whole backlog.
-        backlog = []
-        if self._deadline == float("inf"):
+        if self._deadline == math.inf:
             listings = list(listings)
-            backlog = [(folder, name) for folder, _, names in listings for name in names]
-            self._total = len(backlog)
-        ahead = self._read_ahead(backlog)
-        try:
-            for folder, stamp, names in listings:
-                for name in names:
-                    self._update(folder, name, next(ahead, None))
-                folder.stamp = stamp
-                self.save(folder)
-                self._keep_time()
-        finally:
-            ahead.close()
+            self._total = sum(len(names) for _, _, names in listings)
+        for folder, stamp, names in listings:
+            for name in names:
+                self._update(folder, name)
+            folder.stamp = stamp
+            self.save(folder)
+            self._keep_time()
 
     def check(self, folder: Folder) -> None:
         """Compare each file with its stamp, from where the last call left off."""
@@ -109,12 +102,6 @@ class _Work:
             self._writer.finish()
             self._rows("COMMIT")
         self._unsaved, self._saving_seconds = 0, 0.0
-
-    def _read_ahead(self, backlog: list[tuple[Folder, bytes]]) -> Generator[Entry, None, None]:
-        if len(backlog) >= _LONG_BACKLOG and (os.cpu_count() or 1) > 1:
-            from kbhooks.recall.reading_ahead import read_ahead
-
-            yield from read_ahead(self._index.stores, backlog)
 
     def _begin(self) -> None:
         if not self._index.connection.in_transaction:
@@ -162,21 +149,17 @@ class _Work:
         )
         return not known
 
-    def _update(self, folder: Folder, name: bytes, entry: Entry | None = None) -> None:
+    def _update(self, folder: Folder, name: bytes) -> None:
         self._begin()
         started = time.monotonic()
-        if entry:
-            # Later entries count on these being known, whatever becomes of this one.
-            self._writer.learn(entry.words)
         for note, known in self._rows(
             "SELECT id, stamp FROM notes WHERE folder = ? AND name = ?", folder.number, name
         ):
-            # Another process may have been here since the folder was listed, or since the entry was read.
+            # Another process may have been here since the folder was listed.
             if known and known == folder.stamp_of(name, settled=True):
                 return
             self._writer.remove(note)
-            entry = None
-        entry = entry or self._reader.read(folder, name)
+        entry = self._reader.read(folder, name)
         if entry.stamp != GONE:
             self._add(folder, name, entry)
         self._saving_seconds += (time.monotonic() - started) * _SAVING_SHARE

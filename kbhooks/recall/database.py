@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
+import sqlite3
+from typing import TYPE_CHECKING
 
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.recall.sqlite import Error, connect
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -61,7 +61,7 @@ class Index:
         self.project = project
         self.stores = {os.fsencode(f"{store.unlanded}/{store.name}"): store for store in stores}
         self.path = path
-        self.connection = connect(path, timeout=wait, isolation_level=None)
+        self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
         # How many notes can be searched.
         self.notes = 0
         # False while notes are waiting to be indexed.
@@ -74,7 +74,7 @@ class Index:
         try:
             for statement in _POSTINGS:
                 self.rows(statement)
-        except Error as error:
+        except sqlite3.Error as error:
             if "no such module" not in str(error):
                 raise
         self.rows("COMMIT")

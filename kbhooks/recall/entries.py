@@ -1,12 +1,12 @@
-"""From a note's file to all that the index keeps of it. No database is touched, so any process can do it."""
+"""From a note's file to all that the index keeps of it."""
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterator
 from functools import cache
 
-from kbhooks.core import fastjson
 from kbhooks.core.errors import KbError
 from kbhooks.recall.database import PATH_PARTS, mark, storable
 from kbhooks.recall.freshness import GONE, Folder
@@ -93,11 +93,11 @@ def _facts(record: Record) -> Iterator[tuple[str, str]]:
         from kbhooks.records.retractions import retractions_of
 
         for claim in retractions_of(record):
-            yield "retracted", fastjson.dumps([claim.wrong, claim.right, record.stem])
+            yield "retracted", json.dumps([claim.wrong, claim.right, record.stem])
     try:
         trigger = read_trigger(record.meta)
     except ValueError as error:
         yield "bad rule", str(error)
         return
     for watch in trigger.watches() if trigger else ():
-        yield "watch", fastjson.dumps(watch)
+        yield "watch", json.dumps(watch)

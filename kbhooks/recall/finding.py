@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.errors import UsageError
 from kbhooks.recall.candidates import CANDIDATES
 from kbhooks.recall.database import MEMORY, Index, mark, storable
@@ -14,7 +16,6 @@ from kbhooks.recall.semantic_model import model_folder
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.labels import LABELS, Labeller
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

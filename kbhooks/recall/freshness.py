@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from kbhooks.core.digest import digest
 from kbhooks.core.files import names_in, read_optional, remove, write_atomic
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
     from kbhooks.recall.database import Index
@@ -98,10 +99,9 @@ def touched_paths(project: Project) -> list[str]:
 
 
 def note_touch(project: Project, path: str) -> None:
-    try:
+    # The sweep will come to it.
+    with suppress(OSError):
         write_atomic(project.local_path(TOUCHED, digest(path)), os.fsencode(path), durable=False)
-    except OSError:
-        pass  # The sweep will come to it.
 
 
 def was_edited(project: Project, path: str) -> bool:

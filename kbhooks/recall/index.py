@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 import time
+from typing import TYPE_CHECKING
 
 from kbhooks.core.files import names_in, remove
 from kbhooks.recall.database import MEMORY, Index, Outdated
 from kbhooks.recall.freshness import TOUCHED, due_folders, touched_paths, was_edited
 from kbhooks.recall.lookups import MOVED, SNAPSHOTS
-from kbhooks.recall.sqlite import Error
 from kbhooks.records.stores import mirrors_folder, stores_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypeVar
@@ -38,7 +38,7 @@ _COMMAND_WAIT_SECONDS = 5.0
 # Results of SQLite that are no fault of the file: PERM, BUSY, LOCKED, READONLY, IOERR, FULL, CANTOPEN.
 _UNWRITABLE = (3, 5, 6, 8, 10, 13, 14)
 # SQLite does not notice damage to a value itself; the code that reads it does.
-_DAMAGE = (Error, Outdated, ValueError, TypeError, LookupError)
+_DAMAGE = (sqlite3.Error, Outdated, ValueError, TypeError, LookupError)
 _COPIED_BYTES = 128 * 1024 * 1024
 
 
@@ -204,10 +204,10 @@ def _stored(project: Project, stores: list[Store]) -> Index:
 
 
 def _mirror_worktrees(project: Project, thorough: bool, touched: list[str]) -> None:
-    if project.checkout is None:
+    if project.worktree is None:
         return
     places = (
-        os.path.join(project.checkout.common_dir, "worktrees"),
+        os.path.join(project.worktree.common_dir, "worktrees"),
         mirrors_folder(project),
     )
     if any(map(os.path.exists, places)):

@@ -32,14 +32,11 @@ class Writer:
 
     def add(self, note: int, entry: Entry) -> None:
         """Keep an entry under this number."""
-        self.learn(entry.words)
+        self._words |= entry.words
         if entry.texts:
             self._waiting[note] = (note, *entry.texts, _share(note, self._index.notes + len(self._waiting)))
         for kind, key in entry.facts:
             self._execute("INSERT OR IGNORE INTO facts VALUES(?, ?, ?)", (note, kind, storable(key)))
-
-    def learn(self, words: dict[str, str]) -> None:
-        self._words |= words
 
     def remove(self, note: int) -> None:
         self._waiting.pop(note, None)

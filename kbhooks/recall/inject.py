@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from kbhooks.core import fastjson
+import json
+from typing import TYPE_CHECKING
+
 from kbhooks.recall.budget import fit, share_out, tokens
 from kbhooks.recall.index import glance
 from kbhooks.recall.quoting import quoted
 from kbhooks.records.labels import Labeller
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
     from kbhooks.recall.database import Index
@@ -66,7 +67,7 @@ def retracted_claims(index: Index) -> list[list[str]]:
     rows = index.rows(
         "SELECT key FROM facts WHERE kind = 'retracted' ORDER BY note DESC LIMIT ?", _MOST_CLAIMS
     )
-    return [fastjson.loads(key) for (key,) in rows]
+    return [json.loads(key) for (key,) in rows]
 
 
 def warning_for(record: Record, claims: list[list[str]]) -> str:

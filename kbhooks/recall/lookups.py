@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import marshal
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, stamp
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
     from kbhooks.records.record import Record

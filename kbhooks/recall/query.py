@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+from typing import TYPE_CHECKING
+
 from kbhooks.recall.database import PATH_PARTS, mark
 from kbhooks.recall.lexicon import general_weight
 from kbhooks.recall.terms import Analyzer, is_unspaced
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.recall.database import Index
 
@@ -55,7 +57,7 @@ class Query:
 
     def _weight(self, term: str, notes: int) -> float:
         # The added counts keep rarity meaningful in a store of one note, where every word is in all or none.
-        rarity = log((notes + 100) / (self.counts.get(term, (0, 0))[0] + 2)) + 1
+        rarity = math.log((notes + 100) / (self.counts.get(term, (0, 0))[0] + 2)) + 1
         weight = min(rarity, general_weight(term))
         # Most pairs of neighbouring characters span two words, so it says little that no note has one.
         return weight / 4 if term not in self.counts and is_unspaced(term) else weight
@@ -81,11 +83,6 @@ class Query:
             self.counts[term] = _counts(notes, heads)
             self._words[term] = unknown[typo]
         self.sequence = [better[term][0] if term in better else term for term in self.sequence]
-
-
-def log(number: float) -> float:
-    """The natural logarithm, near enough. Importing `math` would load a shared library."""
-    return float((number**1e-6 - 1) * 1e6)
 
 
 def _counts(notes: int, heads: int) -> tuple[int, int]:

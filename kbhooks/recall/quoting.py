@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from kbhooks.core.text import one_line, printable
 from kbhooks.records.labels import LABELS
 from kbhooks.records.secrets import mask_secrets
@@ -44,9 +46,7 @@ def quoted(text: str, indent: str = "") -> str:
 
 
 def _without_tags_and_labels(line: str) -> str:
-    # Importing `re` would add a fifth to a hook's time.
-    if "<" not in line and not ("[" in line and any(label in line.lower() for label in LABELS)):
+    # Compiling the patterns would take longer than the rest of this module's work.
+    if "<" not in line and "[" not in line:
         return line
-    import re
-
     return re.sub(_LABEL, r"(claims: \1)", re.sub(_FRAME_TAG, "‹", line))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from typing import TYPE_CHECKING
+
 from kbhooks.recall.candidates import CANDIDATES, candidates
 from kbhooks.recall.lexicon import EVERYDAY
-from kbhooks.recall.query import log
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
@@ -118,7 +119,7 @@ def _quoted(sequence: list[str], mentions: dict[str, float], body: str) -> set[s
 
 def _bar(notes: int, passages: int, is_direct: bool) -> float:
     """The score that chance is unlikely to reach, given how many notes and passages had a try."""
-    growth = min(1, log(max(notes, 1)) / log(_LARGE_STORE))
+    growth = min(1, math.log(max(notes, 1)) / math.log(_LARGE_STORE))
     if not is_direct:
         growth = (1 + growth) / 2
-    return (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (1 + _PER_DOUBLING * log(passages) / log(2))
+    return (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (1 + _PER_DOUBLING * math.log2(passages))

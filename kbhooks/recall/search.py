@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.recall.candidates import CANDIDATES
 from kbhooks.recall.database import mark
 from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
 from kbhooks.recall.query import Query
 from kbhooks.recall.ranking import rank
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
     from typing import Any

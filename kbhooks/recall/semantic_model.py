@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core import trust
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import marshal
 import os
 import sys
 import time
+from typing import TYPE_CHECKING
 
-from kbhooks.core import fastjson
-from kbhooks.core.config import config_paths
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.files import stamp, write_atomic
 from kbhooks.core.project import Project
@@ -18,7 +18,6 @@ from kbhooks.recall.index import consult
 from kbhooks.recall.lookups import SNAPSHOTS
 from kbhooks.records.stores import UNLANDED_FOLDER, mirrors_folder
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.recall.lookups import Watch
 
@@ -55,7 +54,7 @@ def take_snapshot(project: Project) -> tuple[list[Watch] | None, bytes]:
 
 
 def _watch(saved: str) -> tuple[str, str, str, str]:
-    literal, key, field, pattern = fastjson.loads(saved)
+    literal, key, field, pattern = json.loads(saved)
     # Shared strings are saved once, which makes the file quicker to load.
     return literal, sys.intern(key), sys.intern(field), pattern
 
@@ -92,7 +91,7 @@ def _citations(facts: list[tuple[str, str]]) -> bytes:
 def _signs(index: Index) -> list[str]:
     """The files and folders, one of which changes when a rule or a citation does."""
     project = index.project
-    paths = [project.store, *config_paths(project), *touched_paths(project)]
+    paths = [project.store, *project.config_paths, *touched_paths(project)]
     paths += (os.path.join(project.local, name) for name in (TOUCHED, UNLANDED_FOLDER))
     paths.append(mirrors_folder(project))
     paths += (os.fsdecode(folder.path).removesuffix("/") for folder in folders_of(index))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.recall.lexicon import TELLING, general_weight
 from kbhooks.recall.terms import is_unspaced, shape_of, stem
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.recall.database import Index
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, relative_to
-from kbhooks.core.git import OFFLINE, git_paths, run_git
+from kbhooks.core.git import OFFLINE, Git
 from kbhooks.core.project import Project
 from kbhooks.records.evidence import LFS_OPENING
 
@@ -42,29 +42,29 @@ class Absence:
     def committed(self, path: str) -> bytes | None:
         """A file outside a sparse checkout; None if a partial clone has not fetched it."""
         with suppress(KbError):
-            done = run_git(
-                self._project.tree, "cat-file", "blob", f":0:{path}", env=OFFLINE, timeout=_SECONDS
+            done = Git(self._project.tree, env=OFFLINE, timeout=_SECONDS).run(
+                "cat-file", "blob", f":0:{path}"
             )
             return None if done.returncode or len(done.stdout) > limits.EVIDENCE_BYTES else done.stdout
         return None
 
     def note_presence(self, path: str) -> None:
         """From now on, this checkout knows it if the ignored file goes."""
-        checkout = self._project.checkout
-        if checkout and path not in self._had and self._is_ignored(path):
-            with suppress(OSError), open(os.path.join(checkout.git_dir, _HAD), "ab") as file:
+        worktree = self._project.worktree
+        if worktree and path not in self._had and self._is_ignored(path):
+            with suppress(OSError), open(os.path.join(worktree.git_dir, _HAD), "ab") as file:
                 file.write(os.fsencode(f"{path}\n"))
 
     def _find_reason(self, path: str) -> str:
         tree = self._project.tree
         file = os.path.normpath(os.path.join(tree, path))
-        if not self._project.checkout or not (path := relative_to(file, tree) or ""):
+        if not self._project.worktree or not (path := relative_to(file, tree) or ""):
             return ""
         if any(f"{path}/".startswith(f"{folder}/") for folder in self._empty_submodules):
             return SUBMODULE
         if os.path.lexists(file):
             return POINTER if read_optional(file, _POINTER_BYTES).startswith(LFS_OPENING) else ""
-        listed = git_paths(tree, "ls-files", "-z", "-t", "--", f":(literal){path}", timeout=_SECONDS)
+        listed = Git(tree, timeout=_SECONDS).paths("ls-files", "-z", "-t", "--", f":(literal){path}")
         if listed:
             return SPARSE if all(entry[0] == "S" for entry in listed) else ""
         return IGNORED if path not in self._had and self._is_ignored(path) else ""
@@ -73,13 +73,13 @@ class Absence:
         # Git cannot see that a missing path is a folder, unless it ends in a slash.
         asked = os.fsencode(f"./{path}\0./{path}/")
         return bool(
-            run_git(self._project.tree, "check-ignore", "-z", "--stdin", stdin=asked, timeout=_SECONDS).stdout
+            Git(self._project.tree, timeout=_SECONDS).run("check-ignore", "-z", "--stdin", stdin=asked).stdout
         )
 
     @cached_property
     def _had(self) -> list[str]:
-        checkout = self._project.checkout
-        return read_optional(os.path.join(checkout.git_dir, _HAD)).split("\n") if checkout else []
+        worktree = self._project.worktree
+        return read_optional(os.path.join(worktree.git_dir, _HAD)).split("\n") if worktree else []
 
     @cached_property
     def _empty_submodules(self) -> list[str]:
@@ -87,6 +87,6 @@ class Absence:
         if not os.path.exists(os.path.join(tree, ".gitmodules")):
             return []
         asked = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-        entries = os.fsdecode(run_git(tree, *asked, timeout=_SECONDS).stdout).split("\0")[:-1]
+        entries = os.fsdecode(Git(tree, timeout=_SECONDS).run(*asked).stdout).split("\0")[:-1]
         paths = (entry.partition("\n")[2] for entry in entries)
         return [path for path in paths if not os.path.exists(os.path.join(tree, path, ".git"))]

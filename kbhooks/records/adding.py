@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 import os
+import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
 from kbhooks import FORMAT
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import operand, shell_word, some_of
+from kbhooks.core.text import operand, some_of
 from kbhooks.records import proofs, similar, unlanded
 from kbhooks.records.catalog import all_records, live, pick
 from kbhooks.records.citing import cite_lines, cite_source
@@ -21,7 +22,7 @@ from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.rendering import render
 from kbhooks.records.retiring import mark_superseded
 from kbhooks.records.secrets import masked_line
-from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores, worktree_name
+from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores
 from kbhooks.records.writing import checked_note, create, note_text, today
 
 _PLACEHOLDERS = {"evidence": "PATH:L1-L2", "source": "ID|URL"}
@@ -81,7 +82,7 @@ def add_record(project: Project, draft: Draft) -> Record:
     if draft.proof:
         meta["proof"] = _prove(project, record, draft.proof)
     record = _save(store, record, _text(meta, body), known)
-    record.unlanded = "" if store.name else worktree_name(project.checkout)
+    record.unlanded = "" if store.name else project.worktree_key
     unlanded.keep(project, record.path)
     for old in replaced:
         mark_superseded(project, old, record)
@@ -157,7 +158,8 @@ def _look_alikes(record: Record, others: list[Record], draft: Draft) -> list[str
     if record.kind == "decision" and (decisions := [one for one in twins + rivals if one.kind == "decision"]):
         raise KbError(
             f"a live decision resembles this one: {_described(decisions)}",
-            f"add --supersedes {shell_word(decisions[0].id)} if this replaces it, or --distinct if both hold",
+            f"add --supersedes {shlex.quote(decisions[0].id)} if this replaces it,"
+            " or --distinct if both hold",
         )
     if twins:
         twin = operand(twins[0].id)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Callable
 
 from kbhooks.core import limits
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, operand, shell_word, some_of
+from kbhooks.core.text import one_line, operand, some_of
 from kbhooks.records import unlanded
 from kbhooks.records.conventions import REPLACES
 from kbhooks.records.identity import full_id, settle
@@ -95,7 +96,7 @@ def pick(records: list[Record], record_id: str) -> Record:
         raise KbError(f"{asked} could be {some_of(ids)}", f"kbhooks show {operand(ids[0])}")
     if close := closest(record_id, [record.id for record in records]):
         raise KbError(f"there is no record {asked}; did you mean {close}?", f"kbhooks show {operand(close)}")
-    raise KbError(f"there is no record {asked}", f"kbhooks find {shell_word(asked.replace('-', ' '))}")
+    raise KbError(f"there is no record {asked}", f"kbhooks find {shlex.quote(asked.replace('-', ' '))}")
 
 
 def closest(word: str, choices: list[str]) -> str:
@@ -123,7 +124,7 @@ def _matches(records: list[Record], asked: str) -> list[Record]:
 
 
 def _text(store: Store, name: str) -> str:
-    return read_optional(os.path.join(store.folder, name), limits.NOTE_BYTES).lower()
+    return text_or_nothing(os.path.join(store.folder, name), limits.NOTE_BYTES).lower()
 
 
 def _may_supersede(text: str) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import difflib
+from contextlib import suppress
 from typing import Any
 
-from kbhooks.core.files import decode
-from kbhooks.core.git import GitError, run_git
+from kbhooks.core.decoding import decode
+from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
 from kbhooks.records.evidence import Evidence, Sighting, hash_of, lines_of, occurrences
 from kbhooks.records.record import Record, split_citation
@@ -27,7 +28,11 @@ def evidence_report(project: Project, record: Record, evidence: Evidence) -> lis
         unchanged = "unchanged" if citation.get("hash") else "exists"
         state = sighting.change or ("moved" if moved else unchanged)
         entry = {"at": citation["at"], "state": state, "now": sighting.at, "diff": []}
-        if sighting.change in ("changed", "is gone") and (old := _as_cited(project, citation)):
+        old = None
+        if citation.get("hash") and sighting.change in ("changed", "is gone"):
+            with suppress(GitError, ValueError):
+                old = _as_cited(project, citation)
+        if old:
             lines = evidence.lines(sighting.path)
             entry["now"], entry["diff"] = _compare(
                 *old, [] if isinstance(lines, str) else lines, sighting.path
@@ -40,11 +45,9 @@ def _as_cited(project: Project, citation: dict[str, str]) -> tuple[list[str], in
     """The latest committed version of the file that holds the cited lines, and the slice that they are."""
     path, first, last = split_citation(citation["at"])
     wanted = citation.get("hash", "").lower()
-    commits = (
-        _git(project, "log", f"-{_VERSIONS}", "--format=%H", "--", f":(literal){path}") if wanted else ""
-    )
-    for commit in commits.split():
-        lines = lines_of(_git(project, "cat-file", "blob", f"{commit}:{path}"))
+    git = Git(project.tree, timeout=_SECONDS)
+    for commit in git.ask("log", f"-{_VERSIONS}", "--format=%H", "--", f":(literal){path}").split():
+        lines = lines_of(decode(git.run("cat-file", "blob", f"{commit}:{path}").stdout))
         if not first and hash_of(lines) == wanted:
             return lines, 0, len(lines)
         if first and (starts := occurrences(lines, last - first + 1, wanted)):
@@ -75,11 +78,3 @@ def _compare(old: list[str], start: int, end: int, new: list[str], path: str) ->
     now = Sighting(path, skipped + places[0] + 1, skipped + places[-1] + 1).at if places else ""
     shown = [line[:200] for line in mask_secrets("\n".join(diff)).split("\n")]
     return now, shown[:_DIFF_LINES] + ["  ..."] * (len(shown) > _DIFF_LINES)
-
-
-def _git(project: Project, *arguments: str) -> str:
-    try:
-        done = run_git(project.tree, *arguments, timeout=_SECONDS)
-    except (GitError, ValueError):
-        return ""
-    return "" if done.returncode else decode(done.stdout)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from typing import Any
 
-from kbhooks.core.checkouts import checkout_of
+from kbhooks.core.checkouts import worktree_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.limits import SOURCE_BYTES
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted, operand, shell_word
+from kbhooks.core.text import counted, operand
 from kbhooks.records.catalog import closest, pick
 from kbhooks.records.evidence import NOT_HERE, Evidence, Sighting, hash_of, occurrences
 from kbhooks.records.kinds import RAW_FOLDER
@@ -77,7 +78,7 @@ def current_source(project: Project, source: dict[str, str]) -> str:
 def _raw_entry(store: Store, file: str) -> dict[str, str]:
     if later := registration(store, file).get("replaced_by"):
         raise KbError(
-            f"the source {file} was replaced by {later}", f"--source {shell_word(source_id(later))}"
+            f"the source {file} was replaced by {later}", f"--source {shlex.quote(source_id(later))}"
         )
     at = f"{RAW_FOLDER}/{file}"
     return {"id": source_id(file), "at": at, "hash": source_hash(read_bytes(store.path_of(at), SOURCE_BYTES))}
@@ -90,7 +91,7 @@ def _source_record(given: str, records: list[Record], raw_ids: list[str]) -> Rec
         if os.path.isfile(given):
             hint = f"kbhooks ingest {operand(given)}    # then cite the id that it prints"
         elif close := closest(given, raw_ids + [record.id for record in records]):
-            hint = f"--source {shell_word(close)}"
+            hint = f"--source {shlex.quote(close)}"
         else:
             hint = "give a URL, a record's id, or the id that `kbhooks ingest FILE` prints"
         raise KbError(f"the source {given} is no ingested file and no single live record", hint) from None
@@ -101,8 +102,8 @@ def _locate(project: Project, given: str) -> tuple[Project, str]:
     here = os.path.abspath(given)
     path = here if os.path.lexists(here) else os.path.join(project.tree, given)
     resolved = os.path.realpath(path)
-    owner = checkout_of(resolved)
-    if owner and project.checkout and owner.common_dir == project.checkout.common_dir:
+    owner = worktree_of(resolved)
+    if owner and project.worktree and owner.common_dir == project.worktree.common_dir:
         project = Project(owner.top, owner)
     inside = relative_to(resolved, project.tree)
     if inside is None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import shlex
+from contextlib import suppress
+
 from kbhooks.core.globs import longest_literal, matches
 
 _DIGITS = "0123456789."
@@ -180,14 +183,14 @@ def _is_named(name: str) -> bool:
 
 
 def _words(pattern: str) -> list[str]:
-    words, quote = [""], ""
-    for character in pattern:
-        if character in "'\"" and quote in ("", character):
-            quote = "" if quote else character
-        elif character.isspace() and not quote:
-            words += [""] if words[-1] else []
-        else:
-            words[-1] += character
+    """A backslash is part of a Windows path, and a quote that is left open ends with the pattern."""
+    words = [""]
+    for closing in ("", "'", '"'):
+        with suppress(ValueError):
+            reader = shlex.shlex(pattern + closing, posix=True)
+            reader.whitespace_split, reader.escape, reader.commenters = True, "", ""
+            words = list(reader) or words
+            break
     while len(words) > 1 and "=" in words[0] and words[0].partition("=")[0].isidentifier():
         del words[0]
     return words

@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import checkout_of
+from kbhooks.core.checkouts import worktree_of
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode, relative_to
+from kbhooks.core.files import relative_to
 from kbhooks.core.git import PLAIN_OUTPUT, refusal
 from kbhooks.core.project import Project
 from kbhooks.records.reading import parse_note
@@ -127,7 +128,7 @@ class Past:
 @contextmanager
 def pasts(project: Project) -> Iterator[list[Past]]:
     """The past of each store that has one, as the reader's branch has it. The project's own come first."""
-    if not project.checkout:
+    if not project.worktree:
         raise KbError("history comes from Git, and this folder is no Git repository", "git init")
     try:
         import git
@@ -136,11 +137,11 @@ def pasts(project: Project) -> Iterator[list[Past]]:
 
     found = []
     for store in stores_in_tree(project):
-        checkout = checkout_of(os.path.realpath(store.folder))
-        if checkout and checkout.has_commits():
-            runner = git.Git(checkout.top)
+        worktree = worktree_of(os.path.realpath(store.folder))
+        if worktree and worktree.has_commits():
+            runner = git.Git(worktree.top)
             runner.set_persistent_git_options(c=PLAIN_OUTPUT)
-            found.append(Past(store, checkout.top, runner))
+            found.append(Past(store, worktree.top, runner))
     try:
         yield sorted(found, key=lambda past: past.top != project.tree)
     except git.GitCommandError as error:

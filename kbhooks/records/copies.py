@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from kbhooks.core import limits
-from kbhooks.core.files import read_optional, relative_to
-from kbhooks.core.git import git_paths
+from kbhooks.core.decoding import text_or_nothing
+from kbhooks.core.files import relative_to
+from kbhooks.core.git import Git
 from kbhooks.core.project import SETTINGS_FOLDER, Project
 from kbhooks.core.text import one_line
 from kbhooks.records.catalog import all_records
@@ -20,18 +21,7 @@ from kbhooks.records.retractions import KEY, Retraction, retractions_of
 from kbhooks.records.secrets import mask_secrets
 from kbhooks.records.stores import is_note_name
 from kbhooks.records.wording import fold, stem
-
-# What the runtimes load into every session.
-INSTRUCTION_FILES = (
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    ".claude/CLAUDE.md",
-    "GEMINI.md",
-    ".cursorrules",
-    ".github/copilot-instructions.md",
-)
+from kbhooks.runtimes.registry import INSTRUCTION_FILES
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc", ".txt", ".cursorrules")
 _OWN_LIST = re.compile(rf"(?im)^{KEY}:.*(?:\n(?:[ \t].*|- .*)?$)*")
@@ -95,8 +85,8 @@ def copies_of(project: Project, claim: Retraction) -> list[Copy]:
 def other_files(project: Project, stores: list[str]) -> list[str]:
     """The files of the reader's tree that are not ignored, less the notes and sources of these folders."""
     tree = project.tree
-    if project.checkout:
-        names = git_paths(tree, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if project.worktree:
+        names = Git(tree).paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     else:
         names = [relative_to(path, tree) or "" for path in files_under(tree)]
     paths = []
@@ -115,7 +105,7 @@ def is_document(path: str) -> bool:
 
 def text_of(path: str) -> str:
     """Empty for a file that is not text, or too large to be prose."""
-    text = read_optional(path, 4 * limits.NOTE_BYTES)
+    text = text_or_nothing(path, 4 * limits.NOTE_BYTES)
     return "" if "\0" in text else text
 
 

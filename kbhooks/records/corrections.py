@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+import shlex
 from functools import partial
 from typing import Any
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, operand, shell_word
+from kbhooks.core.text import one_line, operand
 from kbhooks.records.catalog import is_live
 from kbhooks.records.copies import Copy, copies_of
 from kbhooks.records.given import as_text, refuse_secrets
@@ -62,7 +63,8 @@ def _check_record(project: Project, record: Record) -> None:
     if record.foreign:
         raise KbError(
             f"{record.id} is not in kbhooks' format, and such notes are never rewritten",
-            f"edit {project.display(record.path)}, or add a record with --supersedes {shell_word(record.id)}",
+            f"edit {project.display(record.path)},"
+            f" or add a record with --supersedes {shlex.quote(record.id)}",
         )
     check_amendable(project, record)
     if not is_live(project, record):

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import checkout_at
+from kbhooks.core.checkouts import worktree_at
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode, read_text, relative_to
+from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.project import Project
 from kbhooks.records.record import split_citation
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.records.absence import Absence
 
@@ -51,7 +51,7 @@ class Evidence:
 
     def check(self, citation: dict[str, str]) -> Sighting:
         sighting = self._look(citation, split_citation(citation["at"])[0])
-        if sighting.change != "is gone" or not self._project.checkout:
+        if sighting.change != "is gone" or not self._project.worktree:
             return sighting
         if sighting.path not in self._successors:
             from kbhooks.records.renames import successors
@@ -84,7 +84,7 @@ class Evidence:
             inside = relative_to(resolved, self._project.tree)
             if inside is None or ".git" in inside.lower().split("/"):
                 return "lies outside the repository"
-            text = read_text(resolved, limits.EVIDENCE_BYTES)
+            text = self._project.decode(read_bytes(resolved, limits.EVIDENCE_BYTES))
             if not text.startswith(LFS_OPENING):
                 return lines_of(text)
         except (FileNotFoundError, NotADirectoryError):
@@ -101,11 +101,11 @@ class Evidence:
         if not reason:
             return "is gone"
         if reason == SPARSE:
-            text = decode(self.absence().committed(path) or b"")
+            text = project.decode(self.absence().committed(path) or b"")
             return lines_of(text) if text and not text.startswith(LFS_OPENING) else NOT_HERE
         if project.tree == project.root:
             return NOT_HERE
-        return Evidence(Project(project.root, checkout_at(project.root))).lines(path)
+        return Evidence(Project(project.root, worktree_at(project.root))).lines(path)
 
     def _look(self, citation: dict[str, str], path: str) -> Sighting:
         _, first, last = split_citation(citation["at"])

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from kbhooks.core import fastjson, journal
-from kbhooks.core.checkouts import Checkout, checkout_of
+from kbhooks.core import journal
+from kbhooks.core.checkouts import Worktree, worktree_of
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
-from kbhooks.core.git import run_git
+from kbhooks.core.git import Git
 from kbhooks.core.project import REMOVED_FOLDER, STORE_FOLDER, Project
 from kbhooks.core.session import Session, peek
 from kbhooks.core.session_file import known_tokens
@@ -23,7 +25,7 @@ from kbhooks.records.index_page import INDEX_FILE, without_entries
 from kbhooks.records.proofs import forget_output
 from kbhooks.records.reading import read_record
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, stores_of, worktree_name
+from kbhooks.records.stores import Store, stores_of
 from kbhooks.records.unlanded import last_commit
 from kbhooks.records.writing import sole_writer
 
@@ -63,12 +65,12 @@ def forget(project: Project, record_id: str, purge_index: Callable[[Project], No
     return Forgotten(record.id, shown, in_history)
 
 
-def forgotten_versions(checkout: Checkout) -> set[str]:
+def forgotten_versions(worktree: Worktree) -> set[str]:
     """Each as `TIME BLOB`: the author's time of the commit that brought it, and the hash of its text."""
-    return set(read_optional(os.path.join(checkout.own_folder, _VERSIONS)).split("\n"))
+    return set(read_optional(os.path.join(worktree.own_folder, _VERSIONS)).split("\n"))
 
 
-def mark_versions(checkout: Checkout, path: str, tips: list[str]) -> bool:
+def mark_versions(worktree: Worktree, path: str, tips: list[str]) -> bool:
     """Note what these commits' history has at a path, for the check before a push. False if it has nothing.
 
     History alone shows no forgetting on a branch that has not committed the deletion.
@@ -76,8 +78,8 @@ def mark_versions(checkout: Checkout, path: str, tips: list[str]) -> bool:
     options = ("--format=%at", "--raw", "--no-abbrev", "--no-renames", "--full-history", "-c")
     name = f":(literal){path}"
     marks, time = "", ""
-    for line in run_git(checkout.top, "log", *options, "--ignore-missing", *tips, "--", name).stdout.split(
-        b"\n"
+    for line in (
+        Git(worktree.top).run("log", *options, "--ignore-missing", *tips, "--", name).stdout.split(b"\n")
     ):
         if line.startswith(b":"):
             blob = line.partition(b"\t")[0].split()[-2].decode()
@@ -87,31 +89,31 @@ def mark_versions(checkout: Checkout, path: str, tips: list[str]) -> bool:
     # A sandbox guards Git's folder, and must not keep anyone from forgetting. History then has to tell.
     with suppress(OSError):
         if marks:
-            os.makedirs(checkout.own_folder, mode=0o700, exist_ok=True)
-            with open(os.path.join(checkout.own_folder, _VERSIONS), "a", encoding="ascii") as file:
+            os.makedirs(worktree.own_folder, mode=0o700, exist_ok=True)
+            with open(os.path.join(worktree.own_folder, _VERSIONS), "a", encoding="ascii") as file:
                 file.write(marks)
     return bool(marks)
 
 
 def _mark(project: Project, record: Record, files: list[str], copies: list[str]) -> bool:
     """Whether it was ever committed. Another branch may have a different record of this name."""
-    places = [(checkout_of(path), path, path, "HEAD") for path in map(os.path.realpath, files)]
+    places = [(worktree_of(path), path, path, "HEAD") for path in map(os.path.realpath, files)]
     in_store = os.path.join(project.own_store, record.name)
-    places += [(project.checkout, in_store, at, last_commit(at.removesuffix(record.name))) for at in copies]
+    places += [(project.worktree, in_store, at, last_commit(at.removesuffix(record.name))) for at in copies]
     found = False
-    for checkout, path, copy, tip in places:
-        if checkout and (name := relative_to(path, checkout.top)):
+    for worktree, path, copy, tip in places:
+        if worktree and (name := relative_to(path, worktree.top)):
             # The branch of a worktree that is gone is known by the text that was kept of it.
-            blob = run_git(checkout.top, "hash-object", f"--path={name}", "--", copy).stdout.decode().strip()
+            blob = Git(worktree.top).run("hash-object", f"--path={name}", "--", copy).stdout.decode().strip()
             asked = ("log", "--all", "--format=%H", f"--find-object={blob}", "--", f":(literal){name}")
-            tips = f"{tip} {run_git(checkout.top, *asked).stdout.decode()}".split()
-            found |= bool(tips) and mark_versions(checkout, name, tips)
+            tips = f"{tip} {Git(worktree.top).run(*asked).stdout.decode()}".split()
+            found |= bool(tips) and mark_versions(worktree, name, tips)
     return found or any(map(_was_committed, files))
 
 
 def _copies(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
     """The folders of the mirrors that have it, and the stores of removed worktrees that do."""
-    removed = os.path.join(project.checkout.own_folder, REMOVED_FOLDER) if project.checkout else ""
+    removed = os.path.join(project.worktree.own_folder, REMOVED_FOLDER) if project.worktree else ""
     kept = (Store("", os.path.join(removed, name, "files", STORE_FOLDER)) for name in names_in(removed))
     return [store.folder for store in (*mirrors, *(one for one in kept if _is_copy(project, record, one)))]
 
@@ -135,8 +137,8 @@ def _files(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
     if record.unlanded and not os.path.exists(os.path.join(project.store, record.name)):
         folders = []
     mirrored = {store.unlanded for store in mirrors}
-    for tree in project.checkout.linked_trees() if project.checkout else ():
-        if worktree_name(tree) in mirrored:
+    for tree in project.worktree.linked_trees() if project.worktree else ():
+        if tree.key in mirrored:
             folders.append(os.path.join(tree.top, STORE_FOLDER))
     paths = dict.fromkeys(os.path.normpath(os.path.join(folder, record.name)) for folder in folders)
     return [path for path in paths if os.path.lexists(path)]
@@ -153,13 +155,13 @@ def _delete(path: str) -> None:
 
 def _scrub(project: Project, record: Record) -> None:
     """An id is made of the title's words, so whatever names the record loses it too."""
-    spellings = (record.stem, fastjson.dumps(record.stem)[1:-1])
+    spellings = (record.stem, json.dumps(record.stem)[1:-1])
     mentions = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])").search
     for name in (log + age for log in (journal.ERRORS, journal.USAGE) for age in ("", ".1")):
         _drop_lines(os.path.join(project.local, name), mentions)
     file = record.name.rpartition("/")[2]
     for folder in {project.store, project.own_store}:
-        page = read_optional(path := os.path.join(folder, INDEX_FILE))
+        page = text_or_nothing(path := os.path.join(folder, INDEX_FILE))
         if not os.path.islink(path) and (shorter := without_entries(page, {file})) != page:
             write_atomic(path, shorter)
     # Signs of change, which hold records' paths and are taken again when they are missing.
@@ -199,8 +201,8 @@ def _drop_lines(path: str, mentions: Callable[[str], object]) -> None:
 
 
 def _was_committed(path: str) -> bool:
-    checkout = checkout_of(path)
-    if checkout is None:
+    worktree = worktree_of(path)
+    if worktree is None:
         return False
-    name = f":(literal){relative_to(path, checkout.top)}"
-    return bool(run_git(checkout.top, "rev-list", "--all", "-1", "--", name).stdout)
+    name = f":(literal){relative_to(path, worktree.top)}"
+    return bool(Git(worktree.top).run("rev-list", "--all", "-1", "--", name).stdout)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.records.retirement import is_retired
-from kbhooks.records.stores import is_note_name, worktree_name
+from kbhooks.records.stores import is_note_name
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
     from kbhooks.records.record import Record
@@ -49,7 +49,7 @@ def settle(records: list[Record], project: Project) -> list[Record]:
     groups: dict[str, list[Record]] = {}
     for record in records:
         groups.setdefault(record.stem, []).append(record)
-    own = worktree_name(project.checkout)
+    own = project.worktree_key
     seen = []
     for group in groups.values():
         winners = _winners(group, own) if len(group) > 1 else group

@@ -7,14 +7,15 @@ import re
 from typing import Any
 from urllib.parse import quote, unquote
 
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional, relative_to, write_atomic
+from kbhooks.core.files import relative_to, write_atomic
 from kbhooks.core.project import Project
 from kbhooks.core.text import one_line
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.record import Record
 from kbhooks.records.rendering import render
-from kbhooks.records.stores import own_store, worktree_name
+from kbhooks.records.stores import own_store
 
 INDEX_FILE = "index.md"
 _MARK = "<!-- Derived by `kbhooks index --write`; edits are lost. -->"
@@ -39,10 +40,10 @@ def index_text(sections: list[dict[str, Any]]) -> str:
 def write_index(project: Project, records: list[Record]) -> str:
     """Write the page for the records that a clone of this tree would have, and return its path."""
     path = own_store(project).path_of(INDEX_FILE)
-    existing = read_optional(path)
+    existing = text_or_nothing(path)
     if existing.strip() and _MARK not in existing:
         raise KbError(f"{project.display(path)} was not written by kbhooks", "rename it, then run this again")
-    own = ("", worktree_name(project.checkout))
+    own = ("", project.worktree_key)
     inside = [
         record for record in records if record.unlanded in own and relative_to(record.path, project.root)
     ]
@@ -72,7 +73,7 @@ def _group(record: Record) -> str:
 
 
 def _link(project: Project, record: Record) -> str:
-    is_in_kb = not record.store and record.unlanded in ("", worktree_name(project.checkout))
+    is_in_kb = not record.store and record.unlanded in ("", project.worktree_key)
     path = record.name if is_in_kb else os.path.relpath(record.path, project.store).replace(os.sep, "/")
     return "".join(one if one.isalnum() else quote(one, errors="surrogateescape") for one in path)
 

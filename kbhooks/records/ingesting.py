@@ -6,8 +6,9 @@ import itertools
 import os
 from dataclasses import dataclass
 
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode, read_bytes, relative_to, write_atomic
+from kbhooks.core.files import read_bytes, relative_to, write_atomic
 from kbhooks.core.limits import SOURCE_BYTES
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import one_line

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
+from contextlib import suppress
 from typing import Any
 
 from kbhooks.core import trust
@@ -44,10 +44,9 @@ def has_run_here(project: Project, command: str) -> bool:
 
 def run_proof(project: Project, command: str, timeout: float) -> Outcome:
     """Run it at the top of the reader's tree. The output comes back short and masked."""
-    try:
+    # In a sandbox. `verify` will then ask once.
+    with suppress(OSError):
         trust.allow(project, _PURPOSE, command)
-    except OSError:
-        pass  # In a sandbox. `verify` will then ask once.
     outcome = run_command(command, project.tree, timeout)
     # Masked before it is cut: half a token would no longer look like one.
     output = mask_secrets(printable(_COLOUR.sub("", outcome.output))).replace(project.tree + os.sep, "")
@@ -66,7 +65,7 @@ def proof_entry(record: Record, command: str, outcome: Outcome) -> dict[str, Any
 
 def note_outcome(project: Project, record: Record, outcome: Outcome) -> None:
     """Keep what a failed proof printed, for `show`. What a passing one printed helps nobody later."""
-    with contextlib.suppress(OSError):
+    with suppress(OSError):
         forget_output(project, record)
         if outcome.exit_code:
             path = project.local_path(_FAILURES_FOLDER, digest(record.stem))

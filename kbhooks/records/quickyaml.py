@@ -5,7 +5,8 @@ It gives exactly what `core.safeyaml` would, or raises Unsure.
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from typing import Any
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks import FORMAT
 from kbhooks.core import limits
+from kbhooks.core.decoding import read_text
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_text
 from kbhooks.records import quickyaml
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, is_note_name
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -68,8 +69,8 @@ def _parse(text: str, name: str, path: str) -> Record | None:
     elif text.lstrip().partition("\n")[0].rstrip() == "---":
         meta = _salvage(text.lstrip()[: limits.FRONT_MATTER_CHARS].partition("\n\n")[0])
         problem = "it opens with ---, and no second --- closes the front matter"
-    elif "\0\0" in text[:1024]:
-        raise KbError(f"{path} is not text", "move it out of the store")
+    elif text[:1024].count("\0") > 1:
+        raise KbError(f"{path} is not text", "save it as UTF-8, or move it out of the store")
     if problem and not meta:
         body = text
     if not meta and not body.strip():

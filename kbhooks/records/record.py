@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
+import datetime
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from kbhooks.records.kinds import KINDS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from functools import cached_property
     from typing import Any
 
     from kbhooks.records.conventions import Conventions
-else:
-
-    class cached_property:
-        """As in functools, which is too costly an import for the hook path."""
-
-        def __init__(self, compute):
-            self.compute = compute
-
-        def __get__(self, record, owner):
-            value = record.__dict__[self.compute.__name__] = self.compute(record)
-            return value
-
 
 # The options of `add` that are written into the body, in order, each after its mark.
 SECTIONS = {
@@ -204,12 +195,9 @@ def split_citation(at: str) -> tuple[str, int, int]:
 
 def iso_date(text: str) -> str:
     """The day that the text names, as YYYY-MM-DD; "" if it names none, or could name two."""
-    day = text[:10]
-    digits = day.replace("-", "")
-    if day[4:8:3] == "--" and len(digits) == 8 and digits.isascii() and digits.isdecimal():
-        month, last = day[5:7], "30" if day[5:7] in ("04", "06", "09", "11") else "31"
-        if "01" <= month <= "12" and "01" <= day[8:] <= ("28" if month == "02" else last):
-            return day
+    with suppress(ValueError):
+        if datetime.date.fromisoformat(text[:10]).isoformat() == text[:10]:
+            return text[:10]
     if not any(map(str.isdecimal, text[:60])):
         return ""
     from kbhooks.records.dates import spelled_date

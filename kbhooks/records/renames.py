@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.git import GitError, git, git_paths, uncommitted
+from kbhooks.core.git import Git, GitError, uncommitted
 
 _SECONDS = 3.0
 _MOST_RENAMES = 12
@@ -32,17 +32,17 @@ def successors(tree: str, path: str) -> tuple[str, list[str]]:
 
 def _removal(tree: str, path: str) -> tuple[str, list[str]]:
     literal = f":(literal){path}"
-    if git_paths(tree, "ls-tree", "-z", "--name-only", "HEAD", "--", literal, timeout=_SECONDS):
+    if Git(tree, timeout=_SECONDS).paths("ls-tree", "-z", "--name-only", "HEAD", "--", literal):
         if renamed := _changes(tree, path, "diff-index", "--cached", "HEAD")[0]:
             return renamed, []
-    elif commit := git(tree, "log", "-1", "--format=%H", "--", literal, timeout=_SECONDS):
+    elif commit := Git(tree, timeout=_SECONDS).out("log", "-1", "--format=%H", "--", literal):
         return _changes(tree, path, "diff-tree", "-r", commit + "^", commit)
     return "", [name for name, status in uncommitted(tree, timeout=_SECONDS).items() if status[0] in "?A"]
 
 
 def _changes(tree: str, path: str, command: str, *arguments: str) -> tuple[str, list[str]]:
     options = ("-z", "-M", "--name-status", "--diff-filter=AR")
-    fields = iter(git_paths(tree, command, *options, *arguments, "--", timeout=_SECONDS))
+    fields = iter(Git(tree, timeout=_SECONDS).paths(command, *options, *arguments, "--"))
     added = []
     for status in fields:
         old, new = next(fields) if status.startswith("R") else "", next(fields)

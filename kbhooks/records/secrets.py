@@ -1,14 +1,15 @@
 """Finding and masking text that is shaped like a credential. Nothing is ever checked against a service.
 
-Every reply of a hook passes through here, so text without a hint of a credential imports not even `re`.
+Every reply of a hook passes through here, so text without a hint of a credential compiles no pattern.
 """
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.text import one_line, printable
 from kbhooks.records.secret_shapes import SHAPES
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -27,11 +28,11 @@ def find_secrets(text: str) -> list[tuple[int, str]]:
     return list(dict.fromkeys(found))
 
 
-def mask_secrets(text: str, keep_lines: bool = False) -> str:
-    """The text with a mask for each credential, or with `keep_lines` for each line of one."""
+def mask_secrets(text: str) -> str:
+    """The text with a mask for each credential."""
     pieces, position = [], 0
     for start, end, _ in secret_spans(text):
-        pieces += [text[position:start], MASK, f"\n{MASK}" * text.count("\n", start, end) * keep_lines]
+        pieces += [text[position:start], MASK]
         position = end
     return "".join(pieces) + text[position:]
 

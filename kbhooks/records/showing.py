@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import Any
 
 from kbhooks.core.files import relative_to
-from kbhooks.core.git import GitError, git_paths
+from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
-from kbhooks.core.text import operand, shell_word
+from kbhooks.core.text import operand
 from kbhooks.records.catalog import Complaint, all_records, get_record, is_live, live
 from kbhooks.records.changes import evidence_report
 from kbhooks.records.citing import current_source
@@ -104,18 +105,18 @@ def _next_step(project: Project, record: Record, label: str, evidence: list[dict
     elif label == "stale":
         for source in record.entries("sources"):
             words += ["--source", current_source(project, source)]
-    return " ".join(["kbhooks verify", operand(record.id), *map(shell_word, words)])
+    return " ".join(["kbhooks verify", operand(record.id), *map(shlex.quote, words)])
 
 
 def _date_from_git(project: Project, records: list[Record]) -> None:
     """Give each record that has no date of its own that of the last commit which changed it."""
     undated = {path: one for one in records if not one.date and (path := relative_to(one.path, project.root))}
-    if not undated or not project.checkout:
+    if not undated or not project.worktree:
         return
     places = list(undated) if len(undated) < 100 else sorted({path.partition("/")[0] for path in undated})
     log = ("log", "-z", "--format=%x01%cs", "--name-only", "--no-renames", "--")
     try:
-        entries = git_paths(project.root, *log, *(f":(literal){place}" for place in places), timeout=10)
+        entries = Git(project.root, timeout=10).paths(*log, *(f":(literal){place}" for place in places))
     except GitError:
         return
     day = ""

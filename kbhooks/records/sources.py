@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from kbhooks.core import limits
+from kbhooks.core.decoding import read_text
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, read_bytes, read_text, relative_to
+from kbhooks.core.files import names_in, read_bytes, relative_to
 from kbhooks.core.project import STORE_FOLDER
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
 from kbhooks.records.labels import claim_hash
 from kbhooks.records.reading import parse_note, read_record
 from kbhooks.records.retirement import is_retired, names_of
-from kbhooks.records.stores import Store, own_store, stores_of, worktree_name
+from kbhooks.records.stores import Store, own_store, stores_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
@@ -87,11 +89,10 @@ class Sources:
         self._superseded = superseded or self._superseded_in_files
         self._superseded_names: set[str] | None = None
         self._stores = stores_of(project)
-        if worktree_name(project.checkout):
-            try:
+        if project.worktree_key:
+            # Then only the base's copy counts.
+            with suppress(KbError):
                 self._stores.insert(0, own_store(project))
-            except KbError:
-                pass  # Then only the base's copy counts.
         self._seen: dict[tuple[str, str, str], tuple[str, Record | None]] = {}
 
     def change(self, page: Record) -> str:

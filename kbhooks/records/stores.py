@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.config import place_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, relative_to
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.core.checkouts import Checkout
     from kbhooks.core.project import Project
 
 UNLANDED_FOLDER = "unlanded"
@@ -74,17 +73,12 @@ def own_store(project: Project) -> Store:
     return store
 
 
-def worktree_name(checkout: Checkout | None) -> str:
-    """The name under which a linked worktree's unlanded records are kept; "" for any other tree."""
-    return os.path.basename(checkout.git_dir) if checkout and checkout.is_linked else ""
-
-
 def mirrors_folder(project: Project) -> str:
     """In Git's folder, out of the reach of `git clean`; or in the state folder, until they can move there."""
     spare = os.path.join(project.local, UNLANDED_FOLDER)
-    if not project.checkout or (os.path.isdir(spare) and os.path.realpath(spare) == spare):
+    if not project.worktree or (os.path.isdir(spare) and os.path.realpath(spare) == spare):
         return spare
-    return os.path.join(project.checkout.own_folder, UNLANDED_FOLDER)
+    return os.path.join(project.worktree.own_folder, UNLANDED_FOLDER)
 
 
 def clone_folder(url: str) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.globs import longest_literal
 from kbhooks.records.command_patterns import CommandPattern
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

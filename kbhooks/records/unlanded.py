@@ -6,16 +6,19 @@ is an orphan: it only shrinks, as its records reach the base.
 
 from __future__ import annotations
 
+import json
 import os
 import time
+from typing import TYPE_CHECKING
 
-from kbhooks.core import fastjson, limits
-from kbhooks.core.checkouts import Checkout, checkout_at
+from kbhooks.core import limits
+from kbhooks.core.checkouts import Worktree, worktree_at
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import (
     names_in,
     private_folder,
     read_bytes,
+    read_json,
     read_optional,
     relative_to,
     remove,
@@ -23,9 +26,8 @@ from kbhooks.core.files import (
     write_atomic,
 )
 from kbhooks.core.project import STORE_FOLDER
-from kbhooks.records.stores import UNLANDED_FOLDER, is_note_or_source, mirrors_folder, worktree_name
+from kbhooks.records.stores import UNLANDED_FOLDER, is_note_or_source, mirrors_folder
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.project import Project
 
@@ -44,14 +46,14 @@ def refresh(project: Project, thorough: bool = False, also: str = "") -> None:
 
     It never raises for what it cannot read or write: the mirrors then stay as they were.
     """
-    if project.checkout is None:
+    if project.worktree is None:
         return
-    _move_into_git(project, project.checkout)
-    registry = os.path.join(project.checkout.common_dir, "worktrees")
+    _move_into_git(project, project.worktree)
+    registry = os.path.join(project.worktree.common_dir, "worktrees")
     names = {*names_in(registry), *names_in(mirrors_folder(project))}
     if not names:
         return
-    signs = _read_signs(project)
+    signs = read_json(os.path.join(project.local, _SIGNS))
     due = [name for name in sorted(names) if thorough or name == also or not _is_current(signs.get(name))]
     if not due:
         return
@@ -62,14 +64,14 @@ def refresh(project: Project, thorough: bool = False, also: str = "") -> None:
             signs[name] = _look_at(project, name, os.path.join(registry, name))
             if not thorough and time.monotonic() > deadline:
                 break
-        write_atomic(signs_path, fastjson.dumps({name: signs.get(name) for name in names}), durable=False)
+        write_atomic(signs_path, json.dumps({name: signs.get(name) for name in names}), durable=False)
     except OSError:
         pass
 
 
 def keep(project: Project, path: str) -> None:
     """Mirror a record or a source that was just written in the reader's worktree."""
-    tree, name = project.checkout, relative_to(path, project.own_store)
+    tree, name = project.worktree, relative_to(path, project.own_store)
     if not (tree and name and tree.top != project.root):
         return
     for is_second_try in (False, True):
@@ -84,19 +86,19 @@ def keep(project: Project, path: str) -> None:
         return
 
 
-def mirror(project: Project, tree: Checkout, timeout: float | None = None) -> None:
+def mirror(project: Project, tree: Worktree, timeout: float | None = None) -> None:
     """Make one worktree's mirror hold exactly the records that it changed and the base lacks."""
-    from kbhooks.core.git import git_paths
+    from kbhooks.core.git import Git
 
     claim(project, tree)
-    folder = mirror_folder(project, worktree_name(tree))
+    folder = mirror_folder(project, tree.key)
     # Listed first, so that a copy which `keep` makes meanwhile is not taken for a leftover.
     before = mirrored(folder)
     # --numstat leaves out files that were only touched; `git diff` would too, but it locks the index.
     since_fork = ("diff-index", "-z", "--numstat", "--merge-base", _BASE, "--", STORE_FOLDER)
-    changes = git_paths(tree.top, *since_fork, timeout=timeout)
+    changes = Git(tree.top, timeout=timeout).paths(*since_fork)
     paths = [change.split("\t", 2)[2] for change in changes]
-    paths += git_paths(tree.top, "ls-files", "-z", "--others", "--", STORE_FOLDER, timeout=timeout)
+    paths += Git(tree.top, timeout=timeout).paths("ls-files", "-z", "--others", "--", STORE_FOLDER)
     names = [name for path in paths if is_note_or_source(name := path[len(STORE_FOLDER) + 1 :])]
     copied = {name for name in names if _copy(project, tree, name)}
     # A worktree that is being deleted loses its records too, and those are the ones to keep.
@@ -105,9 +107,9 @@ def mirror(project: Project, tree: Checkout, timeout: float | None = None) -> No
             remove(os.path.join(folder, name))
 
 
-def claim(project: Project, tree: Checkout) -> None:
+def claim(project: Project, tree: Worktree) -> None:
     """Mark the mirror as this worktree's. That of an earlier worktree of the same name is set aside."""
-    name = worktree_name(tree)
+    name = tree.key
     folder = mirror_folder(project, name)
     # Git writes this file once, when it makes the worktree.
     birth = str(os.stat(os.path.join(tree.git_dir, "commondir")).st_mtime_ns)
@@ -144,7 +146,7 @@ def last_commit(folder: str) -> str:
 
 def orphans(project: Project) -> dict[str, list[str]]:
     """The records of each worktree that is gone, by the name of its mirror."""
-    live = {worktree_name(tree) for tree in project.checkout.linked_trees()} if project.checkout else set()
+    live = {tree.key for tree in project.worktree.linked_trees()} if project.worktree else set()
     gone = (name for name in names_in(mirrors_folder(project)) if name not in live)
     return {name: records for name in gone if (records := mirrored(mirror_folder(project, name)))}
 
@@ -157,9 +159,9 @@ def discard(project: Project, name: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _move_into_git(project: Project, checkout: Checkout) -> None:
+def _move_into_git(project: Project, worktree: Worktree) -> None:
     """Format 1 kept the mirrors in the state folder, and a sandboxed command still does."""
-    folder, lasting = mirrors_folder(project), os.path.join(checkout.own_folder, UNLANDED_FOLDER)
+    folder, lasting = mirrors_folder(project), os.path.join(worktree.own_folder, UNLANDED_FOLDER)
     if folder != lasting:
         import shutil
 
@@ -194,14 +196,6 @@ def _is_direct(path: str) -> bool:
     return os.path.realpath(path) == path
 
 
-def _read_signs(project: Project) -> dict[str, object]:
-    try:
-        signs = fastjson.loads(read_optional(os.path.join(project.local, _SIGNS)))
-    except ValueError:
-        return {}
-    return signs if isinstance(signs, dict) else {}
-
-
 def _is_current(signs: object) -> bool:
     return isinstance(signs, dict) and all(stamp(path) == seen for path, seen in signs.items())
 
@@ -212,10 +206,11 @@ def _look_at(project: Project, name: str, git_dir: str) -> dict[str, str]:
     signs = {registration: stamp(registration)}
     pointer = os.path.join(git_dir, read_optional(registration).strip() or "none")
     signs[pointer] = stamp(pointer)
-    tree = checkout_at(os.path.realpath(os.path.dirname(pointer)))
+    tree = worktree_at(os.path.realpath(os.path.dirname(pointer)))
     tree = tree if tree and tree.git_dir == git_dir else None
     signs |= {path: stamp(path) for path in (_watched(tree) if tree else ())}
-    base = {path: stamp(path) for path in _base_paths(project)}
+    common = os.path.dirname(os.path.dirname(git_dir))
+    base = {path: stamp(path) for path in Worktree(project.root, common, common).head_files()}
     folder = mirror_folder(project, name)
     try:
         if tree is None:
@@ -245,15 +240,15 @@ def _tend_orphan(project: Project, name: str) -> None:
 
 
 def _copy_from_branch(project: Project, mirror: str, seen: str, branch: str) -> None:
-    from kbhooks.core.git import run_git
+    from kbhooks.core.git import Git
 
     def changed(commits: str) -> set[bytes]:
         listing = ("diff", "-z", "--name-only", "--no-renames", "--diff-filter=AM", commits)
-        return set(run_git(project.root, *listing, "--", STORE_FOLDER).stdout.split(b"\0"))
+        return set(Git(project.root).run(*listing, "--", STORE_FOLDER).stdout.split(b"\0"))
 
     for path in map(os.fsdecode, changed(f"{seen}..{branch}") & changed(f"{_BASE}...{branch}")):
         if is_note_or_source(name := path.partition("/")[2]):
-            content = run_git(project.root, "cat-file", "--filters", f"{branch}:{path}").stdout
+            content = Git(project.root).run("cat-file", "--filters", f"{branch}:{path}").stdout
             _write(project, mirror, name, content)
 
 
@@ -261,9 +256,9 @@ def _origin(folder: str) -> list[str]:
     return [*read_optional(os.path.join(folder, _ORIGIN)).split("\n"), "", ""][:3]
 
 
-def _watched(tree: Checkout) -> list[str]:
+def _watched(tree: Worktree) -> list[str]:
     """What changes when a worktree commits, or when a record appears in it or goes."""
-    paths = _head_paths(tree.git_dir, tree.common_dir)
+    paths = tree.head_files()
     store = os.path.join(tree.top, STORE_FOLDER)
     paths.append(store)
     for parent, folders, _ in os.walk(store):
@@ -273,27 +268,15 @@ def _watched(tree: Checkout) -> list[str]:
     return paths[:_WATCHED_PATHS]
 
 
-def _base_paths(project: Project) -> list[str]:
-    return _head_paths(project.checkout.common_dir, project.checkout.common_dir) if project.checkout else []
-
-
-def _head_paths(git_dir: str, common_dir: str) -> list[str]:
-    head = os.path.join(git_dir, "HEAD")
-    ref = read_optional(head).partition("ref:")[2].strip()
-    if ref.endswith("/.invalid"):
-        return [os.path.join(git_dir, "reftable")]
-    return [head, os.path.join(common_dir, ref)] if ref else [head]
-
-
-def _copy(project: Project, tree: Checkout, name: str) -> bool:
+def _copy(project: Project, tree: Worktree, name: str) -> bool:
     """False if there is nothing to mirror: no readable record, or one that the base has as it is."""
     source = os.path.join(tree.top, STORE_FOLDER, name)
     # A link could bring in a file from outside the repository.
     content = _content(source) if relative_to(os.path.realpath(source), tree.top) else None
     if content is None or content == _content(os.path.join(project.store, name)):
         return False
-    if content != _content(os.path.join(mirror_folder(project, worktree_name(tree)), name)):
-        _write(project, worktree_name(tree), name, content)
+    if content != _content(os.path.join(mirror_folder(project, tree.key), name)):
+        _write(project, tree.key, name, content)
     return True
 
 

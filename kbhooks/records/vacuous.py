@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import os
-import shlex
 import warnings
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
-
-from kbhooks.core import limits
+from kbhooks.guard.grammar import parse
+from kbhooks.guard.lexer import Lexer, PastLimit, Unreadable, literal
+from kbhooks.guard.state import DECLARING
+from kbhooks.guard.syntax import Command, Script
 
 _SUCCEED = {"true", ":", "echo", "printf", "sleep", "pwd", "date", "whoami", "hostname", "uname", "id"}
 _SUCCEED |= {"cd", "export", "set", "wait", "yes", "tee", "tr"}
@@ -18,44 +17,49 @@ _SUCCEED |= {"cd", "export", "set", "wait", "yes", "tee", "tr"}
 _FILTERS = {"cat", "head", "tail", "sort", "uniq", "wc", "ls", "env"}
 _WRAPPERS = {"env", "command", "builtin", "exec", "time", "nice", "nohup"}
 _SHELLS = {"sh", "bash", "dash", "zsh"}
-_GROUPS = {"program", "subshell", "compound_statement"}
 
 
 def cannot_fail(command: str, depth: int = 0) -> bool:
-    tree = Parser(Language(tree_sitter_bash.language())).parse(command.encode("utf-8", "replace"))
     # With these, any command's failure may be the whole one's.
-    strict = any(sign in command for sign in ("set -", "pipefail", "trap ", "$?"))
-    return not tree.root_node.has_error and _succeeds(tree.root_node, strict, depth)
-
-
-def _succeeds(node: Node, strict: bool, depth: int) -> bool:
-    if depth > limits.SHELL_DEPTH:
-        return False
-    parts = [child for child in node.named_children if child.type != "comment"]
-    if node.type in _GROUPS and parts and node.children[-1].type == "&":
-        return True
-    if node.type == "redirected_statement":
-        reads = any(b"<" in (part.text or b"") for part in parts[1:])
-        return not reads and _succeeds(parts[0], strict, depth + 1)
-    if node.type in _GROUPS or node.type in ("list", "pipeline"):
-        outcomes = [_succeeds(part, strict, depth + 1) for part in parts]
-        operators = {child.type for child in node.children}
-        if "||" in operators:
-            return any(outcomes)
-        leaves_early = any(b"exit" in (part.text or b"") for part in parts[:-1])
-        return all(outcomes if strict or leaves_early or "&&" in operators else outcomes[-1:])
-    if node.type in ("command", "test_command", "negated_command"):
-        return _program_succeeds(_words(node), depth)
-    is_setting = node.type in ("variable_assignment", "variable_assignments", "declaration_command")
-    return is_setting and not any(mark in (node.text or b"") for mark in (b"$(", b"`"))
-
-
-def _words(node: Node) -> list[str]:
-    kept = [child.text or b"" for child in node.children if child.type != "variable_assignment"]
+    is_strict = any(sign in command for sign in ("set -", "pipefail", "trap ", "$?"))
     try:
-        return shlex.split(b" ".join(kept).decode())
-    except ValueError:
-        return []
+        return _script_succeeds(parse(Lexer(command, depth).tokens()), is_strict, depth)
+    except (Unreadable, PastLimit):
+        return False
+
+
+def _script_succeeds(script: Script, is_strict: bool, depth: int) -> bool:
+    succeeds, before = True, ";"
+    for pipeline, after in script:
+        stages = [_command_succeeds(command, is_strict, depth) for command in pipeline]
+        passes = all(stages) if is_strict else stages[-1]
+        succeeds = {"||": succeeds or passes, "&&": succeeds and passes}.get(before, passes) or after == "&"
+        if not succeeds and ((is_strict and after == ";") or any(map(_may_exit, pipeline))):
+            return False
+        before = after
+    return succeeds
+
+
+def _may_exit(command: Command) -> bool:
+    inner = (one for body in command.bodies for pipeline, _ in body for one in pipeline)
+    return "exit" in map(literal, command.words) or any(map(_may_exit, inner))
+
+
+def _command_succeeds(command: Command, is_strict: bool, depth: int) -> bool:
+    if any(operator.startswith("<") for operator, _, _ in command.redirects):
+        return False
+    if command.kind in ("subshell", "group"):
+        return _script_succeeds(command.bodies[0], is_strict, depth)
+    if command.kind == "not":
+        return [literal(word) for one in command.bodies[0][0][0] for word in one.words] == ["false"]
+    # No two expansions are known to give the same text.
+    words = [
+        "".join(text if kind == "text" else f"${id(word)}" for kind, text, _ in word)
+        for word in command.words
+    ]
+    if words and all("=" in word or word in DECLARING for word in words):
+        return all(kind != "command" for word in command.words for kind, _, _ in word)
+    return command.kind == "simple" and _program_succeeds(words, depth)
 
 
 def _program_succeeds(words: list[str], depth: int) -> bool:
@@ -70,7 +74,7 @@ def _program_succeeds(words: list[str], depth: int) -> bool:
         return _is_tautology([word for word in arguments if word not in ("]", "]]")])
     if program in _FILTERS:
         return all(word.startswith("-") or word.isdecimal() or word == "." for word in arguments)
-    return program in _SUCCEED or words in (["exit"], ["exit", "0"], ["!", "false"])
+    return program in _SUCCEED or words in (["exit"], ["exit", "0"])
 
 
 def _is_tautology(test: list[str]) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.records.labels import Label, label_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

@@ -8,9 +8,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kbhooks.core.environment import agent_marker
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import GitError, git
+from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
 from kbhooks.core.text import operand
 from kbhooks.records import proofs
@@ -20,8 +19,8 @@ from kbhooks.records.citing import cite_lines, cite_source
 from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.labels import seal
 from kbhooks.records.record import Record
-from kbhooks.records.stores import worktree_name
 from kbhooks.records.writing import amend, check_amendable, today
+from kbhooks.runtimes.agents import agent_marker
 
 _PATH = re.compile(r"[\w./@+*-]*[\w*]")
 _NOT_INSTALLED = re.compile(r"not found|No module named|Cannot find (module|package)")
@@ -75,7 +74,7 @@ def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
 
 def _provable(project: Project) -> list[Record]:
     """The live records of this tree's kb/ that have a proof. Another store's proofs are about other code."""
-    own = ("", worktree_name(project.checkout))
+    own = ("", project.worktree_key)
     records = (record for record in all_records(project) if not record.store and record.unlanded in own)
     return [record for record in records if _proof_command(record)]
 
@@ -149,6 +148,6 @@ def _citations(project: Project, record: Record, renewal: Renewal) -> dict[str, 
 
 def _human(project: Project) -> str:
     try:
-        return str(as_text(git(project.tree, "config", "user.name"))) or "a human"
+        return str(as_text(Git(project.tree).out("config", "user.name"))) or "a human"
     except GitError:
         return "a human"

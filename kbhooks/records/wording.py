@@ -1,7 +1,4 @@
-"""Text as terms that survive a slight rewording: stems, and one spelling for each number and unit.
-
-A hook imports this, so it does without `re`.
-"""
+"""Text as terms that survive a slight rewording: stems, and one spelling for each number and unit."""
 
 from __future__ import annotations
 

@@ -14,14 +14,15 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from kbhooks.core import limits
+from kbhooks.core.decoding import byte_order_mark, decode, text_or_nothing
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode, encoding_of, read_bytes, read_optional, remove, write_atomic
+from kbhooks.core.files import read_bytes, remove, write_atomic
 from kbhooks.core.project import Project
 from kbhooks.records import unlanded
 from kbhooks.records.catalog import get_record
 from kbhooks.records.reading import parse_note, split_note
 from kbhooks.records.record import Record, iso_date
-from kbhooks.records.stores import own_store, worktree_name
+from kbhooks.records.stores import own_store
 
 _DATE_KEYS = ("created", "updated", "date")
 _TOP_KEY = re.compile(r"""["']?([^\s"'#:-][^"':]*)["']?\s*:(?:\s|$)""")
@@ -84,11 +85,11 @@ def amend(project: Project, record: Record, changes: dict[str, Any], body: str |
     """Rewrite the copy of the record that is the caller's to change, and return it as it now is."""
     check_amendable(project, record)
     with sole_writer(project, record):
-        if worktree_name(project.checkout) and not record.store and not record.unlanded:
+        if project.worktree_key and not record.store and not record.unlanded:
             own = own_store(project).path_of(record.name)
             # A copy that is behind the base would only conflict with it when it lands.
-            if read_optional(own) == read_optional(record.path):
-                record.path, record.unlanded = own, worktree_name(project.checkout)
+            if text_or_nothing(own) == text_or_nothing(record.path):
+                record.path, record.unlanded = own, project.worktree_key
             elif get_record(project, record.id).path != record.path:
                 raise ChangedMeanwhile(record)
         amended = rewrite(record, changes, body)
@@ -129,9 +130,9 @@ def check_amendable(project: Project, record: Record) -> None:
         raise KbError(f"{record.id} belongs to another tool, so kbhooks never rewrites it", f"edit {shown}")
     if record.problem:
         raise KbError(f"{shown}: {record.problem}", "correct the file, then run this again")
-    if project.checkout and record.unlanded not in ("", worktree_name(project.checkout)):
-        for tree in project.checkout.linked_trees():
-            if worktree_name(tree) == record.unlanded:
+    if project.worktree and record.unlanded not in ("", project.worktree_key):
+        for tree in project.worktree.linked_trees():
+            if tree.key == record.unlanded:
                 raise KbError(f"{record.id} has not landed yet", f"run this in {project.display(tree.top)}")
 
 
@@ -222,7 +223,7 @@ def _values(front: str) -> dict[str, Any] | None:
 
 
 def _encoded_like(old: bytes, text: str) -> bytes:
-    mark, encoding = encoding_of(old)
+    mark, encoding = byte_order_mark(old)
     if "\r\n".encode(encoding) in old:
         text = text.replace("\n", "\r\n")
     return mark + text.encode(encoding)

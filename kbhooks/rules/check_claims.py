@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 
 from kbhooks.core import limits
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode
 from kbhooks.records import retractions, similar
 from kbhooks.records.copies import Claims, is_document, other_files, text_of
 from kbhooks.records.secrets import find_secrets, masked_line

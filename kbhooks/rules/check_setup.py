@@ -6,13 +6,12 @@ import os
 import re
 from collections.abc import Iterator
 
-from kbhooks.core.config import config_paths
-from kbhooks.core.files import read_optional
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.text import one_line
-from kbhooks.records.copies import INSTRUCTION_FILES
 from kbhooks.records.stores import stores_of
 from kbhooks.rules.findings import WARNING, Problem
 from kbhooks.rules.survey import Survey
+from kbhooks.runtimes.registry import INSTRUCTION_FILES
 
 # About 4,000 tokens in every session, and half of what Codex reads before it cuts the file off.
 INSTRUCTION_BYTES = 16 * 1024
@@ -20,7 +19,7 @@ INSTRUCTION_BYTES = 16 * 1024
 
 def config(survey: Survey) -> Iterator[Problem]:
     yield from (_in_config(survey, error.message) for error in survey.config.errors())
-    path = config_paths(survey.project)[0]
+    path = survey.project.config_paths[0]
     for store in stores_of(survey.project):
         if store.name and not store.place and not os.path.isdir(store.folder):
             message = f"the store {store.name} is missing: there is no {survey.project.display(store.folder)}"
@@ -34,7 +33,7 @@ def config_keys(survey: Survey) -> Iterator[Problem]:
 def instruction_size(survey: Survey) -> Iterator[Problem]:
     for name in INSTRUCTION_FILES:
         path = os.path.join(survey.project.tree, name)
-        size = 0 if os.path.islink(path) else len(read_optional(path).encode())
+        size = 0 if os.path.islink(path) else len(text_or_nothing(path).encode())
         if size > INSTRUCTION_BYTES:
             message = f"every session loads its {size:,} bytes; keep it under {INSTRUCTION_BYTES:,}"
             yield Problem(path, 1, f"{message} by moving details into records")
@@ -49,7 +48,7 @@ def planted_files(survey: Survey) -> Iterator[Problem]:
 
 def _in_config(survey: Survey, message: str) -> Problem:
     """The config's messages start with the file's name, and may go on with a line or a key."""
-    committed, local = config_paths(survey.project)
+    committed, local = survey.project.config_paths
     path = local if "local/config.yaml" in message else committed
     line, key = re.search(r", line (\d+)", message), re.search(r": (?:unknown key )?([^\s;]+)", message)
     number = int(line[1]) if line else _line_with(path, key[1].rpartition(".")[2]) if key else 1
@@ -57,5 +56,5 @@ def _in_config(survey: Survey, message: str) -> Problem:
 
 
 def _line_with(path: str, word: str) -> int:
-    lines = read_optional(path).lower().replace("_", "-").split("\n")
+    lines = text_or_nothing(path).lower().replace("_", "-").split("\n")
     return next((number for number, line in enumerate(lines, 1) if word in line.partition("#")[0]), 1)

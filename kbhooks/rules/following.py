@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from kbhooks.core import fastjson
-from kbhooks.core.checkouts import checkout_at
+from kbhooks.core.checkouts import worktree_at
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, stamp, write_atomic
 from kbhooks.core.globs import choices
 from kbhooks.recall.lookups import MOVED
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
@@ -50,12 +51,12 @@ def _patterns(lookups: Lookups) -> dict[str, list[str]]:
 def _fates(
     project: Project, lookups: Lookups, tree: str, patterns: dict[str, list[str]]
 ) -> dict[str, list[str]]:
-    checkout = checkout_at(tree)
-    if checkout is None or not checkout.has_commits():
+    worktree = worktree_at(tree)
+    if worktree is None or not worktree.has_commits():
         return {}
-    key = digest(fastjson.dumps([stamp(os.path.join(checkout.git_dir, "index")), sorted(patterns)]))
+    key = digest(json.dumps([stamp(os.path.join(worktree.git_dir, "index")), sorted(patterns)]))
     try:
-        saved = dict(fastjson.loads(read_optional(os.path.join(project.local, MOVED))))
+        saved = dict(json.loads(read_optional(os.path.join(project.local, MOVED))))
     except (ValueError, TypeError):
         saved = {}
     saved_key, fates = saved.pop(tree, ("", {}))
@@ -68,10 +69,8 @@ def _fates(
             log_error(project, "following renames for the rules", error)
         else:
             kept = [*saved.items(), (tree, (key, fates))][-_KEPT_TREES:]
-            try:
-                write_atomic(project.local_path(MOVED), fastjson.dumps(dict(kept)), durable=False)
-            except OSError:
-                pass
+            with suppress(OSError):
+                write_atomic(project.local_path(MOVED), json.dumps(dict(kept)), durable=False)
     return {pattern: now for pattern, now in fates.items() if pattern in patterns}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from kbhooks.core.git import git_paths, run_git
+from kbhooks.core.git import Git
 from kbhooks.core.globs import longest_literal, matches_path
 
 _SECONDS = 1.0
@@ -55,7 +55,7 @@ def fates(tree: str, since: dict[str, str]) -> dict[str, list[str]]:
 def unmatched(tree: str, patterns: list[str]) -> list[str]:
     """Those that match no file which Git tracks."""
     patterns = [one for one in patterns if not os.path.isfile(os.path.join(tree, one.lstrip("/")))]
-    names = git_paths(tree, "ls-files", "-z", "--", *_specs(patterns), timeout=_SECONDS) if patterns else []
+    names = Git(tree, timeout=_SECONDS).paths("ls-files", "-z", "--", *_specs(patterns)) if patterns else []
     return [pattern for pattern in patterns if not any(_matches(pattern, name) for name in names)]
 
 
@@ -75,10 +75,10 @@ def _specs(patterns: list[str]) -> list[str]:
 
 
 def _removals(tree: str, patterns: list[str], since: str) -> list[_Removal]:
-    staged = git_paths(tree, "diff-index", "--cached", *_CHANGES, "HEAD", "--", timeout=_SECONDS)
+    staged = Git(tree, timeout=_SECONDS).paths("diff-index", "--cached", *_CHANGES, "HEAD", "--")
     # Without the whole diff, Git would not see where a file went. Its zone is not the record's.
     log = ("log", "--full-diff", "--format=%cs %H^", *[f"--since={since} 00:00 +1400"] * bool(since))
-    committed = git_paths(tree, *log, *_CHANGES, "--", *_specs(patterns), timeout=_SECONDS)
+    committed = Git(tree, timeout=_SECONDS).paths(*log, *_CHANGES, "--", *_specs(patterns))
     removals, commit, fields = [], _STAGED, iter([*staged, *committed])
     for field in map(str.strip, fields):
         if field[:1] in ("D", "R"):
@@ -100,7 +100,7 @@ def _successors(tree: str, pattern: str, removals: list[_Removal]) -> set[str]:
         moved_to = new.removesuffix(inner) if inner and new.endswith(inner) else ""
         if moved_to and moved_to not in is_new:
             # Files that join another folder do not bring the whole of it under the rule.
-            is_new[moved_to] = bool(run_git(tree, "rev-parse", "--verify", f"{before}:{moved_to}").returncode)
+            is_new[moved_to] = bool(Git(tree).run("rev-parse", "--verify", f"{before}:{moved_to}").returncode)
         successors.add("/".join(["", moved_to, *rest]) if is_new.get(moved_to) else f"/{new}")
     return successors
 

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.blobs import blob_reader
-from kbhooks.core.config import config_paths
 from kbhooks.core.files import relative_to
-from kbhooks.core.git import git
+from kbhooks.core.git import Git
 from kbhooks.core.project import Project
 
 
 def staged_content(project: Project, folders: list[str]) -> dict[str, bytes]:
     """By absolute path, each file in these folders, and the config, that this commit adds or changes."""
-    if not project.checkout:
+    if not project.worktree:
         return {}
-    inside = (relative_to(path, project.tree) for path in (*folders, config_paths(project)[0]))
+    inside = (relative_to(path, project.tree) for path in (*folders, project.config_paths[0]))
     specs = [f":(literal){name or '.'}" for name in inside if name is not None]
     blobs = _changed(project, specs) if specs else {}
     # What a merge brings in unchanged is somebody's old work.
-    if blobs and os.path.exists(os.path.join(project.checkout.git_dir, "MERGE_HEAD")):
+    if blobs and os.path.exists(os.path.join(project.worktree.git_dir, "MERGE_HEAD")):
         blobs = {name: blobs[name] for name in _changed(project, specs, "MERGE_HEAD") if name in blobs}
     if not blobs:
         return {}
-    with blob_reader(project.tree) as read:
+    with Git(project.tree).blobs() as read:
         return {
             os.path.normpath(os.path.join(project.tree, name)): read(blob) for name, blob in blobs.items()
         }
@@ -34,7 +32,7 @@ def _changed(project: Project, specs: list[str], *against: str) -> dict[str, str
     index = os.environ.get("GIT_INDEX_FILE")
     env = {"GIT_INDEX_FILE": os.path.join(project.tree, index)} if index else None
     options = ("--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--diff-filter=AMT")
-    fields = git(project.tree, "diff", *options, *against, "--", *specs, env=env).split("\0")
+    fields = Git(project.tree, env=env).out("diff", *options, *against, "--", *specs).split("\0")
     headers = (header.split() for header in fields[:-1:2])
     return {
         name: blob

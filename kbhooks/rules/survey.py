@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import folders_up
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode, read_bytes
+from kbhooks.core.files import folders_up, read_bytes
 from kbhooks.core.project import Project
 from kbhooks.records.commits import stores_in_tree
 from kbhooks.records.identity import settle

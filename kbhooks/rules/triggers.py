@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.globs import longest_literal, matches, matches_path
 from kbhooks.core.project import STORE_FOLDER
-from kbhooks.guard.calls import shown
+from kbhooks.guard.reading import shown
 from kbhooks.records.command_patterns import CommandPattern, Spelling
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import ToolCall
     from kbhooks.core.project import Project
-    from kbhooks.guard.calls import Reading
     from kbhooks.guard.policy import Verdict
+    from kbhooks.guard.reading import Reading
     from kbhooks.guard.supposing import Failure
     from kbhooks.recall.lookups import Watch
     from kbhooks.records.trigger import Trigger

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.core import fastjson
 from kbhooks.core.events import HOLD_OPENING, Event, ToolCall
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
@@ -170,4 +170,4 @@ def can_express(event_name: str, decision: Decision, abilities: Abilities) -> bo
 
 def printed(reply: Payload) -> str:
     """Silence, unlike `{}`, is neutral on every client that has no neutral reply of its own."""
-    return fastjson.dumps(reply) if reply else ""
+    return json.dumps(reply, separators=(",", ":")) if reply else ""

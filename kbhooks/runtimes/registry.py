@@ -1,74 +1,72 @@
-"""Which adapter reads a payload."""
+"""The runtimes, each known by its module in adapters/, and which of them reads a payload."""
 
 from __future__ import annotations
 
 import os
-import sys
+from importlib import import_module
+from typing import Protocol
 
-from kbhooks.core.files import read_optional
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Protocol
-
-    from kbhooks.core.events import Decision, Event
-    from kbhooks.runtimes.payloads import Payload
-
-    class Adapter(Protocol):
-        """What each runtime's module defines. `event_name` is one of core.events.EVENTS."""
-
-        def parse(self, event_name: str, payload: Payload) -> Event | None:
-            """None if there is nothing to do. Raises ValueError, which quotes nothing of the payload."""
-
-        def reply(self, event_name: str, decision: Decision, payload: Payload) -> str:
-            """What to print. A decision that the runtime cannot express gives its neutral reply."""
-
-        def sample(
-            self,
-            event_name: str,
-            cwd: str,
-            session: str,
-            *,
-            prompt: str = "",
-            path: str = "",
-            command: str = "",
-        ) -> Payload:
-            """A payload as the client would send it: an edit if `path` is given, else a shell command."""
+from kbhooks.core.environment import expand_place
+from kbhooks.core.events import Decision, Event
+from kbhooks.core.files import names_in, read_optional
+from kbhooks.runtimes import adapters
+from kbhooks.runtimes.payloads import Payload
+from kbhooks.runtimes.traits import Traits
 
 
-NAMES = ("claude-code", "codex", "antigravity", "gemini-cli", "cursor", "copilot", "opencode")
+class Adapter(Protocol):
+    """What each runtime's module defines. `event_name` is one of core.events.EVENTS."""
 
-# The clients that also run Claude Code's hooks. For each: its own hook file in a project, the variable
-# that moves its user folder, that folder's default, and the hook file in there.
-_OWN_HOOKS = {
-    "cursor": (".cursor/hooks.json", "", "~/.cursor", "hooks.json"),
-    "copilot": (".github/hooks/kbhooks.json", "COPILOT_HOME", "~/.copilot", "hooks/kbhooks.json"),
+    TRAITS: Traits
+
+    def parse(self, event_name: str, payload: Payload) -> Event | None:
+        """None if there is nothing to do. Raises ValueError, which quotes nothing of the payload."""
+
+    def reply(self, event_name: str, decision: Decision, payload: Payload) -> str:
+        """What to print. A decision that the runtime cannot express gives its neutral reply."""
+
+    def sample(
+        self,
+        event_name: str,
+        cwd: str,
+        session: str,
+        *,
+        prompt: str = "",
+        path: str = "",
+        command: str = "",
+    ) -> Payload:
+        """A payload as the client would send it: an edit if `path` is given, else a shell command."""
+
+
+_ADAPTERS: dict[str, Adapter] = {
+    name.replace("_", "-"): import_module(f"{adapters.__name__}.{name}")
+    for name, suffix in map(os.path.splitext, names_in(adapters.__path__[0]))
+    if suffix == ".py" and name[0].isalpha()
 }
+NAMES = tuple(_ADAPTERS)
+TRAITS = {name: module.TRAITS for name, module in _ADAPTERS.items()}
+INSTRUCTION_FILES = ("AGENTS.md", *(file for traits in TRAITS.values() for file in traits.instruction_files))
 
 
 def adapter(name: str) -> Adapter:
     if name not in NAMES:
         raise ValueError(f"unknown runtime; the runtimes are {', '.join(NAMES)}")
-    module = "kbhooks.runtimes." + name.replace("-", "_")
-    __import__(module)  # importlib would be one more import on every hook call.
-    return sys.modules[module]
+    return _ADAPTERS[name]
 
 
-def speaker(name: str, payload: Payload) -> str:
+def sender(name: str, payload: Payload) -> str:
     """The runtime that really sent a payload to the hook that was installed for `name`."""
-    if name == "claude-code":
-        if "cursor_version" in payload:
-            return "cursor"
-        if "timestamp" in payload:
-            return "copilot"
-    return name
+    borrowers = (
+        other
+        for other, traits in TRAITS.items()
+        if traits.borrows and traits.borrows.lender == name and traits.borrows.payload_key in payload
+    )
+    # A key such as `timestamp` tells less than one with the client's name in it.
+    return max(borrowers, key=lambda other: other in " ".join(payload), default=name)
 
 
 def has_own_hooks(name: str, root: str) -> bool:
-    """Whether a client that borrows Claude Code's hooks also has kbhooks in its own, in any scope."""
-    if name not in _OWN_HOOKS:
-        return False
-    in_project, variable, folder, in_folder = _OWN_HOOKS[name]
-    folder = os.environ.get(variable) or os.path.expanduser(folder)
-    texts = map(read_optional, (os.path.join(root, in_project), os.path.join(folder, in_folder)))
-    return any("kbhooks" in text and f" {name} " in text for text in texts)
+    """Whether a client that borrows another's hooks also has kbhooks in its own, in any scope."""
+    borrows = TRAITS[name].borrows
+    files = (os.path.join(root, expand_place(place)) for place in (borrows.own_hook_files if borrows else ()))
+    return any("kbhooks" in text and f" {name} " in text for text in map(read_optional, files))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.core import fastjson
+from kbhooks.core.files import json_object
 from kbhooks.core.system import OPEN_FLAGS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
@@ -27,9 +27,5 @@ def entries_with(marker: str, path: str, window: int) -> Iterator[Payload]:
     while (found := tail.rfind(marker.encode(), 0, start)) >= 0:
         start, end = tail.rfind(b"\n", 0, found) + 1, tail.find(b"\n", found)
         line = tail[start : end if end >= 0 else None].decode("utf-8", "replace")
-        try:
-            entry = fastjson.loads(line.lstrip("\ufeff"))
-        except ValueError:
-            continue
-        if isinstance(entry, dict):
+        if entry := json_object(line.lstrip("\ufeff")):
             yield entry

@@ -9,14 +9,13 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, remove, write_atomic
-from kbhooks.core.git import GitError, git_paths, uncommitted
+from kbhooks.core.git import LITERAL, Git, GitError, uncommitted
 from kbhooks.core.text import some_of
 from kbhooks.work.queue import Tell, declared, require_writable, turn
 from kbhooks.work.revisions import (
-    LITERAL,
     changes,
     contains,
     identity_environment,
@@ -37,7 +36,7 @@ _BLOCK_BYTES = 512
 class InTheWay(KbError):
     """Uncommitted work would be overwritten."""
 
-    def __init__(self, tree: Checkout, paths: list[str]) -> None:
+    def __init__(self, tree: Worktree, paths: list[str]) -> None:
         super().__init__(
             f"uncommitted changes in {tree.top} are in the way: {some_of(paths, 10)}",
             "ask the user to commit or discard them, then run this again",
@@ -54,7 +53,7 @@ class Moved(KbError):
 
 
 @contextmanager
-def changing(tree: Checkout) -> Iterator[None]:
+def changing(tree: Worktree) -> Iterator[None]:
     """Be the only kbhooks that changes this working tree's HEAD and index, and find them whole."""
     require_writable(tree)
     lock = os.path.join(tree.git_dir, _LOCK)
@@ -63,27 +62,27 @@ def changing(tree: Checkout) -> Iterator[None]:
         yield
 
 
-def recover(tree: Checkout) -> None:
+def recover(tree: Worktree) -> None:
     """Put right what a killed kbhooks left in this working tree."""
     with changing(tree):
         pass
 
 
 @contextmanager
-def recovered_turn(tree: Checkout, name: str, tell: Tell) -> Iterator[None]:
+def recovered_turn(tree: Worktree, name: str, tell: Tell) -> Iterator[None]:
     """A turn in the landing queue, with this working tree whole: the one before may have been killed."""
     with declared(tree.own_folder), turn(tree, name, tell):
         recover(tree)
         yield
 
 
-def advance(tree: Checkout, old: str, new: str, *, rewrite: bool = False) -> None:
+def advance(tree: Worktree, old: str, new: str, *, rewrite: bool = False) -> None:
     """Take a working tree from commit `old` to `new`, which descends from it unless `rewrite`."""
     with changing(tree):
         _advance(tree, old, new, rewrite)
 
 
-def _advance(tree: Checkout, old: str, new: str, rewrite: bool) -> None:
+def _advance(tree: Worktree, old: str, new: str, rewrite: bool) -> None:
     if verb := unfinished(tree):
         raise KbError(
             f"{tree.top} is in the middle of a {verb}",
@@ -115,7 +114,7 @@ def _advance(tree: Checkout, old: str, new: str, rewrite: bool) -> None:
     remove(journal)
 
 
-def _roll_back(tree: Checkout) -> None:
+def _roll_back(tree: Worktree) -> None:
     """Undo an advance that was cut short. A file that someone has edited since is left as it is."""
     clear_up(tree)
     journal = os.path.join(tree.git_dir, _JOURNAL)
@@ -125,20 +124,20 @@ def _roll_back(tree: Checkout) -> None:
     except (ValueError, LookupError, TypeError):
         return
     if not contains(tree.top, "HEAD", new):
-        committed = set(git_paths(tree.top, "ls-tree", "-r", "-z", "--name-only", "HEAD"))
+        committed = set(Git(tree.top).paths("ls-tree", "-r", "-z", "--name-only", "HEAD"))
         dirty = uncommitted(tree.top)
         suspects = [path for path in paths if path in dirty or path not in committed]
         restore(tree, [path for path in suspects if _is_from(tree, new, path)])
     remove(journal)
 
 
-def restore(tree: Checkout, paths: list[str]) -> None:
+def restore(tree: Worktree, paths: list[str]) -> None:
     """Make these files, and their entries in the index, as HEAD has them."""
     if not paths:
         return
     from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
     shielded(tree, "reset", "--quiet", "HEAD", *from_input, stdin=nul_list(paths), env=LITERAL)
-    tracked = set(git_paths(tree.top, "ls-files", "-z"))
+    tracked = set(Git(tree.top).paths("ls-files", "-z"))
     for path in paths:
         if path not in tracked:
             remove(os.path.join(tree.top, path))
@@ -148,7 +147,7 @@ def restore(tree: Checkout, paths: list[str]) -> None:
     shielded(tree, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=wanted)
 
 
-def _already_there(tree: Checkout, changed: dict[str, str], new: str) -> list[str]:
+def _already_there(tree: Worktree, changed: dict[str, str], new: str) -> list[str]:
     """The uncommitted files that are just as `new` has them. Raises InTheWay for those that are not."""
     dirty = uncommitted(tree.top)
     # An ignored file is not in the status, and is the user's all the same.
@@ -171,7 +170,7 @@ def _already_there(tree: Checkout, changed: dict[str, str], new: str) -> list[st
     return arrived
 
 
-def _is_from(tree: Checkout, new: str, path: str) -> bool:
+def _is_from(tree: Worktree, new: str, path: str) -> bool:
     """Whether git left the file so: written, deleted in order to be written, or cut off after some blocks."""
     found, wanted = on_disk(tree.top, path), stored(tree.top, new, path)
     if found is None or found == wanted:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to, remove, stamp
-from kbhooks.core.git import git_paths, uncommitted
+from kbhooks.core.git import Git, uncommitted
 from kbhooks.core.project import Project
 from kbhooks.core.session import is_among, peek
 from kbhooks.core.text import counted, some_of
@@ -54,7 +54,7 @@ def to_carry(project: Project, given: tuple[str, ...], session: str | None) -> d
     return chosen
 
 
-def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str | None, tell: Tell) -> None:
+def carry(project: Project, tree: Worktree, dirty: dict[str, str], session: str | None, tell: Tell) -> None:
     """Copy the changes. Those that this very session made then leave the shared checkout."""
     root = root_of(project)
     _require_room(root, tree, dirty)
@@ -66,7 +66,7 @@ def carry(project: Project, tree: Checkout, dirty: dict[str, str], session: str 
         _delete(tree, path)
     for path in sorted(present):
         copy_file(root.top, tree.top, path)
-    staged = git_paths(root.top, "diff", "--cached", "--name-only", "--no-renames", "-z")
+    staged = Git(root.top).paths("diff", "--cached", "--name-only", "--no-renames", "-z")
     stage(tree, [], index_entries(root, [path for path in staged if path in dirty]))
 
     state = peek(project, session) if session else None
@@ -99,7 +99,7 @@ def _changed_by(project: Project, token: str, dirty: dict[str, str]) -> set[str]
     return set(filter(peek(project, token).changed_itself, dirty))
 
 
-def _require_room(root: Checkout, tree: Checkout, dirty: dict[str, str]) -> None:
+def _require_room(root: Worktree, tree: Worktree, dirty: dict[str, str]) -> None:
     """In a worktree that has been worked in, no file of its own may be replaced."""
     own = uncommitted(tree.top)
     differing = dirty.keys() & {*own, *changes(tree.top, resolve(root.top, "HEAD"), "HEAD")}
@@ -117,7 +117,7 @@ def _require_room(root: Checkout, tree: Checkout, dirty: dict[str, str]) -> None
         )
 
 
-def _delete(tree: Checkout, path: str) -> None:
+def _delete(tree: Worktree, path: str) -> None:
     file = os.path.join(tree.top, path)
     folder = os.path.dirname(file)
     if os.path.realpath(folder) == folder:
@@ -127,12 +127,12 @@ def _delete(tree: Checkout, path: str) -> None:
             folder = os.path.dirname(folder)
 
 
-def _is_repository(root: Checkout, path: str) -> bool:
+def _is_repository(root: Worktree, path: str) -> bool:
     folder = os.path.join(root.top, path)
     return path.endswith("/") or (not os.path.islink(folder) and os.path.exists(os.path.join(folder, ".git")))
 
 
-def _holds_others(root: Checkout, path: str, dirty: dict[str, str]) -> bool:
+def _holds_others(root: Worktree, path: str, dirty: dict[str, str]) -> bool:
     """Whether a folder stands where this file was, with files that are not being carried."""
     folder = os.path.join(root.top, path)
     inner = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)

@@ -10,8 +10,8 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode
 from kbhooks.install.edits import Text, Unreadable
 from kbhooks.records.identity import slug
 from kbhooks.records.labels import claim_hash, seal

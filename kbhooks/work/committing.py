@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import shlex
 import tempfile
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import git, git_paths, uncommitted
+from kbhooks.core.git import Git, uncommitted
 from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.core.text import counted, one_line, shell_word
+from kbhooks.core.text import counted, one_line
 from kbhooks.install.planted import own_version, planted_paths
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.stores import is_note_name
@@ -51,7 +52,7 @@ def planted_changes(project: Project, dirty: dict[str, str]) -> dict[str, bytes 
 
 def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
     """Commit the store's and the planted files' changes here. Returns the commit and its paths."""
-    tree = project.checkout
+    tree = project.worktree
     if tree is None:
         raise KbError(f"{project.tree} is not a Git repository", "git init")
     with changing(tree):
@@ -73,19 +74,19 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
         return _commit(tree, files, committed, committed | staged, message)
 
 
-def commit_files(tree: Checkout, files: list[str], message: str, *, untrack: str = "") -> None:
+def commit_files(tree: Worktree, files: list[str], message: str, *, untrack: str = "") -> None:
     """Commit these files as they are on disk, and nothing else. `untrack` leaves Git but stays on disk."""
     gone: Entries = {untrack: None} if untrack else {}
     with changing(tree):
         _commit(tree, files, gone, gone, message)
 
 
-def require_settled(tree: Checkout, again: str) -> None:
+def require_settled(tree: Worktree, again: str) -> None:
     if verb := unfinished(tree):
         raise KbError(
             f"{tree.top} is in the middle of a {verb}",
             f"resolve and `git add` the conflicting files there, finish with: "
-            f"git -C {shell_word(tree.top)} -c core.editor=true {verb} --continue, then: {again}",
+            f"git -C {shlex.quote(tree.top)} -c core.editor=true {verb} --continue, then: {again}",
         )
 
 
@@ -99,16 +100,16 @@ def describe(files: list[str], with_planted: bool = False) -> str:
 
 
 def _commit(
-    tree: Checkout, files: list[str], committed: Entries, staged: Entries, message: str
+    tree: Worktree, files: list[str], committed: Entries, staged: Entries, message: str
 ) -> tuple[str, list[str]]:
     if not files and not committed:
         return "", []
     head = resolve(tree.top, "HEAD")
     with tempfile.TemporaryDirectory(prefix="kbhooks-index.", dir=tree.git_dir) as folder:
         own_index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        git(tree.top, "read-tree", head or "--empty", env=own_index)
+        Git(tree.top, env=own_index).out("read-tree", head or "--empty")
         stage(tree, files, committed, own_index)
-        listing = git(tree.top, "diff", "--cached", "--name-only", "--no-renames", "-z", env=own_index)
+        listing = Git(tree.top, env=own_index).out("diff", "--cached", "--name-only", "--no-renames", "-z")
         paths = [path for path in listing.split("\0") if path]
         before = index_entries(tree, [*files, *staged])
         # Staged first: if we die after the commit, the index must not hold its reversal.
@@ -124,7 +125,7 @@ def _commit(
     return resolve(tree.top, "HEAD"), paths
 
 
-def stage(tree: Checkout, files: list[str], entries: Entries, env: dict[str, str] | None = None) -> None:
+def stage(tree: Worktree, files: list[str], entries: Entries, env: dict[str, str] | None = None) -> None:
     """Put files into the index as they are on disk, and entries as they are given."""
     if files:
         shielded(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(files), env=env)
@@ -134,18 +135,18 @@ def stage(tree: Checkout, files: list[str], entries: Entries, env: dict[str, str
         shielded(tree, "update-index", "--add", "-z", "--index-info", stdin=nul_list(lines), env=env)
 
 
-def index_entries(tree: Checkout, paths: list[str]) -> Entries:
+def index_entries(tree: Worktree, paths: list[str]) -> Entries:
     """What the index holds for these paths."""
-    listed = (line.split("\t", 1) for line in git_paths(tree.top, "ls-files", "--stage", "-z"))
+    listed = (line.split("\t", 1) for line in Git(tree.top).paths("ls-files", "--stage", "-z"))
     index = {path: entry for entry, path in listed}
     return {path: index.get(path) for path in paths}
 
 
-def _entry(tree: Checkout, path: str, content: bytes | None) -> str | None:
+def _entry(tree: Worktree, path: str, content: bytes | None) -> str | None:
     if content is None:
         return None
     file = os.path.join(tree.top, path)
     if os.path.islink(file) and content == on_disk(tree.top, path):
-        return "120000 " + git(tree.top, "hash-object", "-w", "--stdin", stdin=content)
+        return "120000 " + Git(tree.top).out("hash-object", "-w", "--stdin", stdin=content)
     mode = "100755" if os.path.isfile(file) and os.stat(file).st_mode & 0o100 else "100644"
-    return f"{mode} " + git(tree.top, "hash-object", "-w", "--stdin", f"--path={path}", stdin=content)
+    return f"{mode} " + Git(tree.top).out("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 
-from kbhooks.core.checkouts import Checkout, checkout_at
+from kbhooks.core.checkouts import Worktree, worktree_at
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove
-from kbhooks.core.git import GitError, run_git
+from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
-from kbhooks.core.text import shell_word
 from kbhooks.work import worktrees
 from kbhooks.work.git_hooks import has_keys, share_keys
 from kbhooks.work.revisions import branch_tip
@@ -20,26 +20,26 @@ from kbhooks.work.shielded import shielded
 _CONFIG = ".kbhooks/local/config.yaml"
 
 
-def whole_worktree(root: Checkout, folder: str) -> Checkout | None:
-    tree = checkout_at(folder)
+def whole_worktree(root: Worktree, folder: str) -> Worktree | None:
+    tree = worktree_at(folder)
     is_ours = tree and tree.common_dir == root.common_dir
     return tree if tree and is_ours and not _is_half_made(tree) else None
 
 
-def made_worktree(root: Checkout, folder: str) -> Checkout:
+def made_worktree(root: Worktree, folder: str) -> Worktree:
     if tree := whole_worktree(root, folder):
         return tree
     raise KbError(f"git made no worktree at {folder}", "git worktree list")
 
 
-def _is_half_made(tree: Checkout) -> bool:
+def _is_half_made(tree: Worktree) -> bool:
     """Git locks a worktree that it makes, with a word in the user's language, and writes the index last."""
     lock = os.path.join(tree.git_dir, "locked")
     has_index = os.path.exists(os.path.join(tree.git_dir, "index"))
     return read_optional(lock).strip() == "initializing" or (os.path.exists(lock) and not has_index)
 
 
-def add_worktree(project: Project, branch: str, folder: str, commit: str, origin: str) -> Checkout:
+def add_worktree(project: Project, branch: str, folder: str, commit: str, origin: str) -> Worktree:
     """With a commit, the branch is made or moved there. Without a branch, the worktree is detached."""
     root = worktrees.root_of(project)
     is_new = branch and not branch_tip(root.top, branch)
@@ -49,7 +49,7 @@ def add_worktree(project: Project, branch: str, folder: str, commit: str, origin
     waiting = ("--no-checkout", "--lock") if has_keys(root) else ()
     try:
         shielded(root, "worktree", "add", "--quiet", *waiting, *how, folder, commit or branch)
-        if waiting and (tree := checkout_at(folder)):
+        if waiting and (tree := worktree_at(folder)):
             share_keys(tree)
             shielded(tree, "checkout", "--quiet", "--force")
             remove(os.path.join(tree.git_dir, "locked"))
@@ -61,8 +61,8 @@ def add_worktree(project: Project, branch: str, folder: str, commit: str, origin
             error.hint += f"; if no worktree can be made here, ask the user to set `guard: warn` in {_CONFIG}"
             raise
         # The worktree is whole, so it was the owner's post-checkout hook. Git leaves the worktree too.
-        error.hint = f"the worktree is there; to go on: kbhooks start {shell_word(branch)}"
-        worktrees.note_base(tree, worktrees.shared_branch(project))
+        error.hint = f"the worktree is there; to go on: kbhooks start {shlex.quote(branch)}"
+        tree.note_base(worktrees.shared_branch(project))
         raise
     finally:
         if branch and branch_tip(root.top, branch):
@@ -77,17 +77,17 @@ def clear_the_ground(project: Project, name: str, folder: str) -> None:
     worktrees.forget_missing(project, name, folder)
 
 
-def _remove_half_made(root: Checkout, folder: str) -> None:
-    tree = checkout_at(folder)
+def _remove_half_made(root: Worktree, folder: str) -> None:
+    tree = worktree_at(folder)
     if tree and tree.common_dir == root.common_dir and _is_half_made(tree):
         # Its path was never printed, so nobody has worked in it.
         shutil.rmtree(folder)
         shutil.rmtree(tree.git_dir, ignore_errors=True)
 
 
-def _keep_ignored(root: Checkout, folder: str, name: str) -> None:
+def _keep_ignored(root: Worktree, folder: str, name: str) -> None:
     inside = relative_to(folder, root.top)
-    if not inside or not run_git(root.top, "check-ignore", "--quiet", "--", f"./{inside}/").returncode:
+    if not inside or not Git(root.top).run("check-ignore", "--quiet", "--", f"./{inside}/").returncode:
         return
     parent = inside.removesuffix(f"/{name}")
     # A folder that holds other things is not hidden as a whole.

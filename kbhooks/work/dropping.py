@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import os
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import psutil
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
 from kbhooks.core.git import GitError
 from kbhooks.core.project import Project
 from kbhooks.core.session import live_sessions
-from kbhooks.core.text import shell_word, some_of
+from kbhooks.core.text import some_of
 from kbhooks.records import unlanded
-from kbhooks.records.stores import worktree_name
 from kbhooks.work import removed, worktrees
 from kbhooks.work.advancing import recovered_turn
 from kbhooks.work.landed import base_tips, commits_ahead, has_committed
@@ -26,7 +26,6 @@ from kbhooks.work.queue import Tell
 from kbhooks.work.readying import uncommitted_work
 from kbhooks.work.rescuing import is_rescued, orphans_of, rescue, rescue_ignored
 from kbhooks.work.revisions import branch_tip, resolve, unfinished
-from kbhooks.work.threads import name_of
 
 _ROOM = f"{limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all"
 _TOO_LARGE = f"too large to keep (over {_ROOM}), or unreadable"
@@ -55,7 +54,7 @@ def drop(project: Project, name: str, session: str | None, tell: Tell, *, force:
             worktrees.forget_missing(project, name)
             return Dropped([name], records)
         tree = worktrees.choose(project, name, "drop")
-        name, branch = name_of(tree), tree.branch()
+        name, branch = tree.name, tree.branch()
         try:
             _require_unused(project, tree, session, _drop_command(tree) + (" --force" if force else ""))
         except Stays as stays:
@@ -67,7 +66,7 @@ def drop(project: Project, name: str, session: str | None, tell: Tell, *, force:
         if at_stake and not force:
             raise KbError(
                 f"{name} holds work that no branch has: {some_of(at_stake, 10)}",
-                f"commit that to a branch, or let it go with: kbhooks drop --force {shell_word(name)}",
+                f"commit that to a branch, or let it go with: kbhooks drop --force {shlex.quote(name)}",
             )
         if files.too_large:
             tell(f"deleting for good, as {_TOO_LARGE}: {some_of(files.too_large, 10)}")
@@ -78,10 +77,10 @@ def drop(project: Project, name: str, session: str | None, tell: Tell, *, force:
         # Git cannot compare unrelated histories. The mirror then holds what it did.
         with suppress(GitError):
             unlanded.mirror(project, tree)
-        records = rescue(project, [worktree_name(tree)], root)
+        records = rescue(project, [tree.key], root)
         kept = removed.keep(project, tree, files, is_unfinished=bool(is_ahead or at_stake))
         worktrees.remove_worktree(project, tree)
-        unlanded.discard(project, worktree_name(tree))
+        unlanded.discard(project, tree.key)
         if not is_ahead:
             worktrees.delete_branch(project, branch, kept.commit)
         return Dropped([name], records, branch if is_ahead else "", [kept.command])
@@ -93,7 +92,7 @@ def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
         for tree in worktrees.worktrees(project):
             if not has_committed(tree) or commits_ahead(tree, base_tips(project, tree)):
                 continue
-            name = name_of(tree)
+            name = tree.name
             try:
                 if not worktrees.is_for_a_task(project, tree):
                     raise Stays("neither kbhooks nor an agent's client made it", _drop_command(tree))
@@ -104,7 +103,7 @@ def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
     return result
 
 
-def clear_away(project: Project, tree: Checkout, base: str, session: str | None) -> str:
+def clear_away(project: Project, tree: Worktree, base: str, session: str | None) -> str:
     """Remove a landed worktree, if nothing is lost by that. Returns the way back, or raises Stays."""
     if work := uncommitted_work(tree):
         raise Stays(
@@ -126,26 +125,26 @@ def clear_away(project: Project, tree: Checkout, base: str, session: str | None)
     return _remove_landed(project, tree, base, files)
 
 
-def _remove_landed(project: Project, tree: Checkout, base: str, files: LooseFiles) -> str:
+def _remove_landed(project: Project, tree: Worktree, base: str, files: LooseFiles) -> str:
     rescue_ignored(tree, worktrees.root_of(project))
     # If it landed only on the remote, its records are recalled from the mirror until a sync brings them.
     if commits_ahead(tree, [branch_tip(tree.top, base) or resolve(project.root, "HEAD")]):
         unlanded.mirror(project, tree)
     else:
-        unlanded.discard(project, worktree_name(tree))
+        unlanded.discard(project, tree.key)
     kept = removed.keep(project, tree, files, is_unfinished=False)
     worktrees.remove_worktree(project, tree)
     worktrees.delete_branch(project, kept.branch, kept.commit)
     return kept.command
 
 
-def _require_unused(project: Project, tree: Checkout, session: str | None, again: str) -> None:
+def _require_unused(project: Project, tree: Worktree, session: str | None, again: str) -> None:
     """Raises Stays if the worktree must not be removed, whatever its files hold."""
-    top = shell_word(tree.top)
+    top = shlex.quote(tree.top)
     if tree.top == project.root:
         raise Stays("it holds the state of this bare repository", f"git worktree remove {top}")
     if _holds(tree, os.getcwd()):
-        raise Stays("you are standing in it", f"cd {shell_word(project.root)} && {again}")
+        raise Stays("you are standing in it", f"cd {shlex.quote(project.root)} && {again}")
     if os.path.exists(os.path.join(tree.git_dir, "locked")):
         raise Stays("it is locked", f"git worktree unlock {top} && {again}")
     if inner := next((other for other in tree.linked_trees() if relative_to(other.top, tree.top)), None):
@@ -159,16 +158,16 @@ def _require_unused(project: Project, tree: Checkout, session: str | None, again
             )
 
 
-def _holds(tree: Checkout, folder: str) -> bool:
+def _holds(tree: Worktree, folder: str) -> bool:
     return relative_to(os.path.realpath(folder), tree.top) is not None
 
 
-def _drop_command(tree: Checkout) -> str:
-    return f"kbhooks drop {shell_word(name_of(tree))}"
+def _drop_command(tree: Worktree) -> str:
+    return f"kbhooks drop {shlex.quote(tree.name)}"
 
 
-def _land_command(tree: Checkout) -> str:
-    return f"kbhooks land {shell_word(name_of(tree))}"
+def _land_command(tree: Worktree) -> str:
+    return f"kbhooks land {shlex.quote(tree.name)}"
 
 
 def _left_by(project: Project, name: str) -> list[str]:

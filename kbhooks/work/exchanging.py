@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 
-from kbhooks.core.checkouts import Checkout, checkout_at
+from kbhooks.core.checkouts import Worktree, worktree_at
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode
-from kbhooks.core.git import GitError, git, uncommitted
+from kbhooks.core.git import Git, GitError, uncommitted
 from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.core.text import counted, shell_word
+from kbhooks.core.text import counted
 from kbhooks.records.secrets import find_secrets
 from kbhooks.records.stores import clone_folder, is_note_name
 from kbhooks.work.advancing import advance, recovered_turn
@@ -19,7 +20,7 @@ from kbhooks.work.merging import Conflict, Merger
 from kbhooks.work.outgoing import Gate
 from kbhooks.work.queue import Tell
 from kbhooks.work.remotes import Upstream, remote_heads
-from kbhooks.work.revisions import answer, changes, empty_tree, on_disk, resolve
+from kbhooks.work.revisions import changes, empty_tree, on_disk, resolve
 from kbhooks.work.scratch import Scratch
 from kbhooks.work.scrubbing import scrub
 from kbhooks.work.shielded import shielded
@@ -58,7 +59,7 @@ def exchange(project: Project, url: str, tell: Tell, *, only_scrub: bool = False
         # Nobody is there to resolve a conflict, so both versions of a record are kept.
         merger = Merger(scratch, lambda path, _: is_note_name(path))
         # Two machines may each begin an empty store. Later on, unrelated histories mean a rewritten one.
-        has_joined = answer(clone.top, "merge-base", "--fork-point", f"refs/remotes/{upstream}", "HEAD")
+        has_joined = Git(clone.top).ask("merge-base", "--fork-point", f"refs/remotes/{upstream}", "HEAD")
         options = () if has_joined else ("--allow-unrelated-histories",)
 
         def merged(tip: str) -> str:
@@ -66,10 +67,10 @@ def exchange(project: Project, url: str, tell: Tell, *, only_scrub: bool = False
                 return merger.merge(tip, ours, ["Merge records"], *options)
             except Conflict as conflict:
                 pull = ["git", "-C", clone.top, "pull", "--no-rebase", "origin", branch]
-                raise KbError(conflict.message, " ".join(map(shell_word, pull))) from None
+                raise KbError(conflict.message, " ".join(map(shlex.quote, pull))) from None
             except GitError as error:
-                if not answer(clone.top, "merge-base", tip, ours):
-                    aside = " ".join(map(shell_word, ["mv", clone.top, f"{clone.top}.old"]))
+                if not Git(clone.top).ask("merge-base", tip, ours):
+                    aside = " ".join(map(shlex.quote, ["mv", clone.top, f"{clone.top}.old"]))
                     error.hint = f"its history was rewritten; set this copy aside: {aside} && kbhooks sync"
                 raise
 
@@ -84,20 +85,20 @@ def exchange(project: Project, url: str, tell: Tell, *, only_scrub: bool = False
     return f"{counted(received, 'record')} received, {sent} sent" if received or sent else "up to date"
 
 
-def _clone(url: str, tip: str) -> Checkout:
+def _clone(url: str, tip: str) -> Worktree:
     """Made with `git init`, which unlike `git clone` can be repeated after a kill."""
     folder = os.path.realpath(clone_folder(url))
     os.makedirs(folder, mode=0o700, exist_ok=True)
     # The remote decides who may read a store, and this machine's other users were not asked about.
     os.chmod(folder, 0o700)
     if not os.path.isdir(os.path.join(folder, ".git", "objects")):
-        git(folder, "init", "--quiet", f"--object-format={'sha256' if len(tip) == 64 else 'sha1'}")
-    if clone := checkout_at(folder):
+        Git(folder).out("init", "--quiet", f"--object-format={'sha256' if len(tip) == 64 else 'sha1'}")
+    if clone := worktree_at(folder):
         return clone
     raise KbError(f"{folder} is not a Git repository", f"delete {folder}/.git, then: kbhooks sync")
 
 
-def _commit_notes(clone: Checkout) -> None:
+def _commit_notes(clone: Worktree) -> None:
     notes = [path for path in uncommitted(clone.top) if is_note_name(path)]
     for path in notes:
         if found := find_secrets(decode(on_disk(clone.top, path) or b"")):
@@ -108,7 +109,7 @@ def _commit_notes(clone: Checkout) -> None:
         commit_files(clone, notes, f"Update {counted(len(notes), 'record')}")
 
 
-def _take(clone: Checkout, old: str, new: str) -> int:
+def _take(clone: Worktree, old: str, new: str) -> int:
     if old == new:
         return 0
     if old:
@@ -118,7 +119,7 @@ def _take(clone: Checkout, old: str, new: str) -> int:
     return _notes_between(clone, old, new)
 
 
-def _notes_between(clone: Checkout, old: str, new: str) -> int:
+def _notes_between(clone: Worktree, old: str, new: str) -> int:
     if old == new:
         return 0
     return sum(map(is_note_name, changes(clone.top, old or empty_tree(clone.top), new)))

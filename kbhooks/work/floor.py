@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.commands import run_command
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
@@ -28,7 +28,7 @@ def require_clean_records(project: Project, paths: list[str], again: str) -> Non
         raise KbError("\n".join([heading, *lines[:_SHOWN_FINDINGS]]), f"put them right, then: {again}")
 
 
-def prepare_for_hook(project: Project, tree: Checkout) -> None:
+def prepare_for_hook(project: Project, tree: Worktree) -> None:
     """Make a scratch checkout ready like a new worktree, for a Git hook that runs the project's tools."""
     copy_included(project, tree.top)
     set_up(project, tree, "kbhooks land", lambda _: None)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
+import shlex
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.files import relative_to, remove, write_atomic
-from kbhooks.core.git import GitError, git, git_paths
-from kbhooks.core.text import shell_word
+from kbhooks.core.git import Git, GitError
 from kbhooks.work.preparing import copy_file
 from kbhooks.work.revisions import on_disk
 from kbhooks.work.shielded import shielded
@@ -16,22 +16,22 @@ from kbhooks.work.shielded import shielded
 _KEYS = "git-crypt"
 
 
-def has_keys(tree: Checkout) -> bool:
+def has_keys(tree: Worktree) -> bool:
     return os.path.isdir(os.path.join(tree.common_dir, _KEYS))
 
 
-def share_keys(tree: Checkout) -> None:
+def share_keys(tree: Worktree) -> None:
     """Before any file is checked out."""
     link = os.path.join(tree.git_dir, _KEYS)
     if has_keys(tree) and not os.path.lexists(link):
         os.symlink(os.path.relpath(os.path.join(tree.common_dir, _KEYS), tree.git_dir), link)
 
 
-def hooks_folder(tree: Checkout) -> str:
-    return os.path.normpath(os.path.join(tree.top, git(tree.top, "rev-parse", "--git-path", "hooks")))
+def hooks_folder(tree: Worktree) -> str:
+    return os.path.normpath(os.path.join(tree.top, Git(tree.top).out("rev-parse", "--git-path", "hooks")))
 
 
-def share_hooks(root: Checkout, tree: Checkout) -> None:
+def share_hooks(root: Worktree, tree: Worktree) -> None:
     """A relative core.hooksPath is looked up in each tree, which lacks what Git ignores there, as husky's."""
     inside = relative_to(folder := hooks_folder(root), root.top)
     if inside and relative_to(folder, root.git_dir) is None:
@@ -44,12 +44,12 @@ def share_hooks(root: Checkout, tree: Checkout) -> None:
             "--",
             f":(literal){inside}",
         )
-        for path in git_paths(root.top, *listing):
+        for path in Git(root.top).paths(*listing):
             if not path.endswith("/") and not os.path.lexists(os.path.join(tree.top, path)):
                 copy_file(root.top, tree.top, path)
 
 
-def has_hook(tree: Checkout, name: str) -> bool:
+def has_hook(tree: Worktree, name: str) -> bool:
     folder = hooks_folder(tree)
     # husky has a stub for every hook, which runs the script of its name one folder up.
     is_stub = folder.endswith(os.path.join(".husky", "_"))
@@ -57,10 +57,10 @@ def has_hook(tree: Checkout, name: str) -> bool:
     return os.access(os.path.join(folder, name), os.X_OK) and not is_idle
 
 
-def run_hook(tree: Checkout, name: str, *arguments: str) -> None:
+def run_hook(tree: Worktree, name: str, *arguments: str) -> None:
     """As an alias, since `git hook run` needs Git 2.36. Raises GitError if the hook refuses."""
     if has_hook(tree, name):
-        alias = f"alias.{name}=!{shell_word(os.path.join(hooks_folder(tree), name))}"
+        alias = f"alias.{name}=!{shlex.quote(os.path.join(hooks_folder(tree), name))}"
         try:
             shielded(tree, name, *arguments, settings=(alias,))
         except GitError as error:
@@ -70,7 +70,7 @@ def run_hook(tree: Checkout, name: str, *arguments: str) -> None:
             ) from None
 
 
-def accepted_message(tree: Checkout, messages: list[str], source: str) -> str:
+def accepted_message(tree: Worktree, messages: list[str], source: str) -> str:
     """The first of these that the hooks for a commit's message accept, as they leave it."""
     *others, last = messages
     file = os.path.join(tree.git_dir, "kbhooks-message")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass, field
 from functools import partial
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import GitError, git, uncommitted
+from kbhooks.core.git import Git, GitError, uncommitted
 from kbhooks.core.project import Project
-from kbhooks.core.text import shell_word
 from kbhooks.records.forgetting import mark_versions
 from kbhooks.records.secrets import mask_secrets
 from kbhooks.work import worktrees
@@ -22,7 +22,7 @@ from kbhooks.work.outgoing import Gate, Leaks, find_leaks
 from kbhooks.work.queue import Tell
 from kbhooks.work.readying import make_way, uncommitted_work
 from kbhooks.work.remotes import Upstream, upstream_of
-from kbhooks.work.revisions import answer, branch_tip, changes, contains, require_signature, resolve
+from kbhooks.work.revisions import branch_tip, changes, contains, require_signature, resolve
 from kbhooks.work.scratch import Scratch
 from kbhooks.work.shielded import shielded
 from kbhooks.work.threads import read_thread
@@ -35,7 +35,7 @@ _ATTEMPTS = 5
 class Integration:
     project: Project
     # None if the worktree is gone, and only the base may be left to push.
-    tree: Checkout | None
+    tree: Worktree | None
     name: str
     base: str
     # The command that tries this again.
@@ -74,7 +74,7 @@ class Integration:
         try:
             theirs = upstream.fetch()
         except GitError as error:
-            offline = f"kbhooks land {shell_word(self.name)}"
+            offline = f"kbhooks land {shlex.quote(self.name)}"
             error.hint = f"{offline} lands on this machine; with {upstream.remote} in reach: {self.again}"
             raise
         build = partial(self._build, merger, local, upstream=upstream)
@@ -86,7 +86,7 @@ class Integration:
             tell("hint: once that is settled: kbhooks sync")
         return commit
 
-    def _tree_to_push_from(self, merger: Merger, commit: str) -> Checkout:
+    def _tree_to_push_from(self, merger: Merger, commit: str) -> Worktree:
         """A pre-push hook tests the files around it, so those must be the ones that are pushed."""
         root = worktrees.root_of(self.project)
         if not has_hook(root, "pre-push"):
@@ -109,7 +109,7 @@ class Integration:
         except Conflict as conflict:
             raise KbError(
                 f"{self.base} and {target} have diverged, with {conflict.message}",
-                f"ask the user to run `git merge {shell_word(target)}` on {self.base}, then: {self.again}",
+                f"ask the user to run `git merge {shlex.quote(target)}` on {self.base}, then: {self.again}",
             ) from None
         commit = self._merge_branch(merger, self.tree, onto, target) if self.tree else onto
         self.merged = commit != onto
@@ -123,7 +123,7 @@ class Integration:
                 raise
         return commit
 
-    def _merge_branch(self, merger: Merger, tree: Checkout, onto: str, target: str) -> str:
+    def _merge_branch(self, merger: Merger, tree: Worktree, onto: str, target: str) -> str:
         self.renamed |= make_way(tree, onto, worktrees.tree_on(self.project, self.base))
         self.tip = resolve(tree.top, "HEAD")
         if contains(tree.top, onto, self.tip):
@@ -133,7 +133,9 @@ class Integration:
         leaks = Leaks()
         if self.squash:
             onto = self._past_what_is_published(tree, onto)
-            subjects = git(tree.top, "log", "--reverse", "--no-merges", "--format=%s", f"{onto}..{self.tip}")
+            subjects = Git(tree.top).out(
+                "log", "--reverse", "--no-merges", "--format=%s", f"{onto}..{self.tip}"
+            )
             # The squash leaves out what the branch took back, and its message must not bring that along.
             leaks = find_leaks(self.gate, [self.tip], [onto])
             subjects = mask_secrets(leaks.unnamed(subjects))
@@ -153,10 +155,10 @@ class Integration:
                 mark_versions(tree, path, [commit])
         return commit
 
-    def _past_what_is_published(self, tree: Checkout, onto: str) -> str:
+    def _past_what_is_published(self, tree: Worktree, onto: str) -> str:
         """A branch may have started from the remote's newer commits, which a squash must not swallow."""
         upstream = upstream_of(tree, self.base)
-        fork = answer(tree.top, "merge-base", self.tip, upstream.known_tip()) if upstream else ""
+        fork = Git(tree.top).ask("merge-base", self.tip, upstream.known_tip()) if upstream else ""
         return fork if fork and contains(tree.top, fork, onto) else onto
 
     def _check(self, scratch: Scratch, onto: str, commit: str, target: str) -> None:
@@ -199,7 +201,7 @@ def move_branch(project: Project, branch: str, old: str, new: str) -> None:
     except InTheWay as error:
         planted = planted_changes(Project(error.tree.top, error.tree), uncommitted(error.tree.top))
         if all(is_store_file(path) or path in planted for path in error.paths):
-            error.hint = f"cd {shell_word(error.tree.top)} && kbhooks commit, then run this again"
+            error.hint = f"cd {shlex.quote(error.tree.top)} && kbhooks commit, then run this again"
         raise
     except GitError:
         if branch_tip(project.root, branch) != old:
@@ -211,5 +213,5 @@ def _both_are_new_records(path: str, both_new: bool) -> bool:
     return both_new and is_record(path)
 
 
-def _merge_command(tree: Checkout, target: str) -> str:
-    return f"git -C {shell_word(tree.top)} merge --no-edit {shell_word(target)}"
+def _merge_command(tree: Worktree, target: str) -> str:
+    return f"git -C {shlex.quote(tree.top)} merge --no-edit {shlex.quote(target)}"

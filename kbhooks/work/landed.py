@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 import tempfile
 
-from kbhooks.core.checkouts import Checkout
-from kbhooks.core.git import GitError, git
+from kbhooks.core.checkouts import Worktree
+from kbhooks.core.git import LITERAL, Git, GitError
 from kbhooks.core.project import Project
 from kbhooks.work.remotes import upstream_of
-from kbhooks.work.revisions import LITERAL, answer, branch_tip, changes, contains, resolve
+from kbhooks.work.revisions import branch_tip, changes, contains, resolve
 from kbhooks.work.scratch import Scratch
 from kbhooks.work.worktrees import base_of, root_of
 
 _MOST_TRIALS = 50
 
 
-def base_tips(project: Project, tree: Checkout) -> list[str]:
+def base_tips(project: Project, tree: Worktree) -> list[str]:
     """The worktree's base here, and on the remote as last fetched."""
     root, base = root_of(project), base_of(project, tree)
     upstream = upstream_of(root, base)
@@ -27,40 +27,40 @@ def base_tips(project: Project, tree: Checkout) -> list[str]:
     return list(dict.fromkeys(tip for tip in tips if tip))
 
 
-def commits_ahead(tree: Checkout, bases: list[str]) -> int:
+def commits_ahead(tree: Worktree, bases: list[str]) -> int:
     """How many commits wait to land."""
     tip = resolve(tree.top, "HEAD")
-    ahead = int(git(tree.top, "rev-list", "--count", tip, "--not", *bases, "--")) if tip else 0
+    ahead = int(Git(tree.top).out("rev-list", "--count", tip, "--not", *bases, "--")) if tip else 0
     return ahead if ahead and not any(has_landed(tree, tip, base) for base in bases) else 0
 
 
-def has_committed(tree: Checkout) -> bool:
+def has_committed(tree: Worktree) -> bool:
     """Whether anyone has committed in this worktree. One that was only just started is not finished."""
-    actions = answer(tree.top, "reflog", "--format=%gs", "HEAD", "--").split("\n")
+    actions = Git(tree.top).ask("reflog", "--format=%gs", "HEAD", "--").split("\n")
     return any(action.startswith(("commit", "cherry-pick", "revert", "am:")) for action in actions)
 
 
-def has_landed(tree: Checkout, tip: str, base: str) -> bool:
+def has_landed(tree: Worktree, tip: str, base: str) -> bool:
     """Whether merging `tip` into one of the base's commits changes nothing, and no later one undid that.
 
     This is for clearing away. When Git cannot tell, the answer is no.
     """
     if contains(tree.top, base, tip):
         return True
-    if not (fork := answer(tree.top, "merge-base", tip, base)):
+    if not (fork := Git(tree.top).ask("merge-base", tip, base)):
         return False
     if not (paths := changes(tree.top, fork, tip)):
         return True
     limit = os.fsencode("".join(f"{line}\n" for line in ("--", *paths)))
     listing = ("rev-list", "--topo-order", f"--max-count={_MOST_TRIALS}", f"{tip}..{base}", "--stdin")
     try:
-        touching = git(tree.top, *listing, stdin=limit, env=LITERAL).split()
+        touching = Git(tree.top, env=LITERAL).out(*listing, stdin=limit).split()
         return bool(touching) and _is_held(tree, tip, list(dict.fromkeys([base, *touching])))
     except GitError:
         return False
 
 
-def _is_held(tree: Checkout, tip: str, newest_first: list[str]) -> bool:
+def _is_held(tree: Worktree, tip: str, newest_first: list[str]) -> bool:
     """A conflict means that a commit has gone on from the change, or never had it: an older one tells."""
     with tempfile.TemporaryDirectory() as folder, Scratch(tree, folder, is_trial=True) as scratch:
         for commit in newest_first:

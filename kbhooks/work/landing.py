@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from kbhooks.core import journal
-from kbhooks.core.checkouts import Checkout
-from kbhooks.core.config import config_paths
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import remove
-from kbhooks.core.git import not_checked_out, uncommitted, widening
+from kbhooks.core.git import Git, not_checked_out, uncommitted, widening
 from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.core.text import counted, shell_word, some_of
+from kbhooks.core.text import counted, some_of
 from kbhooks.records import unlanded
 from kbhooks.work import consent, worktrees
 from kbhooks.work.advancing import advance, recover, recovered_turn
@@ -27,10 +27,10 @@ from kbhooks.work.queue import Tell
 from kbhooks.work.readying import commit_records, uncommitted_work
 from kbhooks.work.remotes import Upstream, push_target, upstream_of
 from kbhooks.work.rescuing import orphans_of, rescue_ignored
-from kbhooks.work.revisions import answer, branch_tip, changes, contains, resolve
+from kbhooks.work.revisions import branch_tip, changes, contains, resolve
 from kbhooks.work.scrubbing import Scrubbed, scrub
 from kbhooks.work.starting import start
-from kbhooks.work.threads import name_of, thread_path
+from kbhooks.work.threads import thread_path
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Wishes:
         """What to type to try again, or to do `action` in place of the push."""
         options = ["--squash"] * self.squash + ([action] if action else ["--push"] * self.push)
         options += ["--into", self.into] * bool(self.into)
-        return " ".join(map(shell_word, ["kbhooks", "land", *options, name]))
+        return " ".join(map(shlex.quote, ["kbhooks", "land", *options, name]))
 
 
 @dataclass
@@ -109,12 +109,12 @@ def scrub_unsent(project: Project, name: str | None, wishes: Wishes, tell: Tell)
 
 def _name(project: Project, name: str | None, wishes: Wishes) -> str:
     is_gone = name and not worktrees.named(project, name) and _is_remembered(project, name, wishes)
-    return name if name and is_gone else name_of(_choose(project, name))
+    return name if name and is_gone else _choose(project, name).name
 
 
-def _choose(project: Project, name: str | None) -> Checkout:
+def _choose(project: Project, name: str | None) -> Worktree:
     if name and not worktrees.named(project, name) and branch_tip(project.root, name):
-        branch = shell_word(name)
+        branch = shlex.quote(name)
         raise KbError(
             f"{name} is a branch and no worktree, so nothing landed",
             f"to land on it: kbhooks land --into {branch};"
@@ -146,7 +146,7 @@ def _was_landed(project: Project, name: str) -> bool:
     return any(entry.get("what") == "land" and entry.get("name") == name for entry in log)
 
 
-def _bring_back(project: Project, name: str, wishes: Wishes, tell: Tell) -> Checkout | None:
+def _bring_back(project: Project, name: str, wishes: Wishes, tell: Tell) -> Worktree | None:
     """A new worktree with what the old one left to land; None if it left nothing."""
     base, tip = _base(project, wishes), branch_tip(project.root, name)
     if name == base:
@@ -162,15 +162,15 @@ def _bring_back(project: Project, name: str, wishes: Wishes, tell: Tell) -> Chec
 def _require_config(project: Project) -> None:
     for error in project.config.errors("land"):
         raise KbError(f"nothing landed: {error.message}", error.hint)
-    if left_out := not_checked_out(project.root, config_paths(project)[0]):
+    if left_out := not_checked_out(project.root, project.config_paths[0]):
         raise KbError(
             f"nothing landed: this sparse checkout leaves out {left_out[0]}, which may ask for a check",
             widening(project.root, left_out),
         )
 
 
-def _check_base(project: Project, name: str, base: str, tree: Checkout | None) -> None:
-    hint = f"kbhooks land --into BRANCH {shell_word(name)}"
+def _check_base(project: Project, name: str, base: str, tree: Worktree | None) -> None:
+    hint = f"kbhooks land --into BRANCH {shlex.quote(name)}"
     if not base:
         raise KbError("the shared checkout is on no branch, so there is none to land on", hint)
     if not branch_tip(project.root, base):
@@ -179,14 +179,14 @@ def _check_base(project: Project, name: str, base: str, tree: Checkout | None) -
         raise KbError(f"this worktree is on {base} itself, so there is nothing to land it on", hint)
 
 
-def _mention_uncommitted_records(root: Checkout, tell: Tell) -> None:
+def _mention_uncommitted_records(root: Worktree, tell: Tell) -> None:
     """Before the check, since a link to one of them would fail it."""
     if left := sum(map(is_record, uncommitted(root.top, STORE_FOLDER))):
         tell(f"{counted(left, 'record')} uncommitted in the shared checkout; run there: kbhooks commit")
 
 
-def _ready(project: Project, tree: Checkout, wishes: Wishes) -> None:
-    again = wishes.command(name_of(tree))
+def _ready(project: Project, tree: Worktree, wishes: Wishes) -> None:
+    again = wishes.command(tree.name)
     recover(tree)
     share_hooks(worktrees.root_of(project), tree)
     require_settled(tree, again)
@@ -195,7 +195,7 @@ def _ready(project: Project, tree: Checkout, wishes: Wishes) -> None:
     # The last tip is the remote's, if there is one.
     bases = base_tips(project, tree)
     if work and not wishes.into and contains(tree.top, bases[-1] if wishes.push else bases[0], "HEAD"):
-        git_there = f"git -C {shell_word(tree.top)}"
+        git_there = f"git -C {shlex.quote(tree.top)}"
         raise KbError(
             f"nothing is committed to land; uncommitted: {some_of(work, 10)}",
             f"{git_there} add -A && {git_there} commit -m MESSAGE, then: {again}",
@@ -212,7 +212,7 @@ def _require_consent(project: Project, again: str) -> None:
             )
 
 
-def _integrate(project: Project, tree: Checkout | None, landing: Landing, wishes: Wishes, tell: Tell) -> None:
+def _integrate(project: Project, tree: Worktree | None, landing: Landing, wishes: Wishes, tell: Tell) -> None:
     upstream = _remote_branch(project, landing.base) if wishes.push else None
     job = Integration(
         project,
@@ -229,12 +229,12 @@ def _integrate(project: Project, tree: Checkout | None, landing: Landing, wishes
         _finish(project, tree, job.tip, landing, wishes)
 
 
-def _offer(project: Project, tree: Checkout | None, landing: Landing, wishes: Wishes) -> None:
+def _offer(project: Project, tree: Worktree | None, landing: Landing, wishes: Wishes) -> None:
     """`land: pull-request`: the base moves only on the remote."""
     if tree is None:
         landing.commit = branch_tip(project.root, landing.base)
         return
-    tip, name = resolve(tree.top, "HEAD"), shell_word(landing.name)
+    tip, name = resolve(tree.top, "HEAD"), shlex.quote(landing.name)
     holder = next((base for base in base_tips(project, tree) if has_landed(tree, tip, base)), "")
     if holder and not (wishes.push and _takes_back(project, tip, holder, landing)):
         landing.commit = holder
@@ -258,7 +258,7 @@ def _offer(project: Project, tree: Checkout | None, landing: Landing, wishes: Wi
 
 def _takes_back(project: Project, tip: str, base: str, landing: Landing) -> bool:
     """Whether a branch has undone all that it pushed. The base lacks nothing, but the remote must hear."""
-    fork = answer(project.root, "merge-base", tip, base)
+    fork = Git(project.root).ask("merge-base", tip, base)
     if fork != tip and not changes(project.root, fork, tip):
         with suppress(KbError):
             pushed = _own_remote_branch(project, landing.name, landing.base).fetch()
@@ -286,7 +286,7 @@ def _remote_branch(project: Project, base: str) -> Upstream:
     raise KbError(f"{base} has no remote to push to", "git remote add origin URL, or leave out --push")
 
 
-def _finish(project: Project, tree: Checkout, tip: str, landing: Landing, wishes: Wishes) -> None:
+def _finish(project: Project, tree: Worktree, tip: str, landing: Landing, wishes: Wishes) -> None:
     """The work is on the base. Whatever goes wrong from here on only leaves the worktree standing."""
     journal.log_usage(project, "land", name=landing.name)
     root = worktrees.root_of(project)
@@ -310,4 +310,4 @@ def _finish(project: Project, tree: Checkout, tip: str, landing: Landing, wishes
     except (KbError, OSError) as error:
         if not landing.kept:
             landing.kept = f"it could not be removed: {error}"
-            landing.next = f"kbhooks drop {shell_word(landing.name)}"
+            landing.next = f"kbhooks drop {shlex.quote(landing.name)}"

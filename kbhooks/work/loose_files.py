@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from kbhooks.core import limits
 from kbhooks.core.files import relative_to
-from kbhooks.core.git import git_paths
+from kbhooks.core.git import Git
 from kbhooks.work.rescuing import is_rescued
 from kbhooks.work.revisions import hidden_edits, index_of
 
@@ -62,7 +62,7 @@ def is_file(top: str, path: str) -> bool:
 def _survey(top: str, prefix: str, found: LooseFiles, ignored: list[str]) -> None:
     folder = os.path.join(top, prefix)
     status = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignored=matching")
-    for entry in (*git_paths(folder, *status), *(f" M {path}" for path in hidden_edits(folder))):
+    for entry in (*Git(folder).paths(*status), *(f" M {path}" for path in hidden_edits(folder))):
         is_ignored, path = entry.startswith("!!"), prefix + entry[3:]
         files = _files_in(top, path.rstrip("/"), is_ignored) if path.endswith("/") else [path]
         (ignored if is_ignored else found.changed).extend(files)

@@ -6,14 +6,14 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import write_atomic
-from kbhooks.core.git import git, run_git
+from kbhooks.core.git import Git
 from kbhooks.core.text import some_of
 from kbhooks.work.clashes import following, free_path, retired_alike
 from kbhooks.work.git_hooks import accepted_message, has_hook, run_hook
-from kbhooks.work.revisions import answer, changes, contains, empty_tree, make_commit, on_disk, resolve
+from kbhooks.work.revisions import changes, contains, empty_tree, make_commit, on_disk, resolve
 from kbhooks.work.scratch import Scratch
 from kbhooks.work.shielded import nul_list
 
@@ -29,7 +29,7 @@ class Merger:
     # Given a conflicting path and whether both sides made it anew: whether both versions are kept.
     keeps_both: Callable[[str, bool], bool]
     # Gives the scratch checkout what the owner's hooks need to run there.
-    prepare: Callable[[Checkout], None] = lambda _: None
+    prepare: Callable[[Worktree], None] = lambda _: None
     # The records that a merge gave a new path, by their old one.
     renamed: dict[str, str] = field(default_factory=dict)
 
@@ -62,14 +62,14 @@ class Merger:
         return make_commit(repository.top, tree, [ours] if squash else [ours, theirs], message)
 
     def _merged_tree(self, ours: str, theirs: str, options: tuple[str, ...], squash: bool) -> str:
-        tree, conflicts = self.scratch.checkout, self.scratch.merge(ours, theirs, *options)
+        tree, conflicts = self.scratch.worktree, self.scratch.merge(ours, theirs, *options)
         are_new = {path for path, blobs in conflicts.items() if {*blobs} == {"2", "3"}}
         if stuck := [path for path in conflicts if not self.keeps_both(path, path in are_new)]:
             raise Conflict(stuck)
         moves = {path: self._keep_both(path, blobs) for path, blobs in conflicts.items()}
         if moves := {old: new for old, new in moves.items() if new != old}:
             self.renamed |= moves
-            fork = answer(tree.top, "merge-base", ours, theirs) or empty_tree(tree.top)
+            fork = Git(tree.top).ask("merge-base", ours, theirs) or empty_tree(tree.top)
             # Only what came with a new record can mean it. A link to an older one means the record as such.
             their_paths = (moves.get(path, path) for path in changes(tree.top, fork, theirs))
             files = {path: on_disk(tree.top, path) or b"" for path in their_paths}
@@ -77,25 +77,25 @@ class Merger:
         if not squash and has_hook(tree, "pre-merge-commit"):
             self.prepare(tree)
             run_hook(tree, "pre-merge-commit")
-        return git(tree.top, "write-tree")
+        return Git(tree.top).out("write-tree")
 
     def _keep_both(self, path: str, blobs: dict[str, str]) -> str:
         """Ours stays at the path, and theirs goes to the one that is returned. An edit beats a deletion."""
-        top = self.scratch.checkout.top
+        top = self.scratch.worktree.top
         versions = [
-            run_git(top, "cat-file", "--filters", f"--path={path}", blobs[side]).stdout
+            Git(top).run("cat-file", "--filters", f"--path={path}", blobs[side]).stdout
             for side in "23"
             if side in blobs
         ]
         places = [path, free_path(path, lambda other: on_disk(top, other) is None)][: len(versions)]
-        git(top, "update-index", "--force-remove", "--", path)
+        Git(top).out("update-index", "--force-remove", "--", path)
         self._stage(
             dict(zip(places, retired_alike(path, versions) if "1" in blobs else versions, strict=True))
         )
         return places[-1] if places else path
 
     def _stage(self, files: dict[str, bytes]) -> None:
-        top = self.scratch.checkout.top
+        top = self.scratch.worktree.top
         for path, content in files.items():
             write_atomic(os.path.join(top, path), content, durable=False)
-        git(top, "update-index", "--add", "-z", "--stdin", stdin=nul_list(list(files)))
+        Git(top).out("update-index", "--add", "-z", "--stdin", stdin=nul_list(list(files)))

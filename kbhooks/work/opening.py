@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.git import uncommitted
 from kbhooks.core.project import Project
-from kbhooks.core.text import shell_word, some_of
+from kbhooks.core.text import some_of
 from kbhooks.work.carrying import carry, to_carry
 from kbhooks.work.preparing import set_up
 from kbhooks.work.queue import Tell
 from kbhooks.work.resuming import write_down
 from kbhooks.work.revisions import missing_identity
 from kbhooks.work.starting import restore, start
-from kbhooks.work.threads import name_of
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Opening:
 
 
 def open_worktree(
-    project: Project, opening: Opening, announce: Callable[[Checkout, bool], None], tell: Tell
+    project: Project, opening: Opening, announce: Callable[[Worktree, bool], None], tell: Tell
 ) -> None:
     """`announce` gets the worktree, and whether it is new, before the set-up command has a chance to fail."""
     dirty = {} if opening.carry is None else to_carry(project, opening.carry, opening.session)
@@ -49,15 +49,15 @@ def open_worktree(
             tell(
                 "--carry takes what this session's calls changed; to copy another file, name it after --carry"
             )
-    set_up(project, tree, f"kbhooks start {shell_word(name_of(tree))}", tell)
-    _tell_the_way_back(project, tree, name_of(tree), tell)
+    set_up(project, tree, f"kbhooks start {shlex.quote(tree.name)}", tell)
+    _tell_the_way_back(project, tree, tree.name, tell)
 
 
-def _tell_the_way_back(project: Project, tree: Checkout, name: str, tell: Tell) -> None:
+def _tell_the_way_back(project: Project, tree: Worktree, name: str, tell: Tell) -> None:
     if identity := missing_identity(tree.top):
-        options = " ".join(f"-c {shell_word(f'user.{key}={value}')}" for key, value in identity.items())
+        options = " ".join(f"-c {shlex.quote(f'user.{key}={value}')}" for key, value in identity.items())
         tell(f"Git has no identity in this shell; commit with: git {options} commit")
     if project.config.land_mode == "pull-request":
-        tell(f"work and commit in that folder, then push the branch: kbhooks land --push {shell_word(name)}")
+        tell(f"work and commit in that folder, then push the branch: kbhooks land --push {shlex.quote(name)}")
     else:
-        tell(f"work and commit in that folder, then: kbhooks land {shell_word(name)}")
+        tell(f"work and commit in that folder, then: kbhooks land {shlex.quote(name)}")

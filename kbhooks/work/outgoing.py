@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kbhooks.core.blobs import AS_STORED, blob_reader
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import decode, relative_to
-from kbhooks.core.git import git
+from kbhooks.core.files import relative_to
+from kbhooks.core.git import AS_STORED, LITERAL, Git
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import one_line
 from kbhooks.records.forgetting import forgotten_versions
@@ -22,7 +22,6 @@ from kbhooks.records.reading import parse_note
 from kbhooks.records.record import Record
 from kbhooks.records.secrets import find_secrets, secret_spans
 from kbhooks.records.stores import is_note_name, is_note_or_source, stores_of
-from kbhooks.work.revisions import LITERAL
 
 _SHOWN = 10
 _EXACT = LITERAL | AS_STORED
@@ -33,7 +32,7 @@ class Gate(NamedTuple):
     """Where one repository has stores, and what a refusal tells its user to run."""
 
     project: Project
-    tree: Checkout
+    tree: Worktree
     folders: list[str]
     cure: str = ""
     # Commits that came from another remote than the one that is pushed to.
@@ -53,7 +52,7 @@ class Gate(NamedTuple):
         return is_ignored(self.project.config.lint_ignore, "secret", shown)
 
 
-def gate_of(project: Project, root: Checkout, cure: str, pulled: tuple[str, ...]) -> Gate:
+def gate_of(project: Project, root: Worktree, cure: str, pulled: tuple[str, ...]) -> Gate:
     stores = (store for store in stores_of(project) if not store.unlanded and not store.place)
     inside = (relative_to(os.path.realpath(store.folder), project.root) for store in stores)
     return Gate(
@@ -107,7 +106,9 @@ class Leaks:
 def unsent_commits(folder: str, tips: Iterable[str], sent: Iterable[str]) -> list[Commit]:
     """Parents first."""
     listing = ("log", "-z", "--topo-order", "--reverse", "--format=%H%n%P%n%at%n%B", "--stdin")
-    printed = git(folder, *listing, stdin=_lines([*tips, *(f"^{one}" for one in sent if one)]), env=_EXACT)
+    printed = Git(folder, env=_EXACT).out(
+        *listing, stdin=_lines([*tips, *(f"^{one}" for one in sent if one)])
+    )
     entries = (entry.split("\n", 3) for entry in printed.split("\0") if entry)
     return [Commit(name, parents.split(), time, message) for name, parents, time, message in entries]
 
@@ -115,7 +116,7 @@ def unsent_commits(folder: str, tips: Iterable[str], sent: Iterable[str]) -> lis
 def find_leaks(gate: Gate, tips: list[str], sent: list[str]) -> Leaks:
     """In the commits that lead to these tips, and not to those that were sent."""
     leaks = Leaks()
-    with blob_reader(gate.tree.top) as read:
+    with Git(gate.tree.top).blobs() as read:
         for tip in tips:
             story = _Story(gate, read, tip, [*filter(None, sent), *gate.pulled])
             story.find_secrets(leaks)
@@ -199,7 +200,7 @@ class _Story:
     def _diffs(self, commits: list[Commit]) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
         pairs = (f"{one.name} {parent}".strip() for one in commits for parent in one.parents or [""])
         options = ("--stdin", "--always", "--root", "-r", "-z", "--no-renames", "--", *self.gate.folders)
-        printed = git(self.gate.tree.top, "diff-tree", *options, stdin=_lines(pairs), env=_EXACT)
+        printed = Git(self.gate.tree.top, env=_EXACT).out("diff-tree", *options, stdin=_lines(pairs))
         steps: list[tuple[dict[str, str], dict[str, str]]] = []
         fields = iter(printed.split("\0")[:-1])
         for header in fields:
@@ -249,16 +250,16 @@ class _Story:
     def _ever_sent(self, paths: set[str]) -> set[str]:
         """The blobs that these files have had on any remote, also through commits other than ours."""
         top = self.gate.tree.top
-        tips = [*self.sent, *git(top, "rev-parse", "--remotes").split()]
+        tips = [*self.sent, *Git(top).out("rev-parse", "--remotes").split()]
         options = ("--format=", "--raw", "--no-abbrev", "--no-renames", "--full-history", "--stdin")
         listed = _lines([*tips, "--", *(path for path in paths if "\n" not in path)])
-        printed = git(top, "log", *options, stdin=listed, env=_EXACT) if tips else ""
+        printed = Git(top, env=_EXACT).out("log", *options, stdin=listed) if tips else ""
         return {line.split()[3] for line in printed.split("\n") if line.startswith(":")}
 
 
 def versions_in(folder: str, commit: str) -> dict[Version, str]:
     """Each file of a commit, with its mode."""
-    entries = git(folder, "ls-tree", "-r", "-z", commit, env=_EXACT).split("\0")[:-1]
+    entries = Git(folder, env=_EXACT).out("ls-tree", "-r", "-z", commit).split("\0")[:-1]
     parts = (entry.split("\t", 1) for entry in entries)
     return {Version(path, about.split()[2]): about[:6] for about, path in parts if about.startswith("100")}
 

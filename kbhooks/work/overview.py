@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.git import GitError
 from kbhooks.core.project import Project
 from kbhooks.work import queue, worktrees
 from kbhooks.work.landed import base_tips, commits_ahead, has_committed
 from kbhooks.work.readying import uncommitted_work
-from kbhooks.work.threads import name_of, read_thread
+from kbhooks.work.threads import read_thread
 
 
 @dataclass
@@ -34,8 +34,8 @@ def standings(project: Project) -> list[Standing]:
     return [_standing(project, tree, waiting) for tree in worktrees.worktrees(project)]
 
 
-def _standing(project: Project, tree: Checkout, waiting: list[str]) -> Standing:
-    name, thread = name_of(tree), read_thread(tree)
+def _standing(project: Project, tree: Worktree, waiting: list[str]) -> Standing:
+    name, thread = tree.name, read_thread(tree)
     try:
         ahead, dirty = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(tree)
     except GitError:

@@ -6,12 +6,13 @@ import os
 import shutil
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.commands import run_command
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, relative_to, remove, write_atomic
-from kbhooks.core.git import run_git
+from kbhooks.core.git import Git
 from kbhooks.core.project import Project
 from kbhooks.work.consent import ASK_THE_USER, Request, is_granted
 from kbhooks.work.queue import Tell
@@ -26,18 +27,18 @@ _SHOWN_LINES = 30
 
 def copy_included(project: Project, folder: str) -> list[str]:
     """Copy the ignored files that `.worktreeinclude` or `start.copy` names, unless `folder` has them."""
-    lines = read_optional(os.path.join(project.root, _INCLUDE_FILE), limits.CONFIG_BYTES).split("\n")
+    lines = text_or_nothing(os.path.join(project.root, _INCLUDE_FILE), limits.CONFIG_BYTES).split("\n")
     lines = [line.strip().removeprefix("./") for line in (*lines, *project.config.start_copy)]
     patterns = [f"--exclude={line}" for line in lines if line and line[0] != "#" and "\0" not in line]
     if not patterns:
         return []
     # File names are UTF-8 whatever the locale.
     patterns = [os.fsdecode(pattern.encode()) for pattern in patterns]
-    listing = run_git(project.root, "ls-files", "-z", "--others", "--ignored", *patterns).stdout
+    listing = Git(project.root).run("ls-files", "-z", "--others", "--ignored", *patterns).stdout
     named = os.fsdecode(listing).split("\0")[:-1]
     state = f"{relative_to(project.local, project.root)}/"
     named = [path for path in named if not path.endswith("/") and not path.startswith(state)]
-    ignored = run_git(project.root, "check-ignore", "-z", "--stdin", stdin=nul_list(named)).stdout
+    ignored = Git(project.root).run("check-ignore", "-z", "--stdin", stdin=nul_list(named)).stdout
     paths = [os.fsdecode(path) for path in ignored.split(b"\0") if path]
     missing = [path for path in paths if not os.path.lexists(os.path.join(folder, path))]
     for path in missing:
@@ -59,7 +60,7 @@ def copy_file(source: str, target: str, path: str) -> None:
         remove(temporary)
 
 
-def set_up(project: Project, tree: Checkout, again: str, tell: Tell) -> None:
+def set_up(project: Project, tree: Worktree, again: str, tell: Tell) -> None:
     """Run `start.setup`, if the user allowed it and it has not succeeded in this worktree yet."""
     command, marker = project.config.start_setup, os.path.join(tree.git_dir, _SET_UP)
     if not command or read_optional(marker) == digest(command):

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from filelock import FileLock, lock_descriptor
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, remove
 
@@ -20,25 +20,25 @@ Tell = Callable[[str], None]
 _HELD = "KBHOOKS_HELD"
 
 
-def require_writable(checkout: Checkout) -> None:
+def require_writable(worktree: Worktree) -> None:
     try:
-        os.makedirs(checkout.own_folder, exist_ok=True)
-        with open(os.path.join(checkout.own_folder, "queue.lock"), "ab"):
+        os.makedirs(worktree.own_folder, exist_ok=True)
+        with open(os.path.join(worktree.own_folder, "queue.lock"), "ab"):
             pass
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
             raise
         raise KbError(
-            f"{checkout.common_dir} is read-only here, as it is in a sandbox, and this command writes to it",
+            f"{worktree.common_dir} is read-only here, as it is in a sandbox, and this command writes to it",
             "ask the user to approve running this same command outside the sandbox; "
             "for Codex they can approve it once with: kbhooks install --allow-git",
         ) from None
 
 
-def exclusive(checkout: Checkout, purpose: str) -> FileLock:
+def exclusive(worktree: Worktree, purpose: str) -> FileLock:
     """A lock for a short step, across all of the repository's working trees."""
-    require_writable(checkout)
-    return FileLock(os.path.join(checkout.own_folder, f"{purpose}.lock"))
+    require_writable(worktree)
+    return FileLock(os.path.join(worktree.own_folder, f"{purpose}.lock"))
 
 
 @contextmanager
@@ -59,10 +59,10 @@ def declared(lock: str) -> Iterator[None]:
 
 
 @contextmanager
-def turn(checkout: Checkout, name: str, tell: Tell) -> Iterator[None]:
+def turn(worktree: Worktree, name: str, tell: Tell) -> Iterator[None]:
     """Wait until everyone who came earlier has finished or died."""
-    folder = os.path.join(checkout.own_folder, "queue")
-    with exclusive(checkout, "queue"):
+    folder = os.path.join(worktree.own_folder, "queue")
+    with exclusive(worktree, "queue"):
         os.makedirs(folder, exist_ok=True)
         earlier = _tickets(folder)
         number = int(earlier[-1].split("-")[0]) + 1 if earlier else 1
@@ -83,9 +83,9 @@ def turn(checkout: Checkout, name: str, tell: Tell) -> Iterator[None]:
         remove(path)
 
 
-def waiting(checkout: Checkout) -> list[str]:
+def waiting(worktree: Worktree) -> list[str]:
     """The names in the queue; the first has its turn."""
-    folder = os.path.join(checkout.own_folder, "queue")
+    folder = os.path.join(worktree.own_folder, "queue")
     return _names(folder, _tickets(folder))
 
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 from functools import partial
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.files import write_atomic
-from kbhooks.core.git import uncommitted
+from kbhooks.core.git import Git, uncommitted
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.work.clashes import following, free_path
 from kbhooks.work.committing import commit_files, describe, is_record, is_store_file
 from kbhooks.work.floor import require_clean_records
-from kbhooks.work.revisions import answer, changes, hidden_edits, on_disk, resolve, stored
+from kbhooks.work.revisions import changes, hidden_edits, on_disk, resolve, stored
 from kbhooks.work.threads import thread_path
 
 
-def uncommitted_work(tree: Checkout) -> list[str]:
+def uncommitted_work(tree: Worktree) -> list[str]:
     """A worktree's uncommitted files, hidden or not, but for its thread and what a killed write left."""
     return [
         path
@@ -25,7 +25,7 @@ def uncommitted_work(tree: Checkout) -> list[str]:
     ]
 
 
-def commit_records(tree: Checkout, dirty: list[str], again: str) -> None:
+def commit_records(tree: Worktree, dirty: list[str], again: str) -> None:
     """Commit the store's files among these. The thread stays behind: the base holds no work in progress."""
     files = [path for path in dirty if is_store_file(path)]
     # A secret must not get into a commit, where deleting it later would not help.
@@ -37,12 +37,12 @@ def commit_records(tree: Checkout, dirty: list[str], again: str) -> None:
         )
 
 
-def make_way(tree: Checkout, base: str, base_tree: Checkout | None) -> dict[str, str]:
+def make_way(tree: Worktree, base: str, base_tree: Worktree | None) -> dict[str, str]:
     """Rename each new record whose id another has taken on the base. Returns the new paths by the old.
 
     A merge would do so too. Done on the branch, it also spares an agent who merges by hand.
     """
-    fork = answer(tree.top, "merge-base", "HEAD", base)
+    fork = Git(tree.top).ask("merge-base", "HEAD", base)
     new_records = sorted(filter(is_record, _added(tree, fork, "HEAD"))) if fork else []
     taken = _added(tree, fork, base) if new_records else set()
 
@@ -69,5 +69,5 @@ def make_way(tree: Checkout, base: str, base_tree: Checkout | None) -> dict[str,
     return renamed
 
 
-def _added(tree: Checkout, old: str, new: str) -> set[str]:
+def _added(tree: Worktree, old: str, new: str) -> set[str]:
     return {path for path, letter in changes(tree.top, old, new, STORE_FOLDER).items() if letter == "A"}

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import random
 import re
+import shlex
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import GitError, git
-from kbhooks.core.text import shell_word
+from kbhooks.core.git import Git, GitError
 from kbhooks.work.outgoing import Gate, find_leaks
-from kbhooks.work.revisions import answer, contains, resolve
+from kbhooks.work.revisions import contains, resolve
 from kbhooks.work.shielded import shielded
 
 _NETWORK_SECONDS = 120
@@ -28,7 +28,7 @@ _LOST_RACE = re.compile(r"\[remote rejected\] (?!.*declined)")
 
 @dataclass
 class Upstream:
-    tree: Checkout
+    tree: Worktree
     remote: str
     branch: str
     env: dict[str, str] = field(default_factory=dict)
@@ -60,22 +60,22 @@ class Upstream:
         return self.known_tip()
 
     def _renamed(self, default: str) -> KbError:
-        there = f"git -C {shell_word(self.tree.top)}"
-        follow = " ".join(map(shell_word, (f"{self.remote}/{default}", self.tracked_by or self.branch)))
+        there = f"git -C {shlex.quote(self.tree.top)}"
+        follow = " ".join(map(shlex.quote, (f"{self.remote}/{default}", self.tracked_by or self.branch)))
         return KbError(
             f"{self.remote} no longer has the branch {self.branch}; its default branch is {default}",
-            f"if it was renamed, follow it: {there} fetch --prune {shell_word(self.remote)}"
+            f"if it was renamed, follow it: {there} fetch --prune {shlex.quote(self.remote)}"
             f" && {there} branch --set-upstream-to {follow}",
         )
 
     def sent(self) -> list[str]:
         """The tip of each branch where a push goes, as it is now. Tracking refs may be stale or missing."""
         top = self.tree.top
-        pulled, pushed = (answer(top, "remote", "get-url", *way, self.remote) for way in ((), ("--push",)))
+        pulled, pushed = (Git(top).ask("remote", "get-url", *way, self.remote) for way in ((), ("--push",)))
         place = self.remote if pulled == pushed else pushed
         heads = remote_heads(top, place, self.env, _NETWORK_SECONDS)
-        kinds = git(
-            top, "cat-file", "--batch-check", stdin="".join(f"{t}\n" for t in heads.values()).encode()
+        kinds = Git(top).out(
+            "cat-file", "--batch-check", stdin="".join(f"{t}\n" for t in heads.values()).encode()
         )
         missing = {line.split()[0] for line in kinds.split("\n") if line.endswith(" missing")}
         if wanted := "".join(f"refs/heads/{name}\n" for name, tip in heads.items() if tip in missing):
@@ -93,10 +93,10 @@ class Upstream:
             ending = "The next command takes it out of those commits, and keeps a way back."
             raise KbError("\n".join([heading, *lines, ending]), gate.cure)
 
-    def push(self, source: str, tip: str, tree: Checkout, gate: Gate) -> None:
+    def push(self, source: str, tip: str, tree: Worktree, gate: Gate) -> None:
         """The one way out of this machine. The pre-push hook runs in `tree`, for as long as it needs."""
         self.require_fit(resolve(self.tree.top, source), tip, gate)
-        url = answer(self.tree.top, "remote", "get-url", "--push", self.remote)
+        url = Git(self.tree.top).ask("remote", "get-url", "--push", self.remote)
         # Git takes a relative path from the tree in which it runs.
         is_relative = url and not os.path.isabs(url) and os.path.exists(os.path.join(self.tree.top, url))
         settings = (f"url.{os.path.join(self.tree.top, url)}.insteadOf={url}",) if is_relative else ()
@@ -104,7 +104,7 @@ class Upstream:
         shielded(tree, "push", *arguments, env=self.env, settings=settings)
 
     def publish(
-        self, tip: str, build: Callable[[str], str], tree_at: Callable[[str], Checkout], gate: Gate
+        self, tip: str, build: Callable[[str], str], tree_at: Callable[[str], Worktree], gate: Gate
     ) -> str:
         """Push the commit that `build` makes on the branch's tip; again, if another machine was first.
 
@@ -131,26 +131,26 @@ class Upstream:
         raise KbError(f"{self} moved during each of {_ATTEMPTS} attempts", "run this again")
 
 
-def upstream_of(tree: Checkout, branch: str) -> Upstream | None:
+def upstream_of(tree: Worktree, branch: str) -> Upstream | None:
     """The branch that this one tracks, else its namesake on `origin` or on the only remote."""
-    remotes = answer(tree.top, "remote").split("\n")
+    remotes = Git(tree.top).ask("remote").split("\n")
     if not branch or not remotes[0]:
         return None
-    remote = answer(tree.top, "config", f"branch.{branch}.remote")
+    remote = Git(tree.top).ask("config", f"branch.{branch}.remote")
     if remote in remotes:
-        tracked = answer(tree.top, "config", f"branch.{branch}.merge").removeprefix("refs/heads/")
+        tracked = Git(tree.top).ask("config", f"branch.{branch}.merge").removeprefix("refs/heads/")
         return Upstream(tree, remote, tracked or branch, tracked_by=branch)
     if "origin" in remotes or len(remotes) == 1:
         return Upstream(tree, "origin" if "origin" in remotes else remotes[0], branch)
     return None
 
 
-def push_target(tree: Checkout, branch: str) -> Upstream | None:
+def push_target(tree: Worktree, branch: str) -> Upstream | None:
     """Where `git push` would send this branch: in a fork, that is not where it is pulled from."""
     upstream = upstream_of(tree, branch)
     asked = ("for-each-ref", "--format=%(push:remotename)%0a%(push:remoteref)", f"refs/heads/{branch}")
-    remote, _, ref = answer(tree.top, *asked).partition("\n")
-    if remote not in answer(tree.top, "remote").split():
+    remote, _, ref = Git(tree.top).ask(*asked).partition("\n")
+    if remote not in Git(tree.top).ask("remote").split():
         return upstream
     if ref.startswith("refs/heads/"):
         return Upstream(tree, remote, ref.removeprefix("refs/heads/"))
@@ -159,8 +159,8 @@ def push_target(tree: Checkout, branch: str) -> Upstream | None:
 
 def remote_heads(folder: str, remote: str, env: dict[str, str], timeout: float) -> dict[str, str]:
     """The tip of each of a remote's branches, its default one first."""
-    listing = git(
-        folder, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*", env=env, timeout=timeout
+    listing = Git(folder, env=env, timeout=timeout).out(
+        "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*"
     )
     default = re.findall(r"(?m)^ref: refs/heads/(\S+)\tHEAD$", listing)
     heads = {name: tip for tip, name in re.findall(r"(?m)^(\w+)\trefs/heads/(\S+)$", listing)}

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import shutil
 import time
 from contextlib import suppress
@@ -15,17 +16,15 @@ from itertools import count
 from urllib.parse import unquote
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.files import names_in, read_optional, remove, write_atomic
-from kbhooks.core.git import git, run_git
+from kbhooks.core.git import Git
 from kbhooks.core.project import REMOVED_FOLDER, STORE_FOLDER, Project
-from kbhooks.core.text import shell_word
 from kbhooks.work import worktrees
 from kbhooks.work.loose_files import LooseFiles, is_file
 from kbhooks.work.preparing import copy_file
-from kbhooks.work.revisions import answer, branch_tip, hidden_edits, on_disk, resolve
+from kbhooks.work.revisions import branch_tip, hidden_edits, on_disk, resolve
 from kbhooks.work.shielded import shielded
-from kbhooks.work.threads import name_of
 
 _ABOUT, _FILES, _STAGED, _MODULES = "about.json", "files", "staged.patch", "modules"
 
@@ -56,19 +55,19 @@ class Removed:
 
     @property
     def command(self) -> str:
-        return f"kbhooks start {shell_word(self.name)} --restore"
+        return f"kbhooks start {shlex.quote(self.name)} --restore"
 
 
-def keep(project: Project, tree: Checkout, files: LooseFiles, *, is_unfinished: bool) -> Removed:
+def keep(project: Project, tree: Worktree, files: LooseFiles, *, is_unfinished: bool) -> Removed:
     """Call it in your turn of the queue, just before the worktree is removed."""
     root, branch = worktrees.root_of(project), tree.branch()
     _expire(project)
     kept = Removed(
-        folder=_folder(project, name_of(tree)),
+        folder=_folder(project, tree.name),
         commit=resolve(tree.top, "HEAD"),
         branch=branch,
         origin=worktrees.origin_of(project, branch),
-        base=worktrees.noted_base(tree),
+        base=tree.noted_base,
         place=os.path.relpath(tree.top, root.top),
         deleted=[path for path in files.changed if not is_file(tree.top, path)],
         hidden=hidden_edits(tree.top),
@@ -93,7 +92,7 @@ def keep(project: Project, tree: Checkout, files: LooseFiles, *, is_unfinished: 
     left_out = [
         f":(exclude,literal){path}" for path in {STORE_FOLDER, *{*files.too_large} & {*files.changed}}
     ]
-    if patch := run_git(tree.top, *staged, "--", ".", *left_out).stdout:
+    if patch := Git(tree.top).run(*staged, "--", ".", *left_out).stdout:
         write_atomic(os.path.join(partial, _STAGED), patch, mode=0o600)
     write_atomic(os.path.join(partial, _ABOUT), json.dumps(asdict(kept) | {"folder": ""}))
     if earlier := find(project, kept.name):
@@ -129,7 +128,7 @@ def set_aside(project: Project, kept: Removed) -> None:
     kept.folder = folder
 
 
-def put_back(project: Project, kept: Removed, tree: Checkout) -> None:
+def put_back(project: Project, kept: Removed, tree: Worktree) -> None:
     """Into a new worktree at its commit. The copy is then deleted."""
     if patch := on_disk(kept.folder, _STAGED):
         shielded(tree, "apply", "--cached", "--whitespace=nowarn", stdin=patch)
@@ -149,19 +148,19 @@ def put_back(project: Project, kept: Removed, tree: Checkout) -> None:
     _discard(project, kept)
 
 
-def _reconnect_submodule(folder: str, tree: Checkout) -> None:
+def _reconnect_submodule(folder: str, tree: Worktree) -> None:
     """Its two pointers name the old worktree. Its own index then gives the files that were unchanged."""
     marker = os.path.join(folder, ".git")
     if inside := read_optional(marker).strip().partition(f"/{_MODULES}/")[2]:
         git_dir = os.path.join(tree.git_dir, _MODULES, inside)
         write_atomic(marker, os.fsencode(f"gitdir: {os.path.relpath(git_dir, folder)}\n"))
         config = os.path.join(git_dir, "config")
-        git(tree.top, "config", "--file", config, "core.worktree", os.path.relpath(folder, git_dir))
+        Git(tree.top).out("config", "--file", config, "core.worktree", os.path.relpath(folder, git_dir))
     if os.path.exists(marker):
-        run_git(folder, "checkout-index", "--all", "--quiet")
+        Git(folder).run("checkout-index", "--all", "--quiet")
 
 
-def _delete(tree: Checkout, paths: list[str]) -> None:
+def _delete(tree: Worktree, paths: list[str]) -> None:
     for file in (os.path.join(tree.top, path) for path in paths):
         if is_file("", file) and os.path.realpath(folder := os.path.dirname(file)) == folder:
             remove(file)
@@ -174,7 +173,7 @@ def _expire(project: Project) -> None:
     for kept in every(project):
         files = os.path.join(kept.folder, _FILES)
         if time.time() - kept.time > limits.KEPT_DAYS * 86400 and os.path.isdir(files):
-            if answer(project.root, "for-each-ref", "--count=1", "--contains", kept.commit, "refs/heads"):
+            if Git(project.root).ask("for-each-ref", "--count=1", "--contains", kept.commit, "refs/heads"):
                 _discard(project, kept)
                 continue
             emptied = asdict(kept) | {"deleted": [], "hidden": {}, "submodules": [], "is_unfinished": False}

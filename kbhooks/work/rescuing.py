@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to, write_atomic
-from kbhooks.core.git import git_paths
+from kbhooks.core.git import Git
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.records import unlanded
 from kbhooks.records.sources import REGISTER
 from kbhooks.records.stores import is_note_or_source
 from kbhooks.work.clashes import following, free_path, retired_alike
-from kbhooks.work.revisions import answer, on_disk, stored
+from kbhooks.work.revisions import on_disk, stored
 
 _REGISTER = f"{STORE_FOLDER}/{REGISTER}/"
 
@@ -30,28 +30,28 @@ def orphans_of(project: Project, name: str) -> list[str]:
     return [mirror for mirror in unlanded.orphans(project) if last in (mirror, mirror.partition("~")[0])]
 
 
-def rescue(project: Project, mirrors: list[str], tree: Checkout) -> list[str]:
+def rescue(project: Project, mirrors: list[str], tree: Worktree) -> list[str]:
     """Move the mirrors' files into a working tree's store, uncommitted. Returns the paths written."""
     written = []
     for mirror in mirrors:
         folder = unlanded.mirror_folder(project, mirror)
         last = unlanded.last_commit(folder)
-        fork = answer(tree.top, "merge-base", "HEAD", last) if last else ""
+        fork = Git(tree.top).ask("merge-base", "HEAD", last) if last else ""
         files = {f"{STORE_FOLDER}/{name}": on_disk(folder, name) or b"" for name in unlanded.mirrored(folder)}
         written += _place(tree, files, last, fork)
         unlanded.discard(project, mirror)
     return [path for path in written if not path.startswith(_REGISTER)]
 
 
-def rescue_ignored(source: Checkout, tree: Checkout) -> None:
+def rescue_ignored(source: Worktree, tree: Worktree) -> None:
     """Copy the records and sources that Git ignores. No merge brings those."""
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", STORE_FOLDER)
-    paths = filter(is_rescued, git_paths(source.top, *listing))
+    paths = filter(is_rescued, Git(source.top).paths(*listing))
     plain = (path for path in paths if not os.path.islink(os.path.join(source.top, path)))
     _place(tree, {path: on_disk(source.top, path) or b"" for path in plain}, "", "")
 
 
-def _place(tree: Checkout, files: dict[str, bytes], last: str, fork: str) -> list[str]:
+def _place(tree: Worktree, files: dict[str, bytes], last: str, fork: str) -> list[str]:
     """Write each file over a version that its worktree knew, at either commit; else beside it."""
     places, renamed = {path: path for path in files}, {}
 
@@ -84,7 +84,7 @@ def _place(tree: Checkout, files: dict[str, bytes], last: str, fork: str) -> lis
     return [path for path, content in written.items() if _write(tree, path, content)]
 
 
-def _write(tree: Checkout, path: str, content: bytes) -> bool:
+def _write(tree: Worktree, path: str, content: bytes) -> bool:
     """False if it is there already."""
     if on_disk(tree.top, path) == content:
         return False

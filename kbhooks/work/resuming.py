@@ -5,16 +5,19 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
+from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional, relative_to, write_atomic
+from kbhooks.core.files import relative_to, write_atomic
+from kbhooks.core.git import Git
 from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.core.text import one_line, operand, shell_word
+from kbhooks.core.text import one_line, operand
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.reading import parse_note
 from kbhooks.records.secrets import mask_secrets
@@ -22,8 +25,8 @@ from kbhooks.work import worktrees
 from kbhooks.work.committing import is_record, is_store_file
 from kbhooks.work.landed import base_tips
 from kbhooks.work.readying import uncommitted_work
-from kbhooks.work.revisions import answer, changes, on_disk, resolve
-from kbhooks.work.threads import entry_of, name_of, open_threads, read_thread, thread_path
+from kbhooks.work.revisions import changes, on_disk, resolve
+from kbhooks.work.threads import entry_of, open_threads, read_thread, thread_path
 
 # The worktree as it was at the last entry: its commit, and a digest of each uncommitted file.
 _SEEN = re.compile(r"(?m)^\s*<!-- seen: (.*) -->\s*$\n?")
@@ -47,7 +50,7 @@ class Brief:
     drift: dict[str, list[str]]
 
 
-def choose_thread(project: Project, name: str | None, command: str) -> Checkout:
+def choose_thread(project: Project, name: str | None, command: str) -> Worktree:
     """The worktree that is named, else the caller's, else the only one with an open thread."""
     if name or worktrees.own_worktree(project):
         return worktrees.choose(project, name, command)
@@ -56,11 +59,11 @@ def choose_thread(project: Project, name: str | None, command: str) -> Checkout:
         return threads[0][0]
     if not threads:
         raise KbError("there is no open thread", 'kbhooks start NAME --goal "GOAL"')
-    lines = [f"  {name_of(tree)}: {thread.summary()}" for tree, thread in threads]
+    lines = [f"  {tree.name}: {thread.summary()}" for tree, thread in threads]
     raise KbError("\n".join([f"{len(threads)} threads are open:", *lines]), f"kbhooks {command} NAME")
 
 
-def write_down(tree: Checkout, entries: list[tuple[str, str]]) -> None:
+def write_down(tree: Worktree, entries: list[tuple[str, str]]) -> None:
     """Append entries to the thread, which opens it. Lines that someone else wrote there stay."""
     path = os.path.join(tree.top, thread_path(tree))
     if relative_to(os.path.realpath(os.path.dirname(path)), tree.top) is None:
@@ -73,7 +76,7 @@ def write_down(tree: Checkout, entries: list[tuple[str, str]]) -> None:
     entries = [entry for entry in entries if entry != ("goal", thread.goal)]
     if not entries:
         return
-    text = _SEEN.sub("", thread.text).rstrip() or f"# {name_of(tree)}\n"
+    text = _SEEN.sub("", thread.text).rstrip() or f"# {tree.name}\n"
     lines = [*text.split("\n"), *(f"- {word.capitalize()}: {text}" for word, text in entries)]
     steps = [at for at, line in enumerate(lines) if (entry := entry_of(line)) and entry[0] != "goal"]
     too_old = set(steps[:-_KEPT_ENTRIES])
@@ -83,21 +86,21 @@ def write_down(tree: Checkout, entries: list[tuple[str, str]]) -> None:
     write_atomic(path, f"{kept}\n\n<!-- seen: {seen} -->\n")
 
 
-def brief(project: Project, tree: Checkout) -> Brief:
+def brief(project: Project, tree: Worktree) -> Brief:
     thread = read_thread(tree)
     if not thread.entries:
-        name = shell_word(name_of(tree))
+        name = shlex.quote(tree.name)
         raise KbError(f"{name} has no open thread", f'kbhooks start {name} --goal "GOAL"')
     commit, files = _seen(thread.text)
     bases = base_tips(project, tree)
     known = [*bases, *([commit] if commit and resolve(tree.top, f"{commit}^{{commit}}") else [])]
     # A commit of nothing but the thread is no news to it.
     log = ("log", "--format=%h %s", "HEAD", "--not", *known)
-    commits = answer(tree.top, *log, "--", ".", f":(exclude,literal){thread_path(tree)}")
+    commits = Git(tree.top).ask(*log, "--", ".", f":(exclude,literal){thread_path(tree)}")
     steps = [word for word, _ in thread.entries if word in ("next", "done")]
     now = _digests(tree)
     return Brief(
-        name=name_of(tree),
+        name=tree.name,
         path=tree.top,
         goal=thread.goal,
         next=thread.next_step,
@@ -119,21 +122,21 @@ def _seen(text: str) -> tuple[str, dict[str, str]]:
         return "", {}
 
 
-def _digests(tree: Checkout) -> dict[str, str]:
+def _digests(tree: Worktree) -> dict[str, str]:
     paths = sorted(path for path in uncommitted_work(tree) if not is_store_file(path))
     return {path: digest(on_disk(tree.top, path) or b"", 8) for path in paths}
 
 
-def _decision_records(tree: Checkout, bases: list[str]) -> list[str]:
+def _decision_records(tree: Worktree, bases: list[str]) -> list[str]:
     """The decisions that this worktree recorded, oldest first."""
     folder = f"{STORE_FOLDER}/{KINDS['decision'].folder}/"
-    fork = answer(tree.top, "merge-base", "HEAD", *bases)
+    fork = Git(tree.top).ask("merge-base", "HEAD", *bases)
     paths = {*uncommitted_work(tree), *(changes(tree.top, fork, "HEAD", folder) if fork else ())}
     files = [os.path.join(tree.top, path) for path in paths if path.startswith(folder) and is_record(path)]
     files = [file for file in files if os.path.isfile(file) and os.path.realpath(file) == file]
     found = []
     for file in sorted(files, key=os.path.getmtime)[-_RECENT:]:
         with suppress(KbError):
-            if record := parse_note(read_optional(file, limits.NOTE_BYTES), os.path.basename(file)):
+            if record := parse_note(text_or_nothing(file, limits.NOTE_BYTES), os.path.basename(file)):
                 found.append(f"{one_line(record.title, 120)} (kbhooks show {operand(record.stem)})")
     return found

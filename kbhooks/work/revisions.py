@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.files import read_optional
-from kbhooks.core.git import GitError, git, git_paths, run_git
-
-# For calls whose paths are names of files, which may hold `*` or start with `:`.
-LITERAL = {"GIT_LITERAL_PATHSPECS": "1"}
+from kbhooks.core.git import Git, GitError
 
 # What git keeps in its folder while each operation waits for its user.
 _UNFINISHED = {
@@ -22,15 +19,9 @@ _UNFINISHED = {
 _STAND_IN = {"name": "kbhooks", "email": "kbhooks@localhost"}
 
 
-def answer(folder: str, *arguments: str, env: dict[str, str] | None = None) -> str:
-    """What git printed; empty if it failed, which for a question means no."""
-    done = run_git(folder, *arguments, env=env)
-    return "" if done.returncode else os.fsdecode(done.stdout).strip()
-
-
 def resolve(folder: str, revision: str) -> str:
     """The object's full name; empty if there is none."""
-    return answer(folder, "rev-parse", "--quiet", "--verify", revision)
+    return Git(folder).ask("rev-parse", "--quiet", "--verify", revision)
 
 
 def branch_tip(folder: str, branch: str) -> str:
@@ -39,14 +30,14 @@ def branch_tip(folder: str, branch: str) -> str:
 
 def contains(folder: str, commit: str, ancestor: str) -> bool:
     return (
-        commit == ancestor or not run_git(folder, "merge-base", "--is-ancestor", ancestor, commit).returncode
+        commit == ancestor or not Git(folder).run("merge-base", "--is-ancestor", ancestor, commit).returncode
     )
 
 
 def require_signature(folder: str, commit: str) -> None:
     """Raises GitError where `git merge` would refuse this commit, as merge.verifySignatures has it do."""
-    is_asked = answer(folder, "config", "--type=bool", "merge.verifySignatures") == "true"
-    if is_asked and run_git(folder, "verify-commit", commit).returncode:
+    is_asked = Git(folder).ask("config", "--type=bool", "merge.verifySignatures") == "true"
+    if is_asked and Git(folder).run("verify-commit", commit).returncode:
         raise GitError(
             f"merge.verifySignatures is set, and the commit {commit[:10]} has no good signature",
             "its author signs it with: git commit --amend --no-edit -S",
@@ -55,28 +46,19 @@ def require_signature(folder: str, commit: str) -> None:
 
 def changes(folder: str, old: str, new: str, *pathspecs: str) -> dict[str, str]:
     """Each path that differs between two commits, with git's letter: A, D, M or T."""
-    fields = git_paths(
-        folder,
-        "diff-tree",
-        "-r",
-        "-z",
-        "--name-status",
-        "--ignore-submodules=none",
-        old,
-        new,
-        "--",
-        *pathspecs,
+    fields = Git(folder).paths(
+        "diff-tree", "-r", "-z", "--name-status", "--ignore-submodules=none", old, new, "--", *pathspecs
     )
     return dict(zip(fields[1::2], fields[::2], strict=True))
 
 
 def empty_tree(folder: str) -> str:
-    return git(folder, "hash-object", "-t", "tree", "--stdin")
+    return Git(folder).out("hash-object", "-t", "tree", "--stdin")
 
 
 def index_of(folder: str) -> list[list[str]]:
     """Each entry of the index: the letter that `git ls-files -v` gives it, its mode, blob and path."""
-    entries = (line.split("\t", 1) for line in git_paths(folder, "ls-files", "-z", "-v", "--stage"))
+    entries = (line.split("\t", 1) for line in Git(folder).paths("ls-files", "-z", "-v", "--stage"))
     return [[*about.split()[:3], path] for about, path in entries]
 
 
@@ -87,7 +69,7 @@ def hidden_edits(folder: str) -> dict[str, str]:
     if not files:
         return {}
     names = os.fsencode("".join(f"{entry[3]}\n" for entry in files))
-    blobs = git(folder, "hash-object", "--stdin-paths", stdin=names).split()
+    blobs = Git(folder).out("hash-object", "--stdin-paths", stdin=names).split()
     return {
         path: "--skip-worktree" if letter in "Ss" else "--assume-unchanged"
         for (letter, mode, blob, path), now in zip(files, blobs, strict=True)
@@ -97,7 +79,7 @@ def hidden_edits(folder: str) -> dict[str, str]:
 
 def stored(folder: str, commit: str, path: str) -> bytes | None:
     """A file as a checkout of this commit would write it; None if it has none. Commit "" is the index."""
-    done = run_git(folder, "cat-file", "--filters", f"{commit}:./{path}")
+    done = Git(folder).run("cat-file", "--filters", f"{commit}:./{path}")
     return None if done.returncode else done.stdout
 
 
@@ -117,7 +99,7 @@ def parents(path: str) -> list[str]:
     return [path[:at] for at, character in enumerate(path) if character == "/"]
 
 
-def unfinished(tree: Checkout) -> str:
+def unfinished(tree: Worktree) -> str:
     """The Git command that this working tree is in the middle of, if any."""
     for name, verb in _UNFINISHED.items():
         is_ref = tree.is_reftable and name.endswith("_HEAD")
@@ -126,7 +108,7 @@ def unfinished(tree: Checkout) -> str:
     return ""
 
 
-def branch_being_rebased(tree: Checkout) -> str:
+def branch_being_rebased(tree: Worktree) -> str:
     names = (os.path.join(tree.git_dir, folder, "head-name") for folder in ("rebase-merge", "rebase-apply"))
     return "".join(map(read_optional, names)).strip().removeprefix("refs/heads/")
 
@@ -136,13 +118,13 @@ def missing_identity(folder: str) -> dict[str, str]:
 
     Gemini CLI hides the user's Git config from its agent, so that is asked first.
     """
-    if answer(folder, "var", "GIT_AUTHOR_IDENT") and answer(folder, "var", "GIT_COMMITTER_IDENT"):
+    if Git(folder).ask("var", "GIT_AUTHOR_IDENT") and Git(folder).ask("var", "GIT_COMMITTER_IDENT"):
         return {}
     files = [os.path.expanduser(path) for path in ("~/.gitconfig", "~/.config/git/config")]
     identity = {}
     for key, stand_in in _STAND_IN.items():
-        asked = (answer(folder, "config", "--includes", "--file", file, f"user.{key}") for file in files)
-        identity[key] = answer(folder, "config", f"user.{key}") or next(filter(None, asked), stand_in)
+        asked = (Git(folder).ask("config", "--includes", "--file", file, f"user.{key}") for file in files)
+        identity[key] = Git(folder).ask("config", f"user.{key}") or next(filter(None, asked), stand_in)
     return identity
 
 
@@ -156,13 +138,8 @@ def make_commit(
 ) -> str:
     """A commit that no branch points at yet."""
     options = [word for parent in parents for word in ("-p", parent)]
-    if answer(folder, "config", "--type=bool", "commit.gpgSign") == "true":
+    if Git(folder).ask("config", "--type=bool", "commit.gpgSign") == "true":
         options.append("-S")
-    return git(
-        folder,
-        "commit-tree",
-        *options,
-        tree,
-        stdin=message.encode("utf-8", "surrogateescape"),
-        env=identity or identity_environment(folder),
+    return Git(folder, env=identity or identity_environment(folder)).out(
+        "commit-tree", *options, tree, stdin=message.encode("utf-8", "surrogateescape")
     )

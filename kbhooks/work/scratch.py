@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import REFTABLE_HEAD, Worktree
 from kbhooks.core.files import names_in, write_atomic
-from kbhooks.core.git import git, git_paths, refusal, run_git
+from kbhooks.core.git import Git, refusal
 from kbhooks.work.git_hooks import share_hooks, share_keys
 from kbhooks.work.revisions import identity_environment
 
@@ -26,19 +25,19 @@ class Scratch:
     A trial checks out only the files that steer a merge, and writes nothing into the repository.
     """
 
-    def __init__(self, repository: Checkout, parent: str, *, is_trial: bool = False) -> None:
+    def __init__(self, repository: Worktree, parent: str, *, is_trial: bool = False) -> None:
         self.repository = repository
         self._parent = parent
         self._is_trial = is_trial
         # A name of its own, because a killed lander's check may still be running in the last one.
         folder = os.path.join(parent, os.urandom(4).hex())
-        self.checkout = Checkout(
+        self.worktree = Worktree(
             os.path.join(folder, os.path.basename(repository.top)),
             os.path.join(folder, ".git-folder"),
             repository.common_dir,
         )
         self._env = (
-            {"GIT_OBJECT_DIRECTORY": os.path.join(self.checkout.git_dir, "objects")} if is_trial else {}
+            {"GIT_OBJECT_DIRECTORY": os.path.join(self.worktree.git_dir, "objects")} if is_trial else {}
         )
 
     def __enter__(self) -> Scratch:
@@ -49,22 +48,22 @@ class Scratch:
         for name in names_in(self._parent):
             shutil.rmtree(os.path.join(self._parent, name), ignore_errors=True)
 
-    def at(self, commit: str) -> Checkout:
+    def at(self, commit: str) -> Worktree:
         """Check this commit out, and nothing else."""
-        tree = self.checkout
+        tree = self.worktree
         is_used = os.path.isdir(tree.top)
         if not is_used:
             self._make()
         if tree.is_reftable:
-            self._git("update-ref", "--no-deref", "HEAD", commit)
+            self._run("update-ref", "--no-deref", "HEAD", commit)
         else:
             self._write("HEAD", commit)
         if is_used:
-            self._git("merge", "--quit")
-        self._git("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
+            self._run("merge", "--quit")
+        self._run("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
         if not self._is_trial:
             if is_used:
-                self._git("clean", "-ffdq")
+                self._run("clean", "-ffdq")
             share_hooks(self.repository, tree)
         return tree
 
@@ -72,9 +71,9 @@ class Scratch:
         """Leave the merge in the index. Returns each conflict's blobs by stage. Raises GitError."""
         top = self.at(ours).top
         self._env |= identity_environment(top)
-        done = self._run("merge", "--no-commit", "--no-ff", "--no-squash", "--quiet", *options, theirs)
+        done = self._git.run("merge", "--no-commit", "--no-ff", "--no-squash", "--quiet", *options, theirs)
         conflicts: dict[str, dict[str, str]] = {}
-        for line in git_paths(top, "ls-files", "--unmerged", "-z") if done.returncode else ():
+        for line in Git(top).paths("ls-files", "--unmerged", "-z") if done.returncode else ():
             entry, path = line.split("\t", 1)
             conflicts.setdefault(path, {})[entry.split()[2]] = entry.split()[1]
         if done.returncode and not conflicts:
@@ -91,28 +90,29 @@ class Scratch:
             "--diff-filter=u",
             "HEAD",
         )
-        return bool(git(self.checkout.top, *changed, env=self._env))
+        return bool(self._git.out(*changed))
 
     def _make(self) -> None:
-        tree = self.checkout
+        tree = self.worktree
         self._write("commondir", tree.common_dir)
         write_atomic(os.path.join(tree.top, ".git"), b"gitdir: " + os.fsencode(tree.git_dir), durable=False)
         share_keys(tree)
         if tree.is_reftable:
             os.makedirs(os.path.join(tree.git_dir, "reftable"))
-            self._write("HEAD", "ref: refs/heads/.invalid")
+            self._write("HEAD", f"ref: {REFTABLE_HEAD}")
         if self._is_trial:
             self._write("info/sparse-checkout", ".gitattributes")
             self._write("objects/info/alternates", os.path.join(tree.common_dir, "objects"))
 
     def _write(self, name: str, line: str) -> None:
-        write_atomic(os.path.join(self.checkout.git_dir, name), os.fsencode(line + "\n"), durable=False)
+        write_atomic(os.path.join(self.worktree.git_dir, name), os.fsencode(line + "\n"), durable=False)
 
-    def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-        settings = (*_SETTINGS, *(_TRIAL_SETTINGS if self._is_trial else ()))
-        options = [word for setting in settings for word in ("-c", setting)]
-        return run_git(self.checkout.top, *options, *arguments, env=self._env)
+    @property
+    def _git(self) -> Git:
+        settings = (*_SETTINGS, *_TRIAL_SETTINGS) if self._is_trial else _SETTINGS
+        return Git(self.worktree.top, self._env, settings=settings)
 
-    def _git(self, *arguments: str) -> None:
-        if (done := self._run(*arguments)).returncode:
+    def _run(self, *arguments: str) -> None:
+        """A hint must name the repository, since this working tree will be gone."""
+        if (done := self._git.run(*arguments)).returncode:
             raise refusal(self.repository.top, arguments[0], os.fsdecode(done.stderr).strip())

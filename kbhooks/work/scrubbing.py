@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import posixpath
+import shlex
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from kbhooks.core.blobs import AS_STORED, blob_reader
-from kbhooks.core.checkouts import Checkout
-from kbhooks.core.files import decode, encoding_of, remove, write_atomic
-from kbhooks.core.git import git
-from kbhooks.core.text import shell_word, some_of
+from kbhooks.core.checkouts import Worktree
+from kbhooks.core.decoding import byte_order_mark, decode
+from kbhooks.core.files import remove, write_atomic
+from kbhooks.core.git import AS_STORED, Git
+from kbhooks.core.text import some_of
 from kbhooks.records.index_page import INDEX_FILE, without_entries
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.secrets import secret_spans
@@ -30,7 +31,7 @@ from kbhooks.work.outgoing import (
     unsent_commits,
     versions_in,
 )
-from kbhooks.work.revisions import answer, changes, make_commit, on_disk, resolve, stored, unfinished
+from kbhooks.work.revisions import changes, make_commit, on_disk, resolve, stored, unfinished
 from kbhooks.work.shielded import shielded
 
 # A plain word, since brackets would break the front matter that it may stand in.
@@ -76,7 +77,7 @@ def scrub(gate: Gate, tips: list[str], sent: list[str], branches: list[str]) -> 
     # Git would undo the move of a branch that is being rebased.
     moving = [one for one in heads if not unfinished(one[0])]
     moving += [(root, ref, tip) for ref in loose if (tip := resolve(root.top, ref))]
-    with blob_reader(root.top) as read, tempfile.TemporaryDirectory(dir=root.git_dir) as folder:
+    with Git(root.top).blobs() as read, tempfile.TemporaryDirectory(dir=root.git_dir) as folder:
         rewriter = _Rewriter(gate, leaks, read, {"GIT_INDEX_FILE": os.path.join(folder, "index")} | AS_STORED)
         for commit in unsent_commits(root.top, [old for *_, old in moving], [*sent, *gate.pulled]):
             rewriter.rewrite(commit)
@@ -84,7 +85,7 @@ def scrub(gate: Gate, tips: list[str], sent: list[str], branches: list[str]) -> 
     moving.sort(key=lambda one: one[2] in tips)
     back = [_move(tree, ref, old, rewriter.new[old]) for tree, ref, old in moving if old in rewriter.new]
     holding = (f"--contains={commit}" for commit in dict.fromkeys(leaks.findings.values()))
-    left = answer(root.top, "for-each-ref", "--format=%(refname:short)", *holding, "refs/heads", "refs/tags")
+    left = Git(root.top).ask("for-each-ref", "--format=%(refname:short)", *holding, "refs/heads", "refs/tags")
     return Scrubbed(leaks.listed(), back, left.split())
 
 
@@ -103,16 +104,16 @@ class _Rewriter:
             return
         top = self.gate.tree.top
         parents = list(dict.fromkeys(self.new.get(parent, parent) for parent in commit.parents))
-        git(top, "read-tree", commit.name, env=self.own_index)
+        Git(top, env=self.own_index).out("read-tree", commit.name)
         stage(self.gate.tree, [], self._edits(commit), self.own_index)
-        tree = git(top, "write-tree", env=self.own_index)
+        tree = Git(top, env=self.own_index).out("write-tree")
         if len(parents) == 1 and tree == resolve(top, f"{parents[0]}^{{tree}}"):
             was_empty = len(commit.parents) == 1 and not changes(top, commit.parents[0], commit.name)
             if not was_empty:
                 self.new[commit.name] = parents[0]
                 return
         asked = ("log", "-1", "--date=raw", "--format=" + "%x00".join(_IDENTITY.values()), commit.name, "--")
-        identity = dict(zip(_IDENTITY, git(top, *asked, env=AS_STORED).split("\0"), strict=True))
+        identity = dict(zip(_IDENTITY, Git(top, env=AS_STORED).out(*asked).split("\0"), strict=True))
         message = self.leaks.unnamed(commit.message)
         if secrets_in(message) & self.leaks.secrets:
             message = _redacted(message)
@@ -151,7 +152,7 @@ class _Rewriter:
         return self._masked[blob]
 
     def _written(self, content: bytes) -> str:
-        return git(self.gate.tree.top, "hash-object", "-w", "--stdin", stdin=content)
+        return Git(self.gate.tree.top).out("hash-object", "-w", "--stdin", stdin=content)
 
 
 def _redacted(text: str) -> str:
@@ -161,7 +162,7 @@ def _redacted(text: str) -> str:
 
 def _redacted_file(data: bytes) -> bytes:
     """Every other byte stays, unless the secret shows only once the file is read as a note is."""
-    mark, encoding = encoding_of(data)
+    mark, encoding = byte_order_mark(data)
     with suppress(UnicodeError):
         text = _redacted(data[len(mark) :].decode(encoding, "surrogateescape"))
         if not secret_spans(decode(exact := mark + text.encode(encoding, "surrogateescape"))):
@@ -169,7 +170,7 @@ def _redacted_file(data: bytes) -> bytes:
     return _redacted(decode(data)).encode()
 
 
-def _move(tree: Checkout, ref: str, old: str, new: str) -> str:
+def _move(tree: Worktree, ref: str, old: str, new: str) -> str:
     """Returns the command that undoes it."""
     kept = _KEPT + old[:12]
     with changing(tree):
@@ -178,10 +179,10 @@ def _move(tree: Checkout, ref: str, old: str, new: str) -> str:
             _update_files(tree, old, new)
         shielded(tree, "update-ref", "-m", "kbhooks scrub", ref, new, old)
     undo = ("reset", "--keep") if ref == "HEAD" else ("update-ref", ref)
-    return " ".join(map(shell_word, ["git", "-C", tree.top, *undo, kept]))
+    return " ".join(map(shlex.quote, ["git", "-C", tree.top, *undo, kept]))
 
 
-def _update_files(tree: Checkout, old: str, new: str) -> None:
+def _update_files(tree: Worktree, old: str, new: str) -> None:
     """Those that nobody has changed, in the index and on disk. An edit stays as it is, and is no obstacle."""
     paths = list(changes(tree.top, old, new))
     before, after = (
@@ -196,4 +197,4 @@ def _update_files(tree: Checkout, old: str, new: str) -> None:
                 write_atomic(os.path.join(tree.top, path), content)
     staged = index_entries(tree, paths)
     stage(tree, [], {path: after.get(path) for path in paths if staged[path] == before.get(path)})
-    answer(tree.top, "update-index", "-q", "--refresh")
+    Git(tree.top).ask("update-index", "-q", "--refresh")

@@ -9,16 +9,17 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import subprocess
 import tempfile
 import time
 
 from filelock import lock_descriptor
 
-from kbhooks.core.checkouts import Checkout
-from kbhooks.core.environment import person_at_terminal
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.files import names_in, remove
-from kbhooks.core.git import LOCK_FILE, GitError, git_environment, refusal
+from kbhooks.core.git import LOCK_FILE, git_command, git_environment, refusal, too_late
+from kbhooks.runtimes.agents import person_at_terminal
 
 _PREFIX = "kbhooks-running."
 # These may take long, and leave the working tree and its branches alone. Every other call is waited for.
@@ -30,7 +31,7 @@ _TYPING_SECONDS = 60
 
 
 def shielded(
-    tree: Checkout,
+    tree: Worktree,
     *arguments: str,
     stdin: bytes = b"",
     env: dict[str, str] | None = None,
@@ -43,7 +44,7 @@ def shielded(
         timeout += _TYPING_SECONDS
     while said := _run(tree, settings, arguments, stdin, env or {}, timeout):
         # Another git is at work: in the index, in a ref or in the list of worktrees.
-        is_busy = LOCK_FILE.search(said) or "/commondir" in said or "cannot lock references" in said
+        is_busy = re.search(LOCK_FILE, said) or "/commondir" in said or "cannot lock references" in said
         if not is_busy or time.monotonic() > deadline:
             raise refusal(tree.top, arguments[0], said)
         time.sleep(0.05)
@@ -54,7 +55,7 @@ def nul_list(paths: list[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
-def clear_up(tree: Checkout) -> None:
+def clear_up(tree: Worktree) -> None:
     """Wait for the calls that a killed kbhooks left running here, and free what dead ones left locked."""
     for call, path in _markers(tree):
         if (since := _started_if_over(path, wait=call not in _ALONGSIDE)) is not None:
@@ -62,14 +63,14 @@ def clear_up(tree: Checkout) -> None:
             remove(path)
 
 
-def outlast_worktree_changes(tree: Checkout) -> None:
+def outlast_worktree_changes(tree: Worktree) -> None:
     """Wait for the calls that make or remove a worktree or its branch, even if their kbhooks was killed."""
     for call, path in _markers(tree):
         if call in ("worktree-add", "worktree-remove", "update-ref", "config"):
             _started_if_over(path, wait=True)
 
 
-def _markers(tree: Checkout) -> list[tuple[str, str]]:
+def _markers(tree: Worktree) -> list[tuple[str, str]]:
     names = [name for name in names_in(tree.git_dir) if name.startswith(_PREFIX)]
     return [(name.split(".")[1], os.path.join(tree.git_dir, name)) for name in names]
 
@@ -85,7 +86,7 @@ def _started_if_over(path: str, *, wait: bool) -> float | None:
     return status.st_mtime if is_over and status.st_nlink else None
 
 
-def _free_locks(tree: Checkout, since: float) -> None:
+def _free_locks(tree: Worktree, since: float) -> None:
     patterns = (
         (tree.git_dir, "*.lock"),
         (tree.common_dir, "packed-refs.*"),
@@ -112,7 +113,7 @@ def _born(path: str) -> float:
 
 
 def _run(
-    tree: Checkout,
+    tree: Worktree,
     settings: tuple[str, ...],
     arguments: tuple[str, ...],
     stdin: bytes,
@@ -122,14 +123,14 @@ def _run(
     """What git said if it failed; empty if it did not."""
     call = "-".join(arguments[:2]) if arguments[0] == "worktree" else arguments[0]
     path = os.path.join(tree.git_dir, f"{_PREFIX}{call}.{os.urandom(4).hex()}")
-    options = [word for one in ("gc.auto=0", "maintenance.auto=false", *settings) for word in ("-c", one)]
+    command = git_command(tree.top, ("gc.auto=0", "maintenance.auto=false", *settings))
     # Files, not pipes: git would die of writing to a pipe whose reader was killed.
     with open(path, "x+b") as marker, tempfile.TemporaryFile(dir=tree.git_dir) as output:
         lock_descriptor(marker.fileno())
         marker.write(stdin)
         marker.seek(0)
         process = subprocess.Popen(
-            ["git", "-C", tree.top, *options, *arguments],
+            [*command, *arguments],
             stdin=marker,
             stdout=output,
             stderr=subprocess.STDOUT,
@@ -138,12 +139,10 @@ def _run(
         )
         try:
             code = process.wait(timeout)
-        except subprocess.TimeoutExpired:
+        except subprocess.TimeoutExpired as late:
             process.terminate()
             process.wait()
-            raise GitError(
-                f"git {arguments[0]} took more than {timeout:g} seconds", "run this again"
-            ) from None
+            raise too_late(arguments[0], late.timeout) from None
         output.seek(0)
         said = output.read().decode("utf-8", "replace").strip()
     if code >= 0:

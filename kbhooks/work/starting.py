@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.config import Config
 from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.files import names_in, relative_to
-from kbhooks.core.git import GitError, git
+from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted, shell_word, some_of
+from kbhooks.core.text import counted, some_of
 from kbhooks.install.planted import prepare_worktree
 from kbhooks.records import unlanded
 from kbhooks.records.identity import slug
@@ -23,7 +24,7 @@ from kbhooks.work.preparing import copy_included
 from kbhooks.work.queue import Tell, exclusive
 from kbhooks.work.remotes import upstream_of
 from kbhooks.work.rescuing import orphans_of, rescue
-from kbhooks.work.revisions import answer, branch_tip, contains, resolve
+from kbhooks.work.revisions import branch_tip, contains, resolve
 from kbhooks.work.shielded import outlast_worktree_changes
 
 _NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
@@ -31,7 +32,7 @@ _NAME_BYTES = 100
 _FETCH_SECONDS = 10
 
 
-def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tuple[Checkout, bool]:
+def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tuple[Worktree, bool]:
     """The worktree of this name, and whether it is new."""
     root = worktrees.root_of(project)
     _check_name(project, name)
@@ -51,7 +52,7 @@ def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tup
     return tree, is_new
 
 
-def restore(project: Project, name: str, tell: Tell) -> tuple[Checkout, bool]:
+def restore(project: Project, name: str, tell: Tell) -> tuple[Worktree, bool]:
     """As `start`, but the worktree that kbhooks last removed under this name."""
     root = worktrees.root_of(project)
     with recovered_turn(root, f"restore {name}", tell):
@@ -63,7 +64,7 @@ def restore(project: Project, name: str, tell: Tell) -> tuple[Checkout, bool]:
             problem = f"no removed worktree {name} is kept" + (
                 f"; there are: {some_of(names, 20)}" if names else ""
             )
-            raise KbError(problem, f"to make a new one: kbhooks start {shell_word(name)}")
+            raise KbError(problem, f"to make a new one: kbhooks start {shlex.quote(name)}")
         branch, folder = kept.branch and name, os.path.normpath(os.path.join(root.top, kept.place))
         if (
             worktrees.named(project, name)
@@ -83,19 +84,19 @@ def restore(project: Project, name: str, tell: Tell) -> tuple[Checkout, bool]:
                 project, branch, folder, "" if branch_tip(root.top, branch) else kept.commit, origin
             )
             if kept.base is not None:
-                worktrees.note_base(tree, kept.base)
+                tree.note_base(kept.base)
         removed.put_back(project, kept, tree)
     _furnish(project, tree, tell)
     return tree, True
 
 
-def _furnish(project: Project, tree: Checkout, tell: Tell) -> None:
+def _furnish(project: Project, tree: Worktree, tell: Tell) -> None:
     root = worktrees.root_of(project)
     prepare_worktree(project, tree.top)
     share_hooks(root, tree)
     if names_in(hooks := hooks_folder(root)) and not names_in(hooks_folder(tree)):
         tell(f"warning: the Git hooks in {hooks} do not run there, as core.hooksPath is relative")
-        tell(f"hint: git -C {shell_word(root.top)} config core.hooksPath {shell_word(hooks)}")
+        tell(f"hint: git -C {shlex.quote(root.top)} config core.hooksPath {shlex.quote(hooks)}")
     if copied := copy_included(project, tree.top):
         tell(f"copied {counted(len(copied), 'ignored file')}: {some_of(copied)}")
 
@@ -104,7 +105,7 @@ def _folder_for(project: Project, name: str, tell: Tell) -> str:
     return os.path.join(worktrees_folder(project, tell), *name.split("/"))
 
 
-def _take_up_orphans(project: Project, name: str, tree: Checkout, tell: Tell) -> None:
+def _take_up_orphans(project: Project, name: str, tree: Worktree, tell: Tell) -> None:
     # This makes an orphan of what an earlier worktree of the name left in the mirror.
     unlanded.claim(project, tree)
     if records := rescue(project, orphans_of(project, name), tree):
@@ -114,7 +115,7 @@ def _take_up_orphans(project: Project, name: str, tree: Checkout, tell: Tell) ->
 
 def _check_name(project: Project, name: str) -> None:
     fits = _NAME.fullmatch(name) and len(os.fsencode(name)) <= _NAME_BYTES and not name.startswith("refs/")
-    if not fits or not answer(project.root, "check-ref-format", "--branch", name):
+    if not fits or not Git(project.root).ask("check-ref-format", "--branch", name):
         suggestion = slug(name) if slug(name) != name else "fix-login"
         raise UsageError(f"{name[:120]!r} cannot name a branch and a folder", f"kbhooks start {suggestion}")
 
@@ -151,12 +152,12 @@ def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -
             origin == worktrees.MADE and contains(root.top, commit, tip) and not _is_published(root, name)
         ):
             commit = ""
-        worktrees.note_base(add_worktree(project, name, folder, commit, origin), base)
+        add_worktree(project, name, folder, commit, origin).note_base(base)
         if not commit:
             tell(f"the branch {name} was there already, and is taken up as it is")
 
 
-def _newest_base(root: Checkout, base: str, tell: Tell, fetch: bool) -> str:
+def _newest_base(root: Worktree, base: str, tell: Tell, fetch: bool) -> str:
     """The base's tip, or its upstream's where that is further on."""
     commit = branch_tip(root.top, base) if base else resolve(root.top, "HEAD")
     if not commit:
@@ -180,5 +181,5 @@ def _newest_base(root: Checkout, base: str, tell: Tell, fetch: bool) -> str:
     return commit
 
 
-def _is_published(root: Checkout, branch: str) -> bool:
-    return bool(git(root.top, "for-each-ref", "--count=1", f"refs/remotes/*/{branch}"))
+def _is_published(root: Worktree, branch: str) -> bool:
+    return bool(Git(root.top).out("for-each-ref", "--count=1", f"refs/remotes/*/{branch}"))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import uncommitted
+from kbhooks.core.git import Git, uncommitted
 from kbhooks.core.project import Project
-from kbhooks.core.text import counted, shell_word, some_of
+from kbhooks.core.text import counted, some_of
 from kbhooks.records import unlanded
 from kbhooks.work import consent, worktrees
 from kbhooks.work.advancing import recovered_turn
@@ -16,7 +17,7 @@ from kbhooks.work.exchanging import exchange
 from kbhooks.work.integrating import move_branch
 from kbhooks.work.queue import Tell
 from kbhooks.work.remotes import push_target, upstream_of
-from kbhooks.work.revisions import answer, branch_tip, contains, require_signature
+from kbhooks.work.revisions import branch_tip, contains, require_signature
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Synced:
 def sync(project: Project, tell: Tell, *, only_scrub: bool = False) -> list[Synced]:
     """One failure, such as a remote that is out of reach, does not stop the rest."""
     urls = {f"store {store['name']}": store["url"] for store in project.config.stores if "url" in store}
-    own = ["shared checkout"] if project.checkout and not only_scrub else []
+    own = ["shared checkout"] if project.worktree and not only_scrub else []
     results = [Synced(name) for name in (*own, *urls)]
     for result in results:
         try:
@@ -59,7 +60,7 @@ def _fast_forward(project: Project, tell: Tell) -> str:
             by_queue = project.config.land_mode == "merge" and push_target(root, branch) == upstream
             raise KbError(
                 f"{branch} and {upstream} each have commits that the other lacks",
-                f"kbhooks land --push {shell_word(branch)}"
+                f"kbhooks land --push {shlex.quote(branch)}"
                 if by_queue
                 else "ask the user to run: git pull --rebase",
             )
@@ -73,5 +74,5 @@ def _fast_forward(project: Project, tell: Tell) -> str:
         require_signature(root.top, theirs)
         move_branch(project, branch, ours, theirs)
     unlanded.refresh(project)
-    count = int(answer(root.top, "rev-list", "--count", f"{ours}..{theirs}"))
+    count = int(Git(root.top).ask("rev-list", "--count", f"{ours}..{theirs}"))
     return f"{counted(count, 'commit')} from {upstream}"

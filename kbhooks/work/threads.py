@@ -6,17 +6,22 @@ Session start reads these, so nothing here starts a process.
 from __future__ import annotations
 
 import os
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from kbhooks.core import limits
-from kbhooks.core.files import read_optional, relative_to
+from kbhooks.core.decoding import decode
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.project import STORE_FOLDER
-from kbhooks.core.text import one_line, shell_word
+from kbhooks.core.text import one_line
 from kbhooks.recall.quoting import quoted
 from kbhooks.records.kinds import THREADS_FOLDER
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.core.checkouts import Checkout
+    from kbhooks.core.checkouts import Worktree
     from kbhooks.core.project import Project
 
 # An entry is a line `- Word: text`.
@@ -58,31 +63,29 @@ def entry_of(line: str) -> tuple[str, str] | None:
     return (word, text) if word in WORDS and text else None
 
 
-def thread_path(tree: Checkout) -> str:
+def thread_path(tree: Worktree) -> str:
     """Where a worktree keeps its thread, relative to its top."""
-    return f"{STORE_FOLDER}/{THREADS_FOLDER}/{os.path.basename(tree.git_dir)}.md"
+    return f"{STORE_FOLDER}/{THREADS_FOLDER}/{tree.key}.md"
 
 
-def read_thread(tree: Checkout) -> Thread:
+def read_thread(tree: Worktree, decode: Callable[[bytes], str] = decode) -> Thread:
     """A thread without entries is not open."""
     path = os.path.realpath(os.path.join(tree.top, thread_path(tree)))
-    return Thread(read_optional(path, limits.NOTE_BYTES) if relative_to(path, tree.top) else "")
+    with suppress(OSError, KbError):
+        if relative_to(path, tree.top):
+            return Thread(decode(read_bytes(path, limits.NOTE_BYTES)))
+    return Thread("")
 
 
-def name_of(tree: Checkout) -> str:
-    """What messages and commands call a worktree: its branch, or else Git's own name for it."""
-    return tree.branch() or os.path.basename(tree.git_dir)
-
-
-def open_threads(project: Project) -> list[tuple[Checkout, Thread]]:
-    trees = project.checkout.linked_trees() if project.checkout else []
-    return [(tree, thread) for tree in trees if (thread := read_thread(tree)).entries]
+def open_threads(project: Project) -> list[tuple[Worktree, Thread]]:
+    trees = project.worktree.linked_trees() if project.worktree else []
+    return [(tree, thread) for tree in trees if (thread := read_thread(tree, project.decode)).entries]
 
 
 def thread_lines(project: Project) -> list[str]:
     """A line for each open thread, fit to be put before a model."""
     lines = (
-        f"{name_of(tree)}: {thread.summary()} (kbhooks resume {shell_word(name_of(tree))})"
+        f"{tree.name}: {thread.summary()} (kbhooks resume {shlex.quote(tree.name)})"
         for tree, thread in open_threads(project)
     )
     # A thread can arrive by a pull, like any note.

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import difflib
 import os
+import shlex
 import shutil
 from contextlib import suppress
 
-from kbhooks.core.checkouts import Checkout, checkout_at, head_branch
+from kbhooks.core.checkouts import Worktree, head_branch, worktree_at
+from kbhooks.core.environment import expand_place
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, read_optional, relative_to, write_atomic
-from kbhooks.core.git import GitError
+from kbhooks.core.files import names_in, relative_to
+from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
-from kbhooks.core.text import shell_word, some_of
-from kbhooks.install.installers import expand, installers
+from kbhooks.core.text import some_of
+from kbhooks.install.installers import installers
 from kbhooks.work.queue import exclusive
-from kbhooks.work.revisions import answer, branch_being_rebased, branch_tip, resolve
+from kbhooks.work.revisions import branch_being_rebased, branch_tip, resolve
 from kbhooks.work.shielded import shielded
-from kbhooks.work.threads import name_of
 
-# In a worktree's Git folder: the branch that it was started from. Only `start` writes it.
-_BASE = "kbhooks-base"
 # In Git's config, which deletes and renames it with the branch: whether `start` made it or took it up.
 _ORIGIN = "branch.{}.kbhooks"
 _MAKING_SECONDS = 5
@@ -28,9 +27,9 @@ MADE, TAKEN_UP = "made", "taken-up"
 _REMOVED = ".kbhooks-removed"
 
 
-def root_of(project: Project) -> Checkout:
+def root_of(project: Project) -> Worktree:
     """The shared checkout, or the worktree that stands in for it in a bare repository."""
-    root = checkout_at(project.root)
+    root = worktree_at(project.root)
     if root is None:
         raise KbError(f"{project.root} is not a Git repository", "git init, and make a first commit")
     if project.shared is None and not root.is_bare:
@@ -41,20 +40,20 @@ def root_of(project: Project) -> Checkout:
     return root
 
 
-def worktrees(project: Project) -> list[Checkout]:
+def worktrees(project: Project) -> list[Worktree]:
     """The worktrees in which work is done: all but one that stands in for the shared checkout."""
     root = root_of(project)
     stands_in = root.branch() == head_branch(root.common_dir)
     return [tree for tree in root.linked_trees() if not (stands_in and tree.top == root.top)]
 
 
-def named(project: Project, name: str) -> Checkout | None:
+def named(project: Project, name: str) -> Worktree | None:
     """The worktree with this branch, else this name in Git's list, else this folder."""
     foreign = root_of(project).trees_of_another_copy()
     trees = [*worktrees(project), *foreign]
     spellings = (
         [tree for tree in trees if tree.branch() == name],
-        [tree for tree in trees if os.path.basename(tree.git_dir) == name],
+        [tree for tree in trees if tree.key == name],
         [tree for tree in trees if tree.top == os.path.realpath(name)],
     )
     found = next((tree for matching in spellings for tree in matching), None)
@@ -63,28 +62,29 @@ def named(project: Project, name: str) -> Checkout | None:
     return found
 
 
-def of_another_copy(tree: Checkout) -> KbError:
+def of_another_copy(tree: Worktree) -> KbError:
     return KbError(
         f"the worktree {tree.top} does not point back to this repository: it belongs to another copy of it",
-        f"work on it from that copy; to take it off this copy's list alone: rm -r {shell_word(tree.git_dir)}",
+        f"work on it from that copy; to take it off this copy's list alone:"
+        f" rm -r {shlex.quote(tree.git_dir)}",
     )
 
 
-def own_worktree(project: Project) -> Checkout | None:
+def own_worktree(project: Project) -> Worktree | None:
     """The worktree in which the caller stands."""
     return next((tree for tree in worktrees(project) if tree.top == project.tree), None)
 
 
-def choose(project: Project, name: str | None, command: str) -> Checkout:
+def choose(project: Project, name: str | None, command: str) -> Worktree:
     """The worktree that was named, or else the caller's. `command` is for the hint."""
     if tree := named(project, name) if name else own_worktree(project):
         return tree
-    names = [name_of(tree) for tree in worktrees(project)]
+    names = [tree.name for tree in worktrees(project)]
     close = difflib.get_close_matches(name, names, 1) if name else names
     problem = f"there is no worktree {name}" if name else "this is not a worktree, so one must be named"
     if not names:
         raise KbError(problem if name else "there is no worktree", "kbhooks start NAME")
-    suggestion = shell_word(close[0]) if len(close) == 1 else "NAME"
+    suggestion = shlex.quote(close[0]) if len(close) == 1 else "NAME"
     raise KbError(f"{problem}; there are: {some_of(names, 10)}", f"kbhooks {command} {suggestion}")
 
 
@@ -94,33 +94,23 @@ def shared_branch(project: Project) -> str:
     return head_branch(root.common_dir) or branch_being_rebased(root)
 
 
-def base_of(project: Project, tree: Checkout) -> str:
+def base_of(project: Project, tree: Worktree) -> str:
     """The branch that a worktree lands on: the one it was started from, while that exists."""
-    base, current = noted_base(tree), shared_branch(project)
+    base, current = tree.noted_base, shared_branch(project)
     return base if base and (base == current or branch_tip(project.root, base)) else current
 
 
-def note_base(tree: Checkout, base: str) -> None:
-    write_atomic(os.path.join(tree.git_dir, _BASE), base, durable=False)
-
-
-def noted_base(tree: Checkout) -> str | None:
-    """None for a worktree that kbhooks did not make."""
-    path = os.path.join(tree.git_dir, _BASE)
-    return read_optional(path).strip() if os.path.exists(path) else None
-
-
-def is_for_a_task(project: Project, tree: Checkout) -> bool:
+def is_for_a_task(project: Project, tree: Worktree) -> bool:
     """Whether kbhooks or an agent's client made this worktree. Any other is a person's own."""
-    folders = (expand(one.task_worktrees) for one in installers().values() if one.task_worktrees)
-    return noted_base(tree) is not None or any(
+    folders = (expand_place(one.task_worktrees) for one in installers().values() if one.task_worktrees)
+    return tree.noted_base is not None or any(
         relative_to(tree.top, os.path.realpath(os.path.join(project.root, folder))) for folder in folders
     )
 
 
 def origin_of(project: Project, branch: str) -> str:
     """MADE with a task's worktree, TAKEN_UP by one, or empty for a branch that never was on one."""
-    if noted := answer(project.root, "config", "--local", _ORIGIN.format(branch)):
+    if noted := Git(project.root).ask("config", "--local", _ORIGIN.format(branch)):
         return noted
     trees = (tree for tree in root_of(project).registered_trees() if branch and tree.branch() == branch)
     if tree := next((tree for tree in trees if is_for_a_task(project, tree)), None):
@@ -128,10 +118,10 @@ def origin_of(project: Project, branch: str) -> str:
     return ""
 
 
-def _came_with(project: Project, branch: str, tree: Checkout) -> bool:
+def _came_with(project: Project, branch: str, tree: Worktree) -> bool:
     """A client, like format 1, leaves no note. It makes the branch with the folder, and names it alike."""
     folder = os.path.basename(tree.top)
-    steps = answer(project.root, "reflog", "--date=unix", "--format=%gd", f"refs/heads/{branch}", "--")
+    steps = Git(project.root).ask("reflog", "--date=unix", "--format=%gd", f"refs/heads/{branch}", "--")
     born = int(steps.rpartition("{")[2].rstrip("}") or 0)
     is_older = 0 < born < os.path.getmtime(os.path.join(tree.git_dir, "commondir")) - _MAKING_SECONDS
     return branch.rpartition("/")[2] in (folder, f"worktree-{folder}") and not is_older
@@ -141,7 +131,7 @@ def note_origin(project: Project, branch: str, origin: str) -> None:
     shielded(root_of(project), "config", "--local", _ORIGIN.format(branch), origin)
 
 
-def tree_on(project: Project, branch: str) -> Checkout | None:
+def tree_on(project: Project, branch: str) -> Worktree | None:
     """The working tree that has this branch checked out."""
     root = root_of(project)
     trees = [root, *root.linked_trees()]
@@ -152,12 +142,12 @@ def commit_ref(commit: str) -> str:
     return f"refs/kbhooks/kept/{commit}"
 
 
-def keep_commit(root: Checkout, commit: str) -> None:
+def keep_commit(root: Worktree, commit: str) -> None:
     """Under a ref, which `git gc` respects."""
     shielded(root, "update-ref", commit_ref(commit), commit)
 
 
-def remove_worktree(project: Project, tree: Checkout) -> None:
+def remove_worktree(project: Project, tree: Worktree) -> None:
     """Delete a worktree with all that it holds. The branch stays."""
     root = root_of(project)
     parent, name = os.path.split(tree.top)

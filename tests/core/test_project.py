@@ -25,9 +25,9 @@ def test_a_bare_repository_has_no_shared_checkout_and_one_state(repo, tmp_path):
 
 
 def test_the_head_is_read_from_loose_and_packed_refs(repo):
-    assert repo.project.checkout.head() == repo.git("rev-parse", "HEAD")
+    assert repo.project.worktree.head() == repo.git("rev-parse", "HEAD")
     repo.git("pack-refs", "--all")
-    assert repo.project.checkout.head() == repo.git("rev-parse", "HEAD")
+    assert repo.project.worktree.head() == repo.git("rev-parse", "HEAD")
 
 
 def test_the_state_folder_ignores_itself(repo):

@@ -7,7 +7,7 @@ import pytest
 
 from kbhooks.core import journal
 from kbhooks.core.session import peek, token_of
-from kbhooks.runtimes.claude_code import sample
+from kbhooks.runtimes.adapters.claude_code import sample
 from tests.agent import Agent
 
 QUESTION = "the test database is locked under xdist"

@@ -17,7 +17,7 @@ from kbhooks.core.system import Overtime
 from kbhooks.hooks import blind_writes, write
 from kbhooks.recall import catching_up, sweep
 from kbhooks.recall.freshness import SMALL_STORE, TICK_SECONDS
-from kbhooks.runtimes.claude_code import sample
+from kbhooks.runtimes.adapters.claude_code import sample
 from tests.agent import Agent
 
 RULE = "---\ntitle: Never run {0}\nwhen: {{command: {0}}}\nthen: refuse\n---\nAsk first.\n"

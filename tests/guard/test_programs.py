@@ -1,34 +1,22 @@
 import importlib
-from pathlib import Path
+import re
 
 import pytest
 
-from kbhooks.core import safeyaml
-from kbhooks.core.errors import KbError
-from kbhooks.guard.program_config import check_programs
-from kbhooks.guard.programs import TABLE, built_in_row
+from kbhooks.guard.table import Table, built_in_rows, table_for
 from tests.agent import Agent
 from tests.guard.verdicts import on_shell, reading_of
 from tests.repo import ROOT
 
-TEXT = Path(TABLE).read_text()
-ROWS = safeyaml.load(TEXT)
+ROWS = built_in_rows()
 OWN_KEYS = ("special", "prints", "passes", "stops", "raw", "suffix", "flags", "relays", "detaches")
-
-
-def test_a_hook_reads_every_row_as_a_yaml_parser_does():
-    assert len(ROWS) == sum(line[:1] not in "#" for line in TEXT.splitlines())
-    for name, entry in ROWS.items():
-        while isinstance(entry, str):
-            entry = ROWS[entry]
-        assert built_in_row(TEXT, name) == {key: value.split() for key, value in entry.items()}, name
 
 
 def test_every_row_is_valid_and_names_functions_that_exist():
     for name, entry in ROWS.items():
         if isinstance(entry, dict) and name != "kbhooks":
             public = {key: value for key, value in entry.items() if key not in OWN_KEYS}
-            check_programs({name: public | ({"blind": "yes"} if "special" in entry else {})})
+            assert not Table(ROWS, {name: public | ({"blind": "yes"} if "special" in entry else {})}).faults
             for place in filter(None, map(entry.get, ("special", "prints"))):
                 module, function = place.split(".")
                 assert callable(getattr(importlib.import_module(f"kbhooks.guard.special.{module}"), function))
@@ -78,8 +66,7 @@ def test_an_entry_may_use_lists_capitals_and_windows_line_ends(repo):
 )
 def test_a_bad_entry_is_named_and_spoils_no_other_command(repo, entry, problem):
     repo.configure(f"guard:\n  programs:\n    tool: {entry}\n")
-    with pytest.raises(KbError, match=f"`tool` .*{problem}"):
-        check_programs(repo.project.config.guard_programs)
+    assert re.search(f"`tool` .*{problem}", table_for(repo.project).faults[0].message)
     assert reading_of(repo, "tool a").blind
     assert on_shell(repo, "tool a; rm README.md").shared == "README.md"
 

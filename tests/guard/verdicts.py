@@ -14,5 +14,4 @@ def on_shell(repo, command):
 
 
 def reading_of(repo, command, **options):
-    programs = repo.project.config.guard_programs
-    return read_call(ToolCall("shell", text=command), str(repo.path), programs, **options)
+    return read_call(ToolCall("shell", text=command), str(repo.path), repo.project, **options)

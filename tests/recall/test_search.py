@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from kbhooks.recall import database
 from kbhooks.recall.search import errors_matching, explain, preferences
 from kbhooks.recall.terms import Analyzer, stem
-from kbhooks.runtimes import claude_code
+from kbhooks.runtimes.adapters import claude_code
 from tests.agent import Agent
 from tests.recall.stores import LOCKED, fill, found, logged, make_large, note, recalled
 

@@ -166,7 +166,6 @@ def test_a_secret_is_found_after_a_long_line_of_hints(unit):
 def test_a_key_is_masked_without_its_first_line_and_line_by_line():
     material = ["MIIEvQ" + "IBADAN" + noise(52), noise(64), noise(10) + "=="]
     assert mask_secrets("Use " + " ".join(material) + " here.") == "Use [masked] here."
-    assert mask_secrets("\n".join(["a", *material, "b"]), keep_lines=True) == "a\n" + "[masked]\n" * 3 + "b"
 
 
 def test_fields_and_lines_are_masked_before_they_are_escaped_or_cut():

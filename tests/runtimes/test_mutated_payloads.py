@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbhooks.core.events import EVENTS, Decision
-from kbhooks.runtimes.registry import NAMES, adapter, speaker
+from kbhooks.runtimes.registry import NAMES, adapter, sender
 from tests.runtimes.captured import ALL, hook_of, payload_of
 
 TEXTS = st.text(max_size=12) | st.sampled_from(["\0", "a\ud800", "{", "[]", '{"exitCode": []}', "/", "<"])
@@ -40,7 +40,7 @@ def mutations(draw, runtime):
 
 
 def check(runtime, event_name, payload):
-    module = adapter(speaker(runtime, payload))
+    module = adapter(sender(runtime, payload))
     for action in ("pass", "inform", "refuse", "ask", "hold"):
         printed = module.reply(event_name, Decision(action, "锁"), payload)
         assert printed.isascii() and isinstance(json.loads(printed or "{}"), dict)

@@ -6,7 +6,7 @@ import pytest
 
 from kbhooks.core.events import PASS
 from kbhooks.hooks.entry import respond
-from kbhooks.runtimes.registry import NAMES, adapter, has_own_hooks, speaker
+from kbhooks.runtimes.registry import NAMES, adapter, has_own_hooks, sender
 from tests.runtimes.captured import ALL, hook_of, parsed, payload_of
 
 EDITS = [
@@ -97,7 +97,7 @@ def test_a_record_comes_once_and_again_after_compaction(repo, runtime):
 def test_claude_codes_hooks_know_who_is_calling(name):
     runtime = hook_of(name)[0]
     hooks_of = "claude-code" if runtime in BORROWERS else runtime
-    assert speaker(hooks_of, payload_of(name)) == runtime
+    assert sender(hooks_of, payload_of(name)) == runtime
 
 
 @pytest.mark.parametrize("runtime", BORROWERS)

@@ -65,12 +65,12 @@ def landed_in_order(repo):
 @pytest.mark.slow
 def test_sixteen_land_at_once_in_the_order_of_arrival(repo, agents):
     gate, processes = agents([repo], lambda place, name: place.kb("land", name))
-    with queue.turn(repo.project.checkout, "held", print):
+    with queue.turn(repo.project.worktree, "held", print):
         gate.set()
         arrivals = []
         while len(arrivals) < len(NAMES):
             assert all(process.is_alive() for process in processes)
-            waiting = queue.waiting(repo.project.checkout)[1:]
+            waiting = queue.waiting(repo.project.worktree)[1:]
             assert waiting[: len(arrivals)] == arrivals
             arrivals = waiting
             time.sleep(0.05)
@@ -237,5 +237,5 @@ def test_every_lock_is_taken_on_a_file_that_is_open_for_writing_as_nfs_needs(rep
     with_commit(repo, "fix")
     repo.write(".git/kbhooks/queue/000000001-0000-killed", "")
     repo.kb("land", "fix")
-    with queue.turn(repo.project.checkout, "mine", print):
-        assert queue.waiting(repo.project.checkout) == ["mine"]
+    with queue.turn(repo.project.worktree, "mine", print):
+        assert queue.waiting(repo.project.worktree) == ["mine"]

@@ -12,7 +12,7 @@ from kbhooks.cli.output import say, say_json, warn
 from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core import limits
 from kbhooks.core.caller import pay
-from kbhooks.core.files import decode
+from kbhooks.core.decoding import decode
 from kbhooks.core.project import find_project, project_to_set_up
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.views import hit_fields
@@ -64,7 +64,7 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
 
     # The first record of a repository makes its store.
     project = find_project(os.getcwd()) or project_to_set_up(os.getcwd())
-    if not project.checkout or project.config.faults:
+    if not project.worktree or project.config.faults:
         project = current_project()
     token = current_session(project, session)
     if fields["body"] == "-":

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import shlex
 from dataclasses import asdict
 from functools import partial
 
@@ -8,7 +9,7 @@ import click
 from kbhooks.cli.options import current_project, current_session, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.core.errors import UsageError
-from kbhooks.core.text import counted, shell_word, some_of
+from kbhooks.core.text import counted, some_of
 
 
 @click.command()
@@ -41,7 +42,7 @@ def command(name: str | None, landed: bool, force: bool, as_json: bool) -> None:
     for restore in result.restore:
         say(f"to bring it back: {restore}")
     if result.branch:
-        say(f"its commits stay on the branch; to delete them: git branch -D {shell_word(result.branch)}")
+        say(f"its commits stay on the branch; to delete them: git branch -D {shlex.quote(result.branch)}")
     if result.records:
         say(
             f"kept {counted(len(result.records), 'record')} in the shared checkout: {some_of(result.records)}"

@@ -1,13 +1,25 @@
 from __future__ import annotations
 
+import os
+import time
+
 import click
 
 from kbhooks.cli.options import current_project, json_option
-from kbhooks.cli.quick_find import print_found
+from kbhooks.cli.output import say, say_json, warn
+from kbhooks.cli.progress import progress
 from kbhooks.core.errors import UsageError
-from kbhooks.recall.finding import Request
+from kbhooks.core.project import Project
+from kbhooks.core.text import counted
+from kbhooks.recall.finding import Request, look_up
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.labels import LABELS
+from kbhooks.records.secrets import masked_line
+
+_NAMED_PROBLEMS = 3
+
+# A note that is read in part is still searched, so only its recent editor needs to hear of it here.
+_RECENT_SECONDS = 3600
 
 
 @click.command()
@@ -47,4 +59,28 @@ def command(
 
     if not " ".join(query).strip():
         raise UsageError("the query is empty", "kbhooks list")
-    print_found(current_project(), Request(" ".join(query), limit, kind, tag, label, as_of, history), as_json)
+    _print_found(
+        current_project(), Request(" ".join(query), limit, kind, tag, label, as_of, history), as_json
+    )
+
+
+def _print_found(project: Project, request: Request, as_json: bool) -> None:
+    with progress("Indexing") as advance:
+        found = look_up(project, request, advance)
+    problems = [one for one in found.problems if one["skipped"] or _is_recent(project, one["path"])]
+    for problem in problems[:_NAMED_PROBLEMS]:
+        fate = "was skipped" if problem["skipped"] else "was read only in part"
+        warn(masked_line(f"{problem['path']} {fate}: {problem['problem']}", 300))
+    if len(problems) > _NAMED_PROBLEMS:
+        warn(f"{counted(len(problems) - _NAMED_PROBLEMS, 'more note')} like these: kbhooks lint")
+    if as_json:
+        say_json({"hits": found.fields()})
+    else:
+        say(found.text())
+
+
+def _is_recent(project: Project, path: str) -> bool:
+    try:
+        return time.time() - os.stat(os.path.join(project.tree, path)).st_mtime < _RECENT_SECONDS
+    except OSError:
+        return False

@@ -4,14 +4,15 @@ import sys
 
 import click
 
+from kbhooks.runtimes.registry import NAMES
 
-@click.command()
+
+@click.command(epilog=f"RUNTIME is one of {', '.join(NAMES)}.")
 @click.argument("runtime")
 @click.argument("event")
 def command(runtime: str, event: str) -> None:
     """Answer a runtime's hook payload, given on standard input. Always exits 0.
 
-    RUNTIME is claude-code, codex, antigravity, gemini-cli, cursor, copilot or opencode.
     EVENT is session, prompt, write, after or stop.
 
     \b

@@ -1,11 +1,12 @@
 from __future__ import annotations
 
+import shlex
+
 import click
 
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.record_text import say_headline
-from kbhooks.core.text import shell_word
 from kbhooks.records.views import hit_fields
 
 
@@ -39,4 +40,4 @@ def command(file: str, origin: str, date: str, as_json: bool) -> None:
     )
     for page in pages:
         say_headline(page)
-    say(f'hint: kbhooks add page "TITLE" --summary "..." --body - --source {shell_word(source.id)}')
+    say(f'hint: kbhooks add page "TITLE" --summary "..." --body - --source {shlex.quote(source.id)}')

@@ -7,7 +7,7 @@ import click
 
 from kbhooks.cli.options import current_project, current_session, json_option
 from kbhooks.cli.output import at_terminal, say, say_json
-from kbhooks.core.environment import agent_marker
+from kbhooks.runtimes.agents import agent_marker
 
 
 @click.command()

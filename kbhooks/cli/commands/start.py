@@ -6,7 +6,7 @@ import click
 
 from kbhooks.cli.options import current_project, current_session, json_option, session_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.checkouts import Checkout
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import UsageError
 
 
@@ -39,8 +39,8 @@ def command(
     Example:
       cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
     """
+
     from kbhooks.work.opening import Opening, open_worktree
-    from kbhooks.work.threads import name_of
 
     if paths and not carry:
         raise UsageError(f"unexpected argument {paths[0]}", "kbhooks start NAME --carry PATH...")
@@ -52,9 +52,9 @@ def command(
     token = current_session(project, session) if carry else None
     opening = Opening(name, goal, paths if carry else None, token, offline, restore)
 
-    def announce(tree: Checkout, is_new: bool) -> None:
+    def announce(tree: Worktree, is_new: bool) -> None:
         if as_json:
-            say_json({"name": name_of(tree), "path": tree.top, "created": is_new})
+            say_json({"name": tree.name, "path": tree.top, "created": is_new})
         else:
             say(tree.top)
 

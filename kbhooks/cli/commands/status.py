@@ -1,12 +1,13 @@
 from __future__ import annotations
 
+import shlex
 from dataclasses import asdict
 
 import click
 
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.text import counted, one_line, shell_word
+from kbhooks.core.text import counted, one_line
 
 
 @click.command()
@@ -42,7 +43,7 @@ def command(as_json: bool) -> None:
             if text:
                 say(f"  {label}: {one_line(text, 200)}")
     for name, records in orphans.items():
-        way = f"to put them in the store: kbhooks drop {shell_word(name)}"
+        way = f"to put them in the store: kbhooks drop {shlex.quote(name)}"
         say([(name, "bold"), (f": removed, with {counted(len(records), 'unlanded record')}; {way}", "")])
     for kept in (kept for kept in removed.every(project) if kept.is_unfinished):
         say([(kept.name, "bold"), (f": dropped unfinished; to bring it back: {kept.command}", "")])

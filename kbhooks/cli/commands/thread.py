@@ -25,7 +25,7 @@ def command(
       kbhooks thread --done "Found the loop in auth.py" --next "Write a failing test"
     """
     from kbhooks.work.resuming import choose_thread, write_down
-    from kbhooks.work.threads import name_of, read_thread
+    from kbhooks.work.threads import read_thread
 
     entries = [
         *(("done", text) for text in done),
@@ -39,6 +39,6 @@ def command(
     write_down(tree, entries)
     thread = read_thread(tree)
     if as_json:
-        say_json({"name": name_of(tree), "goal": thread.goal, "next": thread.next_step})
+        say_json({"name": tree.name, "goal": thread.goal, "next": thread.next_step})
     else:
-        say(f"noted in the thread of {name_of(tree)}")
+        say(f"noted in the thread of {tree.name}")

@@ -9,10 +9,10 @@ from kbhooks.cli.completion import complete_id
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import at_terminal, complain, say, say_json
 from kbhooks.cli.record_text import say_headline
-from kbhooks.core.environment import agent_marker
 from kbhooks.core.errors import UsageError
 from kbhooks.core.text import operand
 from kbhooks.records.views import hit_fields
+from kbhooks.runtimes.agents import agent_marker
 
 
 @click.command()

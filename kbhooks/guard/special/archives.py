@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.guard.calls import CREATES, EDITS, FILLS, REMOVES, SOME_NAME, UNKNOWN
-from kbhooks.guard.programs import Call
+from kbhooks.guard.call import Call
+from kbhooks.guard.reading import CREATES, EDITS, FILLS, REMOVES, SOME_NAME, UNKNOWN
 
 _TAR_VALUES = ["-f", "--file", "-C", "--directory", "-T", "-X", "-I", "-b", "--exclude", "--strip-components"]
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import CREATES, MAKES, REMOVES, UNKNOWN, is_known
+from kbhooks.guard.reading import CREATES, MAKES, REMOVES, UNKNOWN, is_known
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
-    from kbhooks.guard.shell import Shell, Status
+    from kbhooks.guard.call import Call
+    from kbhooks.guard.state import Shell, Status
 
 _MOST_LINES = 1000
 _FILE_TESTS = {"-e": os.path.exists, "-f": os.path.isfile, "-d": os.path.isdir, "-L": os.path.islink}

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import CREATES, FILLS, LINKS, MAKES, REMOVES, SOME_NAME, UNKNOWN
 from kbhooks.guard.effects import note_folder
+from kbhooks.guard.reading import CREATES, FILLS, LINKS, MAKES, REMOVES, SOME_NAME, UNKNOWN
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.call import Call
+    from kbhooks.guard.state import Shell
 
 
 def copy(call: Call) -> None:

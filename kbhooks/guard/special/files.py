@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import CREATES, EDITS, SOME_NAME
 from kbhooks.guard.effects import note_folder
+from kbhooks.guard.reading import CREATES, EDITS, SOME_NAME
 from kbhooks.guard.variables import lookup
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
+    from kbhooks.guard.call import Call
 
 
 def tee(call: Call) -> None:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from kbhooks.guard.calls import CREATES, EDITS
+import re
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from kbhooks.guard.reading import CREATES, EDITS
+
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
+    from kbhooks.guard.call import Call
 
 _SED_WRITE = (
     r"(?m)(?:^|[;{])\s?(?:[\d,$]{0,20}|/[^/\n]{0,200}/|s/[^/\n]{0,200}/[^/\n]{0,200}/[gpI]*) ?w +(\S+)$"
@@ -18,8 +21,6 @@ _EDITOR_WRITE = r"(?m)(?:^|[|+:])[ %]?(?:wq?a?|x|write|update)!?(?: +([^\s|]+))?
 def sed(call: Call) -> None:
     for script in call.values("script", "-e", "--expression"):
         if "w " in script:
-            import re
-
             for name in re.findall(_SED_WRITE, script):
                 call.write(name, CREATES)
 
@@ -35,8 +36,6 @@ def awk(call: Call) -> None:
 
 
 def editor(call: Call) -> None:
-    import re
-
     files = [word for word in call.operands if not word.startswith("+") and word != "-"]
     commands = [*call.values("-c"), *(word for word in call.operands if word.startswith("+"))]
     for name in re.findall(_EDITOR_WRITE, "\n".join([*commands, call.shell.run.text_of(call.shell.stdin)])):
@@ -46,9 +45,6 @@ def editor(call: Call) -> None:
 
 def _awk_writes(call: Call, script: str) -> None:
     """`>` redirects only in a print statement and outside parentheses; elsewhere it compares."""
-    import re
-    from itertools import pairwise
-
     tokens = re.findall(_AWK_TOKEN, script)
     given = {name: f'"{value}"' for name, _, value in (word.partition("=") for word in call.values("-v"))}
     for command in re.findall(r'\bsystem\("([^"\\]*)"\)', script):

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.core.checkouts import checkout_of
+from kbhooks.core.checkouts import worktree_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
-from kbhooks.guard.calls import EDITS, FILLS, INDEX, MAKES, SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.effects import note_folder
-from kbhooks.guard.programs import run_program
+from kbhooks.guard.reading import EDITS, FILLS, INDEX, MAKES, SOME_NAME, UNKNOWN, is_known
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.core.checkouts import Checkout
-    from kbhooks.guard.programs import Call
-    from kbhooks.guard.shell import Shell
+    from kbhooks.core.checkouts import Worktree
+    from kbhooks.guard.call import Call
+    from kbhooks.guard.state import Shell
 
 # What starting git counts as, which bounds how often one command can make that happen.
 _PROCESS_STEPS = 2000
@@ -81,19 +80,19 @@ def clean(call: Call) -> None:
     for word in [] if call.has("-X") else words:
         call.write(word, EDITS)
     forces = sum(word.count("f") for word in call.arguments if word[:1] == "-" and word[:2] != "--")
-    if forces + call.arguments.count("--force") > 1 and (checkout := checkout_here(call.shell)):
+    if forces + call.arguments.count("--force") > 1 and (worktree := checkout_here(call.shell)):
         folders = [os.path.realpath(call.shell.path(word) or word) for word in words]
         call.shell.run.reading.removed_trees += [
             tree.top
-            for tree in checkout.linked_trees()
-            if tree.top != checkout.top and any(relative_to(tree.top, one) is not None for one in folders)
+            for tree in worktree.linked_trees()
+            if tree.top != worktree.top and any(relative_to(tree.top, one) is not None for one in folders)
         ]
 
 
 def worktree_list(call: Call) -> str:
     """Only the first line is sure: Git always lists the main working tree first."""
-    checkout = checkout_here(call.shell)
-    main = checkout and checkout.main_tree()
+    worktree = checkout_here(call.shell)
+    main = worktree and worktree.main_tree()
     return f"{'worktree ' * call.has('--porcelain')}{main}\n{UNKNOWN}\n" if main else UNKNOWN
 
 
@@ -115,22 +114,22 @@ def init(call: Call) -> None:
 
 def rev_parse(call: Call) -> str:
     if call.has("--git-common-dir", "--git-dir", "--absolute-git-dir") and (
-        checkout := checkout_here(call.shell)
+        worktree := checkout_here(call.shell)
     ):
-        return checkout.common_dir if call.has("--git-common-dir") else checkout.git_dir
+        return worktree.common_dir if call.has("--git-common-dir") else worktree.git_dir
     if not call.has("--show-toplevel"):
         return SOME_NAME if call.has("--short", "--abbrev-ref") else UNKNOWN
     run, here = call.shell.run, os.path.normpath(call.shell.cwd)
     for tree in (*run.reading.new_trees, *run.repositories):
         if relative_to(here, os.path.normpath(tree)) is not None:
             return tree + "\n"
-    checkout = checkout_here(call.shell)
-    return checkout.top + "\n" if checkout else UNKNOWN
+    worktree = checkout_here(call.shell)
+    return worktree.top + "\n" if worktree else UNKNOWN
 
 
 def alias(call: Call) -> None:
     """A subcommand with no row may be the user's name for one that has."""
-    from kbhooks.core.git import run_git
+    from kbhooks.core.git import Git
 
     shell = call.shell
     shell.stdout.append(UNKNOWN)
@@ -142,7 +141,7 @@ def alias(call: Call) -> None:
         return
     shell.run.spend(_PROCESS_STEPS)
     try:
-        done = run_git(shell.cwd, "config", "--get", f"alias.{name}", timeout=1)
+        done = Git(shell.cwd, timeout=1).run("config", "--get", f"alias.{name}")
     except KbError:
         shell.run.reading.blind = True
         return
@@ -151,7 +150,7 @@ def alias(call: Call) -> None:
     if meaning.startswith("!"):
         shell.fork().run_text(meaning[1:])
     elif meaning and meaning.split()[0] != name:
-        run_program(shell, ["git", *meaning.split(), *call.arguments[call.arguments.index(name) + 1 :]])
+        shell.run_program(["git", *meaning.split(), *call.arguments[call.arguments.index(name) + 1 :]])
 
 
 def _new_repository(call: Call, word: str, how: str) -> None:
@@ -167,11 +166,11 @@ def _setting(call: Call, flag: str, variable: str) -> str:
     return ["", *call.shell.variables.get(variable, ()), *call.values(flag)][-1]
 
 
-def checkout_here(shell: Shell) -> Checkout | None:
+def checkout_here(shell: Shell) -> Worktree | None:
     shell.run.spend(10)
-    return checkout_of(os.path.realpath(shell.cwd)) if is_known(shell.cwd) else None
+    return worktree_of(os.path.realpath(shell.cwd)) if is_known(shell.cwd) else None
 
 
 def _branch(shell: Shell) -> str:
-    checkout = checkout_here(shell)
-    return checkout.branch() if checkout else ""
+    worktree = checkout_here(shell)
+    return worktree.branch() if worktree else ""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from kbhooks.guard.calls import EDITS, UNKNOWN, is_known
-from kbhooks.guard.programs import run_program
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from kbhooks.guard.reading import EDITS, UNKNOWN, is_known
+
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
-    from kbhooks.guard.shell import Status
+    from kbhooks.guard.call import Call
+    from kbhooks.guard.state import Status
 
 
 def shell(call: Call) -> Status:
@@ -45,7 +45,7 @@ def python(call: Call) -> Status:
             value, *rest = ([flag[1:]] if flag[1:] else []) + words[at + 1 :] or [""]
             if flag[0] == "m":
                 call.shell.run.ran.relays = True
-                return run_program(call.shell, [value, *rest])
+                return call.shell.run_program([value, *rest])
             return _python_script(call, value, ["-c", *rest])
         if words[at] in ("-V", "--version", "-h", "--help"):
             return True
@@ -79,11 +79,9 @@ def php(call: Call) -> None:
 
 def _script(call: Call, words: list[str]) -> str:
     """The script named by the first word, or on the input. One that is already on disk is not read."""
-    from kbhooks.guard.special.printing import written_text
-
     run = call.shell.run
     if words and words[0] not in ("-", "/dev/stdin"):
-        text = written_text(call.shell, words[0])
+        text = call.shell.written_text(words[0])
     else:
         text = run.text_of([piece if isinstance(piece, str) else UNKNOWN for piece in call.shell.stdin])
     if not text or not is_known(text):

@@ -6,16 +6,15 @@ Where only running it would tell which files, one name with a gap in it stands f
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.files import names_in
-from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.patterns import extended, searches
+from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.special.builtins import lines_of
-from kbhooks.guard.special.printing import file_text
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
+    from kbhooks.guard.call import Call
 
 _NAMES_FILES = ("-l", "-L", "--files-with-matches", "--files-without-match", "--files", "--name-only")
 
@@ -65,7 +64,7 @@ def tracked(call: Call) -> str:
 def end(call: Call) -> str:
     """head and tail."""
     if call.operands:
-        call.shell.stdin = [file_text(call.shell, call.operands[0])]
+        call.shell.stdin = [call.shell.file_text(call.operands[0])]
     lines = lines_of(call.shell)
     count = "".join(call.values("-n", "--lines")[:1]) or "".join(flag[1:] for flag in call.flags)
     if not count.isdecimal() or len(count) > 4:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import UNKNOWN
+from kbhooks.guard.lexer import unescape
+from kbhooks.guard.reading import UNKNOWN
 from kbhooks.guard.special.script_effects import effects_table, note_call
-from kbhooks.guard.substitutions import unescape
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.state import Shell
 
 # JavaScript's are looked up by their last name, without `Sync`, since a module goes by any name there.
 _FUNCTIONS = {

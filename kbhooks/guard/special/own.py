@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import UNKNOWN, is_known
+from kbhooks.guard.reading import UNKNOWN, is_known
 from kbhooks.guard.special.git import checkout_here, note_worktree
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.call import Call
+    from kbhooks.guard.state import Shell
 
 _START_VALUES = ("--goal", "--session", "--base", "--from")
 
@@ -26,8 +26,8 @@ def kbhooks(call: Call) -> None:
     for before, word in pairs:
         if before == "--proof" or word.startswith("--proof="):
             # A proof runs at the top of the working tree.
-            inner, checkout = shell.fork(), checkout_here(shell)
-            inner.cwd = checkout.top if checkout else shell.cwd
+            inner, worktree = shell.fork(), checkout_here(shell)
+            inner.cwd = worktree.top if worktree else shell.cwd
             inner.run_text(word.removeprefix("--proof="))
     del reading.commands[commands:]
     names = [word for before, word in pairs if not word.startswith("-") and before not in _START_VALUES]

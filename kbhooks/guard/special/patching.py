@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import CREATES, FILLS, UNKNOWN
 from kbhooks.guard.patches import read_diff, read_patch
+from kbhooks.guard.reading import CREATES, FILLS, UNKNOWN
 from kbhooks.guard.special import git
-from kbhooks.guard.special.printing import file_text
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
+    from kbhooks.guard.call import Call
 
 
 def apply_patch(call: Call) -> None:
@@ -44,7 +43,7 @@ def _apply(call: Call, patches: list[str], strip: int | None) -> None:
     shell = call.shell
     for level in call.values("-p", "--strip"):
         strip = int(level) if level.isdecimal() and len(level) < 4 else strip
-    text = shell.run.text_of([file_text(shell, word) for word in patches] or shell.stdin)
+    text = shell.run.text_of([shell.file_text(word) for word in patches] or shell.stdin)
     paths, added = read_diff(text, strip)
     shell.run.content.append(added.replace(UNKNOWN, ""))
     folder = "".join(call.values("--directory")[:1]) if call.name == "git apply" else ""

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.core import limits
-from kbhooks.core.files import read_optional
-from kbhooks.guard.calls import SOME_NAME, UNKNOWN
-from kbhooks.guard.substitutions import unescape
+from kbhooks.guard.lexer import unescape
+from kbhooks.guard.reading import SOME_NAME, UNKNOWN
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.programs import Call
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.call import Call
 
 
 def echo(call: Call) -> bool:
@@ -71,17 +68,3 @@ def realpath(call: Call) -> str:
 
 def some_name(_: Call) -> str:
     return SOME_NAME + "\n"
-
-
-def written_text(shell: Shell, word: str) -> str | None:
-    """The text of a file or pipe, if this same command wrote it."""
-    if word in shell.run.pipes:
-        return shell.run.text_of(shell.run.pipes[word])
-    return shell.run.files.get(os.path.normpath(shell.path(word) or UNKNOWN))
-
-
-def file_text(shell: Shell, word: str) -> str:
-    text, path = written_text(shell, word), shell.path(word)
-    if text is None and path and shell.run.has_time():
-        text = read_optional(path, limits.COMMAND_CHARS) or None
-    return UNKNOWN if text is None else text

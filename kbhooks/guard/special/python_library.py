@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.files import names_in
-from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.patterns import escape, fits, glob, searches
+from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.variables import lookup
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.state import Shell
 
     Value = str | bool | list["Value"]
 

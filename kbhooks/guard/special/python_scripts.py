@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import ast
 import warnings
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import SOME_NAME, UNKNOWN, is_known
-from kbhooks.guard.programs import run_program
+from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.special.builtins import change_folder
 from kbhooks.guard.special.python_library import PathText, text_of
 from kbhooks.guard.special.python_values import Values
 from kbhooks.guard.special.script_effects import effects_table, note_call
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.shell import Shell
     from kbhooks.guard.special.python_library import Value
+    from kbhooks.guard.state import Shell
 
 _FUNCTIONS = effects_table(
     opens="open os.open io.open codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile",
@@ -148,7 +147,7 @@ class _Script(Values):
         if "cwd" in named:
             change_folder(shell, text_of(named["cwd"]))
         if isinstance(command, list):
-            run_program(shell, [text_of(word) for word in command])
+            shell.run_program([text_of(word) for word in command])
         elif is_known(text_of(command)[:1]):
             shell.run_text(text_of(command))
 

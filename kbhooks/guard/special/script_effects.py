@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from kbhooks.guard.calls import CREATES, FILLS, LINKS, MAKES, REMOVES, UNKNOWN
 from kbhooks.guard.effects import note_folder
+from kbhooks.guard.reading import CREATES, FILLS, LINKS, MAKES, REMOVES, UNKNOWN
 from kbhooks.guard.special.builtins import change_folder
 from kbhooks.guard.special.copying import place, target_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kbhooks.guard.shell import Shell
+    from kbhooks.guard.state import Shell
 
 
 def effects_table(**names: str) -> dict[str, str]:

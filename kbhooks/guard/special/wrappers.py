@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from kbhooks.guard.calls import UNKNOWN
-from kbhooks.guard.programs import row_of, run_program
+from typing import TYPE_CHECKING
+
+from kbhooks.guard.reading import UNKNOWN
 from kbhooks.guard.special.builtins import lines_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from kbhooks.guard.programs import Call
-    from kbhooks.guard.shell import Shell, Status
+    from kbhooks.guard.call import Call
+    from kbhooks.guard.state import Shell, Status
 
 
 def env(call: Call) -> Status:
@@ -20,14 +20,14 @@ def env(call: Call) -> Status:
     count = next((at for at, word in enumerate(words) if "=" not in word), len(words))
     for name, _, value in (word.partition("=") for word in words[:count]):
         shell.variables[name] = [value]
-    return run_program(shell, words[count:])
+    return shell.run_program(words[count:])
 
 
 def flock(call: Call) -> Status:
     words = call.operands[1:]
     if words[:1] in (["-c"], ["--command"]):
         return call.shell.fork().run_text(" ".join(words[1:]))
-    return run_program(call.shell, words)
+    return call.shell.run_program(words)
 
 
 def watch(call: Call) -> Status:
@@ -39,15 +39,19 @@ def container(call: Call) -> None:
     words = call.operands[1:]
     if "raw" in call.row and "--" in call.arguments:
         words = call.arguments[call.arguments.index("--") + 1 :]
-    run_program(call.shell.ghost(), words)
+    call.shell.ghost().run_program(words)
     call.shell.stdout.append(UNKNOWN)
 
 
 def package_manager(call: Call) -> Status:
     """`yarn prettier` runs a formatter, but `yarn rm` and `yarn test` are not the system's programs."""
     run, name = call.shell.run, "".join(call.operands[:1])
-    if name in run.programs or "edits" in (row_of(run, name) or ()) or name in ("biome", "dprint", "kbhooks"):
-        return run_program(call.shell, call.operands)
+    if (
+        name in run.table.configured
+        or "edits" in (run.table.row_of(name) or ())
+        or name in ("biome", "dprint", "kbhooks")
+    ):
+        return call.shell.run_program(call.operands)
     run.reading.blind = True
     call.shell.stdout.append(UNKNOWN)
     return None
@@ -110,4 +114,4 @@ def _run_on(shell: Shell, words: list[str], marker: str, batch: list[str]) -> No
         filled += batch if word == marker else [word.replace(marker, batch[0])]
     inner = shell.fork()
     inner.stdin = []
-    run_program(inner, filled)
+    inner.run_program(filled)

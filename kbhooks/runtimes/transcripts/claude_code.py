@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from kbhooks.runtimes.claude_code import ABILITIES, parse
+from kbhooks.runtimes.adapters.claude_code import ABILITIES, parse
 from kbhooks.runtimes.transcripts.step import Step, text_at, text_of, time_of
 
 # The client files these under the user's name, but nobody typed them as a prompt.

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from kbhooks.core.events import ToolCall
-from kbhooks.runtimes.codex import ABILITIES
+from kbhooks.runtimes.adapters.codex import ABILITIES
 from kbhooks.runtimes.transcripts.codex_script import nth_call
 from kbhooks.runtimes.transcripts.step import Step, text_at, text_of, time_of
 

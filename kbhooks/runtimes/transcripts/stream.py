@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kbhooks.core import limits
-from kbhooks.core.files import encoding_of
+from kbhooks.core.decoding import byte_order_mark
 from kbhooks.runtimes.transcripts import claude_code, codex
 from kbhooks.runtimes.transcripts.step import Step
 
@@ -119,7 +119,7 @@ def _file_steps(path: str, tally: Tally) -> Generator[Step, None, None]:
 def _lines(path: str) -> Iterator[str]:
     """The lines that are not blank. One past the limit comes as "", and is never held whole."""
     with open(path, "rb") as file:
-        mark, encoding = encoding_of(file.read(4))
+        mark, encoding = byte_order_mark(file.read(4))
         file.seek(len(mark))
         text = io.TextIOWrapper(file, encoding, errors="replace")
         while line := text.readline(limits.PAYLOAD_BYTES):

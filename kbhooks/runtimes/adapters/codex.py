@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import Abilities
 from kbhooks.runtimes import payloads
+from kbhooks.runtimes.traits import Traits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
 ABILITIES = Abilities(informs=("session", "prompt", "write", "after"))
 
+TRAITS = Traits(
+    markers=("CODEX_THREAD_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
+    session_variable="CODEX_SESSION_ID",
+    instruction_files=("AGENTS.override.md",),
+)
 EVENT_NAMES: EventNames = {
     "session": ("SessionStart", "SubagentStart", "SessionEnd"),
     "prompt": ("UserPromptSubmit",),

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import Abilities
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import section, text
+from kbhooks.runtimes.traits import Traits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event, ToolCall
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
@@ -15,6 +17,7 @@ ABILITIES = Abilities(
     informs=("session", "prompt", "after"), reports_outcome=True, loses_answer=False, escapes_text=True
 )
 
+TRAITS = Traits(markers=("GEMINI_CLI",), instruction_files=("GEMINI.md",))
 EVENT_NAMES: EventNames = {
     "session": ("SessionStart", "SessionEnd"),
     "prompt": ("BeforeAgent",),

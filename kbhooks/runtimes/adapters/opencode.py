@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import EVENTS, Abilities
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import section, text
+from kbhooks.runtimes.traits import Traits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
 ABILITIES = Abilities(informs=("prompt", "after"), reports_outcome=True, loses_answer=False)
 
+TRAITS = Traits(markers=("OPENCODE",), session_variable="OPENCODE_SESSION_ID")
 EVENT_NAMES: EventNames = {name: (name,) for name in EVENTS}
 
 _PATH = "filePath path"

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from kbhooks.core import fastjson
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import Abilities, Event
+from kbhooks.core.files import json_object
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import section, text
+from kbhooks.runtimes.traits import Borrowing, Traits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Decision, ToolCall
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
@@ -18,6 +20,11 @@ ABILITIES = Abilities(informs=("session", "prompt", "after"), loses_answer=False
 _MUTE = ("preCompact", "postToolUseFailure")
 _WHILE_MUTE = Abilities(informs=("prompt",), loses_answer=False)
 
+TRAITS = Traits(
+    markers=("CURSOR_AGENT",),
+    instruction_files=(".cursorrules",),
+    borrows=Borrowing("claude-code", "cursor_version", (".cursor/hooks.json", "~/.cursor/hooks.json")),
+)
 EVENT_NAMES: EventNames = {
     "session": ("sessionStart", "preCompact", "SessionStart", "sessionEnd", "SessionEnd"),
     "prompt": ("beforeSubmitPrompt", "UserPromptSubmit"),
@@ -74,11 +81,8 @@ def _read_outcome(call: ToolCall, name: str, payload: Payload) -> None:
     if name == "postToolUseFailure":
         call.failed = True
     elif call.kind == "shell":
-        try:
-            result = fastjson.loads(call.output)
-        except ValueError:
-            return
-        if isinstance(result, dict) and "exitCode" in result:
+        result = json_object(call.output)
+        if "exitCode" in result:
             call.output = "\n".join(filter(None, (text(result, "output", "stdout"), text(result, "stderr"))))
             call.failed = result["exitCode"] != 0
 

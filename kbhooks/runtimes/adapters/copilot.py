@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from kbhooks.core import fastjson
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import Abilities
+from kbhooks.core.files import json_object
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import section, text
+from kbhooks.runtimes.traits import Borrowing, Traits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event, ToolCall
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
@@ -19,6 +21,17 @@ _IN_CLI_SHELL = Abilities(informs=_INFORMS, asks=True, loses_answer=False, repor
 # What is said before a compaction is not heard after it.
 _BEFORE_COMPACTION = Abilities(informs=_INFORMS[1:], asks=True, loses_answer=False)
 
+TRAITS = Traits(
+    markers=("COPILOT_CLI",),
+    session_variable="COPILOT_AGENT_SESSION_ID",
+    own_clone_marker="COPILOT_AGENT_PROMPT",
+    instruction_files=(".github/copilot-instructions.md",),
+    borrows=Borrowing(
+        "claude-code",
+        "timestamp",
+        (".github/hooks/kbhooks.json", "${COPILOT_HOME:-~/.copilot}/hooks/kbhooks.json"),
+    ),
+)
 EVENT_NAMES: EventNames = {
     "session": ("SessionStart", "PreCompact", "SubagentStart", "SessionEnd"),
     "prompt": ("UserPromptSubmit",),
@@ -87,10 +100,7 @@ def _tool_of(payload: Payload) -> Payload:
     """The tool's name and arguments as TOOLS knows them. Arguments may come as JSON text or a bare patch."""
     name, arguments = text(payload, "tool_name"), section(payload, "tool_input")
     if given := text(payload, "tool_input"):
-        try:
-            arguments = section({"": fastjson.loads(given)}, "")
-        except ValueError:
-            arguments = {"input": given}
+        arguments = json_object(given) or {"input": given}
     if name == "Edit" and text(arguments, "input", "patch"):
         name = "apply_patch"
     elif name in ("Edit", "str_replace_editor") and arguments.get("command") == "view":

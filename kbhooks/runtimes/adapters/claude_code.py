@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import Abilities
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import section, text
+from kbhooks.runtimes.traits import Traits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kbhooks.core.events import Decision, Event, ToolCall
     from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
 ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), asks=True, reports_outcome=True)
 
+TRAITS = Traits(
+    markers=("CLAUDECODE",),
+    session_variable="CLAUDE_CODE_SESSION_ID",
+    own_clone_marker="CLAUDE_CODE_REMOTE",
+    instruction_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"),
+)
 EVENT_NAMES: EventNames = {
     "session": ("SessionStart", "SubagentStart", "SessionEnd"),
     "prompt": ("UserPromptSubmit",),

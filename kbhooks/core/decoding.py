@@ -1,0 +1,40 @@
+"""Text from the files that people save. The library is slow to load, so hooks see Project.decode."""
+
+from __future__ import annotations
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_bytes, with_line_feeds
+
+
+def encoding_of(data: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    # Any bytes are Latin-1, so the library never guesses, whatever else is installed.
+    return (
+        UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).original_encoding or "utf-8"
+    )
+
+
+def decode(data: bytes, encoding: str = "") -> str:
+    """Text with LF line ends and no byte-order mark."""
+    return with_line_feeds(data.decode(encoding or encoding_of(data), "replace"))
+
+
+def read_text(path: str, limit: int) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def text_or_nothing(path: str, limit: int = 16 * 1024 * 1024) -> str:
+    """Empty for a file that is missing, unreadable or past the limit."""
+    try:
+        return read_text(path, limit)
+    except (OSError, KbError):
+        return ""
+
+
+def byte_order_mark(data: bytes) -> tuple[bytes, str]:
+    """The mark that the data starts with, and the encoding in which to write the rest back unchanged."""
+    from bs4.dammit import EncodingDetector
+
+    rest, encoding = EncodingDetector.strip_byte_order_mark(data)
+    return data[: len(data) - len(rest)], encoding or "utf-8"
