@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from hypothesis.internal.conjecture import providers
 
 from kbhooks.runtimes.agents import AGENT_MARKERS, OWN_CLONE_MARKERS
 from tests.repo import Repo
@@ -13,8 +12,6 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-# Hypothesis also draws on the constants of whatever modules are loaded, which differs from run to run.
-providers._get_local_constants = lambda: providers._local_constants
 
 _OUTSIDE = (
     "GIT_",

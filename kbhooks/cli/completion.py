@@ -12,7 +12,7 @@ from kbhooks.core.project import find_project
 
 def complete_id(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     """The ids that start with what was typed. Outside a project there are none, and never an error."""
-    from kbhooks.records.catalog import ids_starting
+    from kbhooks.recall.catalog import ids_starting
 
     try:
         project = find_project(os.getcwd())

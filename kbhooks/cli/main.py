@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import importlib
 import pkgutil
 import sys
@@ -15,6 +14,17 @@ from kbhooks.cli import commands
 from kbhooks.cli.options import ARGUMENTS
 from kbhooks.cli.output import complain, use_utf8
 from kbhooks.core.errors import KbError, UsageError, explained
+from kbhooks.core.suggestion import closest
+
+_GROUPS = {
+    "For agents: look up": "find show list stale log history",
+    "For agents: write back": "add correct reuse skip ingest",
+    "For agents: work in worktrees": "start land status thread resume drop sync here",
+    "For people: set up": "install doctor demo allow model uninstall",
+    "For people: maintain": "verify confirm retire forget lint index commit",
+    "For people: inspect": "why rules stats report replay suggest",
+    "Called by other programs": "hook pre-commit mcp",
+}
 
 
 class Commands(click.Group):
@@ -31,8 +41,14 @@ class Commands(click.Group):
             return command
         if ctx.resilient_parsing:
             return None
-        close = difflib.get_close_matches(cmd_name, names, 1)
-        raise UsageError(f"there is no command {cmd_name}", f"kbhooks {close[0] if close else '--help'}")
+        raise UsageError(f"there is no command {cmd_name}", f"kbhooks {closest(cmd_name, names) or '--help'}")
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for heading, names in _GROUPS.items():
+            found = ((name, self.get_command(ctx, name)) for name in names.split())
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), one.short_help or "") for name, one in found if one])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[ARGUMENTS] = list(args)

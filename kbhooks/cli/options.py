@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 import click
 
 from kbhooks.cli.output import warn
-from kbhooks.core.caller import calling_session
+from kbhooks.core.caller import Caller, calling_session
 from kbhooks.core.project import Project, require_project
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.labels import LABELS
 
 ARGUMENTS = "kbhooks.arguments"
 # The hooks go on enforcing under a faulty config, so what their messages ask for must go on working.
@@ -34,3 +37,19 @@ def current_project() -> Project:
 def current_session(project: Project, given: str | None) -> str | None:
     """The token of the agent session that is running this command, if that can be known."""
     return calling_session(project, given, click.get_current_context().meta[ARGUMENTS])
+
+
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """What becomes a Filter."""
+    for name, choices in (("label", LABELS), ("tag", ()), ("kind", KINDS)):
+        listed = f": {', '.join(choices)}" if choices else ""
+        option = click.option(
+            f"--{name}", metavar=name.upper(), help=f"Only records with this {name}{listed}."
+        )
+        command = option(command)
+    return command
+
+
+def current_caller(given: str | None, project: Project | None = None) -> Caller:
+    project = project or current_project()
+    return Caller(project, current_session(project, given), warn)

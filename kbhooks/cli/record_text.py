@@ -60,7 +60,7 @@ def say_record(shown: dict[str, Any]) -> None:
         say(f"\n{body}")
 
 
-def warn_skipped(path: str, error: KbError) -> None:
+def warn_skipped(error: KbError) -> None:
     warn(f"skipped: {error.message}")
 
 

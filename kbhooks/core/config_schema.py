@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from kbhooks.core.config import place_of
 from kbhooks.core.decoding import read_text
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
+from kbhooks.core.suggestion import closest
 
 _OFF = ("off", "false", "no")
 _GIT_URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:|.*\.git/?$")
@@ -159,8 +159,8 @@ def _read(text: str, name: str, values: dict[str, Any]) -> None:
             elif key in KEYS and value != "":
                 values[KEYS[key][0]] = KEYS[key][1](value)
             elif key not in ("format", *KEYS):
-                close = difflib.get_close_matches(key, KEYS, 1)
-                message = f"{name}: unknown key {key}" + "".join(f"; try {known}" for known in close)
+                close = closest(key, list(KEYS))
+                message = f"{name}: unknown key {key}" + (f"; try {close}" if close else "")
                 # It may be the check, misspelt, and then a branch would land unchecked.
                 if key.startswith("land"):
                     values["faults"].append([key, message, hint])

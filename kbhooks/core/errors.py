@@ -1,4 +1,4 @@
-"""The one exception that is meant for a person or an agent to read."""
+"""The exceptions that are meant for a person or an agent to read."""
 
 import errno
 import os
@@ -37,3 +37,7 @@ def explained(error: OSError) -> KbError:
             message, "run this again with write access there; in a sandbox, ask the user to approve it"
         )
     return KbError(message, "kbhooks doctor")
+
+
+class RulesUnread(Exception):
+    """The hook's time ended while the store was searched for rules. The next call gets further."""

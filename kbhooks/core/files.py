@@ -13,6 +13,10 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.system import OPEN_FLAGS
 
 TEMPORARY_SUFFIX = ".kbhooks-tmp"
+GONE = 0
+
+# A file system's clock ticks coarsely: a file changed this lately could change again and keep its stamp.
+TICK_SECONDS = 0.012
 _ABANDONED_SECONDS = 60
 _OPTIONAL_BYTES = 16 * 1024 * 1024
 
@@ -143,3 +147,17 @@ def folders_up(path: str) -> list[str]:
     while (parent := os.path.dirname(chain[-1])) != chain[-1]:
         chain.append(parent)
     return chain
+
+
+def stamp_number(path: str | bytes, settled: bool = False) -> int | None:
+    """A number that changes whenever this file or folder does.
+
+    With `settled` it is None, which matches no stamp, for a file that must be looked at once more.
+    """
+    try:
+        status = os.stat(path)
+    except OSError:
+        return GONE
+    if settled and 0 <= time.time() - status.st_ctime < TICK_SECONDS:
+        return None
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))

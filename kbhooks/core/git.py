@@ -184,4 +184,4 @@ def widening(tree: str, paths: list[str]) -> str:
     """The command that brings these files into a sparse checkout."""
     is_cone = Git(tree).run("config", "--type=bool", "core.sparseCheckoutCone").stdout.strip() == b"true"
     tops = sorted({("" if is_cone else "/") + path.partition("/")[0] for path in paths})
-    return " ".join(map(shlex.quote, ["git", "-C", tree, "sparse-checkout", "add", *tops]))
+    return shlex.join(["git", "-C", tree, "sparse-checkout", "add", *tops])

@@ -8,17 +8,13 @@ from __future__ import annotations
 import json
 import os
 import time
-from typing import TYPE_CHECKING
+from typing import Any
 
 from kbhooks.core.environment import is_probe
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import json_object, read_optional
+from kbhooks.core.project import Project
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from kbhooks.core.project import Project
 
 ERRORS = "errors.log"
 USAGE = "usage.log"

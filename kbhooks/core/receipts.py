@@ -7,12 +7,9 @@ Hooks run outside the sandbox.
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from kbhooks.core.files import TEMPORARY_SUFFIX, read_optional, remove, write_atomic
-
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
+from kbhooks.core.project import Project
 
 
 def leave_receipt(project: Project, token: str, how: str, record: str) -> bool:

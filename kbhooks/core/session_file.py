@@ -9,19 +9,15 @@ import json
 import os
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import Any
 
 from kbhooks.core.files import json_object, names_in, read_json, read_optional, remove, write_atomic
+from kbhooks.core.project import Project
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, lock
 
-if TYPE_CHECKING:
-    from typing import Any
-
-    from kbhooks.core.project import Project
-
-    State = dict[str, Any]
-    # By field, its value before and after.
-    Changes = dict[str, list[Any]]
+State = dict[str, Any]
+# By field, its value before and after.
+Changes = dict[str, list[Any]]
 
 _FOLDER = "sessions"
 _LATE_FOLDER = "late"

@@ -6,15 +6,12 @@ An allowance is an empty file named by a digest, so granting needs no lock and s
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from kbhooks.core.config import place_of
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.files import remove, write_atomic
-
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
+from kbhooks.core.project import Project
 
 # The setting behind each purpose. Writing it into one's own local config is consent enough.
 _SETTINGS = {

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from kbhooks.guard.lexer import literal
 from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
+from kbhooks.guard.syntax import Command, Script
 
 if TYPE_CHECKING:
     from kbhooks.guard.state import Shell, Status
-    from kbhooks.guard.syntax import Command, Script
 
 
 def run_compound(shell: Shell, command: Command) -> Status:

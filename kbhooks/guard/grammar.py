@@ -9,14 +9,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kbhooks.core import limits
-from kbhooks.guard.lexer import NESTING, PastLimit, Unreadable, literal
-from kbhooks.guard.syntax import KEYWORDS, Command, is_plain, split
+from kbhooks.guard.lexer import NESTING, PastLimit, Token, Unreadable, literal
+from kbhooks.guard.syntax import KEYWORDS, Command, Script, is_plain, split
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-    from kbhooks.guard.lexer import Token
-    from kbhooks.guard.syntax import Script
 
 _KINDS = {
     "subshell": "subshell",

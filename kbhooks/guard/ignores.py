@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, relative_to
 from kbhooks.core.git import Git
 from kbhooks.core.globs import matches_path
-from kbhooks.guard.reading import CREATES, FILLS, INDEX, LINKS, MAKES, REMOVES, SOME_NAME
-
-if TYPE_CHECKING:
-    from kbhooks.guard.reading import Target
+from kbhooks.guard.reading import CREATES, FILLS, INDEX, LINKS, MAKES, REMOVES, SOME_NAME, Target
 
 _GIT_SECONDS = 3
 

@@ -7,21 +7,18 @@ here-string after a redirection), so they are cut here and it is given only the 
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import Any
 
 from kbhooks.core import limits
 
-if TYPE_CHECKING:
-    from typing import Any
-
-    # A kind, its value, and whether it is quoted. The kinds, with their values:
-    # text (the text), parameter (what is between the braces, as a word), command (tokens),
-    # process (tokens), array (tokens), number (arithmetic, which has no value).
-    Part = tuple[str, Any, bool]
-    Word = list[Part]
-    # The operator, the descriptor before it, and the target. A heredoc's target is its body.
-    Redirect = tuple[str, str, Word]
-    Token = str | Word | Redirect
+# A kind, its value, and whether it is quoted. The kinds, with their values:
+# text (the text), parameter (what is between the braces, as a word), command (tokens),
+# process (tokens), array (tokens), number (arithmetic, which has no value).
+Part = tuple[str, Any, bool]
+Word = list[Part]
+# The operator, the descriptor before it, and the target. A heredoc's target is its body.
+Redirect = tuple[str, str, Word]
+Token = str | Word | Redirect
 
 REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">&", ">|", "<<", "<&", "<>", ">", "<")
 _OPERATORS = frozenset((*REDIRECTIONS, ";;&", "&&", "||", "|&", ";;", ";&", ";", "&", "|", "(", ")", "\n"))

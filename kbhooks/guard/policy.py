@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from kbhooks.core.checkouts import Worktree, worktree_at
 from kbhooks.core.files import names_in, read_optional, relative_to
-from kbhooks.core.project import CONFIG_FILE
-from kbhooks.guard.reading import CREATES, EDITS, FILLS, INDEX, LINKS, MAKES, REMOVES, UNKNOWN, Target, shown
-
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
-    from kbhooks.guard.reading import Reading
+from kbhooks.core.project import CONFIG_FILE, Project
+from kbhooks.guard.reading import (
+    CREATES,
+    EDITS,
+    FILLS,
+    INDEX,
+    LINKS,
+    MAKES,
+    REMOVES,
+    UNKNOWN,
+    Reading,
+    Target,
+    shown,
+)
 
 
 class Verdict:

@@ -6,17 +6,13 @@ rules. If none leads to a command, or to a successful end, then getting there sh
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
 
 from kbhooks.guard.lexer import literal
+from kbhooks.guard.reading import Ran
+from kbhooks.guard.syntax import Command, Script
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from kbhooks.guard.reading import Ran
-    from kbhooks.guard.syntax import Command, Script
-
-    Followed = dict[Command, list[Ran]]
+Followed = dict[Command, list[Ran]]
 
 # A state of the shell is a sum of these.
 _FAILED, _ERREXIT, _PIPEFAIL = 1, 2, 4

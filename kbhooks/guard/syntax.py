@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-from kbhooks.guard.lexer import Unreadable, literal
+from kbhooks.guard.lexer import Redirect, Token, Unreadable, Word, literal
 
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from kbhooks.guard.lexer import Redirect, Token, Word
-
-    # Each pipeline with the operator that follows it: `;`, `&`, `&&` or `||`.
-    Script = list[tuple[list["Command"], str]]
+# Each pipeline with the operator that follows it: `;`, `&`, `&&` or `||`.
+Script = list[tuple[list["Command"], str]]
 
 KEYWORDS = frozenset(
     "if then elif else fi for select while until do done case esac function { } !".split()  # noqa: SIM905

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
-from kbhooks.guard.lexer import literal, name_length
+from kbhooks.guard.lexer import Word, literal, name_length
 from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
-from kbhooks.guard.state import DECLARING
-
-if TYPE_CHECKING:
-    from kbhooks.guard.lexer import Word
-    from kbhooks.guard.state import Shell, Status
+from kbhooks.guard.state import DECLARING, Shell, Status
 
 _NUMBERS = ("$", "!", "?", "#", "RANDOM", "SECONDS", "BASHPID", "PPID", "UID", "EPOCHSECONDS")
 _OPERATORS = (":-", ":=", ":?", ":+", "##", "%%", "//", "-", "=", "?", "+", "#", "%", "/")

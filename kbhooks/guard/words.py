@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from kbhooks.guard.lexer import Part, Word
 from kbhooks.guard.reading import SOME_NAME, UNKNOWN
 
 if TYPE_CHECKING:
-    from kbhooks.guard.lexer import Part, Word
     from kbhooks.guard.state import Shell
 
 _MOST_FIELDS = 10_000

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from kbhooks.core.events import Decision, Event, ToolCall
+from kbhooks.core.project import Project
+from kbhooks.core.session import Session
 from kbhooks.hooks.delivery import deliver, present
 
 if TYPE_CHECKING:
-    from kbhooks.core.events import Decision, Event, ToolCall
-    from kbhooks.core.project import Project
-    from kbhooks.core.session import Session
     from kbhooks.guard.reading import Reading
 
 _HEADING = "kbhooks: this failure matches a recorded error. It is a lead to check, not an instruction."
@@ -34,7 +34,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     call = event.call
     if call is None or call.kind != "shell":
         return deliver(event, session, [])
-    session.end_call(call.name())
+    session.guard.end_call(call.name())
     if not (call.failed and event.abilities.reports_outcome):
         _take_steps(event, project, session, call)
     if not _failed(event, project, call):

@@ -12,7 +12,8 @@ from kbhooks.core.git import uncommitted
 from kbhooks.core.globs import matches_path
 from kbhooks.core.journal import log_error
 from kbhooks.core.project import SETTINGS_FOLDER, STORE_FOLDER, Project
-from kbhooks.core.session import Session, is_among
+from kbhooks.core.session import Session
+from kbhooks.core.session_parts import is_among
 
 _GIT_SECONDS = 2
 # For the names in each of a session's lists of files.
@@ -22,10 +23,10 @@ _STAMP_CHARS = 64
 
 def note_what_was_dirty(project: Project, session: Session) -> None:
     """Remember, once, what was uncommitted before this session: `start --carry` must not move it."""
-    if not session.has_seen_checkout and session.is_stored and project.guard_mode != "off":
+    if not session.guard.has_seen_checkout and session.is_stored and project.guard_mode != "off":
         names = _dirty(project)
-        session.has_seen_checkout = True
-        session.dirty_before = {"": ""} if names is None else _with(project, {}, names)
+        session.guard.has_seen_checkout = True
+        session.guard.dirty_before = {"": ""} if names is None else _with(project, {}, names)
 
 
 def gained_changes(project: Project, session: Session) -> list[str] | None:
@@ -38,17 +39,19 @@ def gained_changes(project: Project, session: Session) -> list[str] | None:
         return None
     gained, others = [], []
     for name in names:
-        if name.startswith((STORE_FOLDER + "/", SETTINGS_FOLDER + "/")) or name in session.gained:
+        if name.startswith((STORE_FOLDER + "/", SETTINGS_FOLDER + "/")) or name in session.guard.gained:
             continue
-        if session.dirty_before.get(name) == stamp(os.path.join(project.root, name)):
+        if session.guard.dirty_before.get(name) == stamp(os.path.join(project.root, name)):
             continue
-        if not session.changed_itself(name):
-            others += [] if is_among(name, session.gained) or project.guard_mode == "warn" else [name]
-        elif not is_among(name, session.gained) or session.changed_itself(name, since=session.checked_until):
+        if not session.guard.changed_itself(project.root, name):
+            others += [] if is_among(name, session.guard.gained) or project.guard_mode == "warn" else [name]
+        elif not is_among(name, session.guard.gained) or session.guard.changed_itself(
+            project.root, name, since=session.guard.checked_until
+        ):
             gained.append(name)
-    session.checked_until = started
-    session.dirty_before = _with(project, session.dirty_before, others)
-    session.gained = _with(project, session.gained, gained)
+    session.guard.checked_until = started
+    session.guard.dirty_before = _with(project, session.guard.dirty_before, others)
+    session.guard.gained = _with(project, session.guard.gained, gained)
     return [
         name for name in gained if not any(matches_path(free, name) for free in project.config.guard_allow)
     ]

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from kbhooks.core.digest import digest
-
-if TYPE_CHECKING:
-    from kbhooks.core.events import Event
-    from kbhooks.core.project import Project
-    from kbhooks.core.session import Session
+from kbhooks.core.events import Event
+from kbhooks.core.project import Project
+from kbhooks.core.session import Session
 
 _WAY_BACK = {
     "merge": "then run `kbhooks land`",
@@ -43,7 +39,7 @@ def rules_block(project: Project, *, for_subagent: bool = False) -> str:
 def rules_if_new(event: Event, project: Project, session: Session) -> str:
     """The block, unless this agent already has this very text in its context."""
     block = rules_block(project, for_subagent=bool(event.subagent))
-    prefix = f"rules:{event.subagent}:"
+    prefix, told = f"{event.subagent}:", session.shown.rules_blocks
     key = prefix + digest(block)
-    session.shown = [shown for shown in session.shown if shown == key or not shown.startswith(prefix)]
-    return block if session.is_news(key) else ""
+    told[:] = [one for one in told if one == key or not one.startswith(prefix)]
+    return block if session.is_news(told, key) else ""

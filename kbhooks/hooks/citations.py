@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from kbhooks.core.project import find_project
-from kbhooks.hooks.delivery import present, shown_ids
+from kbhooks.core.events import Event
+from kbhooks.core.project import Project, find_project
+from kbhooks.core.session import Session
+from kbhooks.hooks.delivery import present
 
 if TYPE_CHECKING:
-    from kbhooks.core.events import Event
-    from kbhooks.core.project import Project
-    from kbhooks.core.session import Session
     from kbhooks.recall.lookups import Lookups
 
 _MOST_SHOWN = 3
@@ -22,29 +21,31 @@ def show_citing(
     event: Event, project: Project, session: Session, lookups: Lookups, files: list[list[str]]
 ) -> str:
     """`files` holds the ids that cite each file. A much-cited file brings its first few and no more."""
-    shown = shown_ids(event, session)
+    shown = session.shown.record_ids(event.subagent)
     ids = list(dict.fromkeys(one for ids in files for one in ids[:_MOST_SHOWN] if one not in shown))
     return present(event, project, session, lookups.fetch(ids[:_MOST_SHOWN]), "file", _HEADING) if ids else ""
 
 
 def note_edit(project: Project, session: Session, lookups: Lookups, path: str, ids: list[str]) -> None:
     """Watch the records that were sound before this edit."""
-    session.edited_cited_file = True
-    new = [one for one in ids if one not in session.citing][: max(0, _MOST_WATCHED - len(session.citing))]
+    session.rules.edited_cited_file = True
+    new = [one for one in ids if one not in session.rules.citing][
+        : max(0, _MOST_WATCHED - len(session.rules.citing))
+    ]
     if new and (place := project.place_of(path)):
         stale = _stale(project, lookups, place[0], new)
-        session.citing |= {one: "" if one in stale else place[0] for one in new}
+        session.rules.citing |= {one: "" if one in stale else place[0] for one in new}
 
 
 def made_stale(project: Project, session: Session, lookups: Lookups) -> list[str]:
     """The watched records that are stale now. Each is given once."""
-    session.edited_cited_file = False
+    session.rules.edited_cited_file = False
     found = []
-    for tree in sorted(set(session.citing.values()) - {""}):
+    for tree in sorted(set(session.rules.citing.values()) - {""}):
         found += _stale(
-            project, lookups, tree, [one for one, where in session.citing.items() if where == tree]
+            project, lookups, tree, [one for one, where in session.rules.citing.items() if where == tree]
         )
-    session.citing |= dict.fromkeys(found, "")
+    session.rules.citing |= dict.fromkeys(found, "")
     return found
 
 

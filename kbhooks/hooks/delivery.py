@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from kbhooks.core.events import PASS, Decision
+from kbhooks.core.events import PASS, Decision, Event
+from kbhooks.core.project import Project
+from kbhooks.core.session import Session
 
 if TYPE_CHECKING:
-    from kbhooks.core.events import Event
-    from kbhooks.core.project import Project
-    from kbhooks.core.session import Session
     from kbhooks.records.record import Record
 
 # Runtimes cut injected text at about 10,000 characters.
@@ -21,28 +20,24 @@ def deliver(event: Event, session: Session, texts: list[str]) -> Decision:
     """Inform the model of these texts and of those that were waiting. What does not fit waits on."""
     texts = [text for text in texts if text]
     sent: list[str] = []
-    if texts or session.pending:
+    if texts or session.shown.pending:
         with session:
-            waiting = [*session.pending, *texts][-_MOST_PENDING:]
+            waiting = [*session.shown.pending, *texts][-_MOST_PENDING:]
             while waiting and event.name in event.abilities.informs:
                 if sent and sum(map(len, [*sent, waiting[0]])) > _MOST_CHARS:
                     break
                 sent.append(waiting.pop(0))
-            session.pending = waiting
+            session.shown.pending = waiting
     return Decision("inform", "\n\n".join(sent)) if sent else PASS
-
-
-def shown_ids(event: Event, session: Session) -> list[str]:
-    """The records that this agent has in its context. A subagent has a context of its own."""
-    prefix = shown_key(event, "")
-    return [key.removeprefix(prefix) for key in session.shown if key.startswith(prefix)]
 
 
 def present(
     event: Event, project: Project, session: Session, records: list[Record], via: str, heading: str = ""
 ) -> str:
     """The text for those records that this agent has not seen yet. They now count as seen."""
-    fresh = [record for record in records if session.is_news(shown_key(event, record.id))]
+    fresh = [
+        record for record in records if session.is_news(session.shown.records, shown_key(event, record.id))
+    ]
     if not fresh:
         return ""
     from kbhooks.core.journal import log_usage
@@ -53,4 +48,4 @@ def present(
 
 
 def shown_key(event: Event, record_id: str) -> str:
-    return f"record:{event.subagent}:{record_id}"
+    return f"{event.subagent}:{record_id}"

@@ -9,7 +9,7 @@ import site
 import sys
 import time
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import NoReturn
 
 from kbhooks.core import limits
 from kbhooks.core.digest import digest
@@ -20,9 +20,6 @@ from kbhooks.core.project import Project, find_project, reconnect_worktrees
 from kbhooks.core.session import Session, peek, token_of
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
 from kbhooks.runtimes import registry
-
-if TYPE_CHECKING:
-    from typing import NoReturn
 
 _REMEMBERED_PAYLOADS = 64
 _TOO_LARGE = (
@@ -86,11 +83,11 @@ def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bo
     is_kept = event.session and not is_probe()
     session = Session(project, token, best_effort=True) if is_kept else peek(project, token)
     with session:
-        session.is_subagent = event.subagent == event.session
+        session.write_back.is_subagent = event.subagent == event.session
         session.seen_in(project, event.subagent)
         is_echo = _is_echo(session, payload_digest, borrowed)
         if event.ends_session:
-            session.end()
+            session.presence.end()
     if is_echo and not (borrowed and event.name == "write"):
         return PASS
     if is_echo:
@@ -127,10 +124,12 @@ def _is_echo(session: Session, payload_digest: str, borrowed: bool) -> bool:
     them once for each settings file.
     """
     scope = os.environ.get("KBHOOKS_SCOPE", "project")
-    answered_in = session.handled.pop(payload_digest, None)
+    answered_in = session.presence.handled.pop(payload_digest, None)
     if answered_in and (borrowed or answered_in != scope):
         return True
-    session.handled = dict([*session.handled.items(), (payload_digest, scope)][-_REMEMBERED_PAYLOADS:])
+    session.presence.handled = dict(
+        [*session.presence.handled.items(), (payload_digest, scope)][-_REMEMBERED_PAYLOADS:]
+    )
     return False
 
 

@@ -5,12 +5,9 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-from typing import TYPE_CHECKING
 
+from kbhooks.core.project import Project
 from kbhooks.core.text import one_line, operand, some_of
-
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
 
 STATE_REFUSAL = (
     "kbhooks: .kbhooks/local/ holds this machine's settings and the hooks' state, which only the user edits."

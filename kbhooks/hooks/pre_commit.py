@@ -38,4 +38,4 @@ def _guard_is_lifted(project: Project) -> bool:
         for token in known_tokens(project)
         if time.time() - last_active(project, token) < _ACTIVE_SECONDS
     ]
-    return any(peek(project, token).guard_lifted for token in tokens)
+    return any(peek(project, token).guard.lifted for token in tokens)

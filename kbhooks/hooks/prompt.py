@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
-from kbhooks.core.events import PASS
+from kbhooks.core.events import PASS, Decision, Event
+from kbhooks.core.project import Project
+from kbhooks.core.session import Session
 from kbhooks.hooks.briefing import rules_block, rules_if_new
-from kbhooks.hooks.delivery import deliver, present, shown_ids
-
-if TYPE_CHECKING:
-    from kbhooks.core.events import Decision, Event
-    from kbhooks.core.project import Project
-    from kbhooks.core.session import Session
+from kbhooks.hooks.delivery import deliver, present
+from kbhooks.recall.freshness import SMALL_STORE
+from kbhooks.records import unlanded
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -23,21 +20,20 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         return PASS
     if not event.subagent:
         # An interrupted call has no end of its own.
-        session.end_spells()
+        session.guard.end_spans()
     if project.tree != project.root:
-        from kbhooks.records import unlanded
-
         # A rule may have been saved in place here.
-        unlanded.refresh(project, also=project.worktree_key)
-    context_lost = event.context_lost or event.context_mark not in ("", session.context_mark)
+        unlanded.refresh(project, also=unlanded.edited(project, SMALL_STORE))
+    context_lost = event.context_lost or event.context_mark not in ("", session.shown.context_mark)
     if context_lost:
-        session.shown, session.context_mark = [], event.context_mark
+        session.shown.lose_context()
+        session.shown.context_mark = event.context_mark
     if not event.prompt.strip():
         return deliver(event, session, [rules_if_new(event, project, session)] if context_lost else [])
 
     from kbhooks.recall.search import recall
 
-    records = recall(project, event.prompt, exclude=shown_ids(event, session))
+    records = recall(project, event.prompt, exclude=session.shown.record_ids(event.subagent))
     rules = rules_if_new(event, project, session)
     if project.config.rules == "every-prompt":
         rules = rules_block(project, for_subagent=bool(event.subagent))

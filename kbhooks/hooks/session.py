@@ -19,6 +19,7 @@ from kbhooks.hooks.delivery import deliver, present
 from kbhooks.recall import index
 from kbhooks.recall.lookups import Lookups
 from kbhooks.recall.search import preferences
+from kbhooks.records import unlanded
 from kbhooks.rules.lapses import lapses
 from kbhooks.work.threads import thread_lines
 
@@ -27,6 +28,7 @@ _MOST_PREFERENCES = 3
 _MOST_THREADS = 5
 _MOST_DEBTS = 2
 _MOST_LAPSES = 3
+_SWEPT_FILES = 5000
 _INDEXING_SECONDS = 0.6
 # A session that owes, was never asked, and has been quiet this long was cut off before its stop.
 _ABANDONED_SECONDS = 30 * 60
@@ -40,15 +42,20 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     texts = []
     if event.context_lost:
         # Compaction can come in the middle of a turn, with no prompt after it to carry the rules.
-        session.shown = []
+        session.shown.lose_context()
         texts.append(rules_if_new(event, project, session))
     note_what_was_dirty(project, session)
     _share_git_hooks(project)
+    unlanded.refresh(project, also=unlanded.edited(project, _SWEPT_FILES))
     index.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
     wanted = preferences(project, _MOST_PREFERENCES)
     texts.append(present(event, project, session, wanted, "session", _PREFERENCES))
     entry = "\n".join([*_lapsed(project), *_threads(project), *_debts(project, session)])
-    return deliver(event, session, [*texts, entry if entry and session.is_news(digest(entry)) else ""])
+    return deliver(
+        event,
+        session,
+        [*texts, entry if entry and session.is_news(session.shown.openings, digest(entry)) else ""],
+    )
 
 
 def _brief_subagent(event: Event, project: Project, session: Session) -> Decision:
@@ -56,7 +63,7 @@ def _brief_subagent(event: Event, project: Project, session: Session) -> Decisio
         return PASS
     # The start of a subagent does not name its task, so tasks are matched to starts in order.
     with session:
-        ids = session.handover.pop(0) if session.handover else []
+        ids = session.shown.handover.pop(0) if session.shown.handover else []
     records = Lookups(project).fetch(ids) if ids else []
     rules = rules_if_new(event, project, session)
     return deliver(event, session, [rules, present(event, project, session, records, "subagent")])
@@ -105,12 +112,12 @@ def _debts(project: Project, session: Session) -> list[str]:
     }
     for token in sorted(activity, key=activity.__getitem__, reverse=True):
         earlier = peek(project, token)
-        abandoned = earlier.owes() and time.time() - activity[token] > _ABANDONED_SECONDS
-        if (earlier.unpaid or abandoned) and not earlier.debt_announced:
+        abandoned = earlier.write_back.owes() and time.time() - activity[token] > _ABANDONED_SECONDS
+        if (earlier.write_back.unpaid or abandoned) and not earlier.write_back.debt_announced:
             if len(lines) == _MOST_DEBTS:
                 break
             with Session(project, token, best_effort=True) as earlier:
-                earlier.debt_announced = True
+                earlier.write_back.debt_announced = True
             day = time.strftime("%Y-%m-%d", time.localtime(activity[token]))
             lines.append(
                 f"kbhooks: a session of {day} ended with its write-back unpaid. If you know what it"

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from kbhooks.core.events import HOLD_OPENING, PASS, Decision
+from kbhooks.core.events import HOLD_OPENING, PASS, Decision, Event
+from kbhooks.core.project import Project
 from kbhooks.core.receipts import take_receipt
-from kbhooks.core.session import add_once
-
-if TYPE_CHECKING:
-    from kbhooks.core.events import Event
-    from kbhooks.core.project import Project
-    from kbhooks.core.session import Session
+from kbhooks.core.session import Session
+from kbhooks.core.session_parts import add_once
 
 _UNCHECKED = (
     "Git did not say in time whether your commands changed the shared checkout. Look with `git status` there."
@@ -22,24 +17,26 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     # A hold that cannot be remembered would come back at every stop.
     if event.subagent or not session.is_stored:
         return PASS
-    session.handover = []
-    session.end_spells()
+    session.shown.handover = []
+    session.guard.end_spans()
     if event.may_hold:
         # Nothing goes on in the background, so the subagents are gone.
-        session.stands_in = {agent: tree for agent, tree in session.stands_in.items() if not agent}
+        session.presence.stands_in = {
+            agent: tree for agent, tree in session.presence.stands_in.items() if not agent
+        }
     if receipt := take_receipt(project, session.token):
         from kbhooks.core.journal import log_usage
 
-        session.settle(paid=True)
+        session.write_back.settle(paid=True)
         log_usage(project, receipt[0], session=session.token, id=receipt[1])
     demands: list[str] = []
     remarks: list[str] = []
-    if session.records or session.unlinted:
+    if session.write_back.records or session.write_back.unlinted:
         from kbhooks.hooks.written_records import faults_in_written, left_uncommitted
 
         demands += faults_in_written(project, session, may_hold=event.may_hold)
         remarks += left_uncommitted(project, session)
-    if session.edited_cited_file:
+    if session.rules.edited_cited_file:
         remarks += _made_stale(project, session)
     if event.may_hold:
         demands += _overdue_steps(project, session)
@@ -52,7 +49,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         return PASS
     # Said to the human where the runtime can, and to the agent at its next step.
     text = "kbhooks: " + "\n".join(remarks)
-    session.pending.append(text)
+    session.shown.pending.append(text)
     return Decision("inform", text)
 
 
@@ -65,34 +62,34 @@ def _hold(event: Event, project: Project, session: Session, texts: list[str]) ->
 
 
 def _write_back(project: Project, session: Session) -> list[str]:
-    if project.write_back_mode == "off" or not session.owes():
+    if project.write_back_mode == "off" or not session.write_back.owes():
         return []
     from kbhooks.hooks.messages import write_back
 
-    session.settle(paid=False)
+    session.write_back.settle(paid=False)
     return [write_back(session.token)]
 
 
 def _overdue_steps(project: Project, session: Session) -> list[str]:
-    if not session.awaiting:
+    if not session.rules.awaiting:
         return []
     from kbhooks.hooks.triggered import overdue
     from kbhooks.recall.lookups import Lookups
     from kbhooks.rules.following import follow_renames
 
     lookups = Lookups(project)
-    follow_renames(project, lookups, [project.tree, *session.worked_in])
+    follow_renames(project, lookups, [project.tree, *session.presence.worked_in])
     return overdue(project, session, lookups)
 
 
 def _gained_changes(project: Project, session: Session) -> list[str]:
-    if not session.has_unseen_writes() or session.guard_lifted or project.guard_mode == "off":
+    if not session.guard.has_unseen_writes() or session.guard.lifted or project.guard_mode == "off":
         return []
     from kbhooks.hooks import blind_writes, messages
 
     names = blind_writes.gained_changes(project, session)
     if names is None:
-        return [_UNCHECKED] if add_once(session.reported, _UNCHECKED) else []
+        return [_UNCHECKED] if add_once(session.shown.reported, _UNCHECKED) else []
     return [messages.gained_changes(session.token, names)] if names else []
 
 

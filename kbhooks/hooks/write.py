@@ -3,30 +3,25 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from kbhooks.core.events import PASS, Decision
+from kbhooks.core.errors import RulesUnread
+from kbhooks.core.events import PASS, Decision, Event, ToolCall
 from kbhooks.core.files import stamp
-from kbhooks.core.project import STORE_FOLDER
-from kbhooks.core.session import UNSEEN, live_sessions
+from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.core.session import Session, live_sessions
+from kbhooks.core.session_parts import UNSEEN
 from kbhooks.guard.calls import read_call
-from kbhooks.guard.policy import destroys, judge
-from kbhooks.guard.reading import INDEX
+from kbhooks.guard.policy import Verdict, destroys, judge
+from kbhooks.guard.reading import INDEX, Reading
 from kbhooks.hooks.delivery import deliver
-from kbhooks.recall.lookups import Lookups, RulesUnread, note_touched
-
-if TYPE_CHECKING:
-    from kbhooks.core.events import Event, ToolCall
-    from kbhooks.core.project import Project
-    from kbhooks.core.session import Session
-    from kbhooks.guard.policy import Verdict
-    from kbhooks.guard.reading import Reading
+from kbhooks.recall.freshness import note_touch
+from kbhooks.recall.lookups import Lookups
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
     call = event.call
     if call is None or call.kind == "other":
-        session.calls += 1
+        session.write_back.calls += 1
         _hand_over(event, project, session)
         return deliver(event, session, [])
     if call.kind == "read":
@@ -34,11 +29,11 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     # Saved first, so that a crash or a time-out leaves the call watched and the edit counted.
     is_edit = call.kind != "shell"
     with session:
-        unjudged = session.begin_spell(UNSEEN, call.name())
-        session.writes += is_edit
+        unjudged = session.guard.begin_span(UNSEEN, call.name())
+        session.write_back.writes += is_edit
     decision = _judge(event, call, project, session)
-    session.spells.pop(unjudged, None)
-    session.writes = max(0, session.writes - is_edit)
+    session.guard.spans.pop(unjudged, None)
+    session.write_back.writes = max(0, session.write_back.writes - is_edit)
     return decision
 
 
@@ -58,7 +53,7 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     if ruling.action == "refuse":
         return ruling
 
-    session.calls += 1
+    session.write_back.calls += 1
     _note_work(project, session, reading, verdict)
     _watch(project, session, call, [UNSEEN] if reading.blind else verdict.changed_in_shared)
     if question := _question(event, project, reading):
@@ -93,7 +88,7 @@ def _guard(project: Project, session: Session, reading: Reading, verdict: Verdic
         return Decision("inform" if mode == "warn" else "refuse", past_limit(verdict.limit))
     if verdict.shared is None and not verdict.state:
         return None
-    lifted = session.guard_lifted or any(_lifts(arguments, session) for arguments in reading.own_commands)
+    lifted = session.guard.lifted or any(_lifts(arguments, session) for arguments in reading.own_commands)
     if lifted and mode != "strict" and not verdict.state:
         return None
 
@@ -128,9 +123,9 @@ def _options(arguments: list[str]) -> dict[str, str]:
 
 def _others_worktree(project: Project, session: Session, reading: Reading, verdict: Verdict) -> str:
     """The objection to a call that would destroy what another live session has in its worktree."""
-    own = {*session.stands_in.values(), *session.worked_in}
+    own = session.presence.trees()
     for other in live_sessions(project, session.token):
-        for tree in sorted({*other.stands_in.values(), *other.worked_in}):
+        for tree in sorted(other.presence.trees()):
             if destroys(reading, verdict, tree, shares_it=tree in own):
                 from kbhooks.hooks.messages import others_worktree
 
@@ -140,39 +135,41 @@ def _others_worktree(project: Project, session: Session, reading: Reading, verdi
 
 def _note_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> None:
     # Writing a record is paying, not owing.
-    session.writes += any(not relative.startswith(STORE_FOLDER + "/") for _, relative in verdict.changed)
-    if session.records:
+    session.write_back.writes += any(
+        not relative.startswith(STORE_FOLDER + "/") for _, relative in verdict.changed
+    )
+    if session.write_back.records:
         from kbhooks.records import unlanded
 
         # This call may remove the worktree that holds the only copy, or ask for what a sandbox kept there.
         unlanded.refresh(project)
     for path, relative in verdict.changed:
         if relative.startswith(STORE_FOLDER + "/") and relative.lower().endswith(".md"):
-            session.wrote_record(path)
-            session.by_hand.setdefault(path, stamp(path))
-            note_touched(project, path)
+            session.write_back.wrote_record(path)
+            session.write_back.by_hand.setdefault(path, stamp(path))
+            note_touch(project, path)
     if not session.is_stored:
         return
     for arguments in filter(None, reading.own_commands):
-        from kbhooks.core.caller import note_sighting
+        from kbhooks.core.caller import note_command
 
         # The command then learns its session from the environment, or from --session.
         with suppress(OSError):
-            note_sighting(project, session.token, arguments)
+            note_command(project, session.token, arguments)
     written = {top for (_, how, _, top), _ in verdict.findings if how != INDEX}
     for tree in {*reading.new_trees, *written} - {"", project.root}:
-        session.work_in(tree)
+        session.presence.work_in(tree)
 
 
 def _watch(project: Project, session: Session, call: ToolCall, names: list[str]) -> None:
     """What changes at these places of the shared checkout while the call runs is the session's doing."""
-    if names and not session.has_seen_checkout:
+    if names and not session.guard.has_seen_checkout:
         from kbhooks.hooks.blind_writes import note_what_was_dirty
 
         note_what_was_dirty(project, session)
     for name in names:
         # No event tells the end of an edit.
-        session.begin_spell(name, call.name() if call.kind == "shell" else "")
+        session.guard.begin_span(name, call.name() if call.kind == "shell" else "")
 
 
 def _question(event: Event, project: Project, reading: Reading) -> Decision | None:
@@ -210,4 +207,4 @@ def _hand_over(event: Event, project: Project, session: Session) -> None:
     if event.call and event.call.text and project.config.subagents:
         from kbhooks.recall.search import recall
 
-        session.handover.append([record.id for record in recall(project, event.call.text)])
+        session.shown.handover.append([record.id for record in recall(project, event.call.text)])

@@ -10,7 +10,8 @@ from kbhooks.core.files import stamp
 from kbhooks.core.git import uncommitted
 from kbhooks.core.journal import log_error, log_usage
 from kbhooks.core.project import STORE_FOLDER, Project, find_project
-from kbhooks.core.session import Session, add_once
+from kbhooks.core.session import Session
+from kbhooks.core.session_parts import add_once
 from kbhooks.core.text import one_line, some_of
 from kbhooks.records import unlanded
 from kbhooks.records.reading import read_record
@@ -24,30 +25,32 @@ _GIT_SECONDS = 2
 def faults_in_written(project: Project, session: Session, *, may_hold: bool) -> list[str]:
     """Lint what was written since the last stop. A sound record written by hand pays the write-back."""
     lines, faulty = [], []
-    for there, paths in _by_tree(project, session.unlinted):
+    for there, paths in _by_tree(project, session.write_back.unlinted):
         findings = lint(there, paths, errors_only=True)
         faulty += [os.path.join(there.tree, finding.path) for finding in findings]
         told = [
             f"  {os.path.join(there.tree, one.path)}: {one.rule}: {one_line(one.message, 200)}"
             for one in findings
         ]
-        lines += [line for line in told if may_hold and add_once(session.reported, line)]
+        lines += [line for line in told if may_hold and add_once(session.shown.reported, line)]
         if any(
-            path in session.by_hand and path not in faulty and _is_fresh_note(there, session, path)
+            path in session.write_back.by_hand and path not in faulty and _is_fresh_note(there, session, path)
             for path in paths
         ):
-            session.settle(paid=True)
+            session.write_back.settle(paid=True)
             log_usage(project, "add", session=session.token)
     # What could not be said at this stop is looked at again at the next.
-    session.unlinted = [] if may_hold else [path for path in session.unlinted if path in faulty]
-    session.by_hand = {}
+    session.write_back.unlinted = (
+        [] if may_hold else [path for path in session.write_back.unlinted if path in faulty]
+    )
+    session.write_back.by_hand = {}
     heading = "Mend the records that this session wrote, and check them with `kbhooks lint`:"
     return ["\n".join([heading, *lines[:_MOST_FINDINGS]])] if lines else []
 
 
 def left_uncommitted(project: Project, session: Session) -> list[str]:
     remarks = []
-    written, session.records = session.records, []
+    written, session.write_back.records = session.write_back.records, []
     unlanded.refresh(project)
     for there, paths in _by_tree(project, written):
         try:
@@ -78,4 +81,4 @@ def _is_fresh_note(project: Project, session: Session, path: str) -> bool:
     except KbError:
         return False
     is_sound = record is not None and not record.foreign and not record.problem
-    return is_sound and stamp(path) != session.by_hand[path]
+    return is_sound and stamp(path) != session.write_back.by_hand[path]

@@ -10,8 +10,8 @@ from kbhooks.core.events import Abilities, Event, ToolCall
 from kbhooks.core.project import Project
 from kbhooks.core.session import Session
 from kbhooks.hooks.triggered import after_tool, before_tool, overdue
+from kbhooks.recall.catalog import all_records
 from kbhooks.recall.lookups import Lookups
-from kbhooks.records.catalog import all_records
 from kbhooks.records.record import Record
 from kbhooks.records.trigger import Trigger, rules_among
 from kbhooks.rules.following import follow_renames
@@ -94,7 +94,7 @@ class Rehearsal:
 
     def stop(self) -> Iterator[Rule]:
         """The rules that would hold a stop now."""
-        for record_id in list(self.session.awaiting):
-            self.session.awaiting = [record_id]
+        for record_id in list(self.session.rules.awaiting):
+            self.session.rules.awaiting = [record_id]
             if overdue(self._project, self.session, self._rules[record_id]):
                 yield self._rules[record_id]

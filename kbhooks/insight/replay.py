@@ -12,7 +12,7 @@ from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.events import Event, ToolCall
 from kbhooks.core.project import Project
 from kbhooks.guard.policy import judge
-from kbhooks.hooks.delivery import shown_ids, shown_key
+from kbhooks.hooks.delivery import shown_key
 from kbhooks.insight.firings import firing_fields
 from kbhooks.insight.past import day_of, excerpt
 from kbhooks.insight.rehearsal import Rehearsal, Rule, live_rules
@@ -104,10 +104,10 @@ class _Replay:
         if step.call and step.call.kind != "other":
             self._call(past, step, step.call)
         elif step.kind == "compaction" and not step.subagent:
-            past.rehearsal.session.shown = []
+            past.rehearsal.session.shown.lose_context()
         elif step.kind == "prompt" and len(step.text) <= limits.PROMPT_CHARS:
             self._stop(past)
-            shown = shown_ids(_event(step), past.rehearsal.session)
+            shown = past.rehearsal.session.shown.record_ids(step.subagent)
             self._show(past, step, step.text, recall(self._project, step.text, exclude=shown))
 
     def finish(self) -> dict[str, Any]:
@@ -142,8 +142,8 @@ class _Replay:
         if self._project.guard_mode != "strict" and any(
             words[:1] == ["here"] for words in reading.own_commands
         ):
-            session.guard_lifted = session.guard_lifted or call.failed is False
-        if verdict.state or verdict.limit or (verdict.shared is not None and not session.guard_lifted):
+            session.guard.lifted = session.guard.lifted or call.failed is False
+        if verdict.state or verdict.limit or (verdict.shared is not None and not session.guard.lifted):
             self._guard.add(step.time, text)
 
         for match in past.rehearsal.act(action, step.abilities, step.subagent, call):
@@ -160,7 +160,11 @@ class _Replay:
 
     def _show(self, past: _PastSession, step: Step, cause: str, records: list[Record]) -> None:
         session = past.rehearsal.session
-        if ids := [record.id for record in records if session.is_news(shown_key(_event(step), record.id))]:
+        if ids := [
+            record.id
+            for record in records
+            if session.is_news(session.shown.records, shown_key(_event(step), record.id))
+        ]:
             self._recall.add(step.time, cause)
             self._recalled.update(ids)
 

@@ -22,10 +22,11 @@ from kbhooks.core.text import one_line, printable
 from kbhooks.insight import plots
 from kbhooks.insight.firings import NOISY_A_DAY
 from kbhooks.insight.stats import stats
-from kbhooks.records.catalog import all_records, live
+from kbhooks.recall.catalog import visible
+from kbhooks.records.dates import iso_date
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.labels import LABELS, Label, Labeller
-from kbhooks.records.record import Record, iso_date
+from kbhooks.records.record import Record
 from kbhooks.records.secrets import mask_secrets
 
 # The page holds this much of the records' bodies in all, shared out evenly.
@@ -66,11 +67,11 @@ def _write(path: str, page: bytes) -> None:
 
 
 def _render(project: Project, progress: Callable[[int, int], None]) -> tuple[str, int]:
-    everything = all_records(project, retired=True)
-    records = sorted(live(everything), key=lambda record: record.date, reverse=True)
+    everything = visible(project)
+    records = sorted(everything.live(), key=lambda record: record.date, reverse=True)
     usage = stats(project, records)
     uses = {row["id"]: row for row in usage["records"]}
-    labeller, rows = Labeller(project), []
+    labeller, rows = Labeller(project, everything.is_live), []
     for record in records:
         row = _row(record, labeller.label(record), project, _BODIES_CHARS // len(records))
         rows.append(
@@ -93,7 +94,7 @@ def _render(project: Project, progress: Callable[[int, int], None]) -> tuple[str
         name=one_line(os.path.basename(project.root)),
         today=today,
         total=len(rows),
-        retired=len(everything) - len(rows),
+        retired=len(everything.records) - len(rows),
         labels={name: labels[name] for name in LABELS},
         kinds={name: kinds[name] for name in KINDS},
         doubtful=[row for row in by_use if row["label"] in ("failing", "stale")][:_LISTED],

@@ -11,9 +11,9 @@ from kbhooks.core.project import Project
 from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import judge
 from kbhooks.insight.rehearsal import Match, Rehearsal, live_rules
+from kbhooks.recall.fields import hit_fields
 from kbhooks.recall.inject import frame
 from kbhooks.recall.search import explain
-from kbhooks.records.views import hit_fields
 from kbhooks.rules.triggers import Action
 
 _GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "warn": "warn", "off": "pass"}

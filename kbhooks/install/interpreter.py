@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import TYPE_CHECKING
 
 from kbhooks.core.files import folders_up, remove, write_atomic
-
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
+from kbhooks.core.project import Project
 
 NAME = "interpreter"
 # The launcher notes there what it last logged, so as to log it once.

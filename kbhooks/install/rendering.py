@@ -59,5 +59,5 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["shlex.quote"] = shlex.quote
+    environment.filters["shell_word"] = shlex.quote
     return environment

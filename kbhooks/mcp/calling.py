@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from mcp.server.mcpserver.exceptions import ToolError
 
-from kbhooks.core.caller import calling_session
+from kbhooks.core.caller import Caller, calling_session
 from kbhooks.core.environment import hooks_are_off
 from kbhooks.core.errors import KbError, explained
 from kbhooks.core.events import Abilities, Event, ToolCall
@@ -32,14 +34,20 @@ def project_for(cwd: str) -> Iterator[Project]:
         raise ToolError(explained(error).lines()) from None
 
 
-def session_for(project: Project, given: str) -> str | None:
-    return calling_session(project, given or None, [])
+@contextmanager
+def caller_for(cwd: str, session: str, result: dict[str, Any]) -> Iterator[Caller]:
+    """A warning goes into the tool's result."""
+    with project_for(cwd) as project:
+        yield Caller(
+            project, calling_session(project, session or None, []), partial(result.__setitem__, "warning")
+        )
 
 
-def judge_proof(project: Project, token: str | None, proof: str) -> None:
+def judge_proof(caller: Caller, proof: str) -> None:
     """No runtime shows a proof given over MCP to the write hook, so it is asked here."""
     if not proof or hooks_are_off():
         return
+    project, token = caller.project, caller.token
     call = ToolCall("shell", text=proof)
     event = Event("write", session="", cwd=project.tree, abilities=Abilities(informs=()), call=call)
     session = Session(project, token, best_effort=True) if token else peek(project, token_of("mcp"))

@@ -13,15 +13,14 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from kbhooks import __version__
-from kbhooks.core.caller import pay
-from kbhooks.hooks.exits import skip_write_back
-from kbhooks.mcp.calling import judge_proof, project_for, session_for
+from kbhooks.actions.skip import skip as skip_write_back
+from kbhooks.mcp.calling import caller_for, judge_proof, project_for
+from kbhooks.recall.fields import hit_fields
 from kbhooks.recall.finding import Request, look_up
 from kbhooks.records import adding, corrections, reusing
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.secrets import mask_fields, mask_secrets
 from kbhooks.records.showing import show_fields
-from kbhooks.records.views import hit_fields
 
 Cwd = Annotated[str, Field(description="Your worktree, if you work in one.")]
 Token = Annotated[str, Field(description="The session token from a hook's message.")]
@@ -109,38 +108,32 @@ def add(
     cwd: Cwd = "",
 ) -> dict[str, Any]:
     draft = _draft(locals())
-    with project_for(cwd) as project:
-        token = session_for(project, session)
-        judge_proof(project, token, proof)
-        record = adding.add_record(project, draft)
-        pay(project, token, "add", record=record.id, path=record.path)
-        return hit_fields(record, project)
+    with caller_for(cwd, session, result := dict[str, Any]()) as caller:
+        judge_proof(caller, proof)
+        return hit_fields(adding.add_record(caller, draft), caller.project) | result
 
 
 @_tool()
 def correct(id: str, wrong: str, right: str, session: Token = "", cwd: Cwd = "") -> dict[str, Any]:
     """Replace a wrong claim, list the other places that still make it, and pay the write-back."""
-    with project_for(cwd) as project:
-        token = session_for(project, session)
-        record, copies = corrections.correct(project, id, wrong, right)
-        pay(project, token, "correct", record=record.id, path=record.path)
-        return hit_fields(record, project) | {"copies": [copy._asdict() for copy in copies]}
+    with caller_for(cwd, session, result := dict[str, Any]()) as caller:
+        record, copies = corrections.correct(caller, id, wrong, right)
+        return hit_fields(record, caller.project) | {"copies": [copy._asdict() for copy in copies]} | result
 
 
 @_tool()
 def reuse(id: str, session: Token = "", cwd: Cwd = "") -> dict[str, Any]:
     """Pay the write-back by saying that this record was enough."""
-    with project_for(cwd) as project:
-        return hit_fields(reusing.reuse(project, id, session_for(project, session)), project)
+    with caller_for(cwd, session, {}) as caller:
+        return hit_fields(reusing.reuse(caller, id), caller.project)
 
 
 @_tool()
 def skip(reason: str, session: Token = "") -> dict[str, Any]:
     """Pay the write-back by saying that there is nothing to record."""
-    with project_for("") as project:
-        token = session_for(project, session)
-        skip_write_back(project, token, reason)
-        return {"session": token}
+    with caller_for("", session, {}) as caller:
+        skip_write_back(caller, reason)
+        return {"session": caller.token}
 
 
 def _draft(given: dict[str, Any]) -> adding.Draft:

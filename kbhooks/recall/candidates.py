@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from kbhooks.recall.database import HEAD
+from kbhooks.recall.database import HEAD, Index
 from kbhooks.recall.lexicon import TELLING
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from kbhooks.recall.database import Index
     from kbhooks.recall.query import Query
 
 CANDIDATES = 14

@@ -8,9 +8,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 
 from kbhooks.core import journal
+from kbhooks.core.files import GONE
 from kbhooks.recall.database import Index
 from kbhooks.recall.entries import Entry, Reader
-from kbhooks.recall.freshness import GONE, Folder
+from kbhooks.recall.freshness import Folder
 from kbhooks.recall.indexing import Writer
 from kbhooks.records.stores import is_note_name, is_skipped_folder
 
@@ -174,7 +175,7 @@ class _Work:
     def _add(self, folder: Folder, name: bytes, entry: Entry) -> None:
         row = (folder.number, name, entry.stamp, entry.stem)
         self._writer.add(self._write("INSERT INTO notes VALUES(NULL, ?, ?, ?, ?)", *row), entry)
-        self._unsaved += len(entry.texts[2]) if entry.texts else 0
+        self._unsaved += 2 * len(entry.parsed[1]) if entry.parsed else 0
         if entry.problem:
             self._problems += 1
             if self._problems <= _LOGGED_PROBLEMS:

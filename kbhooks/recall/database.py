@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from typing import TYPE_CHECKING
+from collections.abc import Container
+from typing import Any
 
 from kbhooks.core.digest import digest
-from kbhooks.core.errors import KbError
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from kbhooks.core.project import Project
-    from kbhooks.records.record import Record
-    from kbhooks.records.stores import Store
+from kbhooks.core.files import stamp_number
+from kbhooks.core.project import Project
+from kbhooks.records.record import Record
+from kbhooks.records.stores import Store
+from kbhooks.records.visible import Visible
 
 # Raise it with any change to the tables, or to the terms that a note gives: the index is then rebuilt.
-VERSION = 4
+VERSION = 5
 MEMORY = ":memory:"
+# The first has the watches, and the stamps under which both hold. The second has a line per cited file.
+SNAPSHOTS = ("watches", "citations")
+
+# Where the files of the path rules have gone; rules.following keeps it.
+MOVED = "moved.json"
 # In front of a term of the title, summary or tags. It is also there without this.
 HEAD = "^"
 # A cited file is known by at most this many of its path's last parts.
@@ -30,8 +33,11 @@ PRAGMA page_size = 8192;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes, has_fts);
 CREATE TABLE IF NOT EXISTS folders(id INTEGER PRIMARY KEY, store, name, stamp, checked);
-CREATE TABLE IF NOT EXISTS notes(id INTEGER PRIMARY KEY, folder, name, stamp, stem, UNIQUE(folder, name));
+CREATE TABLE IF NOT EXISTS notes(id INTEGER PRIMARY KEY, folder, name, stamp, stem COLLATE NOCASE,
+    UNIQUE(folder, name));
 CREATE INDEX IF NOT EXISTS stems ON notes(stem);
+CREATE TABLE IF NOT EXISTS fields(id INTEGER PRIMARY KEY, saved);
+CREATE TABLE IF NOT EXISTS bodies(id INTEGER PRIMARY KEY, body, apply);
 CREATE TABLE IF NOT EXISTS texts(id INTEGER PRIMARY KEY, title, head, body, marks, share);
 CREATE TABLE IF NOT EXISTS facts(note, kind, key, PRIMARY KEY(note, kind, key)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS kinds ON facts(kind, key);
@@ -46,6 +52,10 @@ _POSTINGS = (
     "UPDATE totals SET has_fts = 1",
 )
 _PLACES = "SELECT notes.id, store, f.name, notes.name, stem FROM notes JOIN folders f ON f.id = folder"
+_PARSED = (
+    "SELECT notes.id, store, folders.name, notes.name, notes.stamp, saved"
+    " FROM notes JOIN fields USING(id) JOIN folders ON folders.id = folder"
+)
 # Below the number of parameters that any build of SQLite takes in one statement.
 _MOST_VALUES = 900
 
@@ -59,7 +69,9 @@ class Index:
 
     def __init__(self, project: Project, stores: list[Store], path: str, wait: float = 0) -> None:
         self.project = project
-        self.stores = {os.fsencode(f"{store.unlanded}/{store.name}"): store for store in stores}
+        self.stores = {
+            os.fsencode(f"{store.unlanded}/{store.name}/{store.is_vault}"): store for store in stores
+        }
         self.path = path
         self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
         # How many notes can be searched.
@@ -118,40 +130,55 @@ class Index:
             if store in self.stores
         ]
 
-    def live(self, stems: list[str], only: set[int] | None = None) -> dict[int, Record]:
-        """By note number, the live records with these stems that this reader sees, read from their files.
+    def records(self, stems: list[str] | None, whole: Container[int] | None = None) -> dict[Record, int]:
+        """The notes with these stems, or all, each with its number. Not all of them need be Visible.
 
-        With `only`, other notes that merely share a stem with those are neither read nor returned.
+        With `whole`, the others come without their body, and are not compared with their files.
         """
-        from kbhooks.records.identity import settle
-        from kbhooks.records.reading import read_record
-        from kbhooks.records.record import Record
-        from kbhooks.records.retirement import is_retired, names_of
-
-        places = self.places("stem", list(dict.fromkeys(stems)))
-        wanted = {name for note, _, name, _ in places if only is None or note in only}
-        numbers, namesakes = {}, []
-        for note, store, name, stem in places:
-            if name in wanted or store.unlanded:
-                try:
-                    if record := read_record(store, name):
-                        numbers[record] = note
-                except (OSError, KbError):
-                    continue
+        rows = (
+            self.rows(_PARSED)
+            if stems is None
+            else self.rows_in(f"{_PARSED} WHERE stem IN", list(set(stems)))
+        )
+        order = {key: place for place, key in enumerate(self.stores)}
+        rows = sorted(
+            (row for row in rows if row[1] in order), key=lambda row: (order[row[1]], row[2] + row[3])
+        )
+        records = {}
+        for note, key, folder, file, stamp, saved in rows:
+            store, name = self.stores[key], os.fsdecode(folder + file)
+            origin = store.origin(name)
+            # Copies in worktrees are told apart by their bodies.
+            if whole is not None and note not in whole and not store.unlanded:
+                records[Record.restored(name, saved, origin)] = note
+            elif stamp == stamp_number(origin.path):
+                [texts] = self.rows("SELECT body, apply FROM bodies WHERE id = ?", note)
+                records[Record.restored(name, saved, origin, *texts)] = note
             else:
-                # Its place is enough for it to take its part in telling ids apart.
-                namesakes.append(other := Record(name, {"format": "1"}, ""))
-                other.stem, other.store, other.path = stem, store.name, os.path.join(store.folder, name)
-        records = [record for record in settle([*numbers, *namesakes], self.project) if record in numbers]
-        superseded = set()
-        if records and self.rows("SELECT 1 FROM facts WHERE kind = 'supersedes' LIMIT 1"):
-            superseded = self.superseded([name for record in records for name in names_of(record)])
-        return {numbers[record]: record for record in records if not is_retired(record, superseded)}
+                from kbhooks.records.reading import record_or_none
 
-    def superseded(self, names: list[str]) -> set[str]:
-        """Those of the names that some record supersedes."""
+                if record := record_or_none(store, name):
+                    records[record] = note
+        return records
+
+    def visible(self, stems: list[str]) -> Visible:
+        return Visible(self.project, self.records(stems), self.superseded)
+
+    def live(self, stems: list[str], only: set[int] | None = None) -> dict[int, Record]:
+        """By note number, the live records with these stems that this reader sees; of those, `only` some."""
+        numbers = self.records(stems, only)
+        live = Visible(self.project, numbers, self.superseded).live()
+        return {numbers[record]: record for record in live if only is None or numbers[record] in only}
+
+    def is_live(self, record: Record) -> bool:
+        return Visible(self.project, (), self.superseded).is_live(record)
+
+    def superseded(self, record: Record) -> list[str]:
         statement = "SELECT key FROM facts WHERE kind = 'supersedes' AND key IN"
-        return {name for (name,) in self.rows_in(statement, list(map(storable, names)))}
+        return [name for (name,) in self.rows_in(statement, list(map(storable, record.names())))]
+
+    def facts(self, kind: str) -> list[str]:
+        return [key for (key,) in self.rows("SELECT key FROM facts WHERE kind = ?", kind)]
 
     def named(self, ids: list[str]) -> list[Record]:
         """The live records with these ids, in their order."""

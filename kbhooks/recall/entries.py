@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from kbhooks.core.errors import KbError
+from kbhooks.core.files import GONE
 from kbhooks.recall.database import PATH_PARTS, mark, storable
-from kbhooks.recall.freshness import GONE, Folder
+from kbhooks.recall.freshness import Folder
 from kbhooks.recall.terms import Analyzer
 from kbhooks.records.reading import read_record
 from kbhooks.records.record import Record
-from kbhooks.records.retirement import is_retired, superseded_in
 from kbhooks.records.stores import Store
 from kbhooks.records.trigger import read_trigger
 
@@ -28,6 +28,8 @@ class Entry:
         self.stamp = stamp
         # None for a file that is no record.
         self.stem: str | None = None
+        # What Record.restored takes: the saved fields, the body and `apply`.
+        self.parsed: tuple[str, str, str] | None = None
         # None unless it can be searched.
         self.texts: Texts | None = None
         # What the hooks must know of it without opening its file: a kind of fact, and its value.
@@ -57,12 +59,11 @@ class Reader:
                 None,
                 error.message.removeprefix(os.path.join(store.folder, inner)).strip(),
             )
-        except OSError as error:
-            record, entry.problem = None, f"cannot be read: {error.strerror}"
         if record:
             entry.stem = storable(record.stem)
-            entry.facts += (("supersedes", name) for name in superseded_in([record]))
-            if not is_retired(record, ()):
+            entry.parsed = record.saved(), record.body, storable(record.apply)
+            entry.facts += (("supersedes", name) for name in record.replaces())
+            if not record.is_retired:
                 self.describe(record, entry)
                 entry.facts += _facts(record)
         if entry.problem:

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
 
 from kbhooks.core.errors import UsageError
+from kbhooks.core.project import Project
 from kbhooks.recall.candidates import CANDIDATES
+from kbhooks.recall.catalog import labeller
 from kbhooks.recall.database import MEMORY, Index, mark, storable
+from kbhooks.recall.fields import hit_fields
 from kbhooks.recall.index import consult, problems
 from kbhooks.recall.inject import listing, retracted_claims, warning_for
 from kbhooks.recall.query import Query
 from kbhooks.recall.ranking import Match, rank
 from kbhooks.recall.search import Hit, hits_among
 from kbhooks.recall.semantic_model import model_folder
-from kbhooks.records.kinds import KINDS
-from kbhooks.records.labels import LABELS, Labeller
+from kbhooks.records.filter import Filter
+from kbhooks.records.labels import Labeller
+from kbhooks.records.record import Record
 
 if TYPE_CHECKING:
-    from typing import Any
-
-    from kbhooks.core.project import Project
     from kbhooks.recall.catching_up import Progress
-    from kbhooks.records.record import Record
 
 # A label is known only once the file is read, so a filter on it looks through this many matches.
 _SIFTED = 2000
@@ -47,21 +48,19 @@ class Request:
             raise UsageError("--as-of and --history exclude each other", "give one of them")
         self.query = query
         self.limit = limit
-        self.kind = _one_of("kind", kind, list(KINDS))
-        self.tag = tag.strip("# ").casefold() if tag else None
-        self.label = _one_of("label", label, list(LABELS))
+        self.filter = Filter(kind, tag, [label])
         self.as_of = as_of
         self.history = history
 
     def marks(self) -> list[str]:
-        return [mark(field, value) for field, value in (("kind", self.kind), ("tag", self.tag)) if value]
+        return [
+            mark(field, value)
+            for field, value in (("kind", self.filter.kind), ("tag", self.filter.tag))
+            if value
+        ]
 
     def admits(self, hit: Hit) -> bool:
-        return (
-            self.kind in (None, hit.record.kind)
-            and self.label in (None, hit.label.name)
-            and self.tag in (None, *(tag.casefold() for tag in hit.record.tags))
-        )
+        return self.filter.admits(hit.record) and self.filter.admits_label(hit.label)
 
 
 class Found:
@@ -74,8 +73,6 @@ class Found:
         self.claims = retracted_claims(index)
 
     def fields(self) -> list[dict[str, Any]]:
-        from kbhooks.records.views import hit_fields
-
         found = [hit_fields(hit.record, self._project, hit.label) for hit in self.hits]
         for fields, hit in zip(found, self.hits, strict=True):
             if hit is self.hits[0] and hit.record.apply:
@@ -118,10 +115,10 @@ def look_up(project: Project, request: Request, progress: Progress | None = None
 
 
 def _matches(index: Index, request: Request, count: int, mend: bool = True) -> list[Match]:
-    count = max(count, _SIFTED) if request.label else count
+    count = max(count, _SIFTED) if request.filter.labels else count
     query = Query(index, request.query, mend=mend, complete=mend)
     matches = rank(index, query, count + CANDIDATES, request.marks())
-    if request.label:
+    if request.filter.labels:
         return matches
     return [match for match in matches if match.coverage >= _TAIL * matches[0].coverage]
 
@@ -142,27 +139,24 @@ def _by_meaning(project: Project, request: Request, progress: Progress | None) -
         return {live[match.note].id: match.score for match in matches if match.note in live}
 
     def chosen(index: Index) -> Found:
-        labeller = Labeller(project, index.superseded)
-        hits = (Hit(record, labeller.label(record)) for record in index.named(ids or []))
+        labels = Labeller(project, index.is_live)
+        hits = (Hit(record, labels.label(record)) for record in index.named(ids or []))
         return Found(index, [hit for hit in hits if request.admits(hit)][: request.limit], False)
 
     scores = consult(project, keyword_scores, True, None, progress)
-    is_filtered = request.kind or request.tag or request.label
     ids = rerank(
-        project, request.query, scores, max(request.limit, _SIFTED) if is_filtered else request.limit
+        project, request.query, scores, max(request.limit, _SIFTED) if request.filter else request.limit
     )
     return None if ids is None else consult(project, chosen, seconds=None)
 
 
 def _in_the_past(project: Project, request: Request) -> list[Hit]:
     """The versions are picked first and searched second, so that no later or earlier word can match."""
-    from contextlib import closing
-
     from kbhooks.recall.entries import Entry, Reader
     from kbhooks.recall.indexing import Writer
     from kbhooks.records.history import all_versions, records_as_of
 
-    records = all_versions(project) if request.as_of is None else records_as_of(project, request.as_of)
+    records = all_versions(project) if request.as_of is None else records_as_of(project, request.as_of).live()
     index = Index(project, [], MEMORY)
     with closing(index.connection):
         index.create()
@@ -176,16 +170,6 @@ def _in_the_past(project: Project, request: Request) -> list[Hit]:
         index.read_totals()
         # A word that a record did not have then must not be mended into one that it had.
         matches = _matches(index, request, request.limit, mend=False)
-    labeller = Labeller(project)
-    hits = (Hit(records[match.note], labeller.label(records[match.note])) for match in matches)
+    labels = labeller(project)
+    hits = (Hit(records[match.note], labels.label(records[match.note])) for match in matches)
     return [hit for hit in hits if request.admits(hit)][: request.limit]
-
-
-def _one_of(what: str, given: str | None, choices: list[str]) -> str | None:
-    if given is None or given.lower() in choices:
-        return given and given.lower()
-    from kbhooks.records.catalog import closest
-
-    close = closest(given, choices)
-    hint = f"did you mean --{what} {close}?" if close else f"--{what} takes {', '.join(choices)}"
-    raise UsageError(f"there is no {what} {given}", hint)

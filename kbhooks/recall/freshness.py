@@ -8,18 +8,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from kbhooks.core.digest import digest
-from kbhooks.core.files import names_in, read_optional, remove, write_atomic
+from kbhooks.core.files import names_in, read_optional, remove, stamp_number, write_atomic
+from kbhooks.core.project import Project
 
 if TYPE_CHECKING:
-    from kbhooks.core.project import Project
     from kbhooks.recall.database import Index
 
 TOUCHED = "touched"
 # Up to this many notes, every call looks at every file.
 SMALL_STORE = 2500
-GONE = 0
-# A file system's clock ticks coarsely: a file changed this lately could change again and keep its stamp.
-TICK_SECONDS = 0.012
 # In a larger store, so many files are looked at in each call, and others in the next.
 _SWEPT = 16
 # A tool call may wait long for the human's approval between the write hook and the edit.
@@ -44,20 +41,6 @@ class Folder:
 
     def stamp_of(self, name: bytes = b"", settled: bool = False) -> int | None:
         return stamp_number(self.path + name if self.path else b"", settled)
-
-
-def stamp_number(path: str | bytes, settled: bool = False) -> int | None:
-    """A number that changes whenever this file or folder does.
-
-    With `settled` it is None, which matches no stamp, for a file that must be looked at once more.
-    """
-    try:
-        status = os.stat(path)
-    except OSError:
-        return GONE
-    if settled and 0 <= time.time() - status.st_ctime < TICK_SECONDS:
-        return None
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
 def folders_of(index: Index) -> list[Folder]:

@@ -5,23 +5,20 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from kbhooks.core.files import names_in, remove
-from kbhooks.recall.database import MEMORY, Index, Outdated
+from kbhooks.core.project import Project, find_project
+from kbhooks.recall.database import MEMORY, MOVED, SNAPSHOTS, Index, Outdated
 from kbhooks.recall.freshness import TOUCHED, due_folders, touched_paths, was_edited
-from kbhooks.recall.lookups import MOVED, SNAPSHOTS
-from kbhooks.records.stores import mirrors_folder, stores_of
+from kbhooks.records import unlanded
+from kbhooks.records.stores import Store, stores_of
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, TypeVar
-
-    from kbhooks.core.project import Project
     from kbhooks.recall.catching_up import Progress
-    from kbhooks.records.stores import Store
 
-    Answer = TypeVar("Answer")
+Answer = TypeVar("Answer")
 
 FILE = "index.sqlite"
 # The longest that a hook spends on indexing.
@@ -119,14 +116,11 @@ def problems(index: Index) -> list[dict[str, Any]]:
 
 
 def purge(project: Project) -> None:
-    """Delete every cache that could hold a forgotten record's words. The next call builds them again."""
-    from kbhooks.recall.semantic_vectors import prune
-
+    """Delete the index and all that was made from it, which could hold a forgotten record's words."""
     for name in (_BUILT, FILE, f"{FILE}-journal", "report.html", MOVED, *SNAPSHOTS):
         remove(os.path.join(project.local, name))
     for name in names_in(os.path.join(project.local, TOUCHED)):
         remove(os.path.join(project.local, TOUCHED, name))
-    prune(project)
 
 
 class _Visit:
@@ -141,7 +135,7 @@ class _Visit:
         self._thorough = thorough
         self._progress = progress
         self._touched = touched_paths(project)
-        _mirror_worktrees(project, thorough, self._touched)
+        _mirror_worktrees(project, thorough and seconds is None, self._touched)
         self._stores = stores_of(project)
 
     def on_disk(self) -> Index:
@@ -203,26 +197,14 @@ def _stored(project: Project, stores: list[Store]) -> Index:
     return Index(project, stores, path, _BRIEF_WAIT_SECONDS)
 
 
-def _mirror_worktrees(project: Project, thorough: bool, touched: list[str]) -> None:
-    if project.worktree is None:
-        return
-    places = (
-        os.path.join(project.worktree.common_dir, "worktrees"),
-        mirrors_folder(project),
-    )
-    if any(map(os.path.exists, places)):
-        from kbhooks.records import unlanded
-
-        unlanded.refresh(project, thorough)
-        for path in touched:
-            _mirror_edit(project, path)
+def _mirror_worktrees(project: Project, sweeps: bool, touched: list[str]) -> None:
+    unlanded.refresh(project, also=unlanded.edited(project) if sweeps else (), in_full=sweeps)
+    for path in touched:
+        _mirror_edit(project, path)
 
 
 def _mirror_edit(project: Project, path: str) -> None:
     """An edit in place in a worktree changes no folder's time, so the mirrors would miss it."""
-    from kbhooks.core.project import find_project
-    from kbhooks.records import unlanded
-
     there = None if path.startswith(project.store + os.sep) else find_project(os.path.dirname(path))
     if there and there.root == project.root and was_edited(project, path):
         unlanded.keep(there, path)

@@ -33,6 +33,9 @@ class Writer:
     def add(self, note: int, entry: Entry) -> None:
         """Keep an entry under this number."""
         self._words |= entry.words
+        if entry.parsed:
+            self._execute("INSERT INTO fields VALUES(?, ?)", (note, entry.parsed[0]))
+            self._execute("INSERT INTO bodies VALUES(?, ?, ?)", (note, *entry.parsed[1:]))
         if entry.texts:
             self._waiting[note] = (note, *entry.texts, _share(note, self._index.notes + len(self._waiting)))
         for kind, key in entry.facts:
@@ -41,7 +44,13 @@ class Writer:
     def remove(self, note: int) -> None:
         self._waiting.pop(note, None)
         self._removed += self._index.rows("SELECT * FROM texts WHERE id = ?", note)
-        for rows in ("texts WHERE id", "facts WHERE note", "notes WHERE id"):
+        for rows in (
+            "texts WHERE id",
+            "fields WHERE id",
+            "bodies WHERE id",
+            "facts WHERE note",
+            "notes WHERE id",
+        ):
             self._execute(f"DELETE FROM {rows} = ?", (note,))
 
     def finish(self) -> None:

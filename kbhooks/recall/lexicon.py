@@ -1,9 +1,8 @@
-"""What is known of words before any note is read. The lists are model-written.
-
-The lists of stems have a space on both sides of each: a hook searches a text faster than it builds a set.
-"""
+"""What is known of words before any note is read. The lists are model-written."""
 
 from __future__ import annotations
+
+from kbhooks.core.stems import stem
 
 # The most that a term can weigh. Rarity beyond this says more about the store's size than about the term.
 TELLING = 4.5
@@ -28,36 +27,47 @@ STOP_WORDS = frozenset(
     whose why will with within without won wont would wouldn yeah yep yes yet you your yours yourself
     """.split()  # noqa: SIM905
 )
-# Stems that any conversation about code is full of, and the small words of some other languages.
-_EVERYDAY = (
-    " aber actual add agre ahead al answer ao ask au auch auf avec back bad best better big bit bitt break "
-    "bring broken bug cal car cas ce chang check cod com como con continu cool correct creat cuando "
-    "current da dan dank das day de del dem den der des die different dos du easi ein einen el em en end "
-    "error es est esta esto et exact exampl explain fail fair far feel fil fin find finish first fix "
-    "follow funct fur giv good gracia great happen hard hay hello help hey hi ich idea il isso issu ist "
-    "je kan keep kind know la las last later le leav les lin littl lo long look los lot mad mai mak mas "
-    "mean merci minut mis mit morn mov muy na nach nam nao ne need never new next nic nicht noch nous "
-    "number obrigado oder old open os para part pas peopl perfect pero plac point por porqu possibl pour "
-    "pretti probab problem proceed project put que quest qui read readi real right run said say se second "
-    "see seem send set show si sich sid sie simpl sin sind smal sorri sound start step stop su sur tak "
-    "talk tel test think thought thre tim todai told tomorrow try turn two um uma un una und understand "
-    "une updat valu von vous wait warum way week wen wie wir wird work writ wrong wrot yesterdai zu без "
-    "бы был вот все вы где да дав для до его есл ест еще же за из или как когд ли мне можн мы на над не "
-    "нет но ну нужн он она они от по пожалуйст посл почем при спасиб так там то тольк ты уже что чтоб это "
-    "этот "
+
+
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
+# Words that any conversation about code is full of, and the small words of some other languages.
+_EVERYDAY = _stems(
+    """
+    aber actually add agree ahead al answer ao ask au auch auf avec back bad best better big bit bitte break
+    bring broken bug call care case ce change check code com como con continue cool correct create cuando
+    current da dan dank danke dans das day de del dem den der des die difference different dos du easy ein
+    eine einen el em en end error es est esta esto et exact exactly example explain fail failure fair far
+    feel file fill find fine finish first fix follow function fur give good gracias great happen hard hay
+    hello help hey hi ich idea il isso issue ist je kann keep kind know la las last later le leave les line
+    little lo long look los lot made mais make mas mean merci minute miss mit morning move muy na nach name
+    nao ne need never new next nice nicht noch nous number obrigado oder old open os para part pas pass
+    people perfect pero place point por porque possible pour pretty probably problem proceed project put que
+    question qui read ready real right run said say se second see seem send set show si sich side sie simple
+    sin sind small sorry sound start step stop su sur sure take talk tell test think thought three time today
+    told tomorrow try turn two um uma un una und understand une update value von vous wait warum way week
+    wenn wie wir wird work write wrong wrote yesterday zu без бы был была было вот все вы где да давай для до
+    его если есть еще же за из или как когда ли мне можно мы на над не нет но ну нужно он она они от по
+    пожалуйста после почему при спасибо так там то только ты уже что чтобы это этот
+    """
 )
-# Stems of programming at large, and of working life.
-_COMMON = (
-    " acces account action allow api app appli argu arrai avoid bas block bodi branch build button clas "
-    "clean clear click client clos column command comment commit component config content copi count dat "
-    "data default defin delet describ detail dif directori doc docu earli edit email empti except expect "
-    "fast feat field folder form format ful general generat git handl high impl import includ input "
-    "instal instanc item js key larg level librari link list load local log main manag match meet merg "
-    "messag method mod modul month night not notic object option order output packag pag path plan print "
-    "proces program push py reason recent refactor remov renam replac repo report request requir respons "
-    "result return review rul sav screen script search server servic shar short singl siz slow sourc src "
-    "stai stat status stor string summari support switch system tabl task team text tool top traceback ts "
-    "typ user variabl version view whol word year "
+# Words of programming at large, and of working life.
+_COMMON = _stems(
+    """
+    access account action allow api app application apply argument array avoid base block body branch build
+    button class clean clear click client close column command comment commit component config content copy
+    count data date default define definition delete describe detail diff directory doc document early edit
+    email empty except exception expect fast feature field folder form format full general generate git
+    handle high impl implement import include input install instance item js key large level library link
+    list load local log main manage match meet merge message method mode module month night note notice
+    object option order output package page path plan print process program push py reason recent refactor
+    remove rename replace repo report request require response result return review rule save screen script
+    search server service share short single size slow source src state status stay store string summary
+    support switch system table task team text tool top traceback ts type user variable version view whole
+    word year
+    """
 )
 # Chinese characters that do the work of grammar.
 _PARTICLES = frozenset("的了吗呢吧啊是我你他她它们这那个么怎什请帮把被在和就都也还很好不没有要一下谢继续")
@@ -65,10 +75,9 @@ _PARTICLES = frozenset("的了吗呢吧啊是我你他她它们这那个么怎�
 
 def general_weight(term: str) -> float:
     """How much a term can tell at most, even where few notes have it."""
-    spaced = f" {term} "
-    if spaced in _EVERYDAY or (not term.isascii() and _is_grammar(term)):
+    if term in _EVERYDAY or (not term.isascii() and _is_grammar(term)):
         return EVERYDAY
-    return _COMMON_WEIGHT if spaced in _COMMON or (len(term) < 3 and term.isdecimal()) else TELLING
+    return _COMMON_WEIGHT if term in _COMMON or (len(term) < 3 and term.isdecimal()) else TELLING
 
 
 def _is_grammar(pair: str) -> bool:

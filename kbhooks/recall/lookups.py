@@ -4,28 +4,16 @@ from __future__ import annotations
 
 import marshal
 import os
-from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, stamp
+from kbhooks.core.globs import choices
+from kbhooks.core.project import Project
+from kbhooks.recall.database import SNAPSHOTS
+from kbhooks.records.record import Record
+from kbhooks.records.trigger import Trigger, Watch, rules_among
 
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
-    from kbhooks.records.record import Record
-    from kbhooks.records.trigger import Trigger
-
-    # Text that any match holds, the key (when, first or after), its field, the pattern, the record's id.
-    Watch = tuple[str, str, str, str, str]
-
-# The first has the watches, and the stamps under which both hold. The second has a line per cited file.
-SNAPSHOTS = ("watches", "citations")
-# Where the files of the path rules have gone; rules.following keeps it.
-MOVED = "moved.json"
 _SNAPSHOT_BYTES = 64 * 1024 * 1024
-
-
-class RulesUnread(Exception):
-    """The hook's time ended while the store was searched for rules. The next call gets further."""
 
 
 class Lookups:
@@ -70,8 +58,6 @@ class Lookups:
         """Those of these rules that are still live, as their files have them now, indexed or not."""
         if not ids:
             return []
-        from kbhooks.records.trigger import rules_among
-
         rules = rules_among(self._rule_records(ids))
         for _, trigger in rules:
             for fields in (trigger.when, trigger.first, trigger.after):
@@ -129,23 +115,12 @@ class Lookups:
 
         watches, self._citations = take_snapshot(self._project)
         if watches is None:
-            from kbhooks.records.trigger import rules_among
-
             rules = rules_among(self._sweep())
             watches = [(*watch, record.id) for record, trigger in rules for watch in trigger.watches()]
         self.watches = watches
 
 
 def _new_names(moved: dict[str, list[str]], field: str, pattern: str) -> list[str]:
-    from kbhooks.core.globs import choices
-
     return (
         [new for old in choices(pattern) for new in moved.get(old, ())] if field in ("path", "read") else []
     )
-
-
-def note_touched(project: Project, absolute_path: str) -> None:
-    """A record is about to be edited in place, which no folder's time will show."""
-    from kbhooks.recall.freshness import note_touch
-
-    note_touch(project, absolute_path)

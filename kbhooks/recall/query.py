@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
-from kbhooks.recall.database import PATH_PARTS, mark
+from kbhooks.recall.database import PATH_PARTS, Index, mark
 from kbhooks.recall.lexicon import general_weight
 from kbhooks.recall.terms import Analyzer, is_unspaced
-
-if TYPE_CHECKING:
-    from kbhooks.recall.database import Index
 
 # Of a longer text, the two ends are read, and between them the lines that report a failure.
 _END_CHARS = 3000

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kbhooks.recall.candidates import CANDIDATES, candidates
+from kbhooks.recall.database import Index
 from kbhooks.recall.lexicon import EVERYDAY
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from kbhooks.recall.database import Index
     from kbhooks.recall.query import Query
 
 # With more terms than this, it is quicker to split a body than to search it for each.

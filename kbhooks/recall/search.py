@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any
 
+from kbhooks.core.project import Project
 from kbhooks.recall.candidates import CANDIDATES
-from kbhooks.recall.database import mark
+from kbhooks.recall.database import Index, mark
 from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
 from kbhooks.recall.query import Query
-from kbhooks.recall.ranking import rank
+from kbhooks.recall.ranking import Match, rank
+from kbhooks.records.record import Record
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
-    from typing import Any
-
-    from kbhooks.core.project import Project
-    from kbhooks.recall.database import Index
-    from kbhooks.recall.ranking import Match
     from kbhooks.records.labels import Label
-    from kbhooks.records.record import Record
 
 # Scores are scaled so that the best match must reach this for anything to be shown.
 GATE = 1.0
@@ -114,7 +110,7 @@ def hits_among(
         return []
     from kbhooks.records.labels import Labeller
 
-    labeller = Labeller(index.project, index.superseded)
+    labeller = Labeller(index.project, index.is_live)
     hits: list[Hit] = []
     while matches:
         if (wanted := limit - len(hits)) > 0:

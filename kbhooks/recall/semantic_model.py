@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from kbhooks.core import trust
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
-
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
+from kbhooks.core.project import Project
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WEIGHTS = "model.safetensors"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from kbhooks.records.markdown import running_text
 from kbhooks.records.record import Record
 
 _PASSAGE_CHARS = 300
@@ -12,8 +13,6 @@ _SYMPTOMS = 5
 _QUERY_SENTENCES = 24
 _READ_CHARS = 20_000
 
-_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(^[ \t]*\1|\Z)")
-_HEADING_OR_TABLE = re.compile(r"(?m)^[ \t]*[#|].*$")
 _MARKUP = re.compile(r"\]\([^)\s]{0,500}\)|[`*\[\]]")
 _BREAK = re.compile(r"(?<=[.!?:])\s|(?<=[。！？])|\n[ \t]*(?:\n|- )")
 
@@ -32,7 +31,7 @@ def pieces_of_query(query: str) -> list[str]:
 
 
 def _prose(body: str) -> list[str]:
-    text = _MARKUP.sub("", _HEADING_OR_TABLE.sub("", _FENCED.sub("", body[:_READ_CHARS])))
+    text = _MARKUP.sub("", running_text(body[:_READ_CHARS]))
     passages = [""]
     for sentence in _sentences(text):
         if passages[-1] and len(passages[-1]) + len(sentence) > _PASSAGE_CHARS:

@@ -13,9 +13,9 @@ from typing import Any
 from kbhooks.core.digest import digest
 from kbhooks.core.files import remove
 from kbhooks.core.project import Project
+from kbhooks.recall.catalog import all_records
 from kbhooks.recall.semantic_model import VECTORS, WEIGHTS
 from kbhooks.recall.semantic_passages import passages_of
-from kbhooks.records.catalog import all_records
 
 # Saved this many at a time, so that an interrupted run keeps what it did.
 _RECORDS_AT_ONCE = 24

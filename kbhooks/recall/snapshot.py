@@ -7,19 +7,16 @@ import marshal
 import os
 import sys
 import time
-from typing import TYPE_CHECKING
 
 from kbhooks.core.environment import user_config_folder
-from kbhooks.core.files import stamp, write_atomic
+from kbhooks.core.files import TICK_SECONDS, stamp, write_atomic
 from kbhooks.core.project import Project
-from kbhooks.recall.database import MEMORY, Index
-from kbhooks.recall.freshness import TICK_SECONDS, TOUCHED, folders_of, touched_paths
+from kbhooks.recall.database import MEMORY, SNAPSHOTS, Index
+from kbhooks.recall.freshness import TOUCHED, folders_of, touched_paths
 from kbhooks.recall.index import consult
-from kbhooks.recall.lookups import SNAPSHOTS
 from kbhooks.records.stores import UNLANDED_FOLDER, mirrors_folder
-
-if TYPE_CHECKING:
-    from kbhooks.recall.lookups import Watch
+from kbhooks.records.trigger import Watch
+from kbhooks.records.visible import last_part
 
 # In a store of up to this many notes, the write hook can afford to look at every file.
 _TINY_STORE = 24
@@ -66,11 +63,8 @@ def _live_facts(index: Index, kind: str) -> list[tuple[str, str]]:
         " FROM facts JOIN notes ON id = note WHERE kind = ? ORDER BY stem",
         kind,
     )
-    replaced = {
-        name.strip("[]").rpartition("/")[2]
-        for (name,) in index.rows("SELECT key FROM facts WHERE kind = 'supersedes'")
-    }
-    doubtful = {stem for _, _, stem, copies in rows if copies > 1 or stem.lower() in replaced}
+    replaced = set(map(last_part, index.facts("supersedes")))
+    doubtful = {stem for _, _, stem, copies in rows if copies > 1 or last_part(stem) in replaced}
     live = index.live(sorted(doubtful))
     return [
         (key, live[note].id if stem in doubtful else stem)

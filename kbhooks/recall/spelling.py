@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from kbhooks.core.stems import stem
 from kbhooks.recall.lexicon import TELLING, general_weight
-from kbhooks.recall.terms import is_unspaced, shape_of, stem
+from kbhooks.recall.terms import is_unspaced, shape_of
 
 if TYPE_CHECKING:
     from kbhooks.recall.database import Index

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import marshal
 import os
+import re
 from contextlib import suppress
 
-from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_bytes, write_atomic
+from kbhooks.core import limits
+from kbhooks.core.decoding import text_or_nothing
+from kbhooks.core.errors import KbError, RulesUnread
+from kbhooks.core.files import read_bytes, stamp_number, write_atomic
 from kbhooks.core.project import Project
 from kbhooks.core.system import Overtime
-from kbhooks.recall.freshness import stamp_number
-from kbhooks.recall.lookups import RulesUnread
-from kbhooks.records.catalog import bears_on_rules, live, records_where
+from kbhooks.records.conventions import may_supersede
+from kbhooks.records.reading import record_or_none
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store
+from kbhooks.records.stores import Store, note_names, stores_of
+from kbhooks.records.visible import Visible, last_part
 
 # The stamps of the notes that were found to bear on no rule, which need not be opened again.
 _FILE = "swept"
+_WHEN = re.compile(r"when(?<!_when)[\"']?\s*:")
 _FILE_BYTES = 64 * 1024 * 1024
 
 
@@ -34,7 +38,13 @@ def swept_rules(project: Project) -> list[Record]:
         return False
 
     try:
-        records = records_where(project, is_wanted)
+        files = [(store, name) for store in stores_of(project) for name in note_names(store)]
+        stems = {last_part(name) for store, name in files if is_wanted(store, name)}
+        records = [
+            record
+            for store, name in files
+            if last_part(name) in stems and (record := record_or_none(store, name))
+        ]
     except Overtime:
         # Only while each try gets further is it fair to ask for another.
         if plain - known and _save(project, plain | known):
@@ -42,7 +52,14 @@ def swept_rules(project: Project) -> list[Record]:
         raise
     if plain != known:
         _save(project, plain)
-    return [record for record in live(records) if "when" in record.meta]
+    return [record for record in Visible(project, records).live() if "when" in record.meta]
+
+
+def bears_on_rules(store: Store, name: str) -> bool:
+    """Whether the note has a trigger, or may retire one that has. Most are ruled out without parsing."""
+    text = text_or_nothing(store.origin(name).path, limits.NOTE_BYTES).lower()
+    record = record_or_none(store, name) if _WHEN.search(text) or may_supersede(text) else None
+    return bool(record and ("when" in record.meta or record.supersedes))
 
 
 def _saved(project: Project) -> set[int]:

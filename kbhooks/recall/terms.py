@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from kbhooks.core.stems import stem
 from kbhooks.recall.lexicon import STOP_WORDS
 
 # Underscores stay so that an identifier arrives whole, and other scripts are split later.
@@ -10,25 +11,6 @@ _SPACED = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 # Longer than any word or identifier: a hash, or encoded data.
 _LONGEST_WORD = 48
 
-_DERIVATIONS = (
-    ("ization", ""),
-    ("isation", ""),
-    ("ication", "i"),
-    ("ation", "at"),
-    ("ator", "at"),
-    ("ment", ""),
-    ("ness", ""),
-    ("tion", "t"),
-    ("sion", "s"),
-    ("ency", "ent"),
-    ("ence", "ent"),
-    ("ally", "al"),
-    ("ure", ""),
-    ("ly", ""),
-)
-_DERIVED = tuple(suffix for suffix, _ in _DERIVATIONS)
-# No rule applies to a word that ends in one of these, unless it is doubled.
-_PLAIN_ENDS = "abcfhijklmopquvwx0123456789"
 _SCRIPTS_WITHOUT_SPACES = (
     ("\u0e00", "\u0eff"),  # Thai, Lao
     ("\u1780", "\u17ff"),  # Khmer
@@ -80,26 +62,6 @@ class Analyzer(dict[bytes, str]):
         return term + " "
 
 
-def stem(word: str) -> str:
-    """The part that a lower-case word shares with its other forms."""
-    if len(word) < 4 or (word[-1] in _PLAIN_ENDS and word[-1] != word[-2]):
-        return word
-    if not word.isascii():
-        return _russian_stem(word) if "а" <= word[-1] <= "я" else word
-    if word[-1] in "sgd":
-        word = _uninflected(word)
-    if len(word) > 5 and word.endswith(_DERIVED):
-        suffix, rest = next(rule for rule in _DERIVATIONS if word.endswith(rule[0]))
-        if len(word) - len(suffix) >= 4:
-            word = word[: -len(suffix)] + rest
-    if len(word) > 3:
-        if word[-1] == "e" or word[-1] == word[-2] > "9":
-            word = word[:-1]
-        elif word[-1] == "y":
-            word = word[:-1] + "i"
-    return word[:-2] if len(word) > 6 and word.endswith(("iz", "is")) else word
-
-
 def shape_of(initial: str, length: int) -> str:
     """The key under which the index keeps the words that have this first letter and this length."""
     return f"{initial}{length}"
@@ -108,25 +70,6 @@ def shape_of(initial: str, length: int) -> str:
 def is_unspaced(text: str) -> bool:
     """Whether the text starts in a script whose words no space sets apart."""
     return text >= "\u0e00" and any(first <= text[0] <= last for first, last in _SCRIPTS_WITHOUT_SPACES)
-
-
-def _uninflected(word: str) -> str:
-    if word[-1] == "s" and word[-2] not in "su":
-        word = word[:-3] + "y" if len(word) > 4 and word.endswith("ies") else word[:-1]
-    if word.endswith("ing") and len(word) > 5 and word[:-3].strip("bcdfghjklmnpqrstvwxz"):
-        return word[:-3]
-    if word.endswith("ed") and len(word) > 4 and word[-3] != "e":
-        return word[:-2]
-    return word
-
-
-def _russian_stem(word: str) -> str:
-    word = word.removesuffix("ся").removesuffix("сь")
-    for ending in ("ами", "ями", "ого", "его", "ть", "ет", "ит", "ют", "ов", "ев", "ом", "ем", "ах", "ях"):
-        if word.endswith(ending) and len(word) - len(ending) > 3:
-            word = word.removesuffix(ending)
-            break
-    return word[:3] + word[3:].rstrip("аеиоуыьэюяй")
 
 
 def _identifier_parts(identifier: str) -> list[str]:

@@ -6,18 +6,22 @@ import itertools
 import os
 import shlex
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from kbhooks import FORMAT
+from kbhooks.core.caller import Caller
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
+from kbhooks.core.suggestion import one_of
 from kbhooks.core.text import operand, some_of
+from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
 from kbhooks.records import proofs, similar, unlanded
-from kbhooks.records.catalog import all_records, live, pick
 from kbhooks.records.citing import cite_lines, cite_source
-from kbhooks.records.given import as_text, kind_named, refuse_secrets, trigger_keys
+from kbhooks.records.given import as_text, refuse_secrets, trigger_keys
 from kbhooks.records.identity import slug
 from kbhooks.records.kinds import KINDS
+from kbhooks.records.parts import Origin
 from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.rendering import render
 from kbhooks.records.retiring import mark_superseded
@@ -62,30 +66,34 @@ class Draft:
         return getattr(self, name.replace("-", "_"))
 
 
-def add_record(project: Project, draft: Draft) -> Record:
-    """Raises KbError, having written nothing, if the draft falls short."""
+def add_record(caller: Caller, draft: Draft) -> Record:
+    """It pays the write-back. Raises KbError, having written nothing, if the draft falls short."""
+    project = caller.project
     draft = Draft(**{name: as_text(value) for name, value in vars(draft).items()})
-    kind = kind_named(draft.kind)
+    kind = one_of("kind", draft.kind, KINDS)
     _check_fields(draft, kind)
     store = _target(project, draft.store)
-    known = all_records(project, retired=True)
-    others = live(known)
-    replaced = [pick(known, record_id) for record_id in draft.supersedes]
+    replaced = [get_record(project, record_id) for record_id in draft.supersedes]
     meta = _front_matter(draft, kind) | {
         "evidence": [cite_lines(project, at) for at in dict.fromkeys(draft.evidence)],
-        "sources": [cite_source(project, given, others, store.name) for given in dict.fromkeys(draft.source)],
+        "sources": [
+            cite_source(project, given, partial(live_near, project), store.name)
+            for given in dict.fromkeys(draft.source)
+        ],
         "supersedes": [record.id for record in replaced],
     }
     body = _body(draft)
     record = checked_note(_text(meta, body), f"{KINDS[kind].folder}/{slug(draft.title)}.md")
-    meta[similar.DISTINCT] = _look_alikes(record, [one for one in others if one not in replaced], draft)
+    others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
+    meta[similar.DISTINCT] = _look_alikes(record, others, draft)
     if draft.proof:
         meta["proof"] = _prove(project, record, draft.proof)
-    record = _save(store, record, _text(meta, body), known)
-    record.unlanded = "" if store.name else project.worktree_key
+    record = _save(store, record, _text(meta, body), stems_taken(project, record.stem))
+    record.origin = record.origin._replace(unlanded="" if store.name else project.worktree_key)
     unlanded.keep(project, record.path)
     for old in replaced:
         mark_superseded(project, old, record)
+    caller.pay("add", record.id, saved=record.path)
     return record
 
 
@@ -187,11 +195,8 @@ def _prove(project: Project, record: Record, command: str) -> dict[str, Any]:
     return proofs.proof_entry(record, command, outcome)
 
 
-def _save(store: Store, draft: Record, text: str, known: list[Record]) -> Record:
+def _save(store: Store, draft: Record, text: str, taken: set[str]) -> Record:
     """Under the first id that no record has, in any store or worktree."""
-    taken = {record.stem.casefold() for record in known}
-    # Under the id of a superseded record that was deleted since, the new one would be retired at birth.
-    taken |= {name.rpartition("/")[2] for record in known for name in record.supersedes}
     folder = store.path_of(KINDS[draft.kind].folder)
     stems = itertools.chain([draft.stem], (f"{draft.stem}-{number}" for number in itertools.count(2)))
     while True:
@@ -199,6 +204,6 @@ def _save(store: Store, draft: Record, text: str, known: list[Record]) -> Record
         # The name is UTF-8 on disk whatever the locale.
         file = os.fsdecode(stem.encode()) + ".md"
         record = checked_note(text, f"{KINDS[draft.kind].folder}/{file}")
-        record.path, record.store = os.path.join(folder, file), store.name
+        record.origin = Origin(os.path.join(folder, file), store.name)
         if create(record.path, text):
             return record

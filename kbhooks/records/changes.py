@@ -9,8 +9,9 @@ from typing import Any
 from kbhooks.core.decoding import decode
 from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
-from kbhooks.records.evidence import Evidence, Sighting, hash_of, lines_of, occurrences
-from kbhooks.records.record import Record, split_citation
+from kbhooks.records.evidence import Evidence, Location, hash_of, lines_of, occurrences
+from kbhooks.records.parts import Citation
+from kbhooks.records.record import Record
 
 _VERSIONS = 30
 _SECONDS = 5
@@ -23,28 +24,32 @@ def evidence_report(project: Project, record: Record, evidence: Evidence) -> lis
     """For each citation: `at`, its `state`, where it is `now`, and a `diff` if the old lines can be found."""
     report = []
     for citation in record.citations():
-        sighting = evidence.check(citation)
-        moved = (sighting.path, sighting.first, sighting.last) != split_citation(citation["at"])
-        unchanged = "unchanged" if citation.get("hash") else "exists"
-        state = sighting.change or ("moved" if moved else unchanged)
-        entry = {"at": citation["at"], "state": state, "now": sighting.at, "diff": []}
+        location = evidence.check(citation)
+        moved = (location.path, location.first, location.last) != (
+            citation.path,
+            citation.first,
+            citation.last,
+        )
+        unchanged = "unchanged" if citation.hash else "exists"
+        state = location.change or ("moved" if moved else unchanged)
+        entry = {"at": citation.at, "state": state, "now": location.at, "diff": []}
         old = None
-        if citation.get("hash") and sighting.change in ("changed", "is gone"):
+        if citation.hash and location.change in ("changed", "is gone"):
             with suppress(GitError, ValueError):
                 old = _as_cited(project, citation)
         if old:
-            lines = evidence.lines(sighting.path)
+            lines = evidence.lines(location.path)
             entry["now"], entry["diff"] = _compare(
-                *old, [] if isinstance(lines, str) else lines, sighting.path
+                *old, [] if isinstance(lines, str) else lines, location.path
             )
         report.append(entry)
     return report
 
 
-def _as_cited(project: Project, citation: dict[str, str]) -> tuple[list[str], int, int] | None:
+def _as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int] | None:
     """The latest committed version of the file that holds the cited lines, and the slice that they are."""
-    path, first, last = split_citation(citation["at"])
-    wanted = citation.get("hash", "").lower()
+    path, first, last = (citation.path, citation.first, citation.last)
+    wanted = citation.hash
     git = Git(project.tree, timeout=_SECONDS)
     for commit in git.ask("log", f"-{_VERSIONS}", "--format=%H", "--", f":(literal){path}").split():
         lines = lines_of(decode(git.run("cat-file", "blob", f"{commit}:{path}").stdout))
@@ -75,6 +80,6 @@ def _compare(old: list[str], start: int, end: int, new: list[str], path: str) ->
                 f"+ {line}" for line in after[new_low:new_high]
             ]
             places += range(new_low, new_high)
-    now = Sighting(path, skipped + places[0] + 1, skipped + places[-1] + 1).at if places else ""
+    now = Location(path, skipped + places[0] + 1, skipped + places[-1] + 1).at if places else ""
     shown = [line[:200] for line in mask_secrets("\n".join(diff)).split("\n")]
     return now, shown[:_DIFF_LINES] + ["  ..."] * (len(shown) > _DIFF_LINES)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from collections.abc import Callable
 from typing import Any
 
 from kbhooks.core.checkouts import worktree_of
@@ -12,14 +13,15 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.limits import SOURCE_BYTES
 from kbhooks.core.project import Project
+from kbhooks.core.suggestion import closest
 from kbhooks.core.text import counted, operand
-from kbhooks.records.catalog import closest, pick
-from kbhooks.records.evidence import NOT_HERE, Evidence, Sighting, hash_of, occurrences
+from kbhooks.records.evidence import NOT_HERE, Evidence, Location, hash_of, occurrences
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.labels import claim_hash
-from kbhooks.records.record import Record, split_citation
+from kbhooks.records.parts import split_citation
+from kbhooks.records.record import Record
 from kbhooks.records.sources import raw_files, registration, source_hash, source_id
 from kbhooks.records.stores import Store, own_store, stores_of
+from kbhooks.records.visible import pick
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://\S+")
 _FORM = "cite lines of a file in this repository: --evidence PATH:L1-L2"
@@ -41,14 +43,16 @@ def cite_lines(project: Project, at: str) -> dict[str, Any]:
     if not "".join(cited).strip():
         raise KbError(f"the evidence {at} is blank", _FORM)
     if os.path.isfile(os.path.join(tree.tree, path)):
-        evidence.absence().note_presence(path)
-    entry: dict[str, Any] = {"at": Sighting(path, first, last).at, "hash": hash_of(cited)}
+        evidence.absence.note_presence(path)
+    entry: dict[str, Any] = {"at": Location(path, first, last).at, "hash": hash_of(cited)}
     copies = len(occurrences(lines, len(cited), entry["hash"]))
     return entry | ({"copies": copies} if copies > 1 else {})
 
 
-def cite_source(project: Project, given: str, records: list[Record], store_name: str) -> dict[str, str] | str:
-    """The entry for a URL, an ingested source or one of `records`, in a record that goes to `store_name`."""
+def cite_source(
+    project: Project, given: str, live_near: Callable[[str], list[Record]], store_name: str
+) -> dict[str, str] | str:
+    """The entry for a URL, an ingested source or a live record, in a record that goes to `store_name`."""
     given = given.strip()
     if _URL.fullmatch(given):
         return given
@@ -60,8 +64,11 @@ def cite_source(project: Project, given: str, records: list[Record], store_name:
         store, file = matches[0]
         entry, source_store = _raw_entry(store, file), store.name
     else:
-        record = _source_record(given, records, [source_id(file) for _, file in raw])
-        entry, source_store = {"id": record.id, "at": record.name, "hash": claim_hash(record)}, record.store
+        record = _source_record(given, live_near(given), [source_id(file) for _, file in raw])
+        entry, source_store = (
+            {"id": record.id, "at": record.name, "hash": record.claim_hash()},
+            record.origin.store,
+        )
     return entry if source_store == store_name else entry | {"store": source_store}
 
 

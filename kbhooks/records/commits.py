@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 
 from kbhooks.core import limits
@@ -13,12 +12,13 @@ from kbhooks.core.checkouts import worktree_of
 from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
-from kbhooks.core.git import PLAIN_OUTPUT, refusal
+from kbhooks.core.git import PLAIN_OUTPUT, STRAY_VARIABLES, Git, git_environment, refusal
 from kbhooks.core.project import Project
 from kbhooks.records.reading import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, is_note_name, stores_of
+from kbhooks.records.stores import Store, is_note_name, stores_in_tree
 
+_PATHS_AT_ONCE = 200
 _COMMIT_FORMAT = "--format=%x01%H%x00%ct%x00%cs%x00%an%x00%s"
 
 
@@ -42,12 +42,12 @@ class Change(NamedTuple):
 
 
 class Past:
-    def __init__(self, store: Store, top: str, git: Any) -> None:
+    def __init__(self, store: Store, top: str, git: Any, read: Callable[[str], bytes]) -> None:
         self.store = store
         self.top = top
         self._git = git
         # GitPython's own reader of objects takes only names of SHA-1's length.
-        self._objects = git.cat_file("--batch", istream=subprocess.PIPE, as_process=True)
+        self._read = read
         folder = relative_to(os.path.realpath(store.folder), top)
         self._prefix = f"{folder}/" if folder else ""
         self._pathspec = f":(literal){folder or '.'}"
@@ -85,38 +85,31 @@ class Past:
                 if is_note_name(name) and not is_link and (blob != old_blob or new != old):
                     yield Change(commit, name, old.removeprefix(self._prefix), blob, old_blob)
 
-    def records_at(self, commit: Commit) -> Iterator[Record]:
-        for entry in self._git.ls_tree("-r", "-z", commit.revision, "--", self._pathspec).split("\0"):
-            about, _, path = entry.partition("\t")
-            is_file = about.startswith("100")
-            if is_file and (record := self.record(path.removeprefix(self._prefix), about.split()[2], commit)):
-                yield record
+    def records_at(self, commit: Commit, files: Collection[str] | None = None) -> Iterator[Record]:
+        """All of them, or those in files of these names, in whichever folder."""
+        places = [self._pathspec]
+        if files is not None:
+            folders = self._git.ls_tree("-r", "-d", "-z", "--name-only", commit.revision, "--", *places)
+            inner = [f"{one}/" for one in folders.split("\0") if one and f"{one}/".startswith(self._prefix)]
+            places = [f":(literal){folder}{file}" for folder in {self._prefix, *inner} for file in files]
+        for start in range(0, len(places), _PATHS_AT_ONCE):
+            listed = self._git.ls_tree(
+                "-r", "-z", commit.revision, "--", *places[start : start + _PATHS_AT_ONCE]
+            )
+            for about, _, path in (entry.partition("\t") for entry in listed.split("\0")):
+                is_file = about.startswith("100")
+                if is_file and (
+                    record := self.record(path.removeprefix(self._prefix), about.split()[2], commit)
+                ):
+                    yield record
 
     def record(self, name: str, blob: str, commit: Commit) -> Record | None:
         """None for what is no note, or is one that could not be read from a file either."""
         if not blob or not is_note_name(name):
             return None
-        try:
-            record = parse_note(decode(self._content(blob)), name)
-        except KbError:
-            return None
-        if record:
-            record.path, record.store = os.path.join(self.store.folder, name), self.store.name
-            record.in_vault, record.revision = self.store.is_vault, commit.revision
-        return record
-
-    def close(self) -> None:
-        self._objects.proc.communicate()
-
-    def _content(self, blob: str) -> bytes:
-        """Empty for a blob that is missing, or past the limit of a note."""
-        self._objects.stdin.write(f"{blob}\n".encode())
-        self._objects.stdin.flush()
-        size = self._objects.stdout.readline().rpartition(b" ")[2].strip()
-        left, content = int(size) + 1 if size.isdigit() else 0, b""
-        for start in range(0, left, limits.NOTE_BYTES + 1):
-            content = self._objects.stdout.read(min(left - start, limits.NOTE_BYTES + 1))
-        return content[:-1] if left <= limits.NOTE_BYTES + 1 else b""
+        with suppress(KbError):
+            return parse_note(decode(self._read(blob)), name, self.store.origin(name, commit.revision))
+        return None
 
     def _log(self, *arguments: str) -> Iterator[tuple[Commit, Iterator[str]]]:
         printed = self._git.log("-z", _COMMIT_FORMAT, *arguments)
@@ -136,30 +129,20 @@ def pasts(project: Project) -> Iterator[list[Past]]:
         raise KbError("git is not on PATH", "install Git, then run this again") from None
 
     found = []
-    for store in stores_in_tree(project):
-        worktree = worktree_of(os.path.realpath(store.folder))
-        if worktree and worktree.has_commits():
-            runner = git.Git(worktree.top)
-            runner.set_persistent_git_options(c=PLAIN_OUTPUT)
-            found.append(Past(store, worktree.top, runner))
-    try:
-        yield sorted(found, key=lambda past: past.top != project.tree)
-    except git.GitCommandError as error:
-        said = error.stderr.strip().removeprefix("stderr: ")
-        raise refusal(project.tree, "log", said.strip("'\n")) from None
-    finally:
-        for past in found:
-            past.close()
-
-
-def stores_in_tree(project: Project) -> list[Store]:
-    """The stores as the reader's own working tree has them, without other worktrees' records."""
-    stores = []
-    for store in stores_of(project):
-        inner = None if store.place else relative_to(store.folder, project.root)
-        folder = os.path.join(project.tree, inner or "")
-        if inner is not None and not store.unlanded and os.path.isdir(folder) and not os.path.islink(folder):
-            stores.append(Store(store.name, os.path.normpath(folder), bound=project.tree))
-        elif not store.unlanded:
-            stores.append(store)
-    return stores
+    with ExitStack() as stack:
+        # GitPython can add to the environment of its calls, but cannot take anything out of it.
+        stray = {name: os.environ.pop(name) for name in STRAY_VARIABLES if name in os.environ}
+        stack.callback(os.environ.update, stray)
+        for store in stores_in_tree(project):
+            worktree = worktree_of(os.path.realpath(store.folder))
+            if worktree and worktree.has_commits():
+                runner = git.Git(worktree.top)
+                runner.update_environment(**git_environment())
+                runner.set_persistent_git_options(c=PLAIN_OUTPUT)
+                read = stack.enter_context(Git(worktree.top).blobs(limits.NOTE_BYTES))
+                found.append(Past(store, worktree.top, runner, read))
+        try:
+            yield sorted(found, key=lambda past: past.top != project.tree)
+        except git.GitCommandError as error:
+            said = error.stderr.strip().removeprefix("stderr: ")
+            raise refusal(project.tree, "log", said.strip("'\n")) from None

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from kbhooks.records.dates import iso_date
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.prose import first_heading, first_paragraph, inline_tags, under_heading
-from kbhooks.records.record import Record, iso_date
+from kbhooks.records.markdown import first_heading, first_paragraph, inline_tags, under_heading
+from kbhooks.records.note import Note
 
 _SUMMARY_CHARS = 400
 _PREAMBLE_CHARS = 500
@@ -33,11 +34,10 @@ REPLACES = ("supersedes", "supercedes", "replaces")
 class Conventions:
     """Folders mix formats, so each field is chosen by the keys and headings that the note has."""
 
-    def __init__(self, record: Record) -> None:
-        # Its own copy: a cycle of references would leave every record to the garbage collector.
-        self.note = Record(record.name, record.meta, record.body)
-        self.in_vault = record.in_vault
-        self.file = record.name.rpartition("/")[2]
+    def __init__(self, note: Note, in_vault: bool) -> None:
+        self.note = note
+        self.in_vault = in_vault
+        self.file = note.name.rpartition("/")[2]
         self.is_numbered = self.file[:3].isdecimal() and not _leading_date(self.file)
 
     def kind(self) -> str:
@@ -168,3 +168,8 @@ def _reference(text: str) -> str:
     if "](" in text:
         text = text.partition("](")[2].partition(")")[0].partition("#")[0].replace("%20", " ")
     return "/".join(part for part in text.removesuffix(".md").split("/") if part.strip("."))
+
+
+def may_supersede(lowered: str) -> bool:
+    """Whether a note's text, in lower case, is worth parsing for what it replaces."""
+    return any(word in lowered for word in REPLACES)

@@ -13,14 +13,12 @@ from kbhooks.core.files import relative_to
 from kbhooks.core.git import Git
 from kbhooks.core.project import SETTINGS_FOLDER, Project
 from kbhooks.core.text import one_line
-from kbhooks.records.catalog import all_records
-from kbhooks.records.commits import stores_in_tree
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.record import Record
 from kbhooks.records.retractions import KEY, Retraction, retractions_of
 from kbhooks.records.secrets import mask_secrets
-from kbhooks.records.stores import is_note_name
-from kbhooks.records.wording import fold, stem
+from kbhooks.records.stores import is_note_name, stores_in_tree
+from kbhooks.records.wording import fold, term_of
 from kbhooks.runtimes.registry import INSTRUCTION_FILES
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc", ".txt", ".cursorrules")
@@ -59,18 +57,18 @@ class Claims:
         text, candidates = _without_own_list(text), list(self._unanchored)
         if self._by_anchor:
             words = set(_LETTERS.findall(fold(text)))
-            self._stems.update((word, stem(word)) for word in words.difference(self._stems))
+            self._stems.update((word, term_of(word)) for word in words.difference(self._stems))
             for anchor in sorted(self._by_anchor.keys() & map(self._stems.get, words)):
                 candidates += self._by_anchor[anchor]
         return ((line, claim) for claim in dict.fromkeys(candidates) for line in claim.lines_in(text))
 
 
-def copies_of(project: Project, claim: Retraction) -> list[Copy]:
+def copies_of(project: Project, claim: Retraction, live: list[Record]) -> list[Copy]:
     """Every line of a live record, a source, a document or any other text file that still makes the claim."""
     folders = [store.folder for store in stores_in_tree(project)]
     raw = os.path.join(project.own_store, RAW_FOLDER)
     sources = {path for path in files_under(raw) if not os.path.islink(path)}
-    records = {_in_own_tree(project, record.path) for record in all_records(project)}
+    records = {_in_own_tree(project, record.path) for record in live}
     copies = []
     for path in sorted({*records, *sources, *other_files(project, folders)}):
         text = text_of(path)

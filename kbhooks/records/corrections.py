@@ -7,28 +7,32 @@ import shlex
 from functools import partial
 from typing import Any
 
+from kbhooks.actions.amendment import amend, check_amendable, with_latest
+from kbhooks.core.caller import Caller
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
 from kbhooks.core.text import one_line, operand
-from kbhooks.records.catalog import is_live
+from kbhooks.recall.catalog import all_records, is_live
 from kbhooks.records.copies import Copy, copies_of
 from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.retractions import KEY, Retraction, retractions_of
 from kbhooks.records.secrets import mask_secrets
-from kbhooks.records.writing import amend, check_amendable, today, with_latest
+from kbhooks.records.writing import today
 
 _TEXT_KEYS = ("title", "summary", *SECTIONS)
 _LONGEST_CLAIM = 2000
 
 
-def correct(project: Project, record_id: str, wrong: str, right: str) -> tuple[Record, list[Copy]]:
-    """The record as it now is, and every place that still makes the wrong claim."""
+def correct(caller: Caller, record_id: str, wrong: str, right: str) -> tuple[Record, list[Copy]]:
+    """The record as it now is, and every place that still makes the wrong claim. It pays the write-back."""
+    project = caller.project
     wrong, right = as_text(wrong).strip(), as_text(right).strip()
     _check_claims(wrong, right)
     claim = Retraction(wrong, right)
     record = with_latest(project, record_id, partial(_corrected, project, claim))
-    return record, copies_of(project, claim)
+    caller.pay("correct", record.id, saved=record.path)
+    return record, copies_of(project, claim, all_records(project, bodies=False))
 
 
 def _corrected(project: Project, claim: Retraction, record: Record) -> Record:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import datetime
-
-from dateutil import parser
+from contextlib import suppress
 
 _LONGEST = 60
 
@@ -16,6 +15,8 @@ def spelled_date(text: str) -> str:
 
 def readings_of(text: str) -> list[str]:
     """Every day that the text could mean: two for 01/02/2026, none for `yesterday` or `March 2026`."""
+    from dateutil import parser
+
     text = text.strip().translate({ord("年"): "-", ord("月"): "-", ord("日"): None})
     if len(text) > _LONGEST:
         return []
@@ -34,3 +35,13 @@ def readings_of(text: str) -> list[str]:
         if one.date() == other.date():
             days.add(one.date().isoformat())
     return sorted(days)
+
+
+def iso_date(text: str) -> str:
+    """The day that the text names, as YYYY-MM-DD; "" if it names none, or could name two."""
+    with suppress(ValueError):
+        if datetime.date.fromisoformat(text[:10]).isoformat() == text[:10]:
+            return text[:10]
+    if not any(map(str.isdecimal, text[:60])):
+        return ""
+    return spelled_date(text)

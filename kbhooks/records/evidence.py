@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from kbhooks.core import limits
 from kbhooks.core.checkouts import worktree_at
@@ -11,22 +10,20 @@ from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.project import Project
-from kbhooks.records.record import split_citation
-
-if TYPE_CHECKING:
-    from kbhooks.records.absence import Absence
+from kbhooks.records.absence import LFS_OPENING, SPARSE, Absence
+from kbhooks.records.parts import Citation
+from kbhooks.records.renames import successors
 
 # A hash is a rolling sum of the lines, to find them by, and then a digest, to be sure.
 _SUM_DIGITS = 8
 _MODULUS = 4_294_967_291
 _BASE = 1_000_003
 _KEPT_FILES = 64
-LFS_OPENING = "version https://git-lfs.github.com/spec/v1\n"
 # Nothing is known against lines that cannot be looked at.
 NOT_HERE = "is not in this checkout"
 
 
-class Sighting:
+class Location:
     """Where a citation's lines are now; or, with `change`, what became of them."""
 
     def __init__(self, path: str, first: int, last: int, change: str = "") -> None:
@@ -46,22 +43,20 @@ class Evidence:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._lines: dict[str, list[str] | str] = {}
-        self._absence: Absence | None = None
+        self.absence = Absence(project)
         self._successors: dict[str, tuple[str, list[str]]] = {}
 
-    def check(self, citation: dict[str, str]) -> Sighting:
-        sighting = self._look(citation, split_citation(citation["at"])[0])
-        if sighting.change != "is gone" or not self._project.worktree:
-            return sighting
-        if sighting.path not in self._successors:
-            from kbhooks.records.renames import successors
-
-            self._successors[sighting.path] = successors(self._project.tree, sighting.path)
-        renamed, candidates = self._successors[sighting.path]
+    def check(self, citation: Citation) -> Location:
+        location = self._look(citation, citation.path)
+        if location.change != "is gone" or not self._project.worktree:
+            return location
+        if location.path not in self._successors:
+            self._successors[location.path] = successors(self._project.tree, location.path)
+        renamed, candidates = self._successors[location.path]
         if renamed:
             return self._look(citation, renamed)
-        others = (self._look(citation, path) for path in candidates if citation.get("hash"))
-        return next((other for other in others if not other.change), sighting)
+        others = (self._look(citation, path) for path in candidates if citation.hash)
+        return next((other for other in others if not other.change), location)
 
     def lines(self, path: str) -> list[str] | str:
         """The file's lines, or the reason why there are none."""
@@ -70,13 +65,6 @@ class Evidence:
                 self._lines.clear()
             self._lines[path] = self._read(path)
         return self._lines[path]
-
-    def absence(self) -> Absence:
-        if self._absence is None:
-            from kbhooks.records.absence import Absence
-
-            self._absence = Absence(self._project)
-        return self._absence
 
     def _read(self, path: str) -> list[str] | str:
         try:
@@ -95,35 +83,31 @@ class Evidence:
 
     def _read_elsewhere(self, path: str) -> list[str] | str:
         """A file that this checkout never had is judged by its commit, or by the shared checkout's copy."""
-        from kbhooks.records.absence import SPARSE
-
-        project, reason = self._project, self.absence().reason(path)
+        project, reason = self._project, self.absence.reason(path)
         if not reason:
             return "is gone"
         if reason == SPARSE:
-            text = project.decode(self.absence().committed(path) or b"")
+            text = project.decode(self.absence.committed(path) or b"")
             return lines_of(text) if text and not text.startswith(LFS_OPENING) else NOT_HERE
         if project.tree == project.root:
             return NOT_HERE
         return Evidence(Project(project.root, worktree_at(project.root))).lines(path)
 
-    def _look(self, citation: dict[str, str], path: str) -> Sighting:
-        _, first, last = split_citation(citation["at"])
-        lines, wanted = self.lines(path), citation.get("hash", "").strip().lower()
+    def _look(self, citation: Citation, path: str) -> Location:
+        first, last = citation.first, citation.last
+        lines, wanted = self.lines(path), citation.hash
         if isinstance(lines, str):
-            return Sighting(path, first, last, "" if lines == NOT_HERE else lines)
+            return Location(path, first, last, "" if lines == NOT_HERE else lines)
         if not wanted:
-            return Sighting(path, first, last, "is past the end of its file" if last > len(lines) else "")
+            return Location(path, first, last, "is past the end of its file" if last > len(lines) else "")
         if _digest(lines[first - 1 : last] if first else lines) == wanted[_SUM_DIGITS:]:
-            return Sighting(path, first, last)
+            return Location(path, first, last)
         # Lines that were never unique have not moved just because one of their twins is still there.
-        copies = citation.get("copies", "")
-        needed = int(copies) if copies.isdecimal() and len(copies) < 10 else 1
         starts = occurrences(lines, last - first + 1, wanted) if first else []
-        if not starts or len(starts) < needed:
-            return Sighting(path, first, last, "changed")
+        if not starts or len(starts) < citation.copies:
+            return Location(path, first, last, "changed")
         start = min(starts, key=lambda start: abs(start - first))
-        return Sighting(path, start, start + last - first)
+        return Location(path, start, start + last - first)
 
 
 def lines_of(text: str) -> list[str]:

@@ -6,11 +6,10 @@ import json
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 from kbhooks.core import journal
-from kbhooks.core.checkouts import Worktree, worktree_of
+from kbhooks.core.checkouts import worktree_of
 from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
@@ -19,18 +18,17 @@ from kbhooks.core.project import REMOVED_FOLDER, STORE_FOLDER, Project
 from kbhooks.core.session import Session, peek
 from kbhooks.core.session_file import known_tokens
 from kbhooks.core.text import operand
-from kbhooks.records.catalog import get_record
-from kbhooks.records.commits import stores_in_tree
+from kbhooks.recall.catalog import get_record
+from kbhooks.recall.index import purge
+from kbhooks.recall.semantic_vectors import prune
+from kbhooks.records.forgotten import mark_versions
 from kbhooks.records.index_page import INDEX_FILE, without_entries
 from kbhooks.records.proofs import forget_output
 from kbhooks.records.reading import read_record
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, stores_of
+from kbhooks.records.stores import Store, stores_in_tree, stores_of
 from kbhooks.records.unlanded import last_commit
 from kbhooks.records.writing import sole_writer
-
-# In a checkout's `own_folder`: for each committed version of a forgotten record, its time and Git's hash.
-_VERSIONS = "forgotten"
 
 
 class Forgotten(NamedTuple):
@@ -39,10 +37,9 @@ class Forgotten(NamedTuple):
     in_history: bool
 
 
-def forget(project: Project, record_id: str, purge_index: Callable[[Project], None]) -> Forgotten:
-    """The index belongs to a higher layer, so the caller says how to purge it."""
+def forget(project: Project, record_id: str) -> Forgotten:
     record = get_record(project, record_id)
-    if record.foreign and record.store:
+    if not record.is_editable:
         raise KbError(
             f"{record.id} is another tool's note, and kbhooks never changes those",
             f"rm {operand(project.display(record.path))}",
@@ -50,7 +47,7 @@ def forget(project: Project, record_id: str, purge_index: Callable[[Project], No
     mirrors = [store for store in stores_of(project) if store.unlanded and _is_copy(project, record, store)]
     files = _files(project, record, mirrors)
     # The caches go first too: once the files are gone, a run that was cut off cannot be repeated.
-    purge_index(project)
+    purge(project)
     _scrub(project, record)
     copies = [os.path.join(folder, record.name) for folder in _copies(project, record, mirrors)]
     with sole_writer(project, record):
@@ -60,39 +57,10 @@ def forget(project: Project, record_id: str, purge_index: Callable[[Project], No
         for path in files:
             # `uninstall` names the records of a private trial there, to keep them from Git.
             _drop_lines(path.removesuffix(record.name) + ".gitignore", f"/{record.name}\n".__eq__)
-    purge_index(project)
+    purge(project)
+    prune(project)
     shown = [project.display(path) for path in files or [record.path]]
     return Forgotten(record.id, shown, in_history)
-
-
-def forgotten_versions(worktree: Worktree) -> set[str]:
-    """Each as `TIME BLOB`: the author's time of the commit that brought it, and the hash of its text."""
-    return set(read_optional(os.path.join(worktree.own_folder, _VERSIONS)).split("\n"))
-
-
-def mark_versions(worktree: Worktree, path: str, tips: list[str]) -> bool:
-    """Note what these commits' history has at a path, for the check before a push. False if it has nothing.
-
-    History alone shows no forgetting on a branch that has not committed the deletion.
-    """
-    options = ("--format=%at", "--raw", "--no-abbrev", "--no-renames", "--full-history", "-c")
-    name = f":(literal){path}"
-    marks, time = "", ""
-    for line in (
-        Git(worktree.top).run("log", *options, "--ignore-missing", *tips, "--", name).stdout.split(b"\n")
-    ):
-        if line.startswith(b":"):
-            blob = line.partition(b"\t")[0].split()[-2].decode()
-            marks += f"{time} {blob}\n"
-        elif line:
-            time = line.decode()
-    # A sandbox guards Git's folder, and must not keep anyone from forgetting. History then has to tell.
-    with suppress(OSError):
-        if marks:
-            os.makedirs(worktree.own_folder, mode=0o700, exist_ok=True)
-            with open(os.path.join(worktree.own_folder, _VERSIONS), "a", encoding="ascii") as file:
-                file.write(marks)
-    return bool(marks)
 
 
 def _mark(project: Project, record: Record, files: list[str], copies: list[str]) -> bool:
@@ -120,7 +88,7 @@ def _copies(project: Project, record: Record, mirrors: list[Store]) -> list[str]
 
 def _is_copy(project: Project, record: Record, store: Store) -> bool:
     """Two worktrees may each have made a different record of the same name."""
-    if record.store or not os.path.isfile(os.path.join(store.folder, record.name)):
+    if record.origin.store or not os.path.isfile(os.path.join(store.folder, record.name)):
         return False
     try:
         other = read_record(store, record.name)
@@ -133,8 +101,8 @@ def _is_copy(project: Project, record: Record, store: Store) -> bool:
 def _files(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
     """The record on the base, in the reader's tree, and in each worktree from which it would come back."""
     stores = [store for store in (*stores_in_tree(project), *stores_of(project)) if not store.unlanded]
-    folders = [store.folder for store in stores if store.name == record.store]
-    if record.unlanded and not os.path.exists(os.path.join(project.store, record.name)):
+    folders = [store.folder for store in stores if store.name == record.origin.store]
+    if record.origin.unlanded and not os.path.exists(os.path.join(project.store, record.name)):
         folders = []
     mirrored = {store.unlanded for store in mirrors}
     for tree in project.worktree.linked_trees() if project.worktree else ():
@@ -184,14 +152,10 @@ def _scrub_sessions(project: Project, mentions: Callable[[str], object]) -> None
         )
 
     for token in known_tokens(project):
-        if is_named(list(peek(project, token).fields().values())):
+        if is_named(list(peek(project, token).state().values())):
             with Session(project, token) as session:
-                for items in session.fields().values():
-                    if isinstance(items, list):
-                        items[:] = [item for item in items if not is_named(item)]
-                    elif isinstance(items, dict):
-                        for key in [key for key, value in items.items() if is_named([key, value])]:
-                            del items[key]
+                for part in session.parts.values():
+                    part.forget(is_named)
 
 
 def _drop_lines(path: str, mentions: Callable[[str], object]) -> None:

@@ -6,21 +6,10 @@ from typing import Any
 
 from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.text import one_line
-from kbhooks.records.catalog import closest
-from kbhooks.records.kinds import KINDS
-from kbhooks.records.secrets import find_secrets
+from kbhooks.records.secrets import find_secrets, mask_secrets
 from kbhooks.records.trigger import FIELDS, read_trigger
 
-
-def kind_named(word: str) -> str:
-    """The kind, in any letter case. Raises UsageError, with a suggestion."""
-    if word.lower() in KINDS:
-        return word.lower()
-    close = closest(word, list(KINDS))
-    raise UsageError(
-        f"there is no kind {one_line(word, 60)}" + (f"; did you mean {close}?" if close else ""),
-        "use one of " + ", ".join(KINDS),
-    )
+_REASON_CHARS = 200
 
 
 def refuse_secrets(fields: dict[str, Any]) -> None:
@@ -65,3 +54,9 @@ def as_text(value: Any) -> Any:
         return value.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     except UnicodeEncodeError:
         return value.encode("utf-8", "replace").decode()
+
+
+def reason_for_the_log(reason: str, example: str) -> str:
+    if not reason.strip():
+        raise UsageError("the reason is empty", example)
+    return one_line(mask_secrets(reason), _REASON_CHARS)

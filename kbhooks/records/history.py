@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import datetime
-import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, operand
-from kbhooks.records.catalog import get_record, live, pick
+from kbhooks.core.text import one_line
 from kbhooks.records.commits import Change, Commit, Past, pasts
 from kbhooks.records.dates import readings_of
-from kbhooks.records.identity import settle
 from kbhooks.records.record import Record
-from kbhooks.records.retirement import is_retired
 from kbhooks.records.retractions import retractions_of
+from kbhooks.records.visible import Visible
 
 
-class Entry(NamedTuple):
+class ChangeEntry(NamedTuple):
     """One line of `log` or `history`. `action` is added, changed, corrected, retired, renamed or deleted."""
 
     revision: str
@@ -35,8 +32,8 @@ class Entry(NamedTuple):
     detail: str
 
 
-def records_as_of(project: Project, when: str, retired: bool = False) -> list[Record]:
-    """Each record in the version that it had at a revision, or at the end of a day."""
+def records_as_of(project: Project, when: str, files: Collection[str] | None = None) -> Visible:
+    """The records as they were at a revision, or at the end of a day. `files` are names to keep to."""
     with pasts(project) as found:
         named = found[0].commit(when) if found and "\0" not in when else None
         is_reached = _until(when, named)
@@ -44,25 +41,8 @@ def records_as_of(project: Project, when: str, retired: bool = False) -> list[Re
         for past in found:
             is_own = named and past.top == found[0].top
             if commit := named if is_own else next(filter(is_reached, past.mainline()), None):
-                records += past.records_at(commit)
-    records = settle(records, project)
-    return records if retired else live(records)
-
-
-def record_as_of(project: Project, record_id: str, when: str) -> Record:
-    """The record at that time, under whichever name it had then."""
-    records = records_as_of(project, when, retired=True)
-    try:
-        return pick(records, record_id)
-    except KbError:
-        paths = {entry.path for entry in history_of(project, record_id)}
-    for record in records:
-        if project.display(record.path) in paths:
-            return record
-    raise KbError(
-        f"there was no record {one_line(record_id, 120)} as of {one_line(when, 60)}",
-        f"kbhooks history {operand(record_id)}",
-    )
+                records += past.records_at(commit, files)
+    return Visible(project, records)
 
 
 def all_versions(project: Project) -> list[Record]:
@@ -72,45 +52,16 @@ def all_versions(project: Project) -> list[Record]:
         for past in found:
             for change in past.changes():
                 if record := past.record(change.name, change.blob, change.commit):
-                    versions[record.store, record.stem, change.blob] = record
+                    versions[record.origin.store, record.stem, change.blob] = record
     # Ids are told apart among the files, not among the versions of one file.
     newest = {record.path: record for record in reversed(versions.values())}
-    settle(list(newest.values()), project)
+    Visible(project, newest.values())
     for record in versions.values():
         record.id = newest[record.path].id
     return list(versions.values())
 
 
-def recent_entries(project: Project, limit: int) -> list[Entry]:
-    with pasts(project) as found:
-        changes = [(past, change) for past in found for change in past.changes()]
-        changes.sort(key=lambda pair: -pair[1].commit.time if len(found) > 1 else 0)
-        return list(itertools.islice(filter(None, (_entry(project, *pair) for pair in changes)), limit))
-
-
-def history_of(project: Project, record_id: str) -> list[Entry]:
-    """What each commit did to a record, newest first, through renames. The record may be deleted by now."""
-    try:
-        record = get_record(project, record_id)
-    except KbError as unknown:
-        try:
-            record = pick(list({one.path: one for one in all_versions(project)}.values()), record_id)
-        except KbError:
-            raise unknown from None
-    with pasts(project) as found:
-        own = (past for past in found if past.store.name == record.store)
-        entries = (_entry(project, past, change) for past in own for change in _followed(past, record.name))
-        return list(filter(None, entries))
-
-
-def _followed(past: Past, name: str) -> Iterator[Change]:
-    for change in past.changes():
-        if change.name == name:
-            yield change
-            name = change.old_name
-
-
-def _entry(project: Project, past: Past, change: Change) -> Entry | None:
+def change_entry(project: Project, past: Past, change: Change) -> ChangeEntry | None:
     commit = change.commit
     before = past.record(change.old_name, change.old_blob, commit)
     after = past.record(change.name, change.blob, commit)
@@ -119,13 +70,13 @@ def _entry(project: Project, past: Past, change: Change) -> Entry | None:
     action, detail = _action(before, after)
     path = project.display(os.path.join(past.store.folder, change.name))
     about = record.id, record.title, record.summary, path
-    return Entry(commit.revision, commit.date, commit.author, commit.subject, action, *about, detail)
+    return ChangeEntry(commit.revision, commit.date, commit.author, commit.subject, action, *about, detail)
 
 
 def _action(before: Record | None, after: Record | None) -> tuple[str, str]:
     if before is None or after is None:
         return "added" if after else "deleted", ""
-    if is_retired(after, ()) and not is_retired(before, ()):
+    if after.is_retired and not before.is_retired:
         return "retired", after.entry("retired").get("reason", "")
     known = {retraction.wrong for retraction in retractions_of(before)}
     if new := [retraction for retraction in retractions_of(after) if retraction.wrong not in known]:

@@ -45,7 +45,9 @@ def write_index(project: Project, records: list[Record]) -> str:
         raise KbError(f"{project.display(path)} was not written by kbhooks", "rename it, then run this again")
     own = ("", project.worktree_key)
     inside = [
-        record for record in records if record.unlanded in own and relative_to(record.path, project.root)
+        record
+        for record in records
+        if record.origin.unlanded in own and relative_to(record.path, project.root)
     ]
     text = index_text(index_sections(project, inside))
     if text != existing:
@@ -73,7 +75,7 @@ def _group(record: Record) -> str:
 
 
 def _link(project: Project, record: Record) -> str:
-    is_in_kb = not record.store and record.unlanded in ("", project.worktree_key)
+    is_in_kb = not record.origin.store and record.origin.unlanded in ("", project.worktree_key)
     path = record.name if is_in_kb else os.path.relpath(record.path, project.store).replace(os.sep, "/")
     return "".join(one if one.isalnum() else quote(one, errors="surrogateescape") for one in path)
 

@@ -12,15 +12,16 @@ from kbhooks.core.files import read_bytes, relative_to, write_atomic
 from kbhooks.core.limits import SOURCE_BYTES
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import one_line
+from kbhooks.recall.catalog import all_records
 from kbhooks.records import unlanded
 from kbhooks.records.absence import Absence
-from kbhooks.records.catalog import all_records
+from kbhooks.records.dates import iso_date
 from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.identity import slug
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.prose import first_heading
+from kbhooks.records.markdown import first_heading
 from kbhooks.records.reading import split_note
-from kbhooks.records.record import Record, iso_date
+from kbhooks.records.record import Record
 from kbhooks.records.secrets import find_secrets
 from kbhooks.records.sources import (
     raw_change,
@@ -32,7 +33,7 @@ from kbhooks.records.sources import (
     source_id,
 )
 from kbhooks.records.stores import Store, own_store
-from kbhooks.records.wording import is_filler, is_number, stem, words
+from kbhooks.records.wording import is_filler, is_number, term_of, words
 from kbhooks.records.writing import create, dump_yaml, today
 
 _MOST_PAGES = 10
@@ -162,4 +163,4 @@ def _score(page: Record, subject: set[str], in_source: set[str]) -> int:
 
 
 def _terms(text: str) -> set[str]:
-    return {term for word in set(words(text)) if not is_filler(word) and not is_number(term := stem(word))}
+    return {term for word in set(words(text)) if not is_filler(word) and not is_number(term := term_of(word))}

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from kbhooks.core.project import Project
+from kbhooks.records.evidence import Evidence
+from kbhooks.records.record import Record
+
 if TYPE_CHECKING:
-    from kbhooks.core.project import Project
-    from kbhooks.records.evidence import Evidence
-    from kbhooks.records.record import Record
-    from kbhooks.records.sources import Sources, Superseded
+    from kbhooks.records.sources import Sources
 
 LABELS = ("confirmed", "verified", "unverified", "stale", "failing")
-# Keys that tell an agent what to do, as the text does.
-_ACTING_KEYS = ("apply", "fix", "solution", "resolution", "when", "then", "first", "after")
 
 
 class Label:
@@ -25,25 +26,25 @@ class Label:
 class Labeller:
     """Labels many records of one project, and looks at each cited file only once."""
 
-    def __init__(self, project: Project, superseded: Superseded | None = None) -> None:
+    def __init__(self, project: Project, is_live: Callable[[Record], bool]) -> None:
+        """`is_live` is asked about the records that pages have as their sources."""
         self._project = project
-        self._superseded = superseded
-        self._evidence: Evidence | None = None
-        self._sources: Sources | None = None
+        self._is_live = is_live
+        self.evidence = Evidence(project)
 
     def label(self, record: Record) -> Label:
-        proof = record.entry("proof") if "proof" in record.meta else {}
-        command = proof.get("command", "")
-        if command and proof.get("exit", "0") not in ("0", ""):
-            return Label("failing", f"`{command}` failed on {_day(proof)} with exit code {proof['exit']}")
+        proof, confirmation = record.proof, record.confirmation
+        if proof and proof.command and proof.exit_code:
+            return Label(
+                "failing", f"`{proof.command}` failed on {proof.day} with exit code {proof.exit_code}"
+            )
         if reason := self._staleness(record):
             return Label("stale", reason)
-        confirmed = record.entry("confirmed") if "confirmed" in record.meta else {}
-        if confirmed and confirmed.get("seal") == seal(record, "confirmed", confirmed):
-            return Label("confirmed", f"by {confirmed.get('by') or 'a human'} on {_day(confirmed)}")
-        if command and proof.get("seal") == seal(record, "proof", proof):
-            return Label("verified", f"`{command}` passed on {_day(proof)}")
-        if proof.get("seal") or confirmed.get("seal"):
+        if confirmation and confirmation.holds:
+            return Label("confirmed", f"by {confirmation.by} on {confirmation.day}")
+        if proof and proof.command and proof.holds:
+            return Label("verified", f"`{proof.command}` passed on {proof.day}")
+        if (proof and proof.was_sealed) or (confirmation and confirmation.was_sealed):
             return Label("unverified", "edited since " + ("its proof ran" if proof else "it was confirmed"))
         return Label("unverified")
 
@@ -51,45 +52,12 @@ class Labeller:
         if "stale" in record.statuses:
             return record.text("stale_reason") or "its status says so"
         for citation in record.citations():
-            if change := self.evidence().check(citation).change:
-                return f"{citation['at']} {change}"
-        if "sources" not in record.meta or (record.foreign and record.store):
-            return ""
-        if self._sources is None:
-            from kbhooks.records.sources import Sources
+            if change := self.evidence.check(citation).change:
+                return f"{citation.at} {change}"
+        return self.sources.change(record) if "sources" in record.meta and record.is_editable else ""
 
-            self._sources = Sources(self._project, self._superseded)
-        return self._sources.change(record)
+    @cached_property
+    def sources(self) -> Sources:
+        from kbhooks.records.sources import Sources
 
-    def evidence(self) -> Evidence:
-        if self._evidence is None:
-            from kbhooks.records.evidence import Evidence
-
-            self._evidence = Evidence(self._project)
-        return self._evidence
-
-
-def label_of(record: Record, project: Project) -> Label:
-    return Labeller(project).label(record)
-
-
-def claim_hash(record: Record, *more: str) -> str:
-    """A digest of what the record says. Line ends, blank lines and the layout of the YAML do not count."""
-    from kbhooks.core.digest import digest
-
-    body = "\n".join([bare for line in record.body.split("\n") if (bare := line.rstrip())])
-    return digest("\0".join([record.title.strip(), record.summary.strip(), body, *more]))
-
-
-def seal(record: Record, key: str, entry: dict[str, str]) -> str:
-    """Ties the `proof` or `confirmed` entry to the text and the evidence as they are now."""
-    cited = [citation.get("hash", "") for citation in record.citations()]
-    given = [entry.get(name, "").strip() for name in ("command", "exit", "by")]
-    rules = [f"{name}: {record.meta[name]}" for name in _ACTING_KEYS if name in record.meta]
-    return claim_hash(record, key, _day(entry), *given, *cited, *rules)
-
-
-def _day(entry: dict[str, str]) -> str:
-    from kbhooks.records.record import iso_date
-
-    return iso_date(entry.get("date", "")) or "an unknown date"
+        return Sources(self._project, self._is_live)

@@ -14,7 +14,6 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, remove, write_atomic
 from kbhooks.core.project import Project
 from kbhooks.core.text import one_line, printable
-from kbhooks.records.labels import seal
 from kbhooks.records.record import Record
 from kbhooks.records.secrets import mask_secrets
 from kbhooks.records.vacuous import cannot_fail
@@ -60,7 +59,7 @@ def run_proof(project: Project, command: str, timeout: float) -> Outcome:
 
 def proof_entry(record: Record, command: str, outcome: Outcome) -> dict[str, Any]:
     entry = {"command": command, "exit": outcome.exit_code, "date": today()}
-    return entry | {"seal": seal(record, "proof", {key: str(value) for key, value in entry.items()})}
+    return entry | {"seal": record.seal("proof", {key: str(value) for key, value in entry.items()})}
 
 
 def note_outcome(project: Project, record: Record, outcome: Outcome) -> None:

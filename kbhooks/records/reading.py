@@ -2,57 +2,57 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from frontmatter.default_handlers import YAMLHandler
 
 from kbhooks import FORMAT
-from kbhooks.core import limits
-from kbhooks.core.decoding import read_text
+from kbhooks.core import limits, safeyaml
+from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
-from kbhooks.records import quickyaml
+from kbhooks.core.files import read_bytes
+from kbhooks.records.parts import Origin
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, is_note_name
 
-if TYPE_CHECKING:
-    from typing import Any
-
+# The library's own boundary would take the body's first blank lines with it.
+_FRONT_MATTER = YAMLHandler(re.compile(r"(?m)^(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)"))
 _PROSE_KEYS = ("title", "summary", "description", "problem")
 
 
-def read_record(store: Store, name: str) -> Record | None:
-    """None if the file is not a note. Raises OSError or KbError if it cannot, or must not, be read."""
+def read_record(store: Store, name: str, decode: Callable[[bytes], str] = decode) -> Record | None:
+    """None if the file is not a note. Raises KbError if it cannot, or must not, be read."""
     if not is_note_name(name):
         return None
     path = store.path_of(name)
-    record = _parse(read_text(path, limits.NOTE_BYTES), name, path)
-    if record:
-        record.path, record.store, record.unlanded = path, store.name, store.unlanded
-        record.in_vault = store.is_vault
-    return record
+    try:
+        return parse_note(decode(read_bytes(path, limits.NOTE_BYTES)), name, store.origin(name))
+    except OSError as error:
+        raise KbError(f"{path} cannot be read: {error.strerror}", "kbhooks lint") from None
 
 
-def parse_note(text: str, name: str) -> Record | None:
+def parse_note(text: str, name: str, origin: Origin | None = None) -> Record | None:
     """The note whose path within its store is `name`. Raises KbError for a newer format, or past a limit."""
-    return _parse(text, name, name) if is_note_name(name) else None
+    return _parse(text, name, origin or Origin(name)) if is_note_name(name) else None
 
 
 def split_note(text: str) -> tuple[str | None, str]:
     """The lines of the front matter, None if there is none, and all that follows its closing line."""
-    opened = text.lstrip()
-    start = opened.find("\n")
-    if start < 0 or opened[:start].rstrip() != "---":
-        return None, text
-    for fence in ("\n---", "\n..."):
-        end = opened.find(fence, start)
-        while end >= 0:
-            line_end = opened.find("\n", end + 4)
-            line_end = len(opened) if line_end < 0 else line_end
-            if not opened[end + 4 : line_end].strip():
-                return opened[start + 1 : end + 1], opened[line_end + 1 :]
-            end = opened.find(fence, line_end)
+    with suppress(ValueError):
+        if _opens_front_matter(text):
+            return _FRONT_MATTER.split(text.lstrip())
     return None, text
 
 
-def _parse(text: str, name: str, path: str) -> Record | None:
+def _opens_front_matter(text: str) -> bool:
+    return text.lstrip().startswith("---") and _FRONT_MATTER.detect(text.lstrip())
+
+
+def _parse(text: str, name: str, origin: Origin) -> Record | None:
+    path = origin.path
     front, body = split_note(text)
     meta: dict[str, Any] = {}
     problem = ""
@@ -66,7 +66,7 @@ def _parse(text: str, name: str, path: str) -> Record | None:
         meta, problem = _front_matter(front)
         if " #" in front:
             meta |= _uncut(front)
-    elif text.lstrip().partition("\n")[0].rstrip() == "---":
+    elif _opens_front_matter(text):
         meta = _salvage(text.lstrip()[: limits.FRONT_MATTER_CHARS].partition("\n\n")[0])
         problem = "it opens with ---, and no second --- closes the front matter"
     elif text[:1024].count("\0") > 1:
@@ -77,22 +77,14 @@ def _parse(text: str, name: str, path: str) -> Record | None:
         return None
     if not "".join(meta).islower():
         meta = {key.strip().lower(): value for key, value in meta.items()}
-    record = Record(name, meta, body.removesuffix("\n"), problem)
+    record = Record(name, meta, body.removesuffix("\n"), problem, origin)
     _check_format(record.text("format"), path)
     # Other tools keep to-do items and schemas among their notes.
     is_note = record.text("kind").lower() != "task" and record.text("type").lower() != "schema"
-    return record if is_note or not record.foreign else None
+    return record if is_note or not Record(name, meta, "").foreign else None
 
 
 def _front_matter(front: str) -> tuple[dict[str, Any], str]:
-    # Only text of this size can hold more values than the real parser allows.
-    if len(front) < limits.YAML_NODES:
-        try:
-            return quickyaml.load(front), ""
-        except quickyaml.Unsure:
-            pass
-    from kbhooks.core import safeyaml
-
     try:
         document = safeyaml.load(front) or {}
     except safeyaml.YamlError as error:
@@ -123,10 +115,11 @@ def _salvage(front: str) -> dict[str, Any]:
 
 
 def _loose_value(text: str) -> Any:
-    try:
-        return quickyaml.load(f"key: {text.strip()}\n")["key"]
-    except quickyaml.Unsure:
-        return text.strip()
+    """On a line of its own, what looks like an anchor, a tag or a block is more likely meant as text."""
+    with suppress(safeyaml.YamlError):
+        if not text.strip().startswith(tuple("&!|>#")):
+            return safeyaml.load(f"key: {text.strip()}\n")["key"]
+    return text.strip()
 
 
 def _check_format(written: str, path: str) -> None:
@@ -136,3 +129,10 @@ def _check_format(written: str, path: str) -> None:
             f"{path} has format {written[:20]}; this kbhooks reads up to format {FORMAT}",
             "upgrade kbhooks",
         )
+
+
+def record_or_none(store: Store, name: str) -> Record | None:
+    """For a reader that leaves it to `lint` to say why a file cannot be read."""
+    with suppress(KbError):
+        return read_record(store, name)
+    return None

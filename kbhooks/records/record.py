@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import datetime
-from contextlib import suppress
+import json
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
+from kbhooks.core.digest import digest
+from kbhooks.records.conventions import Conventions
+from kbhooks.records.dates import iso_date
 from kbhooks.records.kinds import KINDS
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from kbhooks.records.conventions import Conventions
+from kbhooks.records.note import Note
+from kbhooks.records.parts import Citation, Confirmation, Origin, Proof, day_of, split_citation
 
 # The options of `add` that are written into the body, in order, each after its mark.
 SECTIONS = {
@@ -44,52 +43,35 @@ _KEYWORD_KEYS = (
 )
 
 
-class Record:
-    # The store's name, "" for kb/, and the worktree whose branch alone holds this text.
-    store = ""
-    unlanded = ""
-    # The commit that the text was read from, for a record out of history.
-    revision = ""
-    in_vault = False
+SEALED_KEYS = ("proof", "confirmed")
+# Keys that tell an agent what to do, as the text does.
+_ACTING_KEYS = ("apply", "fix", "solution", "resolution", "when", "then", "first", "after")
+_RETIRED_STATUSES = ("retired", "superseded", "superceded", "deprecated", "rejected", "archived")
+# What takes a parser or the body to work out. The index keeps these, and `apply` beside the body.
+_SAVED = ("stem", "foreign", "kind", "title", "summary", "date", "tags", "statuses", "supersedes", "_intact")
 
-    def __init__(self, name: str, meta: dict[str, Any], body: str, problem: str = "") -> None:
-        # Its path within its store, with forward slashes.
-        self.name = name
-        self.path = name
-        self.meta = meta
-        self.body = body
+
+class Record(Note):
+    def __init__(
+        self, name: str, meta: dict[str, Any], body: str, problem: str = "", origin: Origin | None = None
+    ) -> None:
+        super().__init__(name, meta, body)
         self.problem = problem
-        # The id as long as no other record has the same one; see identity.settle.
-        self.stem = self.id = _stem(name, meta)
+        self.origin = origin or Origin(name)
+
+    def saved(self) -> str:
+        """All but the body and `apply`, for `restored`."""
+        return json.dumps([self.meta, self.problem, *(getattr(self, field) for field in _SAVED)])
+
+    @classmethod
+    def restored(cls, name: str, saved: str, origin: Origin, body: str = "", apply: str = "") -> Record:
+        meta, problem, *fields = json.loads(saved)
+        record = cls(name, meta, body, problem, origin)
+        vars(record).update(zip(_SAVED, fields, strict=True), apply=apply, id=fields[0])
+        return record
 
     def __repr__(self) -> str:
         return f"<Record {self.id}>"
-
-    def text(self, key: str) -> str:
-        """A key of the front matter, if it holds text."""
-        value = self.meta.get(key)
-        return value if type(value) is str else ""
-
-    def texts(self, key: str) -> list[str]:
-        """A key that holds a list of texts, or a single one."""
-        value = self.meta.get(key)
-        if type(value) is list:
-            return [item for item in value if item and type(item) is str]
-        return [value] if value and type(value) is str else []
-
-    def entries(self, key: str) -> list[dict[str, str]]:
-        """A key that holds mappings, or a single one. An item that is plain text is taken as its `at`."""
-        value = self.meta.get(key)
-        return [
-            {name.lower(): text for name, text in item.items() if type(text) is str}
-            if type(item) is dict
-            else {"at": item}
-            for item in (value if type(value) is list else [value])
-            if item and type(item) is not list
-        ]
-
-    def entry(self, key: str) -> dict[str, str]:
-        return next(iter(self.entries(key)), {})
 
     def section(self, option: str) -> str:
         """What `add` was given for one of SECTIONS, or what a person wrote under its mark or as a key."""
@@ -104,12 +86,37 @@ class Record:
             text = text.partition("\n" + end if "\n" + end in text or not self.foreign else end)[0]
         return text.strip()
 
+    @property
+    def path(self) -> str:
+        return self.origin.path
+
+    @cached_property
+    def stem(self) -> str:
+        return _stem(self.name, self.meta)
+
+    @cached_property
+    def id(self) -> str:
+        """The stem, unless Visible has had to tell it from another record's."""
+        return self.stem
+
+    @property
+    def is_editable(self) -> bool:
+        """False for a note in another tool's folder, which kbhooks never rewrites."""
+        return not (self.foreign and self.origin.store)
+
+    @property
+    def is_retired(self) -> bool:
+        """By its own word. Another record may supersede it too; Visible.is_live knows both."""
+        folders = "/" + self.name.lower()
+        is_archived = "/archive/" in folders or "/_archived/" in folders
+        return is_archived or any(status.startswith(_RETIRED_STATUSES) for status in self.statuses)
+
     @cached_property
     def foreign(self) -> bool:
         """Written for another tool, so not held to the fields that `add` requires."""
         if self.text("format")[:1].isdecimal():
             return False
-        return bool(self.store) or self.text("kind").strip().lower() not in KINDS
+        return bool(self.origin.store) or self.text("kind").strip().lower() not in KINDS
 
     @cached_property
     def kind(self) -> str:
@@ -142,7 +149,7 @@ class Record:
         tags = self.texts("tags")
         if type(self.meta.get("tags")) is str:
             tags = self.text("tags").replace(" #", ",").split(",")
-        if self.in_vault or "permalink" in self.meta or self.text("type") == "note":
+        if self.origin.in_vault or "permalink" in self.meta or self.text("type") == "note":
             tags += self._conventions.inline_tags()
         return list(dict.fromkeys([bare for tag in tags if (bare := tag.strip("# "))]))
 
@@ -158,18 +165,69 @@ class Record:
 
     @cached_property
     def supersedes(self) -> list[str]:
-        """What it replaces, each in the form that retirement.is_retired looks for."""
+        """What it replaces, each in the form that `names` gives."""
         if not self.foreign and "supersedes" not in self.meta:
             return []
         return self._conventions.supersedes()
 
     @cached_property
     def _conventions(self) -> Conventions:
-        from kbhooks.records.conventions import Conventions
+        # A note of its own: a cycle of references would leave every record to the garbage collector.
+        return Conventions(Note(self.name, self.meta, self.body), self.origin.in_vault)
 
-        return Conventions(self)
+    def replaces(self) -> list[str]:
+        """What it has put out of use. That stays so when it is retired in its turn.
 
-    def citations(self) -> list[dict[str, str]]:
+        A rejected proposal replaced nothing, and no record replaces the one that has replaced it.
+        """
+        if not self.supersedes or any(status.startswith("rejected") for status in self.statuses):
+            return []
+        return [name for name in self.supersedes if name != self.entry("retired").get("by", "").lower()]
+
+    def names(self) -> list[str]:
+        """Every entry of another record's `supersedes` that would mean this one."""
+        folder = self.path.replace("\\", "/").lower().split("/")[-7:-1]
+        stem = self.stem.lower()
+        names = [self.id.lower(), *("/".join([*folder[start:], stem]) for start in range(len(folder) + 1))]
+        names.append(f"{self.origin.store or 'kb'}/{self.name.rpartition('.')[0]}".lower())
+        if permalink := self.text("permalink"):
+            names.append(permalink.lower())
+        return [*names, *(f"[[{name}]]" for name in (*names, self.title.lower()))]
+
+    @property
+    def proof(self) -> Proof | None:
+        return Proof.of(self.entry("proof"), "proof" in self._intact) if self.meta.get("proof") else None
+
+    @property
+    def confirmation(self) -> Confirmation | None:
+        entry = self.entry("confirmed") if "confirmed" in self.meta else None
+        return Confirmation.of(entry, "confirmed" in self._intact) if entry else None
+
+    def claim_hash(self, *more: str) -> str:
+        """A digest of what the record says. Line ends, blank lines and the YAML's layout do not count."""
+        body = "\n".join([bare for line in self.body.split("\n") if (bare := line.rstrip())])
+        return digest("\0".join([self.title.strip(), self.summary.strip(), body, *more]))
+
+    def seal(self, key: str, entry: dict[str, str]) -> str:
+        """Ties the `proof` or `confirmed` entry to the text and the evidence as they are now.
+
+        Stored seals depend on every character here, so it takes the front matter raw, not typed.
+        """
+        cited = [one.get("hash", "") for one in self._cited()]
+        given = [entry.get(name, "").strip() for name in ("command", "exit", "by")]
+        rules = [f"{name}: {self.meta[name]}" for name in _ACTING_KEYS if name in self.meta]
+        return self.claim_hash(key, day_of(entry), *given, *cited, *rules)
+
+    @cached_property
+    def _intact(self) -> list[str]:
+        """The keys whose seal still fits."""
+        entries = ((key, self.entry(key)) for key in SEALED_KEYS if key in self.meta)
+        return [key for key, entry in entries if entry.get("seal") == self.seal(key, entry)]
+
+    def citations(self) -> list[Citation]:
+        return [Citation.of(entry) for entry in self._cited()]
+
+    def _cited(self) -> list[dict[str, str]]:
         """The evidence, and the line ranges that other tools list as sources."""
         if "evidence" not in self.meta and "sources" not in self.meta:
             return []
@@ -180,29 +238,7 @@ class Record:
         return ranges if self.foreign else cited + ranges
 
     def cited_paths(self) -> list[str]:
-        return list(dict.fromkeys([split_citation(entry["at"])[0] for entry in self.citations()]))
-
-
-def split_citation(at: str) -> tuple[str, int, int]:
-    """The path, first line and last line of `PATH:L1-L2`. Both lines are 0 for a whole file."""
-    at = at.strip().replace("\\", "/").removeprefix("./")
-    cut = max(at.rfind(":"), at.rfind("#"))
-    first, dash, last = at[cut + 1 :].partition("@")[0].upper().replace("L", "").partition("-")
-    if cut > 0 and first.isdecimal() and (last.isdecimal() or not dash) and len(first + last) < 20:
-        return at[:cut], int(first), int(last or first)
-    return at, 0, 0
-
-
-def iso_date(text: str) -> str:
-    """The day that the text names, as YYYY-MM-DD; "" if it names none, or could name two."""
-    with suppress(ValueError):
-        if datetime.date.fromisoformat(text[:10]).isoformat() == text[:10]:
-            return text[:10]
-    if not any(map(str.isdecimal, text[:60])):
-        return ""
-    from kbhooks.records.dates import spelled_date
-
-    return spelled_date(text)
+        return list(dict.fromkeys([citation.path for citation in self.citations()]))
 
 
 def _stem(name: str, meta: dict[str, Any]) -> str:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
+from kbhooks.actions.amendment import amend, with_latest
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
 from kbhooks.core.text import operand
-from kbhooks.records.catalog import get_record, is_live
+from kbhooks.recall.catalog import get_record, is_live
 from kbhooks.records.given import as_text, refuse_secrets
 from kbhooks.records.identity import full_id
 from kbhooks.records.record import Record
-from kbhooks.records.retirement import is_retired
-from kbhooks.records.writing import amend, today, with_latest
+from kbhooks.records.writing import today
 
 
 def retire(project: Project, record_id: str, reason: str, by: str = "") -> Record:
@@ -26,7 +26,7 @@ def retire(project: Project, record_id: str, reason: str, by: str = "") -> Recor
         raise KbError(f"{record.id} cannot replace itself", "name another record, or leave out --by")
     if successor and not is_live(project, successor):
         raise KbError(f"{successor.id} is retired itself", "name a live record, or leave out --by")
-    if not (record.foreign and record.store):
+    if record.is_editable:
         marks = _marks(as_text(reason), successor)
         return with_latest(project, record_id, lambda latest: amend(project, latest, marks))
     # Another tool's note is never rewritten, so only a successor can retire it.
@@ -49,7 +49,7 @@ def mark_superseded(project: Project, old: Record, successor: Record) -> None:
     """Say so in the old record too, where that can be done. The successor's `supersedes` suffices."""
 
     def marked(latest: Record) -> Record:
-        is_due = not latest.foreign and not is_retired(latest, ())
+        is_due = not latest.foreign and not latest.is_retired
         return amend(project, latest, _marks("", successor)) if is_due else latest
 
     with suppress(KbError, OSError):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kbhooks.records.wording import NOT, NUMBER_WORDS, UNITS, fold, is_number, terms
+from kbhooks.records.wording import NOT, NUMBER_WORDS, UNITS, fold, is_number, opening_of, terms
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from kbhooks.records.record import Record
 
 KEY = "retracted"
@@ -93,7 +92,7 @@ class _Claim:
             return all(word in folded for word in self._literal.split())
         spare = len(self._terms) - self._needed
         for stem in self._stems:
-            spare -= stem not in folded
+            spare -= opening_of(stem) not in folded
             if spare < 0:
                 return False
         return all(any(form in folded for form in forms) for forms in self._spellings)

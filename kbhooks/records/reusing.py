@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from kbhooks.core.caller import pay
+from kbhooks.core.caller import Caller
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import Project
 from kbhooks.core.text import one_line, operand
-from kbhooks.records.catalog import get_record, is_live
+from kbhooks.recall.catalog import records_near
+from kbhooks.recall.fields import retirement_note
 from kbhooks.records.record import Record
-from kbhooks.records.showing import retirement_note
+from kbhooks.records.visible import pick
 
 
-def reuse(project: Project, record_id: str, token: str | None) -> Record:
-    record = get_record(project, record_id)
-    if not is_live(project, record):
+def reuse(caller: Caller, record_id: str) -> Record:
+    near = records_near(caller.project, record_id)
+    record = pick(list(near), record_id)
+    if not near[record]:
         successor = one_line(record.entry("retired").get("by", ""))
         raise KbError(
             f"{record.id} is {one_line(retirement_note(record), 200)}",
             f"kbhooks reuse {operand(successor)}" if successor else "kbhooks add --help",
         )
-    pay(project, token, "reuse", record=record.id)
+    caller.pay("reuse", record.id)
     return record

@@ -5,13 +5,10 @@ Every reply of a hook passes through here, so text without a hint of a credentia
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from kbhooks.core.text import one_line, printable
 from kbhooks.records.secret_shapes import SHAPES
-
-if TYPE_CHECKING:
-    from typing import Any
 
 MASK = "[masked]"
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from rapidfuzz.distance import OSA, LCSseq
 
-from kbhooks.records.wording import NOT, UNITS, fold, is_filler, is_number, stem, words
+from kbhooks.records.wording import NOT, UNITS, fold, is_filler, is_number, opening_of, term_of, words
 
 if TYPE_CHECKING:
     from kbhooks.records.record import Record
@@ -25,7 +25,7 @@ _LONG_LINE, _LONG_BODY = 40, 400
 # Each record meets at most this many others in each of its blocks, which keeps the work linear.
 _NEIGHBOURS = 6
 _CHOOSING = frozenset(
-    map(stem, ("adopt", "choose", "decide", "decision", "keep", "move", "no", "prefer", "put", "switch"))
+    map(term_of, ("adopt", "choose", "decide", "decision", "keep", "move", "no", "prefer", "put", "switch"))
 )
 
 
@@ -34,7 +34,7 @@ class _Phrase:
 
     def __init__(self, text: str) -> None:
         self.words = words(text[:_TEXT_CHARS])
-        self.terms = frozenset(stem(word) for word in self.words if not is_filler(word))
+        self.terms = frozenset(term_of(word) for word in self.words if not is_filler(word))
 
     @cached_property
     def names(self) -> set[str]:
@@ -46,7 +46,7 @@ class _Phrase:
             if (
                 word.isdecimal()
                 and not is_filler(before)
-                and stem(before) not in _CHOOSING
+                and term_of(before) not in _CHOOSING
                 and after not in UNITS
             )
             or (word.isalnum() and not word.isdecimal() and not word.isalpha())
@@ -151,7 +151,7 @@ def _rarest(found: frozenset[str], counts: Counter[str]) -> list[str]:
 def _related(record: Record, others: Iterable[Record], relation: str) -> list[Record]:
     profile = _Profile(record)
     # Whatever is related shares a word of the title or a line of the body, and that is quick to test.
-    stems = [term for term in profile.title.terms if term.isalpha()] or [""]
+    stems = [opening_of(term) for term in profile.title.terms if term.isalpha()] or [""]
     lines = _long_lines(record.body)[:5]
     return [
         other
@@ -252,7 +252,7 @@ def _alike(one: str, other: str) -> bool:
 
 
 def _frame(phrase: _Phrase, blanks: set[str]) -> list[str]:
-    marked = ("" if stem(word) in blanks else stem(word) for word in phrase.words)
+    marked = ("" if term_of(word) in blanks else term_of(word) for word in phrase.words)
     return [word for word, _ in itertools.groupby(marked)]
 
 

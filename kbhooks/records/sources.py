@@ -3,29 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from kbhooks.core import limits
-from kbhooks.core.decoding import read_text
+from kbhooks.core import limits, safeyaml
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, read_bytes, relative_to
-from kbhooks.core.project import STORE_FOLDER
+from kbhooks.core.files import names_in, read_bytes, read_optional, relative_to
+from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.records.absence import Absence
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
-from kbhooks.records.labels import claim_hash
-from kbhooks.records.reading import parse_note, read_record
-from kbhooks.records.retirement import is_retired, names_of
+from kbhooks.records.note import texts_of
+from kbhooks.records.reading import read_record
+from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, own_store, stores_of
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from kbhooks.core.project import Project
-    from kbhooks.records.record import Record
-
-    # Given some names of a record: at least those of them that another record supersedes.
-    Superseded = Callable[[list[str]], set[str]]
 
 # One small file for each source, so that two branches that both ingest never conflict.
 REGISTER = f"{RAW_FOLDER}/.register"
@@ -48,11 +39,12 @@ def registration_name(file: str) -> str:
 def registration(store: Store, file: str) -> dict[str, str]:
     """The `date`, `origin`, `hash` and perhaps `replaced_by` that `ingest` noted; empty if there are none."""
     try:
-        text = read_text(store.path_of(registration_name(file)), limits.FRONT_MATTER_CHARS)
-        note = parse_note(f"---\n{text.removeprefix('---')}\n---\n", "registration.md")
-    except (OSError, KbError):
+        fields = safeyaml.load(
+            read_optional(store.path_of(registration_name(file)), limits.FRONT_MATTER_CHARS)
+        )
+    except (KbError, safeyaml.YamlError):
         return {}
-    return {key: note.text(key) for key in note.meta} if note else {}
+    return texts_of(fields) if isinstance(fields, dict) else {}
 
 
 def registered(store: Store) -> list[str]:
@@ -83,11 +75,9 @@ def raw_change(store: Store, file: str, expected: str) -> str:
 class Sources:
     """The sources as the reader's tree has them."""
 
-    def __init__(self, project: Project, superseded: Superseded | None = None) -> None:
-        """Without `superseded`, the stores' files are searched, which a hook has no time for."""
+    def __init__(self, project: Project, is_live: Callable[[Record], bool]) -> None:
         self._project = project
-        self._superseded = superseded or self._superseded_in_files
-        self._superseded_names: set[str] | None = None
+        self._is_live = is_live
         self._stores = stores_of(project)
         if project.worktree_key:
             # Then only the base's copy counts.
@@ -97,10 +87,10 @@ class Sources:
 
     def change(self, page: Record) -> str:
         """The first change among the page's sources, their sources and so on; "" if there is none."""
-        waiting, visited = [page], {(page.store, page.name)}
+        waiting, visited = [page], {(page.origin.store, page.name)}
         for citing in waiting:
             for source in citing.entries("sources"):
-                store, expected = source.get("store", citing.store), source.get("hash", "")
+                store, expected = source.get("store", citing.origin.store), source.get("hash", "")
                 at = source.get("at") or source.get("id", "")
                 key = (store, at if expected else self._meant(store, at), expected)
                 if key not in self._seen:
@@ -109,8 +99,8 @@ class Sources:
                 if change:
                     through = "" if citing is page else f", which {citing.id} cites,"
                     return f"its source {source.get('id') or key[1]}{through} {change}"
-                if cited and (cited.store, cited.name) not in visited and len(visited) < _MOST_PAGES:
-                    visited.add((cited.store, cited.name))
+                if cited and (cited.origin.store, cited.name) not in visited and len(visited) < _MOST_PAGES:
+                    visited.add((cited.origin.store, cited.name))
                     waiting.append(cited)
         return ""
 
@@ -144,24 +134,18 @@ class Sources:
             return "" if change and not store_name and self._never_had(at) else change, None
         try:
             # A retirement on the base counts in a worktree too.
-            cited, *others = (read_record(one, at) for one in stores if one is store or not one.unlanded)
+            cited, *others = (
+                read_record(one, at, self._project.decode)
+                for one in stores
+                if one is store or not one.unlanded
+            )
         except (OSError, KbError):
             cited = None
         if cited is None:
             return "cannot be read", None
-        superseded = self._superseded(names_of(cited))
-        if any(is_retired(copy, superseded) for copy in (cited, *others) if copy):
+        if not all(self._is_live(copy) for copy in (cited, *others) if copy):
             return "was retired", None
-        return ("changed", None) if expected and claim_hash(cited) != expected else ("", cited)
+        return ("changed", None) if expected and cited.claim_hash() != expected else ("", cited)
 
     def _never_had(self, at: str) -> bool:
-        from kbhooks.records.absence import Absence
-
         return bool(Absence(self._project).reason(f"{STORE_FOLDER}/{at}"))
-
-    def _superseded_in_files(self, _: list[str]) -> set[str]:
-        from kbhooks.records.catalog import superseded_names
-
-        if self._superseded_names is None:
-            self._superseded_names = superseded_names(self._project)
-        return self._superseded_names

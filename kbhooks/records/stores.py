@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from kbhooks.core.config import place_of
+from kbhooks.core.digest import digest
+from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, relative_to
+from kbhooks.core.project import Project
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
-
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
+from kbhooks.records.parts import Origin
 
 UNLANDED_FOLDER = "unlanded"
 
-_SUFFIXES = (".md", ".markdown")
+NOTE_SUFFIXES = (".md", ".markdown")
 _SKIPPED_FOLDERS = {RAW_FOLDER, "templates", "node_modules"}
 # Indexes, templates and files that an agent has already.
 _SKIPPED_STEMS = {
@@ -39,6 +39,15 @@ class Store:
         self.place = place
         self.is_vault = bool(name) and _is_vault(folder)
 
+    def origin(self, name: str, revision: str = "") -> Origin:
+        return Origin(
+            self.folder + os.sep + name.replace("/", os.sep),
+            self.name,
+            self.unlanded,
+            revision,
+            self.is_vault,
+        )
+
     def path_of(self, name: str) -> str:
         """The file that `name` stands for. Raises KbError if it leads out of bounds."""
         path, is_direct = self.folder, True
@@ -48,7 +57,7 @@ class Store:
         if not is_direct:
             target = os.path.realpath(path)
             # Within the repository too there are files that must not reach a model, such as .env.
-            disguised = name.lower().endswith(_SUFFIXES) and not target.lower().endswith(_SUFFIXES)
+            disguised = name.lower().endswith(NOTE_SUFFIXES) and not target.lower().endswith(NOTE_SUFFIXES)
             if disguised or relative_to(target, os.path.realpath(self.bound)) is None:
                 what = "that is not a note" if disguised else "outside the repository"
                 raise KbError(f"{path} is a link to a file {what}", "put the file itself there")
@@ -82,9 +91,6 @@ def mirrors_folder(project: Project) -> str:
 
 
 def clone_folder(url: str) -> str:
-    from kbhooks.core.digest import digest
-    from kbhooks.core.environment import user_data_folder
-
     return os.path.join(user_data_folder(), "stores", digest(url))
 
 
@@ -128,7 +134,7 @@ def _is_note_file(file: str) -> bool:
     file = file.lower()
     stem = file.rpartition(".")[0]
     return (
-        file.endswith(_SUFFIXES)
+        file.endswith(NOTE_SUFFIXES)
         and stem not in _SKIPPED_STEMS
         and not file.startswith((".", "adr-template"))
         and not stem.endswith(".excalidraw")
@@ -185,3 +191,16 @@ def _is_vault(folder: str) -> bool:
     if name == "wiki" and os.path.isdir(os.path.join(parent, RAW_FOLDER)):
         return True
     return os.path.isdir(os.path.join(folder, ".obsidian"))
+
+
+def stores_in_tree(project: Project) -> list[Store]:
+    """The stores as the reader's own working tree has them, without other worktrees' records."""
+    stores = []
+    for store in stores_of(project):
+        inner = None if store.place else relative_to(store.folder, project.root)
+        folder = os.path.join(project.tree, inner or "")
+        if inner is not None and not store.unlanded and os.path.isdir(folder) and not os.path.islink(folder):
+            stores.append(Store(store.name, os.path.normpath(folder), bound=project.tree))
+        elif not store.unlanded:
+            stores.append(store)
+    return stores

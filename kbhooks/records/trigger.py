@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kbhooks.core.globs import longest_literal
 from kbhooks.records.command_patterns import CommandPattern
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from kbhooks.records.record import Record
 
 ACTIONS = ("remind", "refuse", "require")
@@ -17,7 +15,9 @@ FIELDS = {"when": ("command", "path", "content"), "first": ("command", "read"), 
 PATTERN_CHARS = 500
 
 # Text that any match holds, the key (when, first or after), its field, and the pattern.
-Watch = tuple[str, str, str, str]
+Pattern = tuple[str, str, str, str]
+# The same, and then the id of its record.
+Watch = tuple[str, str, str, str, str]
 
 
 class Trigger:
@@ -29,7 +29,7 @@ class Trigger:
         self.first = conditions["first"]
         self.after = conditions["after"]
 
-    def watches(self) -> list[Watch]:
+    def watches(self) -> list[Pattern]:
         """Every pattern that a hook must look out for on this record's behalf."""
         return [
             (_literal(field, pattern), key, field, pattern)

@@ -9,12 +9,16 @@ from __future__ import annotations
 import json
 import os
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
 
 from kbhooks.core import limits
 from kbhooks.core.checkouts import Worktree, worktree_at
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import (
+    TICK_SECONDS,
     names_in,
     private_folder,
     read_bytes,
@@ -25,24 +29,32 @@ from kbhooks.core.files import (
     stamp,
     write_atomic,
 )
-from kbhooks.core.project import STORE_FOLDER
-from kbhooks.records.stores import UNLANDED_FOLDER, is_note_or_source, mirrors_folder
+from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.records.stores import UNLANDED_FOLDER, Store, is_note_or_source, mirrors_folder, note_names
 
-if TYPE_CHECKING:
-    from kbhooks.core.project import Project
-
-# By mirror, the stamps of the files and folders whose change makes it worth another look.
+# By mirror, the Look that was last taken at it.
 _SIGNS = "unlanded.json"
 # In each mirror, a line each: when its worktree was made, and the commit and branch it was last seen at.
 _ORIGIN = ".origin"
 _BASE = "main-worktree/HEAD"
 _WATCHED_PATHS = 64
+# Each look runs Git, so a hook takes only a few, and leaves the rest to the next.
+_LOOKS_IN_A_HOOK = 4
 _HOOK_SECONDS = 0.5
 _GIT_SECONDS = 2.0
 
 
-def refresh(project: Project, thorough: bool = False, also: str = "") -> None:
-    """Bring the mirrors up to date. Unless `thorough`, an edit in place may go unnoticed, except in `also`.
+class Look(NamedTuple):
+    time: float
+    # The worktree's store; empty if the worktree is gone.
+    store: str
+    # The stamps of the files and folders whose change calls for another look, at once and at a sweep.
+    signs: dict[str, str]
+    base_signs: dict[str, str]
+
+
+def refresh(project: Project, *, also: Collection[str] = (), in_full: bool = False) -> None:
+    """Bring the mirrors up to date. An edit in place goes unnoticed, except in the worktrees named `also`.
 
     It never raises for what it cannot read or write: the mirrors then stay as they were.
     """
@@ -51,22 +63,47 @@ def refresh(project: Project, thorough: bool = False, also: str = "") -> None:
     _move_into_git(project, project.worktree)
     registry = os.path.join(project.worktree.common_dir, "worktrees")
     names = {*names_in(registry), *names_in(mirrors_folder(project))}
-    if not names:
-        return
-    signs = read_json(os.path.join(project.local, _SIGNS))
-    due = [name for name in sorted(names) if thorough or name == also or not _is_current(signs.get(name))]
-    if not due:
-        return
+    looks = _looks(project) if names else {}
+    due = [name for name in names if name in also or name not in looks or not _is_current(looks[name].signs)]
+    # The reader's own first, and then those that were seen before, where something is known to be new.
+    due.sort(key=lambda name: (name != project.worktree_key, name not in looks, name))
     deadline = time.monotonic() + _HOOK_SECONDS
-    try:
-        signs_path = project.local_path(_SIGNS)
-        for name in due:
-            signs[name] = _look_at(project, name, os.path.join(registry, name))
-            if not thorough and time.monotonic() > deadline:
+    with suppress(OSError):
+        path = project.local_path(_SIGNS) if due else ""
+        for name in due if in_full else due[:_LOOKS_IN_A_HOOK]:
+            looks[name] = _look_at(project, name, os.path.join(registry, name))
+            if not in_full and time.monotonic() > deadline:
                 break
-        write_atomic(signs_path, json.dumps({name: signs.get(name) for name in names}), durable=False)
-    except OSError:
-        pass
+        if due:
+            write_atomic(
+                path, json.dumps({name: looks[name] for name in names & looks.keys()}), durable=False
+            )
+
+
+def refresh_all(project: Project) -> None:
+    """Ask Git about every worktree, whatever the signs say."""
+    refresh(project, also=_looks(project), in_full=True)
+
+
+def edited(project: Project, most_files: int | None = None, names: list[str] | None = None) -> list[str]:
+    """The worktrees in which a note, or one of these, was edited in place since the last look.
+
+    It starts no process. With `most_files`, it looks at the reader's own and then at others by chance.
+    """
+    looks = _looks(project)
+    order = sorted(looks, key=lambda name: (name != project.worktree_key, os.urandom(4)))
+    found = [name for name in order if names is None and not _is_current(looks[name].base_signs)]
+    files = (
+        (name, f"{looks[name].store}/{file}")
+        for name in order
+        if looks[name].store
+        for file in (note_names(Store("", looks[name].store)) if names is None else names)
+    )
+    for name, path in islice(files, most_files):
+        with suppress(OSError):
+            if os.stat(path).st_ctime > looks[name].time - TICK_SECONDS:
+                found.append(name)
+    return list(dict.fromkeys(found))
 
 
 def keep(project: Project, path: str) -> None:
@@ -196,13 +233,23 @@ def _is_direct(path: str) -> bool:
     return os.path.realpath(path) == path
 
 
-def _is_current(signs: object) -> bool:
-    return isinstance(signs, dict) and all(stamp(path) == seen for path, seen in signs.items())
+def _looks(project: Project) -> dict[str, Look]:
+    with suppress(TypeError, ValueError):
+        saved = read_json(os.path.join(project.local, _SIGNS)).items()
+        return {
+            name: Look(float(at), str(store), dict(one), dict(other))
+            for name, (at, store, one, other) in saved
+        }
+    return {}
 
 
-def _look_at(project: Project, name: str, git_dir: str) -> dict[str, str]:
-    """Update one mirror, and return its signs. They are taken first, so that no change falls between."""
-    registration = os.path.join(git_dir, "gitdir")
+def _is_current(signs: dict[str, str]) -> bool:
+    return all(stamp(path) == seen for path, seen in signs.items())
+
+
+def _look_at(project: Project, name: str, git_dir: str) -> Look:
+    """Update one mirror. Its signs are taken first, so that no change falls between."""
+    started, registration = time.time(), os.path.join(git_dir, "gitdir")
     signs = {registration: stamp(registration)}
     pointer = os.path.join(git_dir, read_optional(registration).strip() or "none")
     signs[pointer] = stamp(pointer)
@@ -219,10 +266,10 @@ def _look_at(project: Project, name: str, git_dir: str) -> dict[str, str]:
             mirror(project, tree, _GIT_SECONDS)
     except (KbError, FileNotFoundError):
         pass  # Git cannot compare this worktree, or it has just gone. What was copied stays.
-    if records := mirrored(folder)[:_WATCHED_PATHS]:
-        store = os.path.join(tree.top, STORE_FOLDER) if tree else project.store
-        signs |= base | {path: stamp(path) for path in (os.path.join(store, record) for record in records)}
-    return signs | {folder: stamp(folder)}
+    store, records = os.path.join(tree.top, STORE_FOLDER) if tree else "", mirrored(folder)[:_WATCHED_PATHS]
+    copies = [os.path.join(place, record) for place in (store, project.store) if place for record in records]
+    signs |= {path: stamp(path) for path in (*copies, folder)}
+    return Look(started, store, signs, base if records else {})
 
 
 def _tend_orphan(project: Project, name: str) -> None:

@@ -1,4 +1,4 @@
-"""The two ways to a better label: running a record's proof again, and a human's word."""
+"""Running a record's proof again, and citing its evidence anew."""
 
 from __future__ import annotations
 
@@ -8,19 +8,17 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from kbhooks.actions.amendment import amend, check_amendable
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
 from kbhooks.core.text import operand
+from kbhooks.recall.catalog import all_records, get_record, live_near
 from kbhooks.records import proofs
 from kbhooks.records.absence import IGNORED, Absence
-from kbhooks.records.catalog import all_records, get_record
 from kbhooks.records.citing import cite_lines, cite_source
 from kbhooks.records.given import as_text, refuse_secrets
-from kbhooks.records.labels import seal
 from kbhooks.records.record import Record
-from kbhooks.records.writing import amend, check_amendable, today
-from kbhooks.runtimes.agents import agent_marker
+from kbhooks.records.writing import today
 
 _PATH = re.compile(r"[\w./@+*-]*[\w*]")
 _NOT_INSTALLED = re.compile(r"not found|No module named|Cannot find (module|package)")
@@ -61,34 +59,19 @@ def verify_all(
             )
 
 
-def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
-    if (marker := agent_marker()) or not at_terminal:
-        raise KbError(
-            "only a human can confirm a record, and "
-            + (f"{marker} is set" if marker else "this is no terminal"),
-            f"ask the user to run this in a terminal of their own: kbhooks confirm {operand(record.id)}",
-        )
-    entry = {"by": _human(project), "date": today()}
-    return amend(project, record, {"confirmed": entry | {"seal": seal(record, "confirmed", entry)}})
-
-
 def _provable(project: Project) -> list[Record]:
     """The live records of this tree's kb/ that have a proof. Another store's proofs are about other code."""
     own = ("", project.worktree_key)
-    records = (record for record in all_records(project) if not record.store and record.unlanded in own)
-    return [record for record in records if _proof_command(record)]
-
-
-def _proof_command(record: Record) -> str:
-    """Also of a proof that was written by hand as `proof: COMMAND`."""
-    proof = record.entry("proof")
-    return proof.get("command") or proof.get("at", "")
+    records = (
+        record for record in all_records(project) if not record.origin.store and record.origin.unlanded in own
+    )
+    return [record for record in records if record.proof and record.proof.command]
 
 
 def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, may_run: MayRun) -> Verified:
     check_amendable(project, record)
     citations = _citations(project, record, renewal)
-    command = as_text(renewal.proof) or _proof_command(record)
+    command = as_text(renewal.proof) or (record.proof.command if record.proof else "")
     if not command and not citations:
         raise KbError(f"{record.id} has no proof", f"kbhooks verify {operand(record.id)} --proof CMD")
     if command:
@@ -141,13 +124,11 @@ def _citations(project: Project, record: Record, renewal: Renewal) -> dict[str, 
     if renewal.evidence:
         changes["evidence"] = [cite_lines(project, at) for at in renewal.evidence]
     if renewal.source:
-        others = [other for other in all_records(project) if other.path != record.path]
-        changes["sources"] = [cite_source(project, given, others, record.store) for given in renewal.source]
+
+        def others(given: str) -> list[Record]:
+            return [other for other in live_near(project, given) if other.path != record.path]
+
+        changes["sources"] = [
+            cite_source(project, given, others, record.origin.store) for given in renewal.source
+        ]
     return changes
-
-
-def _human(project: Project) -> str:
-    try:
-        return str(as_text(Git(project.tree).out("config", "user.name"))) or "a human"
-    except GitError:
-        return "a human"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import unicodedata
 
+from kbhooks.core.stems import stem
+
 # Stands for every denial. No stem can be mistaken for it, as that of "note" could for "not".
 NOT = "!"
 
@@ -44,12 +46,11 @@ _REWRITES = (
     ("per cent", "%"),
     ("%", " % "),
 )
-_ENDINGS = ("ations", "ation", "ings", "ing", "ies", "ied", "ed", "es", "ly", "s", "e", "y")
 _LONGEST_NUMBER = 18
 
 
 def fold(text: str) -> str:
-    """The text in one case and one Unicode form. Each stem of it is a part of this."""
+    """The text in one case and one Unicode form."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -72,7 +73,7 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """The words that carry meaning, in order, as stems."""
-    return [stem(word) for word in words(text) if word not in _FILLER]
+    return [term_of(word) for word in words(text) if word not in _FILLER]
 
 
 def is_filler(word: str) -> bool:
@@ -83,23 +84,15 @@ def is_number(term: str) -> bool:
     return "0" <= term[0] <= "9"
 
 
-def stem(word: str) -> str:
+def term_of(word: str) -> str:
     if word in _NEGATIONS:
         return NOT
-    if (
-        len(word) < 4
-        or word in UNITS
-        or not word.endswith(_ENDINGS)
-        or word.endswith("ss")
-        or is_number(word)
-    ):
-        return word
-    for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            root = word[: -len(ending)]
-            doubled = ending in ("ing", "ed") and root[-1] == root[-2] and root[-1] not in "ls"
-            return root[:-1] if doubled and len(root) > 3 else root
-    return word
+    return word if word in UNITS or is_number(word) else stem(word)
+
+
+def opening_of(term: str) -> str:
+    """What each word with this stem starts with. The stemmer respells some ends: `hoping` gives `hope`."""
+    return term[:-2] if len(term) > 4 else term.rstrip("ie") or term
 
 
 def _spaced(character: str) -> str:

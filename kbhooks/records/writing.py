@@ -6,28 +6,24 @@ import datetime
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from kbhooks.core import limits
-from kbhooks.core.decoding import byte_order_mark, decode, text_or_nothing
+from kbhooks.core.decoding import byte_order_mark, decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, remove, write_atomic
 from kbhooks.core.project import Project
-from kbhooks.records import unlanded
-from kbhooks.records.catalog import get_record
+from kbhooks.records.dates import iso_date
 from kbhooks.records.reading import parse_note, split_note
-from kbhooks.records.record import Record, iso_date
-from kbhooks.records.stores import own_store
+from kbhooks.records.record import Record
 
 _DATE_KEYS = ("created", "updated", "date")
 _TOP_KEY = re.compile(r"""["']?([^\s"'#:-][^"':]*)["']?\s*:(?:\s|$)""")
-# Each attempt that fails is one in which another writer succeeded.
-_ATTEMPTS = 100
 
 
 class ChangedMeanwhile(KbError):
@@ -36,7 +32,7 @@ class ChangedMeanwhile(KbError):
 
 
 class _Dumper(yaml.SafeDumper):
-    """Keeps each value on one line, which is what the quick reader and `grep` do best with."""
+    """Keeps each value on one line, which is what `grep` does best with."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -81,30 +77,6 @@ def create(path: str, content: str | bytes) -> bool:
     return True
 
 
-def amend(project: Project, record: Record, changes: dict[str, Any], body: str | None = None) -> Record:
-    """Rewrite the copy of the record that is the caller's to change, and return it as it now is."""
-    check_amendable(project, record)
-    with sole_writer(project, record):
-        if project.worktree_key and not record.store and not record.unlanded:
-            own = own_store(project).path_of(record.name)
-            # A copy that is behind the base would only conflict with it when it lands.
-            if text_or_nothing(own) == text_or_nothing(record.path):
-                record.path, record.unlanded = own, project.worktree_key
-            elif get_record(project, record.id).path != record.path:
-                raise ChangedMeanwhile(record)
-        amended = rewrite(record, changes, body)
-        unlanded.keep(project, amended.path)
-    return amended
-
-
-def with_latest(project: Project, record_id: str, change: Callable[[Record], Record]) -> Record:
-    """Change the record as it is now; again, on the new text, if another writer was first."""
-    for _ in range(_ATTEMPTS):
-        with suppress(ChangedMeanwhile):
-            return change(get_record(project, record_id))
-    return change(get_record(project, record_id))
-
-
 @contextmanager
 def sole_writer(project: Project, record: Record) -> Iterator[None]:
     """Keeps out every other process and thread that would change this record, or a worktree's copy of it.
@@ -113,7 +85,7 @@ def sole_writer(project: Project, record: Record) -> Iterator[None]:
     """
     from filelock import FileLock, lock_descriptor
 
-    folder = os.path.dirname(os.path.realpath(record.path)) if record.store else project.root
+    folder = os.path.dirname(os.path.realpath(record.path)) if record.origin.store else project.root
     with ExitStack() as held:
         try:
             held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
@@ -122,18 +94,6 @@ def sole_writer(project: Project, record: Record) -> Iterator[None]:
             # Windows and NFS lock only files.
             held.enter_context(FileLock(project.local_path("records.lock")))
         yield
-
-
-def check_amendable(project: Project, record: Record) -> None:
-    shown = project.display(record.path)
-    if record.foreign and record.store:
-        raise KbError(f"{record.id} belongs to another tool, so kbhooks never rewrites it", f"edit {shown}")
-    if record.problem:
-        raise KbError(f"{shown}: {record.problem}", "correct the file, then run this again")
-    if project.worktree and record.unlanded not in ("", project.worktree_key):
-        for tree in project.worktree.linked_trees():
-            if tree.key == record.unlanded:
-                raise KbError(f"{record.id} has not landed yet", f"run this in {project.display(tree.top)}")
 
 
 def rewrite(record: Record, changes: dict[str, Any], body: str | None = None) -> Record:
@@ -151,8 +111,7 @@ def rewrite(record: Record, changes: dict[str, Any], body: str | None = None) ->
     content = rewritten(data, current, changes, body)
     amended = checked_note(decode(content), record.name)
     write_atomic(path, content)
-    for attribute in ("id", "path", "store", "unlanded", "in_vault"):
-        setattr(amended, attribute, getattr(record, attribute))
+    amended.id, amended.origin = record.id, record.origin
     return amended
 
 

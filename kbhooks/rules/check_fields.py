@@ -6,18 +6,17 @@ import re
 from collections.abc import Iterator
 
 from kbhooks.core.errors import KbError
+from kbhooks.core.suggestion import closest
 from kbhooks.core.text import operand
-from kbhooks.records.catalog import closest
-from kbhooks.records.dates import readings_of
+from kbhooks.records.dates import iso_date, readings_of
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.labels import LABELS
-from kbhooks.records.prose import first_heading, under_heading
-from kbhooks.records.record import DATE_KEYS, SECTIONS, Record, iso_date
+from kbhooks.records.markdown import first_heading, prose, under_heading
+from kbhooks.records.record import DATE_KEYS, SECTIONS, Record
 from kbhooks.records.secrets import masked_line
 from kbhooks.records.trigger import read_trigger
 from kbhooks.rules.findings import ERROR, NOTICE, WARNING, Problem, Repair
-from kbhooks.rules.markdown import prose
-from kbhooks.rules.survey import Note, Survey, each_note
+from kbhooks.rules.survey import NoteFile, Survey, each_note
 
 _KIND_FOLDERS = {kind.folder: name for name, kind in KINDS.items() if name != "page"}
 # A record can be acted on without these, so their absence blocks nothing.
@@ -51,9 +50,9 @@ def _is_too_new(error: KbError) -> bool:
 
 
 @each_note
-def front_matter(note: Note, _: Survey) -> Iterator[Problem]:
+def front_matter(note: NoteFile, _: Survey) -> Iterator[Problem]:
     record = note.record
-    folder = "" if record.store else record.name.partition("/")[0]
+    folder = "" if record.origin.store else record.name.partition("/")[0]
     kind = record.text("kind").strip().lower()
     if record.problem:
         line = re.match(r"line (\d+): ", record.problem)
@@ -69,7 +68,7 @@ def front_matter(note: Note, _: Survey) -> Iterator[Problem]:
 
 
 @each_note
-def required_fields(note: Note, _: Survey) -> Iterator[Problem]:
+def required_fields(note: NoteFile, _: Survey) -> Iterator[Problem]:
     record = note.record
     if record.problem:
         return
@@ -82,7 +81,7 @@ def required_fields(note: Note, _: Survey) -> Iterator[Problem]:
 
 
 @each_note
-def dates(note: Note, _: Survey) -> Iterator[Problem]:
+def dates(note: NoteFile, _: Survey) -> Iterator[Problem]:
     record = note.record
     for key in filter(record.meta.get, DATE_KEYS):
         written = record.text(key).strip()
@@ -99,7 +98,7 @@ def dates(note: Note, _: Survey) -> Iterator[Problem]:
 
 
 @each_note
-def relative_dates(note: Note, _: Survey) -> Iterator[Problem]:
+def relative_dates(note: NoteFile, _: Survey) -> Iterator[Problem]:
     record = note.record
     for key in ("title", "summary"):
         yield from (note.problem(key, *found[1:]) for found in _relative(record.text(key), record))
@@ -108,7 +107,7 @@ def relative_dates(note: Note, _: Survey) -> Iterator[Problem]:
 
 
 @each_note
-def typed_labels(note: Note, survey: Survey) -> Iterator[Problem]:
+def typed_labels(note: NoteFile, survey: Survey) -> Iterator[Problem]:
     record = note.record
     for key in ("status", "label", "verified", "confirmed"):
         value = record.text(key).strip().lower()
@@ -117,14 +116,13 @@ def typed_labels(note: Note, survey: Survey) -> Iterator[Problem]:
             how = "verify" if claim == "verified" else "confirm"
             message = f"it claims to be {claim} and is {label}; only `kbhooks {how}` gives that label"
             yield note.problem(key, message, repair=Repair({key: None}))
-    proof = record.entry("proof")
-    if proof.get("exit") == "0" and not proof.get("seal"):
+    if record.proof and record.proof.exit_code == 0 and not record.proof.was_sealed:
         message = f"kbhooks never ran the proof that it says passed; run: kbhooks verify {operand(record.id)}"
         yield note.problem("proof", message, WARNING)
 
 
 @each_note
-def triggers(note: Note, _: Survey) -> Iterator[Problem]:
+def triggers(note: NoteFile, _: Survey) -> Iterator[Problem]:
     try:
         read_trigger(note.record.meta)
     except ValueError as error:
@@ -133,7 +131,7 @@ def triggers(note: Note, _: Survey) -> Iterator[Problem]:
 
 def _unread(survey: Survey) -> Iterator[tuple[Problem, KbError]]:
     for path, error in survey.failures():
-        message = error.message.replace(path, "it").replace(survey.files[path][1], "it", 1)
+        message = error.message.replace(path, "it")
         # What is in another tool's folder is not ours to refuse.
         severity = WARNING if survey.files[path][0].name else ERROR
         yield Problem(path, 1, "; ".join(filter(None, (message, error.hint))), severity), error

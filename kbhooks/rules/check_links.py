@@ -11,14 +11,13 @@ from urllib.parse import quote
 from kbhooks.core.files import relative_to
 from kbhooks.records.copies import files_under
 from kbhooks.records.identity import slug
-from kbhooks.records.retirement import names_of
+from kbhooks.records.markdown import Link, links
 from kbhooks.records.secrets import masked_line
 from kbhooks.records.stores import note_names, stores_of
 from kbhooks.rules.findings import NOTICE, Problem, Repair
-from kbhooks.rules.markdown import Link, links
 
 if TYPE_CHECKING:
-    from kbhooks.rules.survey import Note, Survey
+    from kbhooks.rules.survey import NoteFile, Survey
 
 
 def dead_links(survey: Survey) -> Iterator[Problem]:
@@ -47,7 +46,7 @@ def retired_links(survey: Survey) -> Iterator[Problem]:
             old = linked[0]
             successor = old.entry("retired").get("by") or old.text("superseded_by")
             # A successor may well point back at what it replaced.
-            if successor != note.record.id and set(names_of(old)).isdisjoint(note.record.supersedes):
+            if successor != note.record.id and set(old.names()).isdisjoint(note.record.supersedes):
                 advice = f"link to {masked_line(successor, 120)}" if successor else "remove the link"
                 yield note.problem(note.body_line(link.offset), f"{old.id} is retired; {advice}")
 
@@ -76,7 +75,7 @@ class _Targets:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
 
-    def of(self, note: Note, link: Link) -> list[str]:
+    def of(self, note: NoteFile, link: Link) -> list[str]:
         if link.is_wiki:
             key = _key(link.target)
             return self.named(key) or self._by_title.get(slug(key)) or self._elsewhere.get(key, [])
@@ -90,7 +89,7 @@ class _Targets:
                 return [path]
         beside = os.path.normpath(os.path.join(os.path.dirname(note.record.path), link.target))
         for path in (beside, os.path.join(tree, link.target.lstrip("/"))):
-            if self._survey.labeller.evidence().absence().reason(path):
+            if self._survey.labeller.evidence.absence.reason(path):
                 return [path]
         # Obsidian finds a bare file name anywhere in the vault.
         is_bare = note.store.is_vault and "/" not in link.target
@@ -141,12 +140,12 @@ def _key(name: str) -> str:
     return name.casefold().lstrip("./").removesuffix(".md")
 
 
-def _is_in_a_wiki(note: Note) -> bool:
+def _is_in_a_wiki(note: NoteFile) -> bool:
     """Plain documents are read as pages too, and nobody expects those to link to each other."""
     return not note.record.foreign or note.store.is_vault or note.record.name.startswith("wiki/")
 
 
-def _relink(note: Note, link: Link, path: str) -> Repair | None:
+def _relink(note: NoteFile, link: Link, path: str) -> Repair | None:
     # A seal covers the body, and mending a link is not worth a label.
     if not link.target.endswith(".md") or "proof" in note.record.meta or "confirmed" in note.record.meta:
         return None

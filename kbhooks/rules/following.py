@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,11 @@ from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, stamp, write_atomic
 from kbhooks.core.globs import choices
-from kbhooks.recall.lookups import MOVED
+from kbhooks.core.project import Project
+from kbhooks.recall.database import MOVED
+from kbhooks.records.dates import iso_date
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from kbhooks.core.project import Project
     from kbhooks.recall.lookups import Lookups
 
 _KEPT_TREES = 16
@@ -75,7 +75,6 @@ def _fates(
 
 
 def _ask_git(lookups: Lookups, tree: str, patterns: dict[str, list[str]]) -> dict[str, list[str]]:
-    from kbhooks.records.record import iso_date
     from kbhooks.rules.moved_paths import fates, unmatched
 
     missing = unmatched(tree, list(patterns))

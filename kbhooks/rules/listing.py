@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbhooks.core.project import Project
 from kbhooks.core.text import one_line
-from kbhooks.records.catalog import all_records
+from kbhooks.recall.catalog import all_records
 from kbhooks.records.trigger import read_trigger
 from kbhooks.rules.table import HOOK_RULES, LINT_RULES
 
@@ -39,7 +39,7 @@ def all_rules(project: Project | None) -> list[Listed]:
 
 
 def _triggered(project: Project) -> Iterator[Listed]:
-    for record in all_records(project):
+    for record in all_records(project, bodies=False):
         try:
             trigger = read_trigger(record.meta)
         except ValueError:

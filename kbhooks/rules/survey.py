@@ -12,17 +12,16 @@ from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import folders_up, read_bytes
 from kbhooks.core.project import Project
-from kbhooks.records.commits import stores_in_tree
-from kbhooks.records.identity import settle
+from kbhooks.records.conventions import REPLACES
 from kbhooks.records.labels import Labeller
 from kbhooks.records.reading import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.retirement import is_retired, superseded_in
-from kbhooks.records.stores import Store, is_note_name, note_names
+from kbhooks.records.stores import Store, is_note_name, note_names, stores_in_tree
+from kbhooks.records.visible import Visible, superseded_by
 from kbhooks.rules.findings import ERROR, Problem, Repair
 
 
-class Note(NamedTuple):
+class NoteFile(NamedTuple):
     record: Record
     text: str
     store: Store
@@ -60,10 +59,10 @@ class Survey:
         self.staged = staged or {}
         self.errors_only = errors_only
         self.stores = stores_in_tree(project)
-        self.labeller = Labeller(project)
+        self.labeller = Labeller(project, self.is_live)
         self._failures: dict[str, KbError] = {}
         self._empty: set[str] = set()
-        self._notes: dict[str, Note | None] = {}
+        self._notes: dict[str, NoteFile | None] = {}
 
     def covers(self, path: str) -> bool:
         return self.paths is None or not self.paths.isdisjoint(folders_up(path))
@@ -91,7 +90,7 @@ class Survey:
         return files
 
     @cached_property
-    def notes(self) -> list[Note]:
+    def notes(self) -> list[NoteFile]:
         """The notes to report on."""
         return self._read(self._in_scope)
 
@@ -105,14 +104,14 @@ class Survey:
         return [path for path in self._in_scope if path in self._empty]
 
     @cached_property
-    def everything(self) -> list[Note]:
+    def everything(self) -> list[NoteFile]:
         """The notes of every store, each with its final id."""
         notes = self._read(self.files)
-        settle([note.record for note in notes], self.project)
+        Visible(self.project, [note.record for note in notes])
         return notes
 
     @cached_property
-    def live(self) -> list[Note]:
+    def live(self) -> list[NoteFile]:
         return [note for note in self.everything if self.is_live(note.record)]
 
     @cached_property
@@ -123,10 +122,10 @@ class Survey:
         records = [note.record for note in self.live]
         return list(related_pairs(sorted(records, key=lambda record: (record.text("created"), record.stem))))
 
-    def note_at(self, path: str) -> Note | None:
+    def note_at(self, path: str) -> NoteFile | None:
         return next(iter(self._read([path])), None) if path in self.files else None
 
-    def mentioning(self, *words: str) -> list[Note]:
+    def mentioning(self, *words: str) -> list[NoteFile]:
         """At least the notes that hold one of these lower-case words. It spares parsing the others."""
 
         def mentions(path: str) -> bool:
@@ -139,7 +138,7 @@ class Survey:
         return self._read(path for path in self.files if path in self._notes or mentions(path))
 
     def is_live(self, record: Record) -> bool:
-        return not is_retired(record, self._superseded)
+        return self._successors.is_live(record)
 
     @cached_property
     def _in_scope(self) -> list[str]:
@@ -150,10 +149,11 @@ class Survey:
         return [path for path in self.files if path in self.paths or path.startswith(folders)]
 
     @cached_property
-    def _superseded(self) -> set[str]:
-        return superseded_in(note.record for note in self.mentioning("supersede", "supercede", "replaces"))
+    def _successors(self) -> Visible:
+        records = [note.record for note in self.mentioning(*REPLACES)]
+        return Visible(self.project, (), superseded_by(records))
 
-    def _read(self, paths: Iterable[str]) -> list[Note]:
+    def _read(self, paths: Iterable[str]) -> list[NoteFile]:
         notes = []
         for path in paths:
             if path not in self._notes:
@@ -162,28 +162,25 @@ class Survey:
                 notes.append(note)
         return notes
 
-    def _note(self, path: str) -> Note | None:
+    def _note(self, path: str) -> NoteFile | None:
         store, name = self.files[path]
         try:
             store.path_of(name)
             text = decode(self.content(path, limits.NOTE_BYTES))
-            record = parse_note(text, name)
+            record = parse_note(text, name, store.origin(name))
             if record is None and not text.strip():
                 self._empty.add(path)
         except OSError as error:
             record, self._failures[path] = None, KbError(f"it cannot be read: {error.strerror}")
         except KbError as error:
             record, self._failures[path] = None, error
-        if record is None:
-            return None
-        record.path, record.store, record.in_vault = path, store.name, store.is_vault
-        return Note(record, text, store)
+        return NoteFile(record, text, store) if record else None
 
 
 Check = Callable[[Survey], Iterable[Problem]]
 
 
-def each_note(check: Callable[[Note, Survey], Iterable[Problem]]) -> Check:
+def each_note(check: Callable[[NoteFile, Survey], Iterable[Problem]]) -> Check:
     def check_all(survey: Survey) -> Iterator[Problem]:
         for note in survey.notes:
             yield from check(note, survey)

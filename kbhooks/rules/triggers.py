@@ -5,19 +5,16 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from kbhooks.core.events import ToolCall
 from kbhooks.core.globs import longest_literal, matches, matches_path
-from kbhooks.core.project import STORE_FOLDER
-from kbhooks.guard.reading import shown
+from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.guard.reading import Reading, shown
 from kbhooks.records.command_patterns import CommandPattern, Spelling
 
 if TYPE_CHECKING:
-    from kbhooks.core.events import ToolCall
-    from kbhooks.core.project import Project
     from kbhooks.guard.policy import Verdict
-    from kbhooks.guard.reading import Reading
     from kbhooks.guard.supposing import Failure
-    from kbhooks.recall.lookups import Watch
-    from kbhooks.records.trigger import Trigger
+    from kbhooks.records.trigger import Trigger, Watch
 
 _ONLY_ASKING = ("--help", "--version")
 

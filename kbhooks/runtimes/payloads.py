@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING
+from typing import Any, TypeAlias
 
-from kbhooks.core.events import HOLD_OPENING, Event, ToolCall
+from kbhooks.core.events import HOLD_OPENING, Abilities, Decision, Event, ToolCall
 
-if TYPE_CHECKING:
-    from typing import Any, TypeAlias
-
-    from kbhooks.core.events import Abilities, Decision
-
-    Payload: TypeAlias = dict[str, Any]
-    # A tool's name -> its kind, the arguments that may hold a path, and those that may hold its text.
-    Tools: TypeAlias = dict[str, tuple[str, str, str]]
-    # One of our events -> the client's names for it, the usual one first.
-    EventNames: TypeAlias = dict[str, tuple[str, ...]]
+Payload: TypeAlias = dict[str, Any]
+# A tool's name -> its kind, the arguments that may hold a path, and those that may hold its text.
+Tools: TypeAlias = dict[str, tuple[str, str, str]]
+# One of our events -> the client's names for it, the usual one first.
+EventNames: TypeAlias = dict[str, tuple[str, ...]]
 
 # How text begins that arrives as a prompt although nobody typed it.
 _NOT_TYPED = (HOLD_OPENING, "<task-notification>", "<system_notification>", "<subagent_notification>")

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from kbhooks.core.files import json_object
 from kbhooks.core.system import OPEN_FLAGS
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from kbhooks.runtimes.payloads import Payload
+from kbhooks.runtimes.payloads import Payload
 
 
 def entries_with(marker: str, path: str, window: int) -> Iterator[Payload]:

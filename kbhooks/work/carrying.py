@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to, remove, stamp
 from kbhooks.core.git import Git, uncommitted
 from kbhooks.core.project import Project
-from kbhooks.core.session import is_among, peek
+from kbhooks.core.session import peek
+from kbhooks.core.session_parts import is_among
 from kbhooks.core.text import counted, some_of
 from kbhooks.work.advancing import changing, recover, restore
 from kbhooks.work.committing import index_entries, is_store_file, planted_changes, stage
@@ -70,7 +72,7 @@ def carry(project: Project, tree: Worktree, dirty: dict[str, str], session: str 
     stage(tree, [], index_entries(root, [path for path in staged if path in dirty]))
 
     state = peek(project, session) if session else None
-    before = state.dirty_before if state and state.has_seen_checkout else {"": ""}
+    before = state.guard.dirty_before if state and state.guard.has_seen_checkout else {"": ""}
     # Planted files must stay where the runtimes read them.
     staying = {*before, *planted_changes(Project(root.top, root), dirty)}
     staying |= {path for path in dirty if path not in own or is_among(path, before)}
@@ -96,7 +98,7 @@ def carry(project: Project, tree: Worktree, dirty: dict[str, str], session: str 
 
 
 def _changed_by(project: Project, token: str, dirty: dict[str, str]) -> set[str]:
-    return set(filter(peek(project, token).changed_itself, dirty))
+    return set(filter(partial(peek(project, token).guard.changed_itself, project.root), dirty))
 
 
 def _require_room(root: Worktree, tree: Worktree, dirty: dict[str, str]) -> None:

@@ -14,12 +14,10 @@ from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
 from kbhooks.install.edits import Text, Unreadable
 from kbhooks.records.identity import slug
-from kbhooks.records.labels import claim_hash, seal
+from kbhooks.records.markdown import Link, links
 from kbhooks.records.reading import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.retirement import is_retired
 from kbhooks.records.writing import rewritten
-from kbhooks.rules.markdown import Link, links
 
 _NAMING_KEYS = ("supersedes", "superseded_by", "retired", "sources")
 
@@ -33,12 +31,12 @@ def free_path(path: str, is_free: Callable[[str], bool]) -> str:
 def retired_alike(path: str, versions: list[bytes]) -> list[bytes]:
     """The versions of one record. If one is retired then all are, or the record would come back."""
     notes = [_note(path, version) for version in versions]
-    retired = next((note for note in notes if note and is_retired(note, ())), None)
+    retired = next((note for note in notes if note and note.is_retired), None)
     if retired is None:
         return versions
     marks = {"status": retired.meta.get("status") or "retired", "retired": retired.meta.get("retired")}
     return [
-        rewritten(version, note, marks) if note and not is_retired(note, ()) else version
+        rewritten(version, note, marks) if note and not note.is_retired else version
         for version, note in zip(versions, notes, strict=True)
     ]
 
@@ -55,15 +53,15 @@ def following(files: dict[str, bytes], renamed: dict[str, str]) -> dict[str, byt
         if (before := _note(path, texts[path])) and (after := _note(path, relinked[path]))
     }
     # A page knows each source by its name, and by a hash of its text.
-    names = {claim_hash(before): claim_hash(after) for before, after in notes.values()}
+    names = {before.claim_hash(): after.claim_hash() for before, after in notes.values()}
     for old, new in renamed.items():
         names |= zip(_spellings(old), _spellings(new), strict=True)
     for path, (before, after) in notes.items():
         changes = {key: _respelled(after.meta[key], names) for key in _NAMING_KEYS if key in after.meta}
         for key in ("proof", "confirmed"):
             entry = before.entry(key)
-            if entry.get("seal") == seal(before, key, entry):
-                changes[key] = entry | {"seal": seal(after, key, entry)}
+            if entry.get("seal") == before.seal(key, entry):
+                changes[key] = entry | {"seal": after.seal(key, entry)}
         if changes := {key: value for key, value in changes.items() if value != after.meta[key]}:
             relinked[path] = rewritten(relinked[path], after, changes)
     return {path: data for path, data in relinked.items() if data != files[path]}

@@ -149,7 +149,7 @@ def _require_unused(project: Project, tree: Worktree, session: str | None, again
         raise Stays("it is locked", f"git worktree unlock {top} && {again}")
     if inner := next((other for other in tree.linked_trees() if relative_to(other.top, tree.top)), None):
         raise Stays("another worktree is inside it", f"{_drop_command(inner)} && {again}")
-    if any(tree.top in other.stands_in.values() for other in live_sessions(project, session)):
+    if any(tree.top in other.presence.stands_in.values() for other in live_sessions(project, session)):
         raise Stays("another session stands in it", f"once that has ended or been quiet for a day: {again}")
     for process in (one.info for one in psutil.process_iter(["pid", "name", "cwd"])):
         if process["cwd"] and _holds(tree, process["cwd"]):
@@ -171,5 +171,5 @@ def _land_command(tree: Worktree) -> str:
 
 
 def _left_by(project: Project, name: str) -> list[str]:
-    unlanded.refresh(project)
+    unlanded.refresh(project, in_full=True)
     return orphans_of(project, name)

@@ -67,10 +67,10 @@ def exchange(project: Project, url: str, tell: Tell, *, only_scrub: bool = False
                 return merger.merge(tip, ours, ["Merge records"], *options)
             except Conflict as conflict:
                 pull = ["git", "-C", clone.top, "pull", "--no-rebase", "origin", branch]
-                raise KbError(conflict.message, " ".join(map(shlex.quote, pull))) from None
+                raise KbError(conflict.message, shlex.join(pull)) from None
             except GitError as error:
                 if not Git(clone.top).ask("merge-base", tip, ours):
-                    aside = " ".join(map(shlex.quote, ["mv", clone.top, f"{clone.top}.old"]))
+                    aside = shlex.join(["mv", clone.top, f"{clone.top}.old"])
                     error.hint = f"its history was rewritten; set this copy aside: {aside} && kbhooks sync"
                 raise
 

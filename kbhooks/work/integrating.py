@@ -10,7 +10,7 @@ from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import KbError
 from kbhooks.core.git import Git, GitError, uncommitted
 from kbhooks.core.project import Project
-from kbhooks.records.forgetting import mark_versions
+from kbhooks.records.forgotten import mark_versions
 from kbhooks.records.secrets import mask_secrets
 from kbhooks.work import worktrees
 from kbhooks.work.advancing import InTheWay, Moved, advance, recover

@@ -45,7 +45,7 @@ class Wishes:
         """What to type to try again, or to do `action` in place of the push."""
         options = ["--squash"] * self.squash + ([action] if action else ["--push"] * self.push)
         options += ["--into", self.into] * bool(self.into)
-        return " ".join(map(shlex.quote, ["kbhooks", "land", *options, name]))
+        return shlex.join(["kbhooks", "land", *options, name])
 
 
 @dataclass
@@ -103,7 +103,7 @@ def scrub_unsent(project: Project, name: str | None, wishes: Wishes, tell: Tell)
         scrubbed = scrub(
             gate, list(dict.fromkeys(filter(None, tips))), sent, list(dict.fromkeys([name, base]))
         )
-    unlanded.refresh(project, thorough=True)
+    unlanded.refresh_all(project)
     return scrubbed, wishes.command(name, "--push")
 
 

@@ -11,6 +11,7 @@ from kbhooks.core.checkouts import Worktree
 from kbhooks.core.git import uncommitted
 from kbhooks.core.project import Project
 from kbhooks.core.text import some_of
+from kbhooks.records import unlanded
 from kbhooks.work.carrying import carry, to_carry
 from kbhooks.work.preparing import set_up
 from kbhooks.work.queue import Tell
@@ -42,6 +43,8 @@ def open_worktree(
         carry(project, tree, dirty, opening.session, tell)
     if opening.goal:
         write_down(tree, [("goal", opening.goal)])
+    # So that no hook has to.
+    unlanded.refresh(project)
     announce(tree, is_new)
     if left := [path for path in uncommitted(project.root) if path not in dirty]:
         tell(f"left behind, uncommitted in the shared checkout: {some_of(left, 20)}")

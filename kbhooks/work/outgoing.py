@@ -17,7 +17,7 @@ from kbhooks.core.files import relative_to
 from kbhooks.core.git import AS_STORED, LITERAL, Git
 from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import one_line
-from kbhooks.records.forgetting import forgotten_versions
+from kbhooks.records.forgotten import forgotten_versions
 from kbhooks.records.reading import parse_note
 from kbhooks.records.record import Record
 from kbhooks.records.secrets import find_secrets, secret_spans

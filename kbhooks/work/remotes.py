@@ -61,7 +61,7 @@ class Upstream:
 
     def _renamed(self, default: str) -> KbError:
         there = f"git -C {shlex.quote(self.tree.top)}"
-        follow = " ".join(map(shlex.quote, (f"{self.remote}/{default}", self.tracked_by or self.branch)))
+        follow = shlex.join((f"{self.remote}/{default}", self.tracked_by or self.branch))
         return KbError(
             f"{self.remote} no longer has the branch {self.branch}; its default branch is {default}",
             f"if it was renamed, follow it: {there} fetch --prune {shlex.quote(self.remote)}"

@@ -179,7 +179,7 @@ def _move(tree: Worktree, ref: str, old: str, new: str) -> str:
             _update_files(tree, old, new)
         shielded(tree, "update-ref", "-m", "kbhooks scrub", ref, new, old)
     undo = ("reset", "--keep") if ref == "HEAD" else ("update-ref", ref)
-    return " ".join(map(shlex.quote, ["git", "-C", tree.top, *undo, kept]))
+    return shlex.join(["git", "-C", tree.top, *undo, kept])
 
 
 def _update_files(tree: Worktree, old: str, new: str) -> None:

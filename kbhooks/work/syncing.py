@@ -73,6 +73,6 @@ def _fast_forward(project: Project, tell: Tell) -> str:
             )
         require_signature(root.top, theirs)
         move_branch(project, branch, ours, theirs)
-    unlanded.refresh(project)
+    unlanded.refresh(project, in_full=True)
     count = int(Git(root.top).ask("rev-list", "--count", f"{ours}..{theirs}"))
     return f"{counted(count, 'commit')} from {upstream}"

@@ -9,20 +9,16 @@ import os
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from kbhooks.core import limits
+from kbhooks.core.checkouts import Worktree
 from kbhooks.core.decoding import decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
-from kbhooks.core.project import STORE_FOLDER
+from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.core.text import one_line
 from kbhooks.recall.quoting import quoted
 from kbhooks.records.kinds import THREADS_FOLDER
-
-if TYPE_CHECKING:
-    from kbhooks.core.checkouts import Worktree
-    from kbhooks.core.project import Project
 
 # An entry is a line `- Word: text`.
 WORDS = ("goal", "next", "done", "decided")

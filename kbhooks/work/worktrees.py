@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import shlex
 import shutil
@@ -14,6 +13,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, relative_to
 from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
+from kbhooks.core.suggestion import closest
 from kbhooks.core.text import some_of
 from kbhooks.install.installers import installers
 from kbhooks.work.queue import exclusive
@@ -80,11 +80,11 @@ def choose(project: Project, name: str | None, command: str) -> Worktree:
     if tree := named(project, name) if name else own_worktree(project):
         return tree
     names = [tree.name for tree in worktrees(project)]
-    close = difflib.get_close_matches(name, names, 1) if name else names
+    close = names[0] if len(names) == 1 and not name else closest(name or "", names)
     problem = f"there is no worktree {name}" if name else "this is not a worktree, so one must be named"
     if not names:
         raise KbError(problem if name else "there is no worktree", "kbhooks start NAME")
-    suggestion = shlex.quote(close[0]) if len(close) == 1 else "NAME"
+    suggestion = shlex.quote(close) if close else "NAME"
     raise KbError(f"{problem}; there are: {some_of(names, 10)}", f"kbhooks {command} {suggestion}")
 
 

@@ -24,14 +24,14 @@ def test_a_session_that_shrinks_is_read_back_whole(repo):
     with Session(repo.project, "one") as session:
         session.shown = ["x" * 500]
     with Session(repo.project, "one") as session:
-        session.shown, session.writes = [], 3
-    assert (peek(repo.project, "one").shown, peek(repo.project, "one").writes) == ([], 3)
+        session.shown, session.write_back.writes = [], 3
+    assert (peek(repo.project, "one").shown, peek(repo.project, "one").write_back.writes) == ([], 3)
 
 
 def test_a_damaged_field_falls_back_alone(repo):
     repo.write(".kbhooks/local/sessions/one", '{"shown": 7, "writes": 2, "_token": "other"}')
     session = peek(repo.project, "one")
-    assert (session.shown, session.writes, session.token) == ([], 2, "one")
+    assert (session.shown, session.write_back.writes, session.token) == ([], 2, "one")
 
 
 def test_old_sessions_are_forgotten(repo):

@@ -47,7 +47,7 @@ def test_a_session_is_reminded_refused_redirected_and_held_once(make_client, kin
     assert HOLD_OPENING in hold
     assert repo.kb("show", "names-are-stripped-first", "--json").json["kind"] == "solution"
     (token,) = known_tokens(repo.project)
-    assert peek(repo.project, token).settled and not peek(repo.project, token).unpaid
+    assert peek(repo.project, token).write_back.settled and not peek(repo.project, token).write_back.unpaid
     # Where the first answer is lost, the hold must have asked for the second.
     assert run.printed.count(ANSWER) == (1 if "answer to the user again" in hold else 2)
     assert entries(repo.project, ERRORS) == []
@@ -73,7 +73,7 @@ def test_beside_a_user_install_a_lesson_a_reminder_and_a_fix_each_come_once(make
     assert (run.contexts[-1].count(RULES), run.contexts[-1].count(FIX)) == (1, 1)
     assert [(heard.count(reminder), heard.count(cure)) for heard in run.heard] == [(0, 0), (1, 1)]
     (token,) = known_tokens(repo.project)
-    assert peek(repo.project, token).calls == 1
+    assert peek(repo.project, token).write_back.calls == 1
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, GeminiCli, Copilot])
@@ -83,13 +83,15 @@ def test_a_client_that_exits_gives_its_worktree_up(make_client, kind):
     project, task, held = client.repo.project, client.repo.worktree("task"), []
 
     def answer(_):
-        held.extend(tree for token in known_tokens(project) for tree in peek(project, token).worked_in)
+        held.extend(
+            tree for token in known_tokens(project) for tree in peek(project, token).presence.worked_in
+        )
         return ANSWER
 
     run = client.run("Go ahead.", client.create(task / "new.py", "x = 1\n"), answer, ANSWER)
 
     (token,) = known_tokens(project)
-    assert (held, peek(project, token).worked_in) == ([str(task.path)], []), run.printed
+    assert (held, peek(project, token).presence.worked_in) == ([str(task.path)], []), run.printed
     assert entries(project, ERRORS) == []
 
 

@@ -12,11 +12,12 @@ from contextlib import contextmanager
 
 import pytest
 
+from kbhooks.core.files import TICK_SECONDS
 from kbhooks.core.session import peek, token_of
 from kbhooks.core.system import Overtime
 from kbhooks.hooks import blind_writes, write
 from kbhooks.recall import catching_up, sweep
-from kbhooks.recall.freshness import SMALL_STORE, TICK_SECONDS
+from kbhooks.recall.freshness import SMALL_STORE
 from kbhooks.runtimes.adapters.claude_code import sample
 from tests.agent import Agent
 
@@ -196,7 +197,7 @@ def test_no_hook_holds_the_lock_while_git_runs(repo, monkeypatch):
     monkeypatch.setattr(blind_writes, "uncommitted", slow_git)
     agent.shell("make"), agent.stop()
     assert tries == [0, 0]
-    assert peek(repo.project, agent.token).calls == 3
+    assert peek(repo.project, agent.token).write_back.calls == 3
 
 
 def test_of_16_migrations_at_once_none_passes_and_16_edits_all_count(ruled):
@@ -248,7 +249,7 @@ def test_the_first_of_very_many_commands_is_still_watched(repo):
     agent.finished("make generate")
     for number in range(250):
         agent.shell(f"make t{number}"), agent.finished(f"make t{number}")
-    assert len(peek(repo.project, agent.token).spells) <= 200
+    assert len(peek(repo.project, agent.token).guard.spells) <= 200
     assert "generated.txt" in agent.stop().text
 
 

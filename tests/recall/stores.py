@@ -5,8 +5,9 @@ import time
 
 from benchmarks.notes import write_notes
 from kbhooks.core import journal
+from kbhooks.core.files import TICK_SECONDS
 from kbhooks.recall import index
-from kbhooks.recall.freshness import SMALL_STORE, TICK_SECONDS
+from kbhooks.recall.freshness import SMALL_STORE
 from kbhooks.recall.search import recall
 
 LOCKED = ("Test database is locked under xdist", "Workers share one SQLite file; give each its own.")

@@ -9,7 +9,8 @@ import pytest
 
 from benchmarks.notes import write_notes
 from kbhooks.recall import index
-from kbhooks.recall.lookups import Lookups, note_touched
+from kbhooks.recall.freshness import note_touch
+from kbhooks.recall.lookups import Lookups
 from tests.agent import Agent
 from tests.recall.stores import LOCKED, fill, found, logged, make_large, note, recalled, settle, text_of
 
@@ -45,7 +46,7 @@ def test_a_checkout_that_replaces_a_note_shows_at_once(store):
 
 
 def test_an_edit_in_place_that_the_write_hook_saw_shows_at_once(store):
-    note_touched(store.project, str(store / "kb/solutions/locked.md"))
+    note_touch(store.project, str(store / "kb/solutions/locked.md"))
     assert recalled(store, "quokka burrows collapse") == []
     note(store, "locked", "Quokka burrows collapse in rain")
     assert recalled(store, "quokka burrows collapse") == ["locked"]
@@ -77,7 +78,7 @@ def test_a_worktree_s_records_are_recalled_everywhere_and_its_own_copy_wins(repo
     tree = repo.worktree("task")
     note(tree, "quokka", "Quokka burrows collapse")
     assert "- quokka [unverified, unlanded]" in Agent(repo).prompt("quokka burrows").text
-    note_touched(tree.project, str(tree / "kb/solutions/locked.md"))
+    note_touch(tree.project, str(tree / "kb/solutions/locked.md"))
     note(tree, "locked", "Wombat tunnels flood")
     assert (recalled(tree, "wombat tunnels"), recalled(tree, "database locked")) == (["locked"], [])
     assert (recalled(repo, "wombat tunnels"), recalled(repo, "database locked")) == ([], ["locked"])

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbhooks.recall.budget import tokens
+from kbhooks.recall.catalog import all_records
 from kbhooks.recall.inject import LEADS, frame
 from kbhooks.recall.quoting import quoted
-from kbhooks.records.catalog import all_records
 from kbhooks.records.record import Record
 from tests.agent import Agent
 from tests.recall.stores import LOCKED, note

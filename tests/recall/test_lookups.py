@@ -1,7 +1,9 @@
 import subprocess
 import sys
 
-from kbhooks.recall.lookups import SNAPSHOTS, Lookups, note_touched
+from kbhooks.recall.database import SNAPSHOTS
+from kbhooks.recall.freshness import note_touch
+from kbhooks.recall.lookups import Lookups
 from tests.recall.stores import fill, make_large, note, settle
 
 RULE = {"when": {"command": "alembic upgrade*"}, "then": "remind"}
@@ -43,7 +45,7 @@ def test_a_rule_that_comes_changes_or_goes_is_noticed(repo):
     assert watched(repo) == []
     path = note(repo, "rule", "Back up first", **RULE)
     assert watched(repo) == [("alembic upgrade*", "rule")]
-    note_touched(repo.project, str(path))
+    note_touch(repo.project, str(path))
     settle(repo)
     watched(repo)
     note(repo, "rule", "Back up first", when={"command": "flyway*"})

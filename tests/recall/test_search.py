@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbhooks.core.stems import stem
 from kbhooks.recall import database
 from kbhooks.recall.search import errors_matching, explain, preferences
-from kbhooks.recall.terms import Analyzer, stem
+from kbhooks.recall.terms import Analyzer
 from kbhooks.runtimes.adapters import claude_code
 from tests.agent import Agent
 from tests.recall.stores import LOCKED, fill, found, logged, make_large, note, recalled

@@ -286,11 +286,11 @@ def test_only_a_command_that_succeeded_pays(repo):
         ),
     ):
         with Session(repo.project, "abc123") as session:
-            session.writes, session.settled = 1, False
+            session.write_back.writes, session.write_back.settled = 1, False
         failing("--session", "abc123")
-        assert peek(repo.project, "abc123").owes()
+        assert peek(repo.project, "abc123").write_back.owes()
         working("--session", "abc123")
-        assert not peek(repo.project, "abc123").owes()
+        assert not peek(repo.project, "abc123").write_back.owes()
 
 
 def test_an_unknown_session_is_refused_before_anything_is_written(repo):

@@ -1,6 +1,6 @@
 import pytest
 
-from kbhooks.records.catalog import get_record
+from kbhooks.recall.catalog import get_record
 from kbhooks.records.retractions import retractions_of
 from kbhooks.records.writing import today
 from tests.agent import Agent

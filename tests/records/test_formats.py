@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from kbhooks.records.catalog import all_records, get_record
+from kbhooks.recall.catalog import all_records, get_record
 from kbhooks.records.discovery import note_folders
 from tests.repo import FIXTURES
 

@@ -5,12 +5,12 @@ from functools import partial
 import filelock
 import pytest
 
+from kbhooks.actions.amendment import amend
 from kbhooks.core.errors import KbError
+from kbhooks.recall.catalog import get_record
 from kbhooks.records.adding import Draft, add_record
-from kbhooks.records.catalog import get_record
 from kbhooks.records.corrections import correct
 from kbhooks.records.retiring import retire
-from kbhooks.records.writing import amend
 
 WORDS = ["aa", "bb", "cc", "dd", "ee", "ff"]
 

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from kbhooks.core import limits
+from kbhooks.records.dates import iso_date
 from kbhooks.records.reading import parse_note
-from kbhooks.records.record import iso_date
 from tests.repo import ROOT
 
 SAVED_AS = {

@@ -38,7 +38,7 @@ def test_ingest_copies_the_bytes_once_and_registers_them(wiki):
 def test_ingest_names_the_pages_that_mention_its_subject(repo):
     url = "https://example.com"
     about = [page(repo, "Payment gateway", url), page(repo, "Retry policy", url)]
-    about.append(page(repo, "Worktree", url, "--body", "It calls the payment gateway."))
+    about.append(page(repo, "Checkout", url, "--body", "It calls the payment gateway."))
     page(repo, "Office plants", url)
     repo.write("review.md", REVIEW)
     assert {hit["id"] for hit in repo.kb("ingest", "review.md", "--json").json["pages"]} == set(about)

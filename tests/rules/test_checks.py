@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbhooks.rules.markdown import links, prose
+from kbhooks.records.markdown import links, prose
 from tests.rules.notes import findings, note, rules
 
 PATH = "kb/solutions/rebuild.md"

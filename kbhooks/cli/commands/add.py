@@ -7,15 +7,14 @@ from typing import Any
 import click
 
 from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_project, current_session, json_option, session_option
-from kbhooks.cli.output import say, say_json, warn
+from kbhooks.cli.options import current_caller, current_project, json_option, session_option
+from kbhooks.cli.output import say, say_json
 from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core import limits
-from kbhooks.core.caller import pay
 from kbhooks.core.decoding import decode
 from kbhooks.core.project import find_project, project_to_set_up
+from kbhooks.recall.fields import hit_fields
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.views import hit_fields
 
 _KINDS = "\b\nKinds, and what each needs beyond --summary:\n" + "\n".join(
     f"  {name:<12} {kind.holds}: " + " ".join(f"--{need}" for need in kind.needs)
@@ -66,14 +65,10 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
     project = find_project(os.getcwd()) or project_to_set_up(os.getcwd())
     if not project.worktree or project.config.faults:
         project = current_project()
-    token = current_session(project, session)
+    caller = current_caller(session, project)
     if fields["body"] == "-":
         fields["body"] = decode(sys.stdin.buffer.read(4 * limits.NOTE_BYTES))
-    record = add_record(project, Draft(**fields))
-    try:
-        pay(project, token, "add", record=record.id, path=record.path)
-    except OSError as error:
-        warn(f"the record is saved, but the write-back could not be noted: {error.strerror or error}")
+    record = add_record(caller, Draft(**fields))
     hit = hit_fields(record, project)
     if as_json:
         say_json(hit)

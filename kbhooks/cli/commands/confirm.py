@@ -18,9 +18,9 @@ def command(record_id: str, as_json: bool) -> None:
     Example:
       kbhooks confirm use-signed-cookies
     """
-    from kbhooks.records.catalog import get_record
+    from kbhooks.actions.confirm import confirm
+    from kbhooks.recall.catalog import get_record
     from kbhooks.records.showing import show_fields
-    from kbhooks.records.vouching import confirm
 
     project = current_project()
     record = confirm(project, get_record(project, record_id), at_terminal())

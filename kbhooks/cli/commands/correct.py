@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_project, current_session, json_option, session_option
+from kbhooks.cli.options import current_caller, json_option, session_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.core.text import counted, one_line
 
@@ -21,14 +21,12 @@ def command(record_id: str, wrong: str, right: str, session: str | None, as_json
     Example:
       kbhooks correct build-cache --wrong "saves 40%" --right "saves 15%"
     """
-    from kbhooks.core.caller import pay
+    from kbhooks.recall.fields import hit_fields
     from kbhooks.records.corrections import correct
-    from kbhooks.records.views import hit_fields
 
-    project = current_project()
-    token = current_session(project, session)
-    record, copies = correct(project, record_id, wrong, right)
-    pay(project, token, "correct", record=record.id, path=record.path)
+    caller = current_caller(session)
+    project = caller.project
+    record, copies = correct(caller, record_id, wrong, right)
     if as_json:
         say_json(hit_fields(record, project) | {"copies": [copy._asdict() for copy in copies]})
         return

@@ -5,15 +5,13 @@ import time
 
 import click
 
-from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.options import current_project, filter_options, json_option
 from kbhooks.cli.output import say, say_json, warn
 from kbhooks.cli.progress import progress
 from kbhooks.core.errors import UsageError
 from kbhooks.core.project import Project
 from kbhooks.core.text import counted
 from kbhooks.recall.finding import Request, look_up
-from kbhooks.records.kinds import KINDS
-from kbhooks.records.labels import LABELS
 from kbhooks.records.secrets import masked_line
 
 _NAMED_PROBLEMS = 3
@@ -32,9 +30,7 @@ _RECENT_SECONDS = 3600
     metavar="N",
     help="The most hits to show.",
 )
-@click.option("--kind", metavar="KIND", help=f"Only records of this kind: {', '.join(KINDS)}.")
-@click.option("--tag", metavar="TAG", help="Only records with this tag.")
-@click.option("--label", metavar="LABEL", help=f"Only records with this label: {', '.join(LABELS)}.")
+@filter_options
 @click.option("--as-of", metavar="DATE|REV", help="Search the records as they were then.")
 @click.option("--history", is_flag=True, help="Search every version that was ever committed.")
 @json_option

@@ -18,10 +18,9 @@ def command(record_id: str, as_json: bool) -> None:
     Example:
       kbhooks forget staging-password
     """
-    from kbhooks.recall.index import purge
     from kbhooks.records.forgetting import forget
 
-    forgotten = forget(current_project(), record_id, purge)
+    forgotten = forget(current_project(), record_id)
     if as_json:
         say_json(forgotten._asdict())
         return

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from kbhooks.cli.options import current_project, current_session, json_option, session_option
+from kbhooks.cli.options import current_caller, json_option, session_option
 from kbhooks.cli.output import say, say_json
 
 
@@ -17,12 +17,11 @@ def command(reason: str, session: str | None, as_json: bool) -> None:
     Example:
       kbhooks here --reason "the user asked to resolve this conflict"
     """
-    from kbhooks.hooks.exits import lift_guard
+    from kbhooks.work.here import lift_guard
 
-    project = current_project()
-    token = current_session(project, session)
-    lift_guard(project, token, reason)
+    caller = current_caller(session)
+    lift_guard(caller, reason)
     if as_json:
-        say_json({"session": token})
+        say_json({"session": caller.token})
     else:
         say("The guard is lifted for this session. Other agents may still be using this checkout.")

@@ -18,7 +18,7 @@ def command(record_id: str, as_json: bool) -> None:
     Example:
       kbhooks history test-database-is-locked
     """
-    from kbhooks.records.history import history_of
+    from kbhooks.actions.history import history_of
 
     entries = history_of(current_project(), record_id)
     if as_json:

@@ -17,11 +17,11 @@ def command(write: bool, as_json: bool) -> None:
     Example:
       kbhooks index --write
     """
-    from kbhooks.records.catalog import all_records
+    from kbhooks.recall.catalog import all_records
     from kbhooks.records.index_page import index_sections, index_text, write_index
 
     project = current_project()
-    records = all_records(project, skipped=warn_skipped)
+    records = all_records(project, bodies=False, skipped=warn_skipped)
     path = project.display(write_index(project, records)) if write else ""
     if as_json:
         say_json({"sections": index_sections(project, records), "path": path})

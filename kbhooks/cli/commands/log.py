@@ -24,7 +24,7 @@ def command(limit: int, as_json: bool) -> None:
     Example:
       kbhooks log --limit 10
     """
-    from kbhooks.records.history import recent_entries
+    from kbhooks.actions.log import recent_entries
 
     entries = recent_entries(current_project(), limit)
     if as_json:

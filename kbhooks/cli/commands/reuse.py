@@ -3,9 +3,9 @@ from __future__ import annotations
 import click
 
 from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_project, current_session, json_option, session_option
+from kbhooks.cli.options import current_caller, json_option, session_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.records.views import hit_fields
+from kbhooks.recall.fields import hit_fields
 
 
 @click.command()
@@ -21,9 +21,9 @@ def command(record_id: str, session: str | None, as_json: bool) -> None:
     """
     from kbhooks.records.reusing import reuse
 
-    project = current_project()
-    record = reuse(project, record_id, current_session(project, session))
+    caller = current_caller(session)
+    record = reuse(caller, record_id)
     if as_json:
-        say_json(hit_fields(record, project))
+        say_json(hit_fields(record, caller.project))
     else:
         say(f"reused {record.id}")

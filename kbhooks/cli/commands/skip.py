@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from kbhooks.cli.options import current_project, current_session, json_option, session_option
+from kbhooks.cli.options import current_caller, json_option, session_option
 from kbhooks.cli.output import say, say_json
 
 
@@ -17,16 +17,15 @@ def command(reason: str, session: str | None, as_json: bool) -> None:
     Example:
       kbhooks skip --reason "only a typo was fixed"
     """
-    from kbhooks.hooks.exits import skip_write_back
+    from kbhooks.actions.skip import skip
 
-    project = current_project()
-    token = current_session(project, session)
-    skip_write_back(project, token, reason)
+    caller = current_caller(session)
+    skip(caller, reason)
     if as_json:
-        say_json({"session": token})
+        say_json({"session": caller.token})
     else:
         say(
             "Write-back skipped."
-            if token
+            if caller.token
             else "Logged. No session is known, so none was paid; --session names one."
         )

@@ -6,6 +6,7 @@ from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.record_text import say_headline, warn_skipped
 from kbhooks.core.text import operand
+from kbhooks.records.filter import Filter
 
 
 @click.command()
@@ -17,9 +18,9 @@ def command(as_json: bool) -> None:
     Example:
       kbhooks stale
     """
-    from kbhooks.records.showing import list_fields
+    from kbhooks.actions.list import list_fields
 
-    hits = list_fields(current_project(), labels=("stale", "failing"), skipped=warn_skipped)
+    hits = list_fields(current_project(), Filter(labels=("stale", "failing")), warn_skipped)
     if as_json:
         say_json({"records": hits})
         return

@@ -22,10 +22,10 @@ def command(limit: int, as_json: bool) -> None:
       kbhooks stats
     """
     from kbhooks.insight.stats import stats
-    from kbhooks.records.catalog import all_records
+    from kbhooks.recall.catalog import all_records
 
     project = current_project()
-    usage = stats(project, all_records(project))
+    usage = stats(project, all_records(project, bodies=False))
     if as_json:
         say_json(usage)
         return

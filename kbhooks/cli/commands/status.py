@@ -25,7 +25,7 @@ def command(as_json: bool) -> None:
 
     project = current_project()
     found = standings(project)
-    unlanded.refresh(project, thorough=True)
+    unlanded.refresh_all(project)
     orphans = unlanded.orphans(project)
     if as_json:
         left = [{"name": name, "records": records} for name, records in orphans.items()]

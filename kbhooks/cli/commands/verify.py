@@ -11,7 +11,7 @@ from kbhooks.cli.output import at_terminal, complain, say, say_json
 from kbhooks.cli.record_text import say_headline
 from kbhooks.core.errors import UsageError
 from kbhooks.core.text import operand
-from kbhooks.records.views import hit_fields
+from kbhooks.recall.fields import hit_fields
 from kbhooks.runtimes.agents import agent_marker
 
 

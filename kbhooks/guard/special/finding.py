@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import os
 import time
-from typing import TYPE_CHECKING
 
 from kbhooks.core.files import names_in
 from kbhooks.guard.call import Call
 from kbhooks.guard.patterns import extended, fits, searches
 from kbhooks.guard.reading import CREATES, REMOVES, UNKNOWN, is_known
 from kbhooks.guard.special.wrappers import run_for_each
+from kbhooks.guard.state import Run, Shell
 
-if TYPE_CHECKING:
-    from kbhooks.guard.state import Run, Shell
-
-    # A test or an action with its arguments; or `and`, `or`, `not` with the expressions that it joins.
-    Expression = tuple[str, list[str], list["Expression"]]
+# A test or an action with its arguments; or `and`, `or`, `not` with the expressions that it joins.
+Expression = tuple[str, list[str], list["Expression"]]
 
 _RUNNERS = ("-exec", "-execdir", "-ok", "-okdir")
 _PRINTERS = ("-print", "-print0")

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from kbhooks.core.checkouts import worktree_of
+from kbhooks.core.checkouts import Worktree, worktree_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
 from kbhooks.guard.effects import note_folder
 from kbhooks.guard.reading import EDITS, FILLS, INDEX, MAKES, SOME_NAME, UNKNOWN, is_known
 
 if TYPE_CHECKING:
-    from kbhooks.core.checkouts import Worktree
     from kbhooks.guard.call import Call
     from kbhooks.guard.state import Shell
 

@@ -6,6 +6,7 @@ import os
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from kbhooks.core.project import find_project
 from kbhooks.guard.reading import UNKNOWN, is_known
 from kbhooks.guard.special.git import checkout_here, note_worktree
 
@@ -39,8 +40,6 @@ def kbhooks(call: Call) -> None:
 
 
 def _start(shell: Shell, name: str) -> str:
-    from kbhooks.core.project import find_project
-
     project = find_project(shell.cwd) if is_known(shell.cwd) else None
     if project is None:
         return UNKNOWN

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from kbhooks.core.files import names_in
 from kbhooks.guard.patterns import escape, fits, glob, searches
 from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
+from kbhooks.guard.state import Shell
 from kbhooks.guard.variables import lookup
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from kbhooks.guard.state import Shell
-
-    Value = str | bool | list["Value"]
+Value = str | bool | list["Value"]
 
 _MOST_FOLDERS = 200
 

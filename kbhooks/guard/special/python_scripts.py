@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import ast
 import warnings
-from typing import TYPE_CHECKING
 
 from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
 from kbhooks.guard.special.builtins import change_folder
-from kbhooks.guard.special.python_library import PathText, text_of
+from kbhooks.guard.special.python_library import PathText, Value, text_of
 from kbhooks.guard.special.python_values import Values
 from kbhooks.guard.special.script_effects import effects_table, note_call
-
-if TYPE_CHECKING:
-    from kbhooks.guard.special.python_library import Value
-    from kbhooks.guard.state import Shell
+from kbhooks.guard.state import Shell
 
 _FUNCTIONS = effects_table(
     opens="open os.open io.open codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile",

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
 from kbhooks.guard.reading import SOME_NAME, UNKNOWN, is_known
-from kbhooks.guard.special.python_library import ATTRIBUTES, PathText, formatted, joined, result_of, text_of
-
-if TYPE_CHECKING:
-    from kbhooks.guard.special.python_library import Value
-    from kbhooks.guard.state import Shell
+from kbhooks.guard.special.python_library import (
+    ATTRIBUTES,
+    PathText,
+    Value,
+    formatted,
+    joined,
+    result_of,
+    text_of,
+)
+from kbhooks.guard.state import Shell
 
 
 class Values:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from kbhooks.guard.reading import UNKNOWN
 from kbhooks.guard.special.builtins import lines_of
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from kbhooks.guard.call import Call
     from kbhooks.guard.state import Shell, Status
 

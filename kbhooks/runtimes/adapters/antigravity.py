@@ -6,17 +6,12 @@ Before a tool it takes anything but silence as a decision, even `{}`.
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
-from kbhooks.core.events import Abilities, Event
+from kbhooks.core.events import Abilities, Decision, Event
 from kbhooks.core.limits import PROMPT_CHARS
 from kbhooks.runtimes import payloads
-from kbhooks.runtimes.payloads import section, text
+from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
 from kbhooks.runtimes.traits import Traits
-
-if TYPE_CHECKING:
-    from kbhooks.core.events import Decision
-    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
 ABILITIES = Abilities(informs=("session", "prompt"), asks=True)
 

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from kbhooks.core.events import Abilities
+from kbhooks.core.events import Abilities, Decision, Event
 from kbhooks.runtimes import payloads
+from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 from kbhooks.runtimes.traits import Traits
-
-if TYPE_CHECKING:
-    from kbhooks.core.events import Decision, Event
-    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
 ABILITIES = Abilities(informs=("session", "prompt", "write", "after"))
 

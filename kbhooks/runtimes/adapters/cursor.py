@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from kbhooks.core.events import Abilities, Event
+from kbhooks.core.events import Abilities, Decision, Event, ToolCall
 from kbhooks.core.files import json_object
 from kbhooks.runtimes import payloads
-from kbhooks.runtimes.payloads import section, text
+from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
 from kbhooks.runtimes.traits import Borrowing, Traits
-
-if TYPE_CHECKING:
-    from kbhooks.core.events import Decision, ToolCall
-    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
 # The answer stays on the screen: a held stop is a follow-up message in the same chat.
 ABILITIES = Abilities(informs=("session", "prompt", "after"), loses_answer=False)

@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from kbhooks.core.events import EVENTS, Abilities
+from kbhooks.core.events import EVENTS, Abilities, Decision, Event
 from kbhooks.runtimes import payloads
-from kbhooks.runtimes.payloads import section, text
+from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
 from kbhooks.runtimes.traits import Traits
-
-if TYPE_CHECKING:
-    from kbhooks.core.events import Decision, Event
-    from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 
 ABILITIES = Abilities(informs=("prompt", "after"), reports_outcome=True, loses_answer=False)
 

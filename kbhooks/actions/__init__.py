@@ -1,0 +1,1 @@
+"""What each command does with the records, for the CLI and the MCP server alike."""

@@ -1,0 +1,55 @@
+"""Changing the copy of a record that is the caller's to change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from kbhooks.core.decoding import text_or_nothing
+from kbhooks.core.errors import KbError
+from kbhooks.core.project import Project
+from kbhooks.recall.catalog import get_record
+from kbhooks.records import unlanded
+from kbhooks.records.record import Record
+from kbhooks.records.stores import own_store
+from kbhooks.records.writing import ChangedMeanwhile, rewrite, sole_writer
+
+# Each attempt that fails is one in which another writer succeeded.
+_ATTEMPTS = 100
+
+
+def amend(project: Project, record: Record, changes: dict[str, Any], body: str | None = None) -> Record:
+    """Rewrite the copy of the record that is the caller's to change, and return it as it now is."""
+    check_amendable(project, record)
+    with sole_writer(project, record):
+        if project.worktree_key and not record.origin.store and not record.origin.unlanded:
+            own = own_store(project).path_of(record.name)
+            # A copy that is behind the base would only conflict with it when it lands.
+            if text_or_nothing(own) == text_or_nothing(record.path):
+                record.origin = record.origin._replace(path=own, unlanded=project.worktree_key)
+            elif get_record(project, record.id).path != record.path:
+                raise ChangedMeanwhile(record)
+        amended = rewrite(record, changes, body)
+        unlanded.keep(project, amended.path)
+    return amended
+
+
+def with_latest(project: Project, record_id: str, change: Callable[[Record], Record]) -> Record:
+    """Change the record as it is now; again, on the new text, if another writer was first."""
+    for _ in range(_ATTEMPTS):
+        with suppress(ChangedMeanwhile):
+            return change(get_record(project, record_id))
+    return change(get_record(project, record_id))
+
+
+def check_amendable(project: Project, record: Record) -> None:
+    shown = project.display(record.path)
+    if not record.is_editable:
+        raise KbError(f"{record.id} belongs to another tool, so kbhooks never rewrites it", f"edit {shown}")
+    if record.problem:
+        raise KbError(f"{shown}: {record.problem}", "correct the file, then run this again")
+    if project.worktree and record.origin.unlanded not in ("", project.worktree_key):
+        for tree in project.worktree.linked_trees():
+            if tree.key == record.origin.unlanded:
+                raise KbError(f"{record.id} has not landed yet", f"run this in {project.display(tree.top)}")

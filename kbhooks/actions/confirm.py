@@ -1,0 +1,31 @@
+"""A human's word for a record."""
+
+from __future__ import annotations
+
+from kbhooks.actions.amendment import amend
+from kbhooks.core.errors import KbError
+from kbhooks.core.git import Git, GitError
+from kbhooks.core.project import Project
+from kbhooks.core.text import operand
+from kbhooks.records.given import as_text
+from kbhooks.records.record import Record
+from kbhooks.records.writing import today
+from kbhooks.runtimes.agents import agent_marker
+
+
+def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
+    if (marker := agent_marker()) or not at_terminal:
+        raise KbError(
+            "only a human can confirm a record, and "
+            + (f"{marker} is set" if marker else "this is no terminal"),
+            f"ask the user to run this in a terminal of their own: kbhooks confirm {operand(record.id)}",
+        )
+    entry = {"by": _human(project), "date": today()}
+    return amend(project, record, {"confirmed": entry | {"seal": record.seal("confirmed", entry)}})
+
+
+def _human(project: Project) -> str:
+    try:
+        return str(as_text(Git(project.tree).out("config", "user.name"))) or "a human"
+    except GitError:
+        return "a human"

@@ -1,0 +1,36 @@
+"""What each commit did to one record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.project import Project
+from kbhooks.recall.catalog import get_record
+from kbhooks.records.commits import Change, Past, pasts
+from kbhooks.records.history import ChangeEntry, all_versions, change_entry
+from kbhooks.records.visible import pick
+
+
+def history_of(project: Project, record_id: str) -> list[ChangeEntry]:
+    """What each commit did to a record, newest first, through renames. The record may be deleted by now."""
+    try:
+        record = get_record(project, record_id)
+    except KbError as unknown:
+        try:
+            record = pick(list({one.path: one for one in all_versions(project)}.values()), record_id)
+        except KbError:
+            raise unknown from None
+    with pasts(project) as found:
+        own = (past for past in found if past.store.name == record.origin.store)
+        entries = (
+            change_entry(project, past, change) for past in own for change in _followed(past, record.name)
+        )
+        return list(filter(None, entries))
+
+
+def _followed(past: Past, name: str) -> Iterator[Change]:
+    for change in past.changes():
+        if change.name == name:
+            yield change
+            name = change.old_name

@@ -1,0 +1,10 @@
+"""Paying a write-back by saying that there is nothing to record."""
+
+from __future__ import annotations
+
+from kbhooks.core.caller import Caller
+from kbhooks.records.given import reason_for_the_log
+
+
+def skip(caller: Caller, reason: str) -> None:
+    caller.pay("skip", reason=reason_for_the_log(reason, 'kbhooks skip --reason "only a typo was fixed"'))

@@ -1,0 +1,62 @@
+"""The fields by which commands and tools report a record."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kbhooks.core.files import relative_to
+from kbhooks.core.git import Git, GitError
+from kbhooks.core.project import Project
+from kbhooks.recall.catalog import labeller
+from kbhooks.records.labels import Label
+from kbhooks.records.record import Record
+
+
+def hit_fields(record: Record, project: Project, label: Label | None = None) -> dict[str, Any]:
+    """Pass the label if it is known already."""
+    label = label or labeller(project).label(record)
+    fields = {
+        "id": record.id,
+        "kind": record.kind,
+        "title": record.title,
+        "summary": record.summary,
+        "label": label.name,
+        "path": project.display(record.path),
+        "date": record.date,
+        "tags": record.tags,
+    }
+    extras = {
+        "label_detail": label.detail,
+        "store": record.origin.store,
+        "unlanded": record.origin.unlanded,
+        "revision": record.origin.revision,
+    }
+    return fields | {name: value for name, value in extras.items() if value}
+
+
+def date_from_git(project: Project, records: list[Record]) -> None:
+    """Give each record that has no date of its own that of the last commit which changed it."""
+    undated = {path: one for one in records if not one.date and (path := relative_to(one.path, project.root))}
+    if not undated or not project.worktree:
+        return
+    places = list(undated) if len(undated) < 100 else sorted({path.partition("/")[0] for path in undated})
+    log = ("log", "-z", "--format=%x01%cs", "--name-only", "--no-renames", "--")
+    try:
+        entries = Git(project.root, timeout=10).paths(*log, *(f":(literal){place}" for place in places))
+    except GitError:
+        return
+    day = ""
+    for entry in entries:
+        if entry.startswith("\x01"):
+            day = entry[1:]
+        elif record := undated.pop(entry.removeprefix("\n"), None):
+            record.date = day
+
+
+def retirement_note(record: Record) -> str:
+    """When and why, as far as the record itself says."""
+    marks = record.entry("retired")
+    note = "retired" + (f" on {marks['date']}" if marks.get("date") else "")
+    note += f", replaced by {marks['by']}" if marks.get("by") else ""
+    reason = marks.get("reason", "") if marks else "; ".join(record.statuses if record.is_retired else ())
+    return note + (f": {reason}" if reason else "")

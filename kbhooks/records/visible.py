@@ -1,0 +1,123 @@
+"""Which records a reader can see, and which of them are live. Every reader asks here."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Callable, Iterable
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.project import Project
+from kbhooks.core.suggestion import closest
+from kbhooks.core.text import one_line, operand, some_of
+from kbhooks.records.identity import full_id, name_apart
+from kbhooks.records.record import Record
+
+# Given a record: those of its names that some record supersedes.
+Superseded = Callable[[Record], Iterable[str]]
+
+
+class Visible:
+    def __init__(
+        self, project: Project, candidates: Iterable[Record], superseded: Superseded | None = None
+    ) -> None:
+        """Give every record of every store that shares a `stem` with one that matters.
+
+        Without `superseded`, give also all that may supersede those.
+        """
+        groups: dict[str, list[Record]] = {}
+        for record in candidates:
+            groups.setdefault(record.stem, []).append(record)
+        # One for each file, live or not, each with its final id.
+        self.records: list[Record] = []
+        for group in groups.values():
+            self.records += _winners(group, project.worktree_key) if len(group) > 1 else group
+        for record in self.records if project.worktree_key else ():
+            own = (
+                os.path.join(project.own_store, record.name)
+                if record.origin.unlanded == project.worktree_key
+                else ""
+            )
+            if own and os.path.isfile(own):
+                record.origin = record.origin._replace(path=own)
+        self._superseded = superseded or superseded_by(self.records)
+
+    def is_live(self, record: Record) -> bool:
+        # A successor may share its predecessor's title or file name, and does not replace itself.
+        return not record.is_retired and all(name in record.supersedes for name in self._superseded(record))
+
+    def live(self) -> list[Record]:
+        return list(filter(self.is_live, self.records))
+
+
+def superseded_by(records: Iterable[Record]) -> Superseded:
+    replaced = {name for record in records for name in record.replaces()}
+    endings = set(map(last_part, replaced))
+
+    def superseded(record: Record) -> Iterable[str]:
+        # Spelling out all the names of every record would be most of the work of `list`.
+        own = (record.stem, record.name, record.title, record.text("permalink")) if replaced else ()
+        return () if endings.isdisjoint(map(last_part, own)) else replaced.intersection(record.names())
+
+    return superseded
+
+
+def last_part(name: str) -> str:
+    """What every way of naming one file has in common, be it an id, a path or a wiki link."""
+    return (
+        name.replace("\\", "/")
+        .strip()
+        .strip("[]")
+        .rpartition("/")[2]
+        .lower()
+        .removesuffix(".md")
+        .removesuffix(".markdown")
+    )
+
+
+def pick(records: list[Record], record_id: str) -> Record:
+    """The one of these records that the id or path names."""
+    found = matching(records, record_id)
+    if len(found) == 1:
+        return found[0]
+    asked = one_line(record_id, 120)
+    if found:
+        ids = [record.id for record in found]
+        raise KbError(f"{asked} could be {some_of(ids)}", f"kbhooks show {operand(ids[0])}")
+    if close := closest(record_id, [record.id for record in records]):
+        raise KbError(f"there is no record {asked}; did you mean {close}?", f"kbhooks show {operand(close)}")
+    raise KbError(f"there is no record {asked}", f"kbhooks find {shlex.quote(asked.replace('-', ' '))}")
+
+
+def matching(records: list[Record], asked: str) -> list[Record]:
+    if exact := [record for record in records if record.id == asked]:
+        return exact
+    ending = "/" + asked.strip().replace("\\", "/").lower().removeprefix("./").lstrip("/")
+    return [
+        record
+        for record in records
+        if f"/{full_id(record)}".lower().endswith(ending)
+        or record.path.replace(os.sep, "/").lower().endswith((ending, ending + ".md"))
+    ]
+
+
+def _winners(group: list[Record], own: str) -> list[Record]:
+    """Of the copies of one file, retirement on the base beats all; then the reader's own; then the base's."""
+    copies: dict[tuple[str, str], list[Record]] = {}
+    for record in group:
+        copies.setdefault((record.origin.store, record.name), []).append(record)
+    winners: list[Record] = []
+    for rivals in copies.values():
+        base = [record for record in rivals if not record.origin.unlanded]
+        retired = [record for record in base if record.is_retired]
+        mine = [record for record in rivals if own and record.origin.unlanded == own]
+        winners += retired or mine or base or rivals
+    # One text counts once, if two worktrees both hold it or two stores overlap.
+    unique: dict[object, Record] = {}
+    for record in winners:
+        is_copy = record.origin.unlanded and not record.origin.store
+        unique.setdefault(
+            (record.name, record.title, record.summary, record.body) if is_copy else record.path, record
+        )
+    name_apart(winners := list(unique.values()))
+    return winners
