@@ -6,8 +6,7 @@ from kbhooks.actions.amendment import amend
 from kbhooks.core.errors import KbError
 from kbhooks.core.git import Git, GitError
 from kbhooks.core.project import Project
-from kbhooks.core.text import operand
-from kbhooks.records.given import as_text
+from kbhooks.core.text import as_text, operand
 from kbhooks.records.record import Record
 from kbhooks.records.writing import today
 from kbhooks.runtimes.agents import agent_marker

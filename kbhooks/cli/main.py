@@ -41,14 +41,19 @@ class Commands(click.Group):
             return command
         if ctx.resilient_parsing:
             return None
-        raise UsageError(f"there is no command {cmd_name}", f"kbhooks {closest(cmd_name, names) or '--help'}")
+        raise UsageError(
+            f"there is no command {cmd_name}", f"kbhooks {closest(cmd_name, names, 60) or '--help'}"
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
-        for heading, names in _GROUPS.items():
-            found = ((name, self.get_command(ctx, name)) for name in names.split())
-            with formatter.section(heading):
-                formatter.write_dl([(name.ljust(width), one.short_help or "") for name, one in found if one])
+        with formatter.section("Commands"):
+            for heading, names in _GROUPS.items():
+                found = ((name, self.get_command(ctx, name)) for name in names.split())
+                with formatter.section(heading):
+                    formatter.write_dl(
+                        [(name.ljust(width), one.short_help or "") for name, one in found if one]
+                    )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[ARGUMENTS] = list(args)

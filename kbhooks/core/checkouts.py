@@ -8,6 +8,8 @@ from kbhooks.core.files import folders_up, names_in, read_optional, write_atomic
 
 # What the HEAD file names in the reftable format, which keeps refs in binary files.
 REFTABLE_HEAD = "refs/heads/.invalid"
+# How a file starts whose contents Git LFS has not fetched.
+LFS_OPENING = "version https://git-lfs.github.com/spec/v1\n"
 _MAIN_TREE = "main-tree"
 _BASE = "kbhooks-base"
 

@@ -159,7 +159,7 @@ def _read(text: str, name: str, values: dict[str, Any]) -> None:
             elif key in KEYS and value != "":
                 values[KEYS[key][0]] = KEYS[key][1](value)
             elif key not in ("format", *KEYS):
-                close = closest(key, list(KEYS))
+                close = closest(key, list(KEYS), 60)
                 message = f"{name}: unknown key {key}" + (f"; try {close}" if close else "")
                 # It may be the check, misspelt, and then a branch would land unchecked.
                 if key.startswith("land"):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, with_line_feeds
 
@@ -9,10 +11,9 @@ from kbhooks.core.files import read_bytes, with_line_feeds
 def encoding_of(data: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
-    # Any bytes are Latin-1, so the library never guesses, whatever else is installed.
-    return (
-        UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).original_encoding or "utf-8"
-    )
+    # The first is UTF-8, or UTF-16 without a mark. Any bytes are Latin-1, so nothing is ever guessed.
+    tried = [json.detect_encoding(data), "windows-1252", "latin-1"]
+    return UnicodeDammit(data, user_encodings=tried).original_encoding or "utf-8"
 
 
 def decode(data: bytes, encoding: str = "") -> str:
@@ -37,4 +38,4 @@ def byte_order_mark(data: bytes) -> tuple[bytes, str]:
     from bs4.dammit import EncodingDetector
 
     rest, encoding = EncodingDetector.strip_byte_order_mark(data)
-    return data[: len(data) - len(rest)], encoding or "utf-8"
+    return data[: len(data) - len(rest)], encoding or json.detect_encoding(data)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from typing import Any
 
 # Control characters start terminal escapes; direction overrides and tag characters hide or reorder text.
 _UNPRINTABLE = (
@@ -41,3 +42,18 @@ def some_of(names: list[str], most: int = 5) -> str:
     """The first few names and how many were left out."""
     listed = ", ".join(one_line(name, 120) for name in names[:most])
     return listed + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def as_text(value: Any) -> Any:
+    """An option's text, or each of its texts, as UTF-8 can hold it.
+
+    Python hands over escaped bytes for what the locale could not decode.
+    """
+    if isinstance(value, list | tuple):
+        return [as_text(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    try:
+        return value.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    except UnicodeEncodeError:
+        return value.encode("utf-8", "replace").decode()

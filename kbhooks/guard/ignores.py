@@ -28,7 +28,8 @@ def ignored_among(targets: list[Target]) -> tuple[set[str], set[str]]:
         names = _ask_git(top, list(asked))
         if names is None:
             # A slow Git must neither open the whole checkout nor stop a build.
-            patterns = read_optional(os.path.join(top, ".gitignore")).splitlines()
+            files = (os.path.join(top, name) for name in (".gitignore", ".git/info/exclude"))
+            patterns = "\n".join(map(read_optional, files)).splitlines()
             names = [name for name in asked if any(matches_path(one, name[2:]) for one in patterns if one)]
             unanswered.update(asked[name] for name in names)
         else:

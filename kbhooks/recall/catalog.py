@@ -7,6 +7,7 @@ from functools import partial
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
+from kbhooks.core.text import as_text
 from kbhooks.recall.candidates import candidates
 from kbhooks.recall.database import Index, mark, storable
 from kbhooks.recall.index import consult
@@ -46,7 +47,7 @@ def get_record(project: Project, record_id: str) -> Record:
 
 def records_near(project: Project, record_id: str) -> dict[Record, bool]:
     """Those among which to pick for an id or a path, each with whether it is live."""
-    spelled = record_id.replace("\\", "/").strip().rpartition("/")[2]
+    spelled = as_text(record_id).replace("\\", "/").strip().rpartition("/")[2]
 
     def with_stems(index: Index, stems: list[str]) -> dict[Record, bool]:
         seen = index.visible(list(map(storable, stems)))

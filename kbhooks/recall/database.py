@@ -17,11 +17,7 @@ from kbhooks.records.visible import Visible
 # Raise it with any change to the tables, or to the terms that a note gives: the index is then rebuilt.
 VERSION = 5
 MEMORY = ":memory:"
-# The first has the watches, and the stamps under which both hold. The second has a line per cited file.
-SNAPSHOTS = ("watches", "citations")
 
-# Where the files of the path rules have gone; rules.following keeps it.
-MOVED = "moved.json"
 # In front of a term of the title, summary or tags. It is also there without this.
 HEAD = "^"
 # A cited file is known by at most this many of its path's last parts.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from kbhooks.core.errors import UsageError
 from kbhooks.core.project import Project
+from kbhooks.core.text import as_text
 from kbhooks.recall.candidates import CANDIDATES
 from kbhooks.recall.catalog import labeller
 from kbhooks.recall.database import MEMORY, Index, mark, storable
@@ -46,7 +47,7 @@ class Request:
     ) -> None:
         if as_of is not None and history:
             raise UsageError("--as-of and --history exclude each other", "give one of them")
-        self.query = query
+        self.query: str = as_text(query)
         self.limit = limit
         self.filter = Filter(kind, tag, [label])
         self.as_of = as_of

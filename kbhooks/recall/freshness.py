@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from kbhooks.recall.database import Index
 
 TOUCHED = "touched"
+# The first has the watches, and the stamps under which both hold. The second has a line per cited file.
+SNAPSHOTS = ("watches", "citations")
+
+# Where the files of the path rules have gone; rules.following keeps it.
+MOVED = "moved.json"
 # Up to this many notes, every call looks at every file.
 SMALL_STORE = 2500
 # In a larger store, so many files are looked at in each call, and others in the next.

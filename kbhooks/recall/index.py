@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from kbhooks.core.files import names_in, remove
 from kbhooks.core.project import Project, find_project
-from kbhooks.recall.database import MEMORY, MOVED, SNAPSHOTS, Index, Outdated
-from kbhooks.recall.freshness import TOUCHED, due_folders, touched_paths, was_edited
+from kbhooks.recall.database import MEMORY, Index, Outdated
+from kbhooks.recall.freshness import MOVED, SNAPSHOTS, TOUCHED, due_folders, touched_paths, was_edited
 from kbhooks.records import unlanded
 from kbhooks.records.stores import Store, stores_of
 

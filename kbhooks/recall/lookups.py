@@ -9,7 +9,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, stamp
 from kbhooks.core.globs import choices
 from kbhooks.core.project import Project
-from kbhooks.recall.database import SNAPSHOTS
+from kbhooks.recall.freshness import SNAPSHOTS
 from kbhooks.records.record import Record
 from kbhooks.records.trigger import Trigger, Watch, rules_among
 

@@ -11,8 +11,8 @@ import time
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.files import TICK_SECONDS, stamp, write_atomic
 from kbhooks.core.project import Project
-from kbhooks.recall.database import MEMORY, SNAPSHOTS, Index
-from kbhooks.recall.freshness import TOUCHED, folders_of, touched_paths
+from kbhooks.recall.database import MEMORY, Index
+from kbhooks.recall.freshness import SNAPSHOTS, TOUCHED, folders_of, touched_paths
 from kbhooks.recall.index import consult
 from kbhooks.records.stores import UNLANDED_FOLDER, mirrors_folder
 from kbhooks.records.trigger import Watch

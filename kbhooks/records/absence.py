@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from kbhooks.core import limits
+from kbhooks.core.checkouts import LFS_OPENING
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, relative_to
 from kbhooks.core.git import OFFLINE, Git
@@ -17,7 +18,6 @@ IGNORED = "is ignored by Git, and this checkout never had it"
 SUBMODULE = "is in a submodule that is not checked out here"
 POINTER = "is stored with Git LFS, and its contents are not here"
 
-LFS_OPENING = "version https://git-lfs.github.com/spec/v1\n"
 _POINTER_BYTES = 1024
 # In a working tree's Git folder: the ignored files that were cited from it, and so were there.
 _HAD = "kbhooks-had"

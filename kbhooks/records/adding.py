@@ -14,11 +14,11 @@ from kbhooks.core.caller import Caller
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
 from kbhooks.core.suggestion import one_of
-from kbhooks.core.text import operand, some_of
+from kbhooks.core.text import as_text, operand, some_of
 from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
 from kbhooks.records import proofs, similar, unlanded
 from kbhooks.records.citing import cite_lines, cite_source
-from kbhooks.records.given import as_text, refuse_secrets, trigger_keys
+from kbhooks.records.given import refuse_secrets, trigger_keys
 from kbhooks.records.identity import slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.parts import Origin

@@ -11,10 +11,10 @@ from kbhooks.actions.amendment import amend, check_amendable, with_latest
 from kbhooks.core.caller import Caller
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import one_line, operand
+from kbhooks.core.text import as_text, one_line, operand
 from kbhooks.recall.catalog import all_records, is_live
 from kbhooks.records.copies import Copy, copies_of
-from kbhooks.records.given import as_text, refuse_secrets
+from kbhooks.records.given import refuse_secrets
 from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.retractions import KEY, Retraction, retractions_of
 from kbhooks.records.secrets import mask_secrets

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import worktree_at
+from kbhooks.core.checkouts import LFS_OPENING, worktree_at
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.project import Project
-from kbhooks.records.absence import LFS_OPENING, SPARSE, Absence
 from kbhooks.records.parts import Citation
-from kbhooks.records.renames import successors
+
+if TYPE_CHECKING:
+    from kbhooks.records.absence import Absence
 
 # A hash is a rolling sum of the lines, to find them by, and then a digest, to be sure.
 _SUM_DIGITS = 8
@@ -43,14 +46,21 @@ class Evidence:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._lines: dict[str, list[str] | str] = {}
-        self.absence = Absence(project)
         self._successors: dict[str, tuple[str, list[str]]] = {}
+
+    @cached_property
+    def absence(self) -> Absence:
+        from kbhooks.records.absence import Absence
+
+        return Absence(self._project)
 
     def check(self, citation: Citation) -> Location:
         location = self._look(citation, citation.path)
         if location.change != "is gone" or not self._project.worktree:
             return location
         if location.path not in self._successors:
+            from kbhooks.records.renames import successors
+
             self._successors[location.path] = successors(self._project.tree, location.path)
         renamed, candidates = self._successors[location.path]
         if renamed:
@@ -83,6 +93,8 @@ class Evidence:
 
     def _read_elsewhere(self, path: str) -> list[str] | str:
         """A file that this checkout never had is judged by its commit, or by the shared checkout's copy."""
+        from kbhooks.records.absence import SPARSE
+
         project, reason = self._project, self.absence.reason(path)
         if not reason:
             return "is gone"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from kbhooks.core.suggestion import one_of
+from kbhooks.core.text import as_text
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.labels import LABELS, Label
 from kbhooks.records.record import Record
@@ -16,9 +17,9 @@ class Filter:
     def __init__(
         self, kind: str | None = None, tag: str | None = None, labels: Iterable[str | None] = ()
     ) -> None:
-        self.kind = one_of("kind", kind, KINDS) if kind else ""
-        self.tag = (tag or "").strip("# ").casefold()
-        self.labels = [one_of("label", label, LABELS) for label in labels if label]
+        self.kind = one_of("kind", kind, KINDS, is_option=True) if kind else ""
+        self.tag = str(as_text(tag or "")).strip("# ").casefold()
+        self.labels = [one_of("label", label, LABELS, is_option=True) for label in labels if label]
 
     def __bool__(self) -> bool:
         return bool(self.kind or self.tag or self.labels)

@@ -41,21 +41,6 @@ def trigger_keys(options: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value}
 
 
-def as_text(value: Any) -> Any:
-    """An option's text, or each of its texts, as UTF-8 can hold it.
-
-    Python hands over escaped bytes for what the locale could not decode.
-    """
-    if isinstance(value, list | tuple):
-        return [as_text(item) for item in value]
-    if not isinstance(value, str):
-        return value
-    try:
-        return value.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
-    except UnicodeEncodeError:
-        return value.encode("utf-8", "replace").decode()
-
-
 def reason_for_the_log(reason: str, example: str) -> str:
     if not reason.strip():
         raise UsageError("the reason is empty", example)

@@ -11,12 +11,12 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to, write_atomic
 from kbhooks.core.limits import SOURCE_BYTES
 from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.core.text import one_line
+from kbhooks.core.text import as_text, one_line
 from kbhooks.recall.catalog import all_records
 from kbhooks.records import unlanded
 from kbhooks.records.absence import Absence
 from kbhooks.records.dates import iso_date
-from kbhooks.records.given import as_text, refuse_secrets
+from kbhooks.records.given import refuse_secrets
 from kbhooks.records.identity import slug
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.markdown import first_heading

@@ -69,8 +69,8 @@ def _parse(text: str, name: str, origin: Origin) -> Record | None:
     elif _opens_front_matter(text):
         meta = _salvage(text.lstrip()[: limits.FRONT_MATTER_CHARS].partition("\n\n")[0])
         problem = "it opens with ---, and no second --- closes the front matter"
-    elif text[:1024].count("\0") > 1:
-        raise KbError(f"{path} is not text", "save it as UTF-8, or move it out of the store")
+    elif "\0\0" in text[:1024]:
+        raise KbError(f"{path} is not text", "move it out of the store")
     if problem and not meta:
         body = text
     if not meta and not body.strip():

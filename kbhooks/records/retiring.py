@@ -8,9 +8,9 @@ from typing import Any
 from kbhooks.actions.amendment import amend, with_latest
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import operand
+from kbhooks.core.text import as_text, operand
 from kbhooks.recall.catalog import get_record, is_live
-from kbhooks.records.given import as_text, refuse_secrets
+from kbhooks.records.given import refuse_secrets
 from kbhooks.records.identity import full_id
 from kbhooks.records.record import Record
 from kbhooks.records.writing import today

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
 from kbhooks.core.suggestion import closest
-from kbhooks.core.text import one_line, operand, some_of
+from kbhooks.core.text import as_text, one_line, operand, some_of
 from kbhooks.records.identity import full_id, name_apart
 from kbhooks.records.record import Record
 
@@ -90,6 +90,7 @@ def pick(records: list[Record], record_id: str) -> Record:
 
 
 def matching(records: list[Record], asked: str) -> list[Record]:
+    asked = as_text(asked)
     if exact := [record for record in records if record.id == asked]:
         return exact
     ending = "/" + asked.strip().replace("\\", "/").lower().removeprefix("./").lstrip("/")

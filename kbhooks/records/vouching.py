@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from kbhooks.actions.amendment import amend, check_amendable
 from kbhooks.core.errors import KbError
 from kbhooks.core.project import Project
-from kbhooks.core.text import operand
+from kbhooks.core.text import as_text, operand
 from kbhooks.recall.catalog import all_records, get_record, live_near
 from kbhooks.records import proofs
 from kbhooks.records.absence import IGNORED, Absence
 from kbhooks.records.citing import cite_lines, cite_source
-from kbhooks.records.given import as_text, refuse_secrets
+from kbhooks.records.given import refuse_secrets
 from kbhooks.records.record import Record
 from kbhooks.records.writing import today
 

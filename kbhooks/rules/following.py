@@ -14,7 +14,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, stamp, write_atomic
 from kbhooks.core.globs import choices
 from kbhooks.core.project import Project
-from kbhooks.recall.database import MOVED
+from kbhooks.recall.freshness import MOVED
 from kbhooks.records.dates import iso_date
 
 if TYPE_CHECKING:

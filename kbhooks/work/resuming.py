@@ -17,7 +17,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to, write_atomic
 from kbhooks.core.git import Git
 from kbhooks.core.project import STORE_FOLDER, Project
-from kbhooks.core.text import one_line, operand
+from kbhooks.core.text import as_text, one_line, operand
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.reading import parse_note
 from kbhooks.records.secrets import mask_secrets
@@ -71,7 +71,9 @@ def write_down(tree: Worktree, entries: list[tuple[str, str]]) -> None:
             f"{path} lies behind a link that leads out of the worktree", "put the folder itself there"
         )
     thread = read_thread(tree)
-    entries = [(word, one_line(mask_secrets(text), _ENTRY_CHARS)) for word, text in entries if text.strip()]
+    entries = [
+        (word, one_line(mask_secrets(as_text(text)), _ENTRY_CHARS)) for word, text in entries if text.strip()
+    ]
     # Repeating `start --goal` must not pass drift off as known.
     entries = [entry for entry in entries if entry != ("goal", thread.goal)]
     if not entries:

@@ -80,7 +80,7 @@ def choose(project: Project, name: str | None, command: str) -> Worktree:
     if tree := named(project, name) if name else own_worktree(project):
         return tree
     names = [tree.name for tree in worktrees(project)]
-    close = names[0] if len(names) == 1 and not name else closest(name or "", names)
+    close = names[0] if len(names) == 1 and not name else closest(name or "", names, 60)
     problem = f"there is no worktree {name}" if name else "this is not a worktree, so one must be named"
     if not names:
         raise KbError(problem if name else "there is no worktree", "kbhooks start NAME")

@@ -149,7 +149,7 @@ def test_a_refusal_needs_no_writable_disk(ruled, fields, refused):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
     )
     assert ('"deny"' in done.stdout) == refused
-    assert peek(ruled.project, token_of("one")).has_seen_checkout
+    assert peek(ruled.project, token_of("one")).guard.has_seen_checkout
 
 
 def test_a_step_that_could_never_be_remembered_is_asked_for_and_blocks_nothing(repo):
@@ -210,7 +210,7 @@ def test_of_16_migrations_at_once_none_passes_and_16_edits_all_count(ruled):
     calls = [{"command": "alembic upgrade head"}, {"path": str(tree / "a.py")}] * 16
     with ThreadPoolExecutor(16) as pool:
         assert ['"deny"' in reply for reply in pool.map(fire, calls)] == [True, False] * 16
-    assert peek(ruled.project, token_of("one")).writes == 16
+    assert peek(ruled.project, token_of("one")).write_back.writes == 16
 
 
 @pytest.mark.parametrize("failure", [Overtime, RuntimeError])
@@ -249,7 +249,7 @@ def test_the_first_of_very_many_commands_is_still_watched(repo):
     agent.finished("make generate")
     for number in range(250):
         agent.shell(f"make t{number}"), agent.finished(f"make t{number}")
-    assert len(peek(repo.project, agent.token).guard.spells) <= 200
+    assert len(peek(repo.project, agent.token).guard.spans) <= 200
     assert "generated.txt" in agent.stop().text
 
 

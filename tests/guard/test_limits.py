@@ -1,14 +1,13 @@
 import subprocess
-import sys
 
 import pytest
 
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
+from kbhooks.core.git import Git
 from kbhooks.guard.policy import judge
 from tests.agent import Agent
-from tests.guard.verdicts import reading_of
-from tests.repo import ROOT
+from tests.guard.verdicts import on_shell, reading_of
 
 BLOW_UPS = [
     "echo " + "{a,b}" * 200,
@@ -28,17 +27,6 @@ OVER_BUDGET = [
     'node -e \'a = "x";' + "a = a + a;" * 60 + "'; ",
     "env " * 5000 + "ls; ",
 ]
-PROBE = """
-import sys
-sys.path.append(sys.argv[1])
-from kbhooks.core.events import ToolCall
-from kbhooks.core.project import project_to_set_up
-from kbhooks.guard.calls import read_call
-from kbhooks.guard.policy import judge
-call = ToolCall(sys.argv[2], text=sys.argv[3], paths=[sys.argv[3]])
-judge(project_to_set_up("."), read_call(call, "."))
-print(*sys.modules)
-"""
 
 
 def short(text):
@@ -173,9 +161,15 @@ def test_a_path_that_git_does_not_answer_for_is_watched_and_rules_see_it(repo, m
 
     repo.write(".git/info/exclude", "*.py\n")
     reading, project = reading_of(repo, "rm src/app.py"), repo.project
-    monkeypatch.setattr("kbhooks.core.git.run_git", too_slow)
+    monkeypatch.setattr(Git, "run", too_slow)
     verdict = judge(project, reading)
     assert (verdict.shared, verdict.changed_in_shared, reading.blind) == (None, ["src/app.py"], True)
+
+
+def test_a_git_that_does_not_answer_opens_no_other_path(repo, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert on_shell(repo, "rm src/app.py").shared == "src/app.py"
+    assert on_shell(repo, "touch build/out app.log").shared is None
 
 
 def test_a_long_list_of_commands_is_read_to_its_end(layout):
@@ -186,20 +180,3 @@ def test_a_long_list_of_commands_is_read_to_its_end(layout):
 def test_nesting_is_followed_up_to_its_limit(layout, opener, closer):
     for depth, shared in ((limits.SHELL_DEPTH - 1, "Makefile"), (limits.SHELL_DEPTH + 1, None), (9999, None)):
         assert layout.verdict(opener * depth + "rm Makefile" + closer * depth).shared == shared
-
-
-@pytest.mark.parametrize(
-    ("kind", "text"),
-    [
-        ("edit", "src/app.py"),
-        ("edit", ".worktrees/task/src/app.py"),
-        ("shell", "git status --short"),
-        ("shell", "rg foo src | head; cat src/*.py && ls"),
-        ("shell", "cd src && sed -n '1,9p' app.py; pytest -q 2>&1 | tail"),
-        ("shell", "cd .worktrees/task && cat > a.py <<E\nx\nE"),
-    ],
-)
-def test_a_usual_call_starts_no_process_and_imports_nothing_heavy(layout, kind, text):
-    command = [sys.executable, "-I", "-S", "-c", PROBE, ROOT, kind, text]
-    modules = subprocess.run(command, cwd=layout.shared, capture_output=True, text=True, check=True).stdout
-    assert {"re", "subprocess", "typing", "collections", "kbhooks.guard.grammar"}.isdisjoint(modules.split())

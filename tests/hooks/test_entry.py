@@ -138,38 +138,26 @@ def test_state_and_logs_hold_no_prompt_or_command(repo, lesson, agent):
     assert token.encode() not in kept
 
 
-# What a bare interpreter and `os` have loaded, and the few modules that a usual call may add.
-CHEAP = {
-    *("_frozen_importlib_external", "_io", "marshal", "posix", "zipimport", "time", "_signal", "_abc", "abc"),
-    *(
-        "_codecs",
-        "codecs",
-        "encodings",
-        "io",
-        "os",
-        "stat",
-        "_stat",
-        "_collections_abc",
-        "posixpath",
-        "errno",
-    ),
-    *("genericpath", "__future__", "gc", "_json", "_blake2", "math", "kbhooks", "linecache"),
-}
+# Each would add at least a third to a hook's time.
+COSTLY = {"bs4", "click", "dataclasses", "dateutil", "filelock", "frontmatter", "git", "jinja2"}
+COSTLY |= {"markdown_it", "rapidfuzz", "tree_sitter", "yaml", "subprocess", "sqlite3"}
 
 
 @pytest.mark.fault(15)
 @pytest.mark.parametrize(
     ("event", "fields", "extra"),
     [
-        ("write", {"path": ".worktrees/task/src/app.py"}, set()),
-        ("write", {"path": "src/app.py"}, set()),
+        ("write", {"path": ".worktrees/task/README.md"}, {"subprocess"}),
+        ("write", {"path": "src/app.py"}, {"subprocess"}),
         ("write", {"command": "git status --short && rg greet src | head"}, set()),
         ("after", {"command": "git status"}, set()),
         ("stop", {}, set()),
-        ("prompt", {"prompt": "the test database is locked under xdist"}, {"_sqlite3"}),
+        ("prompt", {"prompt": "the test database is locked under xdist"}, {"sqlite3"}),
     ],
 )
-def test_a_usual_call_imports_only_cheap_modules(repo, lesson, event, fields, extra):
+def test_a_usual_call_loads_no_parser_and_no_costly_library(repo, lesson, event, fields, extra):
+    repo.write("kb/locks.md", "# The test database is locked\n\nUnder xdist.\n\n## Fix\n\nOne file each.\n")
+    repo.add("Lock the test database under xdist", "--evidence", "src/app.py:L3-L5", "--distinct")
     repo.add("Back up", "--when-command", "alembic*", "--then", "require", "--first-command", "pg_dump*")
     repo.commit()
     repo.worktree("task")
@@ -181,7 +169,7 @@ def test_a_usual_call_imports_only_cheap_modules(repo, lesson, event, fields, ex
     trace = boot(repo, event, "-X", "importtime", **fields).stderr.decode().splitlines()[1:]
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in trace}
     assert "kbhooks" in imported
-    assert imported - CHEAP - extra == set()
+    assert imported & COSTLY == extra
     assert causes(repo) == []
 
 

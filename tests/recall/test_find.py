@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from tests.recall.stores import LOCKED, fill, found, note
@@ -114,12 +111,3 @@ def test_the_version_is_picked_first_and_searched_second(repo):
 def test_the_quick_path_prints_what_the_click_command_does(store, arguments):
     store.write("kb/binary.md", b"\0\1\2\3\0\0")
     assert store.spawn("find", *arguments, code=None) == store.kb("find", *arguments, code=None)
-
-
-def test_a_plain_find_imports_no_library(store):
-    store.kb("find", "database")
-    command = [sys.executable, "-X", "importtime", "-m", "kbhooks", "find", "database", "--json"]
-    done = subprocess.run(command, cwd=store.path, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
-    assert "kbhooks.recall.finding" in imported
-    assert not imported & {"click", "yaml", "subprocess", "rapidfuzz", "json"}

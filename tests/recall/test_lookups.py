@@ -1,8 +1,7 @@
 import subprocess
 import sys
 
-from kbhooks.recall.database import SNAPSHOTS
-from kbhooks.recall.freshness import note_touch
+from kbhooks.recall.freshness import SNAPSHOTS, note_touch
 from kbhooks.recall.lookups import Lookups
 from tests.recall.stores import fill, make_large, note, settle
 

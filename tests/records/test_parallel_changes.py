@@ -6,6 +6,7 @@ import filelock
 import pytest
 
 from kbhooks.actions.amendment import amend
+from kbhooks.core.caller import Caller
 from kbhooks.core.errors import KbError
 from kbhooks.recall.catalog import get_record
 from kbhooks.records.adding import Draft, add_record
@@ -32,7 +33,7 @@ def test_every_parallel_correction_is_kept(repo, way, monkeypatch):
     def change(word):
         if way == "processes":
             return place.spawn("correct", record, "--wrong", f"{word}1", "--right", f"{word}2")
-        return correct(place.project, record, f"{word}1", f"{word}2")
+        return correct(Caller(place.project, None, print), record, f"{word}1", f"{word}2")
 
     if way == "no lock on folders":
         monkeypatch.setattr(filelock, "lock_descriptor", refused)
@@ -75,5 +76,5 @@ def test_a_retirement_is_kept_beside_other_changes(repo):
 
 def test_parallel_adds_of_one_title_each_get_an_id(repo):
     drafts = [Draft("solution", "Ports", summary=word, apply="Use it.", distinct=True) for word in WORDS]
-    added = at_once([partial(add_record, repo.project, draft) for draft in drafts])
+    added = at_once([partial(add_record, Caller(repo.project, None, print), draft) for draft in drafts])
     assert [get_record(repo.project, one.stem).summary for one in added] == WORDS

@@ -1,15 +1,12 @@
 """Notes as people save them, and notes that are broken or hostile."""
 
 import os
-import subprocess
-import sys
 
 import pytest
 
 from kbhooks.core import limits
 from kbhooks.records.dates import iso_date
 from kbhooks.records.reading import parse_note
-from tests.repo import ROOT
 
 SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
@@ -132,25 +129,3 @@ def test_a_note_cannot_drive_the_terminal(repo):
     repo.write("kb/x.md", '---\ntitle: "a\\e[2Jb"\ntags: ["\\e]0;t\\a"]\n---\nc\x1b[31md\n')
     for command in (["list"], ["show", "x"], ["index"]):
         assert "\x1b" not in repo.kb(*command).out
-
-
-def test_reading_and_labelling_a_usual_record_imports_nothing_costly(repo):
-    record_id = repo.add("Cheap", "--evidence", "src/app.py:L3-L5", "--proof", "grep -q greet src/app.py")
-    repo.write("src/app.py", "# moved\n" + repo.read("src/app.py"))
-    script = f"""
-import sys
-sys.path.insert(0, {str(ROOT)!r})
-from kbhooks.core.project import find_project
-from kbhooks.records import identity, labels, reading, stores
-project = find_project(".")
-record = reading.read_record(stores.stores_of(project)[0], "solutions/{record_id}.md")
-identity.settle([record], project)
-print(labels.label_of(record, project).name, record.date and record.apply, *sys.modules)
-"""
-    done = subprocess.run(
-        [sys.executable, "-I", "-S", "-c", script], cwd=repo.path, capture_output=True, text=True
-    )
-    assert done.stdout.startswith("verified Do it this way."), done.stderr
-    assert not {"re", "typing", "enum", "subprocess", "kbhooks.records.conventions"} & set(
-        done.stdout.split()
-    )

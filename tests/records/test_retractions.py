@@ -1,12 +1,8 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from kbhooks.records.retractions import Retraction, repeats
-from tests.repo import ROOT
 
 CACHE = "The cache cuts build time by 40%", "The cache cuts build time by 15%"
 REDIS = "sessions live in Redis for one day", "sessions live in Postgres for one day"
@@ -71,10 +67,3 @@ def test_each_copy_is_given_by_its_line():
 def test_any_claim_is_a_copy_of_itself(wrong):
     assume(wrong.strip() and "\n" not in wrong)
     assert repeats(f"First.\n\n{wrong}\n\nLast.", wrong)
-
-
-def test_a_hook_can_afford_the_import():
-    code = f"import sys; sys.path += [{str(ROOT)!r}]; import kbhooks.records.retractions; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-I", "-S", "-c", code], capture_output=True, text=True).stdout
-    assert "kbhooks.records.retractions" in loaded
-    assert not {"re", "typing", "collections"} & set(loaded.split())

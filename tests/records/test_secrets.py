@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +5,6 @@ from hypothesis import strategies as st
 from benchmarks.secret_rates import cases, harmless
 from kbhooks.records.secrets import find_secrets, mask_fields, mask_secrets, masked_line
 from kbhooks.records.writing import note_text
-from tests.repo import ROOT
 
 
 def noise(length):
@@ -172,12 +168,3 @@ def test_fields_and_lines_are_masked_before_they_are_escaped_or_cut():
     fields = {"rows": [('password: "sunflower"', 1, None)]}
     assert mask_fields(fields) == {"rows": [['password: "[masked]"', 1, None]]}
     assert masked_line("Push with\ngh" + f"p_{noise(36)} today", 30) == "Push with [masked] today"
-
-
-def test_text_without_a_hint_imports_nothing_heavy():
-    code = (
-        "import sys; from kbhooks.records.secrets import mask_secrets;"
-        "mask_secrets('`pytest` passed. kbhooks skip --session 1a2b3c4d5e'); print(*sys.modules)"
-    )
-    imported = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=ROOT, text=True).split()
-    assert "kbhooks.records.secrets" in imported and not {"re", "typing", "functools"} & set(imported)

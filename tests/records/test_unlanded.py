@@ -12,7 +12,7 @@ from tests.work.steps import found, note, start, with_commit
 
 
 def mirrored(repo, thorough=False):
-    unlanded.refresh(repo.project, thorough)
+    unlanded.refresh(repo.project, also=unlanded.edited(repo.project) if thorough else ())
     folder = repo / ".git/kbhooks/unlanded"
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*.md"))
 

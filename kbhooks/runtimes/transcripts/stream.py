@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kbhooks.core import limits
-from kbhooks.core.decoding import byte_order_mark
 from kbhooks.runtimes.transcripts import claude_code, codex
 from kbhooks.runtimes.transcripts.step import Step
 
@@ -119,8 +118,8 @@ def _file_steps(path: str, tally: Tally) -> Generator[Step, None, None]:
 def _lines(path: str) -> Iterator[str]:
     """The lines that are not blank. One past the limit comes as "", and is never held whole."""
     with open(path, "rb") as file:
-        mark, encoding = byte_order_mark(file.read(4))
-        file.seek(len(mark))
+        encoding = json.detect_encoding(file.read(4))
+        file.seek(0)
         text = io.TextIOWrapper(file, encoding, errors="replace")
         while line := text.readline(limits.PAYLOAD_BYTES):
             if len(line) == limits.PAYLOAD_BYTES and not line.endswith("\n"):
