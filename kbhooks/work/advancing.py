@@ -15,17 +15,9 @@ from kbhooks.core.files import read_optional, remove, write_atomic
 from kbhooks.core.git import LITERAL, Git, GitError, uncommitted
 from kbhooks.core.text import some_of
 from kbhooks.work.queue import Tell, declared, require_writable, turn
-from kbhooks.work.revisions import (
-    changes,
-    contains,
-    identity_environment,
-    on_disk,
-    parents,
-    resolve,
-    stored,
-    unfinished,
-)
+from kbhooks.work.revisions import changes, contains, identity_environment, resolve, stored, unfinished
 from kbhooks.work.shielded import clear_up, nul_list, shielded
+from kbhooks.work.tree_files import on_disk, parents
 
 # In the working tree's Git folder while its files are being changed.
 _JOURNAL = "kbhooks-advancing"

@@ -15,9 +15,9 @@ from kbhooks.core.session_parts import is_among
 from kbhooks.core.text import counted, some_of
 from kbhooks.work.advancing import changing, recover, restore
 from kbhooks.work.committing import index_entries, is_store_file, planted_changes, stage
-from kbhooks.work.preparing import copy_file
 from kbhooks.work.queue import Tell
-from kbhooks.work.revisions import changes, on_disk, parents, resolve, unfinished
+from kbhooks.work.revisions import changes, resolve, unfinished
+from kbhooks.work.tree_files import copy_file, on_disk, parents
 from kbhooks.work.worktrees import root_of
 
 

@@ -17,8 +17,9 @@ from kbhooks.records.stores import is_note_name
 from kbhooks.work.advancing import changing
 from kbhooks.work.floor import require_clean_records
 from kbhooks.work.git_hooks import share_hooks
-from kbhooks.work.revisions import identity_environment, on_disk, resolve, stored, unfinished
+from kbhooks.work.revisions import identity_environment, resolve, stored, unfinished
 from kbhooks.work.shielded import nul_list, shielded
+from kbhooks.work.tree_files import on_disk
 from kbhooks.work.worktrees import root_of
 
 _STORE = STORE_FOLDER + "/"

@@ -20,10 +20,11 @@ from kbhooks.work.merging import Conflict, Merger
 from kbhooks.work.outgoing import Gate
 from kbhooks.work.queue import Tell
 from kbhooks.work.remotes import Upstream, remote_heads
-from kbhooks.work.revisions import changes, empty_tree, on_disk, resolve
+from kbhooks.work.revisions import changes, empty_tree, resolve
 from kbhooks.work.scratch import Scratch
 from kbhooks.work.scrubbing import scrub
 from kbhooks.work.shielded import shielded
+from kbhooks.work.tree_files import on_disk
 
 # The URL comes from a file that anyone on the team can edit. `ext::` and other helpers run programs.
 _TRANSPORTS = {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}

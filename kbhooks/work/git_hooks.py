@@ -8,9 +8,8 @@ import shlex
 from kbhooks.core.checkouts import Worktree
 from kbhooks.core.files import relative_to, remove, write_atomic
 from kbhooks.core.git import Git, GitError
-from kbhooks.work.preparing import copy_file
-from kbhooks.work.revisions import on_disk
 from kbhooks.work.shielded import shielded
+from kbhooks.work.tree_files import copy_file, on_disk
 
 # git-crypt looks for its keys in each worktree's own Git folder.
 _KEYS = "git-crypt"

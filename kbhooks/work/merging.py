@@ -13,9 +13,10 @@ from kbhooks.core.git import Git
 from kbhooks.core.text import some_of
 from kbhooks.work.clashes import following, free_path, retired_alike
 from kbhooks.work.git_hooks import accepted_message, has_hook, run_hook
-from kbhooks.work.revisions import changes, contains, empty_tree, make_commit, on_disk, resolve
+from kbhooks.work.revisions import changes, contains, empty_tree, make_commit, resolve
 from kbhooks.work.scratch import Scratch
 from kbhooks.work.shielded import nul_list
+from kbhooks.work.tree_files import on_disk
 
 
 class Conflict(KbError):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 
 from kbhooks.core import limits
 from kbhooks.core.checkouts import Worktree
@@ -11,12 +10,13 @@ from kbhooks.core.commands import run_command
 from kbhooks.core.decoding import text_or_nothing
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional, relative_to, remove, write_atomic
+from kbhooks.core.files import read_optional, relative_to, write_atomic
 from kbhooks.core.git import Git
 from kbhooks.core.project import Project
 from kbhooks.work.consent import ASK_THE_USER, Request, is_granted
 from kbhooks.work.queue import Tell
 from kbhooks.work.shielded import nul_list
+from kbhooks.work.tree_files import copy_file
 
 _INCLUDE_FILE = ".worktreeinclude"
 # In a worktree's Git folder: a digest of the set-up command that succeeded there.
@@ -44,20 +44,6 @@ def copy_included(project: Project, folder: str) -> list[str]:
     for path in missing:
         copy_file(project.root, folder, path)
     return missing
-
-
-def copy_file(source: str, target: str, path: str) -> None:
-    """Copy a file or a link, with its mode, from one working tree to another in one step."""
-    folder = os.path.dirname(os.path.join(target, path))
-    if relative_to(os.path.realpath(folder), target) is None:
-        raise KbError(f"{folder} is a link to a folder outside the worktree", "put the folder itself there")
-    os.makedirs(folder, exist_ok=True)
-    temporary = os.path.join(folder, f".{os.urandom(4).hex()}.kbhooks-tmp")
-    try:
-        shutil.copy(os.path.join(source, path), temporary, follow_symlinks=False)
-        os.replace(temporary, os.path.join(target, path))
-    finally:
-        remove(temporary)
 
 
 def set_up(project: Project, tree: Worktree, again: str, tell: Tell) -> None:

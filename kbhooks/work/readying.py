@@ -12,8 +12,9 @@ from kbhooks.core.project import STORE_FOLDER, Project
 from kbhooks.work.clashes import following, free_path
 from kbhooks.work.committing import commit_files, describe, is_record, is_store_file
 from kbhooks.work.floor import require_clean_records
-from kbhooks.work.revisions import changes, hidden_edits, on_disk, resolve, stored
+from kbhooks.work.revisions import changes, hidden_edits, resolve, stored
 from kbhooks.work.threads import thread_path
+from kbhooks.work.tree_files import on_disk
 
 
 def uncommitted_work(tree: Worktree) -> list[str]:

@@ -22,9 +22,9 @@ from kbhooks.core.git import Git
 from kbhooks.core.project import REMOVED_FOLDER, STORE_FOLDER, Project
 from kbhooks.work import worktrees
 from kbhooks.work.loose_files import LooseFiles, is_file
-from kbhooks.work.preparing import copy_file
-from kbhooks.work.revisions import branch_tip, hidden_edits, on_disk, resolve
+from kbhooks.work.revisions import branch_tip, hidden_edits, resolve
 from kbhooks.work.shielded import shielded
+from kbhooks.work.tree_files import copy_file, on_disk
 
 _ABOUT, _FILES, _STAGED, _MODULES = "about.json", "files", "staged.patch", "modules"
 

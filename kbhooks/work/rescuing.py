@@ -13,7 +13,8 @@ from kbhooks.records import unlanded
 from kbhooks.records.sources import REGISTER
 from kbhooks.records.stores import is_note_or_source
 from kbhooks.work.clashes import following, free_path, retired_alike
-from kbhooks.work.revisions import on_disk, stored
+from kbhooks.work.revisions import stored
+from kbhooks.work.tree_files import on_disk
 
 _REGISTER = f"{STORE_FOLDER}/{REGISTER}/"
 

@@ -83,22 +83,6 @@ def stored(folder: str, commit: str, path: str) -> bytes | None:
     return None if done.returncode else done.stdout
 
 
-def on_disk(folder: str, path: str) -> bytes | None:
-    """A file's bytes, or a link's target as Git stores it; None if there is neither."""
-    path = os.path.join(folder, path)
-    if os.path.islink(path):
-        return os.fsencode(os.readlink(path))
-    if not os.path.isfile(path):
-        return None
-    with open(path, "rb") as file:
-        return file.read()
-
-
-def parents(path: str) -> list[str]:
-    """The folders above a path in a working tree."""
-    return [path[:at] for at, character in enumerate(path) if character == "/"]
-
-
 def unfinished(tree: Worktree) -> str:
     """The Git command that this working tree is in the middle of, if any."""
     for name, verb in _UNFINISHED.items():

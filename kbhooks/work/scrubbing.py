@@ -31,8 +31,9 @@ from kbhooks.work.outgoing import (
     unsent_commits,
     versions_in,
 )
-from kbhooks.work.revisions import changes, make_commit, on_disk, resolve, stored, unfinished
+from kbhooks.work.revisions import changes, make_commit, resolve, stored, unfinished
 from kbhooks.work.shielded import shielded
+from kbhooks.work.tree_files import on_disk
 
 # A plain word, since brackets would break the front matter that it may stand in.
 _STAND_IN = "REDACTED"

@@ -40,7 +40,7 @@ def command(
       cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
     """
 
-    from kbhooks.work.opening import Opening, open_worktree
+    from kbhooks.work.starting import Opening, open_worktree
 
     if paths and not carry:
         raise UsageError(f"unexpected argument {paths[0]}", "kbhooks start NAME --carry PATH...")

@@ -24,7 +24,7 @@ def command(
     Example:
       kbhooks thread --done "Found the loop in auth.py" --next "Write a failing test"
     """
-    from kbhooks.work.resuming import choose_thread, write_down
+    from kbhooks.work.thread import choose_thread, write_down
     from kbhooks.work.threads import read_thread
 
     entries = [

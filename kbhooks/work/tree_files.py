@@ -1,0 +1,39 @@
+"""A working tree's files as Git sees them: a link is its target's name, and is never followed."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import relative_to, remove
+
+
+def on_disk(folder: str, path: str) -> bytes | None:
+    """A file's bytes, or a link's target as Git stores it; None if there is neither."""
+    path = os.path.join(folder, path)
+    if os.path.islink(path):
+        return os.fsencode(os.readlink(path))
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def parents(path: str) -> list[str]:
+    """The folders above a path in a working tree."""
+    return [path[:at] for at, character in enumerate(path) if character == "/"]
+
+
+def copy_file(source: str, target: str, path: str) -> None:
+    """Copy a file or a link, with its mode, from one working tree to another in one step."""
+    folder = os.path.dirname(os.path.join(target, path))
+    if relative_to(os.path.realpath(folder), target) is None:
+        raise KbError(f"{folder} is a link to a folder outside the worktree", "put the folder itself there")
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.urandom(4).hex()}.kbhooks-tmp")
+    try:
+        shutil.copy(os.path.join(source, path), temporary, follow_symlinks=False)
+        os.replace(temporary, os.path.join(target, path))
+    finally:
+        remove(temporary)
