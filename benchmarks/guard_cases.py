@@ -18,11 +18,11 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from kbhooks.core.decoding import decode
+from kbhooks.core.encodings import decode
 from kbhooks.core.events import ToolCall
-from kbhooks.core.project import project_to_set_up
 from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import Verdict, judge
+from kbhooks.project.project import project_to_set_up
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "guard"
 TARGET = 0.98

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from kbhooks.records.secrets import find_secrets, mask_secrets
+from kbhooks.core.secrets.scanner import find_secrets, mask_secrets
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "secrets"
 # Each form is filled in this often, since a check may depend on the luck of the draw.

@@ -4,7 +4,7 @@ import contextlib
 import json
 from dataclasses import dataclass
 
-from kbhooks.core.session import token_of
+from kbhooks.session.state import token_of
 
 _NAMES = {"session": "SessionStart", "prompt": "UserPromptSubmit", "write": "PreToolUse", "stop": "Stop"}
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from kbhooks.cli.main import cli
-from kbhooks.core.project import require_project
+from kbhooks.project.project import require_project
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "fixtures"

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from kbhooks.cli.reference import every_command, reference
-from kbhooks.core.config_schema import KEYS
+from kbhooks.project.config_schema import KEYS
 from tests.repo import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

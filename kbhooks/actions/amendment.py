@@ -6,14 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from kbhooks.core.decoding import text_or_nothing
+from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import Project
+from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record
 from kbhooks.records import unlanded
 from kbhooks.records.record import Record
 from kbhooks.records.stores import own_store
-from kbhooks.records.writing import ChangedMeanwhile, rewrite, sole_writer
+from kbhooks.records.write import ChangedMeanwhile, rewrite, sole_writer
 
 # Each attempt that fails is one in which another writer succeeded.
 _ATTEMPTS = 100

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from kbhooks.actions.amendment import amend
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import Git, GitError
-from kbhooks.core.project import Project
 from kbhooks.core.text import as_text, operand
+from kbhooks.git.run import Git, GitError
+from kbhooks.project.project import Project
 from kbhooks.records.record import Record
-from kbhooks.records.writing import today
+from kbhooks.records.write import today
 from kbhooks.runtimes.agents import agent_marker
 
 

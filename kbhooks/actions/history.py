@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kbhooks.actions.log import ChangeEntry, change_entry
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import Project
+from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record
-from kbhooks.records.commits import Change, Past, pasts
-from kbhooks.records.history import ChangeEntry, all_versions, change_entry
+from kbhooks.records.history.commits import Change, Past, pasts
+from kbhooks.records.history.versions import all_versions
 from kbhooks.records.visible import pick
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from kbhooks.core.project import Project
+from kbhooks.labels.filter import Filter
+from kbhooks.labels.label import Labeller
+from kbhooks.project.project import Project
 from kbhooks.recall.catalog import Complaint, visible
 from kbhooks.recall.fields import date_from_git, hit_fields
-from kbhooks.records.filter import Filter
-from kbhooks.records.labels import Labeller
 
 
 def list_fields(

@@ -3,10 +3,51 @@
 from __future__ import annotations
 
 import itertools
+import os
+from typing import NamedTuple
 
-from kbhooks.core.project import Project
-from kbhooks.records.commits import pasts
-from kbhooks.records.history import ChangeEntry, change_entry
+from kbhooks.claims.retractions import retractions_of
+from kbhooks.project.project import Project
+from kbhooks.records.history.commits import Change, Past, pasts
+from kbhooks.records.record import Record
+
+
+class ChangeEntry(NamedTuple):
+    """One line of `log` or `history`. `action` is added, changed, corrected, retired, renamed or deleted."""
+
+    revision: str
+    date: str
+    author: str
+    subject: str
+    action: str
+    id: str
+    title: str
+    summary: str
+    path: str
+    detail: str
+
+
+def change_entry(project: Project, past: Past, change: Change) -> ChangeEntry | None:
+    commit = change.commit
+    before = past.record(change.old_name, change.old_blob, commit)
+    after = past.record(change.name, change.blob, commit)
+    if (record := after or before) is None:
+        return None
+    action, detail = _action(before, after)
+    path = project.display(os.path.join(past.store.folder, change.name))
+    about = record.id, record.title, record.summary, path
+    return ChangeEntry(commit.revision, commit.date, commit.author, commit.subject, action, *about, detail)
+
+
+def _action(before: Record | None, after: Record | None) -> tuple[str, str]:
+    if before is None or after is None:
+        return "added" if after else "deleted", ""
+    if after.is_retired and not before.is_retired:
+        return "retired", after.entry("retired").get("reason", "")
+    known = {retraction.wrong for retraction in retractions_of(before)}
+    if new := [retraction for retraction in retractions_of(after) if retraction.wrong not in known]:
+        return "corrected", "; ".join(f'"{one.wrong}" became "{one.right}"' for one in new)
+    return ("renamed", f"from {before.name}") if before.name != after.name else ("changed", "")
 
 
 def recent_entries(project: Project, limit: int) -> list[ChangeEntry]:

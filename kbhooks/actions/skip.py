@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from kbhooks.core.caller import Caller
-from kbhooks.records.given import reason_for_the_log
+from kbhooks.actions.validation import reason_for_the_log
+from kbhooks.session.caller import Caller
 
 
 def skip(caller: Caller, reason: str) -> None:

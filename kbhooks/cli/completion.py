@@ -7,7 +7,7 @@ import os
 import click
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import find_project
+from kbhooks.project.project import find_project
 
 
 def complete_id(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:

@@ -8,10 +8,10 @@ from collections.abc import Callable
 import click
 
 from kbhooks.cli.output import warn
-from kbhooks.core.caller import Caller, calling_session
-from kbhooks.core.project import Project, require_project
+from kbhooks.labels.label import LABELS
+from kbhooks.project.project import Project, require_project
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.labels import LABELS
+from kbhooks.session.caller import Caller, calling_session
 
 ARGUMENTS = "kbhooks.arguments"
 # The hooks go on enforcing under a faulty config, so what their messages ask for must go on working.

@@ -10,8 +10,8 @@ import sys
 import click
 
 from kbhooks.core.errors import KbError
+from kbhooks.core.secrets.scanner import mask_fields, mask_secrets
 from kbhooks.core.text import printable
-from kbhooks.records.secrets import mask_fields, mask_secrets
 
 # A line is text, or pieces of text each with a colour's name or "".
 Line = str | list[tuple[str, str]]

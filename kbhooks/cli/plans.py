@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kbhooks.cli.output import say
-from kbhooks.install.installing import Plan
+from kbhooks.install.install import Plan
 
 _COLOURS = {"create": "green", "update": "yellow", "remove": "red"}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from kbhooks.cli.output import say, warn
 from kbhooks.core.errors import KbError
-from kbhooks.records.secrets import masked_line
+from kbhooks.core.secrets.scanner import masked_line
 
 _COLOURS = {
     "confirmed": "green",

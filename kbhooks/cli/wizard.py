@@ -11,9 +11,9 @@ from kbhooks.cli.output import say
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import one_line
 from kbhooks.install.advice import ALLOW_GIT_OPENS
-from kbhooks.install.choosing import can_allow_git, detected
-from kbhooks.install.installation import Installation, saved
-from kbhooks.install.installers import installers
+from kbhooks.install.choices import Installation, saved
+from kbhooks.install.detection import can_allow_git, detected
+from kbhooks.install.runtime_specs import installers
 
 
 def ask_runtimes(installation: Installation) -> Installation:

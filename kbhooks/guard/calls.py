@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from kbhooks.core.events import ToolCall
-from kbhooks.core.project import Project
-from kbhooks.guard.reading import CREATES, Reading, is_path
+from kbhooks.guard.shell.reading import CREATES, Reading, is_path
+from kbhooks.project.project import Project
 
 
 def read_call(call: ToolCall, cwd: str, project: Project | None = None, past: bool = False) -> Reading:
@@ -15,7 +15,7 @@ def read_call(call: ToolCall, cwd: str, project: Project | None = None, past: bo
     cwd = os.path.abspath(cwd)
     paths = [os.path.join(cwd, os.path.expanduser(path)) for path in call.paths if path and is_path(path)]
     if call.kind == "shell":
-        from kbhooks.guard.shell import read_command
+        from kbhooks.guard.interpreter import read_command
         from kbhooks.guard.table import table_for
 
         read_command(call.text, cwd, reading, table_for(project), past)

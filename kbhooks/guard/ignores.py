@@ -6,9 +6,9 @@ import os
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, relative_to
-from kbhooks.core.git import Git
 from kbhooks.core.globs import matches_path
-from kbhooks.guard.reading import CREATES, FILLS, INDEX, LINKS, MAKES, REMOVES, SOME_NAME, Target
+from kbhooks.git.run import Git
+from kbhooks.guard.shell.reading import CREATES, FILLS, INDEX, LINKS, MAKES, REMOVES, SOME_NAME, Target
 
 _GIT_SECONDS = 3
 

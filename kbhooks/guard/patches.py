@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kbhooks.guard.reading import CREATES, REMOVES
+from kbhooks.guard.shell.reading import CREATES, REMOVES
 
 _HEADERS = {
     "*** Add File": CREATES,

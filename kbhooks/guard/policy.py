@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.checkouts import Worktree, worktree_at
 from kbhooks.core.files import names_in, read_optional, relative_to
-from kbhooks.core.project import CONFIG_FILE, Project
-from kbhooks.guard.reading import (
+from kbhooks.git.worktree import Worktree, worktree_at
+from kbhooks.guard.shell.reading import (
     CREATES,
     EDITS,
     FILLS,
@@ -20,6 +19,7 @@ from kbhooks.guard.reading import (
     Target,
     shown,
 )
+from kbhooks.project.project import CONFIG_FILE, Project
 
 
 class Verdict:

@@ -1,7 +1,7 @@
 # What each program writes. docs/guard.md explains the keys that `guard.programs` shares with this file.
 # A value is words between spaces. A row that is a name stands for that program's row.
 # These keys are for this file alone:
-#   special  the function in special/ that follows the program, where a row cannot say enough
+#   special  the function in programs/ that follows the program, where a row cannot say enough
 #   prints   the function that tells what it prints, for commands that take their arguments from it
 #   passes   it prints some of the lines that it is given
 #   stops    its flags end at the first operand
@@ -13,14 +13,14 @@
 
 # Reading and printing
 cat: {reads: all, passes: yes}
-head: {reads: all, values: -n -c --lines --bytes, prints: listing.end}
+head: {reads: all, values: -n -c --lines --bytes, prints: ls.end}
 tail: head
-ls: {values: -I --ignore, prints: listing.ls}
-grep: {script: -e -f --regexp --file, values: -A -B -C -m --include --exclude --exclude-dir, prints: listing.grep}
-rg: {script: -e -f --regexp --file --files, values: -A -B -C -m -g --glob -t --type -T -r --replace, prints: listing.grep}
+ls: {values: -I --ignore, prints: ls.ls}
+grep: {script: -e -f --regexp --file, values: -A -B -C -m --include --exclude --exclude-dir, prints: ls.grep}
+rg: {script: -e -f --regexp --file --files, values: -A -B -C -m -g --glob -t --type -T -r --replace, prints: ls.grep}
 wc: {}
-echo: {raw: yes, special: printing.echo}
-printf: {raw: yes, special: printing.printf}
+echo: {raw: yes, special: echo.echo}
+printf: {raw: yes, special: echo.printf}
 egrep: grep
 fgrep: grep
 ag: rg
@@ -33,14 +33,14 @@ tac: cat
 uniq: {creates: second, values: -f -s -w, passes: yes}
 sort: {creates: -o --output, values: -k -t -S -T, passes: yes}
 shuf: {creates: -o --output, values: -n -i, passes: yes}
-cut: {values: -d -f -c -b, prints: listing.column}
-tr: {prints: listing.translated}
-pwd: {prints: printing.pwd}
-dirname: {prints: printing.dirname}
-basename: {prints: printing.basename}
-realpath: {prints: printing.realpath}
+cut: {values: -d -f -c -b, prints: ls.column}
+tr: {prints: ls.translated}
+pwd: {prints: echo.pwd}
+dirname: {prints: echo.dirname}
+basename: {prints: echo.basename}
+realpath: {prints: echo.realpath}
 readlink: realpath
-date: {prints: printing.some_name}
+date: {prints: echo.some_name}
 seq: date
 whoami: date
 hostname: date
@@ -84,12 +84,12 @@ base64: {creates: -o --output}
 
 # Git
 git: {chdir: -C, values: -c --git-dir --work-tree --namespace, special: git.alias}
-git status: {prints: listing.tracked}
-git diff: {creates: --output, prints: listing.tracked}
+git status: {prints: ls.tracked}
+git diff: {creates: --output, prints: ls.tracked}
 git log: {creates: --output}
 git show: git log
-git ls-files: {values: -x --exclude, prints: listing.tracked}
-git grep: {script: -e -f, prints: listing.tracked}
+git ls-files: {values: -x --exclude, prints: ls.tracked}
+git grep: {script: -e -f, prints: ls.tracked}
 git rev-parse: {prints: git.rev_parse}
 git blame: {}
 git fetch: {}
@@ -138,7 +138,7 @@ git filter-repo: {unless: --analyze --dry-run, special: git.index}
 git mergetool: git reset
 git merge-file: {creates: first, unless: -p --stdout, values: -L}
 git clean: {unless: -n --dry-run, values: -e --exclude, special: git.clean}
-git apply: {values: -p -C --directory --exclude --include, special: patching.git_apply}
+git apply: {values: -p -C --directory --exclude --include, special: patch.git_apply}
 git stash: {values: -m --message, special: git.index}
 git stash list: {}
 git stash show: {}
@@ -239,26 +239,26 @@ chown: chmod
 chgrp: chmod
 split: {values: -l -b -n -a -C --lines --bytes, special: files.split}
 csplit: {creates: -f --prefix, default: xx00, values: -b -n}
-cp: {values: -t --target-directory -S --suffix, special: copying.copy}
-mv: {values: -t --target-directory -S --suffix, special: copying.move}
-ln: {values: -t --target-directory -S --suffix, special: copying.link}
-install: {values: -t --target-directory -m --mode -o --owner -g --group -S, special: copying.install}
-rsync: {unless: -n --dry-run --list-only, values: -e --rsh -f --filter --exclude --include --exclude-from --include-from --files-from --chmod, special: copying.sync}
-scp: {values: -P -i -o -F -J -l, special: copying.sync}
+cp: {values: -t --target-directory -S --suffix, special: copies.copy}
+mv: {values: -t --target-directory -S --suffix, special: copies.move}
+ln: {values: -t --target-directory -S --suffix, special: copies.link}
+install: {values: -t --target-directory -m --mode -o --owner -g --group -S, special: copies.install}
+rsync: {unless: -n --dry-run --list-only, values: -e --rsh -f --filter --exclude --include --exclude-from --include-from --files-from --chmod, special: copies.sync}
+scp: {values: -P -i -o -F -J -l, special: copies.sync}
 rename: {unless: -n --nono --no-act, special: files.rename}
-find: {raw: yes, special: finding.find}
-fd: {raw: yes, special: finding.fd}
+find: {raw: yes, special: find.find}
+fd: {raw: yes, special: find.fd}
 fdfind: fd
 
 # Editing in place
-sed: {script: -e -f --expression --file, suffix: -i -I, values: -l, edits: all, when: -i -I --in-place, reads: all, special: filters.sed, prints: listing.column}
+sed: {script: -e -f --expression --file, suffix: -i -I, values: -l, edits: all, when: -i -I --in-place, reads: all, special: sed_awk.sed, prints: ls.column}
 gsed: sed
-awk: {script: -f --file -e --source, values: -F -v -i --include, special: filters.awk, prints: listing.column}
+awk: {script: -f --file -e --source, values: -F -v -i --include, special: sed_awk.awk, prints: ls.column}
 gawk: awk
 mawk: awk
 sd: {script: --script, edits: rest, unless: -p --preview, values: -f --flags -n}
-ed: {values: -p, special: filters.editor}
-ex: {values: -c --cmd -u -i -S, special: filters.editor}
+ed: {values: -p, special: sed_awk.editor}
+ex: {values: -c --cmd -u -i -S, special: sed_awk.editor}
 vi: ex
 vim: ex
 nvim: ex
@@ -270,8 +270,8 @@ ast-grep: {edits: all, default: ., when: -U --update-all, values: -p --pattern -
 ast-grep run: ast-grep
 ast-grep scan: ast-grep
 sg: ast-grep
-patch: {chdir: -d --directory, unless: --dry-run --check -C, values: -p --strip -i --input -o --output -r -F -z -B -D, special: patching.patch}
-apply_patch: {raw: yes, special: patching.apply_patch}
+patch: {chdir: -d --directory, unless: --dry-run --check -C, values: -p --strip -i --input -o --output -r -F -z -B -D, special: patch.patch}
+apply_patch: {raw: yes, special: patch.apply_patch}
 applypatch: apply_patch
 
 # Archives and downloads

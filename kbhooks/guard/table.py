@@ -8,8 +8,8 @@ from typing import Any
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, stamp
-from kbhooks.core.project import Project
-from kbhooks.guard.reading import CREATES, EDITS, FILLS, MAKES, REMOVES
+from kbhooks.guard.shell.reading import CREATES, EDITS, FILLS, MAKES, REMOVES
+from kbhooks.project.project import Project
 
 Row = dict[str, list[str]]
 

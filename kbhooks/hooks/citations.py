@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kbhooks.core.events import Event
-from kbhooks.core.project import Project, find_project
-from kbhooks.core.session import Session
 from kbhooks.hooks.delivery import present
+from kbhooks.project.project import Project, find_project
+from kbhooks.session.state import Session
 
 if TYPE_CHECKING:
-    from kbhooks.recall.lookups import Lookups
+    from kbhooks.recall.index.watchlist import Lookups
 
 _MOST_SHOWN = 3
 _MOST_WATCHED = 200
@@ -50,7 +50,7 @@ def made_stale(project: Project, session: Session, lookups: Lookups) -> list[str
 
 
 def _stale(project: Project, lookups: Lookups, tree: str, ids: list[str]) -> list[str]:
-    from kbhooks.recall.inject import indexed_labeller
+    from kbhooks.recall.render import indexed_labeller
 
     # A worktree that has landed is gone, and its edits are then in the base.
     labeller = indexed_labeller(find_project(tree) or project)

@@ -8,8 +8,8 @@ from kbhooks.core.digest import digest
 from kbhooks.core.environment import is_probe
 from kbhooks.core.events import Decision, Event
 from kbhooks.core.files import names_in, remove, stamp
-from kbhooks.core.project import Project
 from kbhooks.core.text import one_line
+from kbhooks.project.project import Project
 
 _FOLDER = "config-told"
 _MOST_FAULTS = 3

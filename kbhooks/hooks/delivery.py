@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kbhooks.core.events import PASS, Decision, Event
-from kbhooks.core.project import Project
-from kbhooks.core.session import Session
+from kbhooks.project.project import Project
+from kbhooks.session.state import Session
 
 if TYPE_CHECKING:
     from kbhooks.records.record import Record
@@ -40,8 +40,8 @@ def present(
     ]
     if not fresh:
         return ""
-    from kbhooks.core.journal import log_usage
-    from kbhooks.recall.inject import LEADS, frame
+    from kbhooks.project.logs import log_usage
+    from kbhooks.recall.render import LEADS, frame
 
     log_usage(project, "recall", ids=[record.id for record in fresh], session=session.token, via=via)
     return frame(project, fresh, heading or LEADS)

@@ -16,10 +16,10 @@ from kbhooks.core.digest import digest
 from kbhooks.core.environment import hooks_are_off, is_probe
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS, PASS, Decision, Event
-from kbhooks.core.project import Project, find_project, reconnect_worktrees
-from kbhooks.core.session import Session, peek, token_of
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
+from kbhooks.project.project import Project, find_project, reconnect_worktrees
 from kbhooks.runtimes import registry
+from kbhooks.session.state import Session, peek, token_of
 
 _REMEMBERED_PAYLOADS = 64
 _TOO_LARGE = (
@@ -78,7 +78,7 @@ def respond(runtime: str, name: str, data: bytes) -> str:
 
 
 def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bool) -> Decision:
-    handle = import_module(f"kbhooks.hooks.{event.name}").handle
+    handle = import_module(f"kbhooks.hooks.on_{event.name}").handle
     token = token_of(event.session)
     is_kept = event.session and not is_probe()
     session = Session(project, token, best_effort=True) if is_kept else peek(project, token)
@@ -112,7 +112,7 @@ def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bo
 def _masked(decision: Decision) -> Decision:
     if not decision.text:
         return decision
-    from kbhooks.records.secrets import mask_secrets
+    from kbhooks.core.secrets.scanner import mask_secrets
 
     return Decision(decision.action, mask_secrets(decision.text), mask_secrets(decision.notice))
 
@@ -190,7 +190,7 @@ def _note_firing(project: Project, name: str, started: float) -> None:
 
 def _log(project: Project | None, where: str, error: BaseException) -> None:
     try:
-        from kbhooks.core.journal import log_error
+        from kbhooks.project.logs import log_error
 
         if project := project or _project_for(""):
             log_error(project, where, error)

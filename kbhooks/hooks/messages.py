@@ -6,8 +6,8 @@ import os
 import shlex
 import sys
 
-from kbhooks.core.project import Project
 from kbhooks.core.text import one_line, operand, some_of
+from kbhooks.project.project import Project
 
 STATE_REFUSAL = (
     "kbhooks: .kbhooks/local/ holds this machine's settings and the hooks' state, which only the user edits."

@@ -6,11 +6,11 @@ import os
 import time
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import OWN_COMMIT_MARKER
-from kbhooks.core.project import Project
-from kbhooks.core.session import peek, token_of
-from kbhooks.core.session_file import known_tokens, last_active
+from kbhooks.git.run import OWN_COMMIT_MARKER
+from kbhooks.project.project import Project
 from kbhooks.runtimes.agents import agent_marker, session_ids
+from kbhooks.session.state import peek, token_of
+from kbhooks.session.storage import known_tokens, last_active
 
 _ACTIVE_SECONDS = 600
 

@@ -7,16 +7,16 @@ import shlex
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
-from kbhooks.core.git import uncommitted
-from kbhooks.core.journal import log_error, log_usage
-from kbhooks.core.project import STORE_FOLDER, Project, find_project
-from kbhooks.core.session import Session
-from kbhooks.core.session_parts import add_once
 from kbhooks.core.text import one_line, some_of
+from kbhooks.git.run import uncommitted
+from kbhooks.lint.run import lint
+from kbhooks.project.logs import log_error, log_usage
+from kbhooks.project.project import STORE_FOLDER, Project, find_project
 from kbhooks.records import unlanded
-from kbhooks.records.reading import read_record
+from kbhooks.records.parse import read_record
 from kbhooks.records.stores import own_store
-from kbhooks.rules.lint import lint
+from kbhooks.session.parts import add_once
+from kbhooks.session.state import Session
 
 _MOST_FINDINGS = 8
 _GIT_SECONDS = 2

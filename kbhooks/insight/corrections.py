@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from kbhooks.core.files import relative_to
-from kbhooks.insight.past import day_of, excerpt
+from kbhooks.insight.transcripts import day_of, excerpt
 from kbhooks.runtimes.transcripts.step import Step
 
 _MOST_KEPT = 5000

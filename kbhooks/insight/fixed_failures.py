@@ -12,8 +12,8 @@ from rapidfuzz import fuzz
 from kbhooks.core.events import ToolCall
 from kbhooks.core.files import relative_to
 from kbhooks.guard.calls import read_call
-from kbhooks.guard.reading import is_path
-from kbhooks.insight.past import day_of, excerpt
+from kbhooks.guard.shell.reading import is_path
+from kbhooks.insight.transcripts import day_of, excerpt
 from kbhooks.runtimes.transcripts.step import Step
 
 _MOST_OPEN = 50

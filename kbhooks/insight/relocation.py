@@ -9,12 +9,12 @@ import copy
 import os
 import re
 
-from kbhooks.core.checkouts import worktree_of
 from kbhooks.core.events import ToolCall
 from kbhooks.core.files import relative_to
-from kbhooks.core.project import Project
+from kbhooks.git.worktree import worktree_of
 from kbhooks.guard.calls import read_call
-from kbhooks.guard.reading import Reading, is_path
+from kbhooks.guard.shell.reading import Reading, is_path
+from kbhooks.project.project import Project
 
 # Codex makes its worktrees outside the repository, and names them after it.
 _CODEX_WORKTREE = r".*/worktrees/[0-9a-f]{4}/(?P<repository>[^/]+)"

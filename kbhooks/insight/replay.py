@@ -7,24 +7,24 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+from kbhooks.actions.validation import trigger_keys
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.events import Event, ToolCall
-from kbhooks.core.project import Project
 from kbhooks.guard.policy import judge
 from kbhooks.hooks.delivery import shown_key
-from kbhooks.insight.firings import firing_fields
-from kbhooks.insight.past import day_of, excerpt
-from kbhooks.insight.rehearsal import Rehearsal, Rule, live_rules
+from kbhooks.insight.counts import firing_fields
+from kbhooks.insight.dry_run import Rehearsal, Rule, live_rules
 from kbhooks.insight.relocation import Relocation
-from kbhooks.recall.index import refresh
+from kbhooks.insight.transcripts import day_of, excerpt
+from kbhooks.project.project import Project
+from kbhooks.recall.index.access import refresh
 from kbhooks.recall.search import errors_matching, recall
-from kbhooks.records.given import trigger_keys
 from kbhooks.records.record import Record
 from kbhooks.records.trigger import read_trigger
-from kbhooks.rules.triggers import Action
 from kbhooks.runtimes.transcripts.step import Step
 from kbhooks.runtimes.transcripts.stream import Tally, steps_of
+from kbhooks.triggers.action import Action
 
 UNSAVED = "(unsaved)"
 _OPEN_SESSIONS = 100

@@ -17,17 +17,17 @@ from markupsafe import Markup
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import write_atomic
-from kbhooks.core.project import Project
+from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.core.text import one_line, printable
 from kbhooks.insight import plots
-from kbhooks.insight.firings import NOISY_A_DAY
+from kbhooks.insight.counts import NOISY_A_DAY
 from kbhooks.insight.stats import stats
+from kbhooks.labels.label import LABELS, Label, Labeller
+from kbhooks.project.project import Project
 from kbhooks.recall.catalog import visible
 from kbhooks.records.dates import iso_date
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.labels import LABELS, Label, Labeller
 from kbhooks.records.record import Record
-from kbhooks.records.secrets import mask_secrets
 
 # The page holds this much of the records' bodies in all, shared out evenly.
 _BODIES_CHARS = 4_000_000

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Any
 
-from kbhooks.core import journal
-from kbhooks.core.project import Project
-from kbhooks.insight.firings import firing_fields
-from kbhooks.insight.past import day_of
+from kbhooks.insight.counts import firing_fields
+from kbhooks.insight.transcripts import day_of
+from kbhooks.project import logs
+from kbhooks.project.project import Project
 from kbhooks.records.record import Record
 
 PAYMENTS = ("add", "correct", "reuse", "skip")
@@ -16,7 +16,7 @@ _REASONS = 5
 
 
 def stats(project: Project, records: list[Record]) -> dict[str, Any]:
-    log = journal.entries(project, journal.USAGE)
+    log = logs.entries(project, logs.USAGE)
     days: dict[str, Counter[str]] = defaultdict(Counter)
     # For each of recall, reuse and rule: the ids that it names, each with a count by day.
     uses: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))

@@ -7,14 +7,14 @@ from typing import Any
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import Abilities, ToolCall
-from kbhooks.core.project import Project
 from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import judge
-from kbhooks.insight.rehearsal import Match, Rehearsal, live_rules
+from kbhooks.insight.dry_run import Match, Rehearsal, live_rules
+from kbhooks.project.project import Project
 from kbhooks.recall.fields import hit_fields
-from kbhooks.recall.inject import frame
+from kbhooks.recall.render import frame
 from kbhooks.recall.search import explain
-from kbhooks.rules.triggers import Action
+from kbhooks.triggers.action import Action
 
 _GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "warn": "warn", "off": "pass"}
 

@@ -8,13 +8,13 @@ import sys
 from dataclasses import replace
 from importlib.util import find_spec
 
-from kbhooks.core.git import uncommitted
+from kbhooks.git.run import uncommitted
 from kbhooks.install import interpreter
-from kbhooks.install.choosing import can_allow_git
-from kbhooks.install.installation import Installation
-from kbhooks.install.installers import installers
-from kbhooks.install.planted import planted_paths
-from kbhooks.install.plantings import runtime_plantings
+from kbhooks.install.choices import Installation
+from kbhooks.install.detection import can_allow_git
+from kbhooks.install.drift import planted_paths
+from kbhooks.install.pieces import runtime_plantings
+from kbhooks.install.runtime_specs import installers
 
 LASTING_INSTALL = "install kbhooks with `pipx install` or `uv tool install`, then run: kbhooks install"
 ALLOW_GIT_OPENS = (

@@ -7,8 +7,8 @@ import re
 from typing import NamedTuple
 
 from kbhooks.core.files import read_optional, relative_to
-from kbhooks.core.git import Git
-from kbhooks.core.project import Project
+from kbhooks.git.run import Git
+from kbhooks.project.project import Project
 
 BY_HAND = "have it run `kbhooks pre-commit` and stop the commit on status 3"
 

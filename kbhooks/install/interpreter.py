@@ -6,7 +6,7 @@ import os
 import sys
 
 from kbhooks.core.files import folders_up, remove, write_atomic
-from kbhooks.core.project import Project
+from kbhooks.project.project import Project
 
 NAME = "interpreter"
 # The launcher notes there what it last logged, so as to log it once.

@@ -13,14 +13,16 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from kbhooks import __version__
+from kbhooks.actions.add import Draft, add_record
+from kbhooks.actions.correct import correct as correct_record
+from kbhooks.actions.reuse import reuse as reuse_record
+from kbhooks.actions.show import show_fields
 from kbhooks.actions.skip import skip as skip_write_back
-from kbhooks.mcp.calling import caller_for, judge_proof, project_for
+from kbhooks.core.secrets.scanner import mask_fields, mask_secrets
+from kbhooks.mcp.context import caller_for, judge_proof, project_for
 from kbhooks.recall.fields import hit_fields
-from kbhooks.recall.finding import Request, look_up
-from kbhooks.records import adding, corrections, reusing
+from kbhooks.recall.find import Request, look_up
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.secrets import mask_fields, mask_secrets
-from kbhooks.records.showing import show_fields
 
 Cwd = Annotated[str, Field(description="Your worktree, if you work in one.")]
 Token = Annotated[str, Field(description="The session token from a hook's message.")]
@@ -110,14 +112,14 @@ def add(
     draft = _draft(locals())
     with caller_for(cwd, session, result := dict[str, Any]()) as caller:
         judge_proof(caller, proof)
-        return hit_fields(adding.add_record(caller, draft), caller.project) | result
+        return hit_fields(add_record(caller, draft), caller.project) | result
 
 
 @_tool()
 def correct(id: str, wrong: str, right: str, session: Token = "", cwd: Cwd = "") -> dict[str, Any]:
     """Replace a wrong claim, list the other places that still make it, and pay the write-back."""
     with caller_for(cwd, session, result := dict[str, Any]()) as caller:
-        record, copies = corrections.correct(caller, id, wrong, right)
+        record, copies = correct_record(caller, id, wrong, right)
         return hit_fields(record, caller.project) | {"copies": [copy._asdict() for copy in copies]} | result
 
 
@@ -125,7 +127,7 @@ def correct(id: str, wrong: str, right: str, session: Token = "", cwd: Cwd = "")
 def reuse(id: str, session: Token = "", cwd: Cwd = "") -> dict[str, Any]:
     """Pay the write-back by saying that this record was enough."""
     with caller_for(cwd, session, {}) as caller:
-        return hit_fields(reusing.reuse(caller, id), caller.project)
+        return hit_fields(reuse_record(caller, id), caller.project)
 
 
 @_tool()
@@ -136,11 +138,11 @@ def skip(reason: str, session: Token = "") -> dict[str, Any]:
         return {"session": caller.token}
 
 
-def _draft(given: dict[str, Any]) -> adding.Draft:
+def _draft(given: dict[str, Any]) -> Draft:
     """An option that can be repeated takes one text or a list."""
     values: dict[str, Any] = {}
-    for field in fields(adding.Draft):
+    for field in fields(Draft):
         value = given[field.name]
         is_single = field.default_factory is list and isinstance(value, str)
         values[field.name] = [value] * bool(value) if is_single else value
-    return adding.Draft(**values)
+    return Draft(**values)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from kbhooks.recall.database import HEAD, Index
+from kbhooks.recall.index.database import HEAD, Index
 from kbhooks.recall.lexicon import TELLING
 
 if TYPE_CHECKING:

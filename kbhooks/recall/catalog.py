@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import Project
 from kbhooks.core.text import as_text
+from kbhooks.labels.label import Labeller
+from kbhooks.project.project import Project
 from kbhooks.recall.candidates import candidates
-from kbhooks.recall.database import Index, mark, storable
-from kbhooks.recall.index import consult
+from kbhooks.recall.index.access import consult
+from kbhooks.recall.index.database import Index, mark, storable
 from kbhooks.recall.query import Query
 from kbhooks.records import unlanded
-from kbhooks.records.labels import Labeller
 from kbhooks.records.record import Record
 from kbhooks.records.visible import Visible, last_part, matching, pick
 
@@ -129,7 +129,7 @@ def _unreadable(index: Index, stem: str | None = None) -> Iterator[KbError]:
     notes = [note for (note,) in index.rows("SELECT note FROM facts WHERE kind = 'skipped'")]
     for _, store, name, _ in index.places("id", notes):
         if stem in (None, last_part(name)):
-            from kbhooks.records.reading import read_record
+            from kbhooks.records.parse import read_record
 
             try:
                 read_record(store, name)

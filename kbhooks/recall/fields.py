@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from kbhooks.core.files import relative_to
-from kbhooks.core.git import Git, GitError
-from kbhooks.core.project import Project
+from kbhooks.git.run import Git, GitError
+from kbhooks.labels.label import Label
+from kbhooks.project.project import Project
 from kbhooks.recall.catalog import labeller
-from kbhooks.records.labels import Label
 from kbhooks.records.record import Record
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from kbhooks.recall.database import PATH_PARTS, Index, mark
+from kbhooks.recall.index.database import PATH_PARTS, Index, mark
 from kbhooks.recall.lexicon import general_weight
 from kbhooks.recall.terms import Analyzer, is_unspaced
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
-from kbhooks.core.project import Project
+from kbhooks.project.project import Project
 from kbhooks.recall.candidates import CANDIDATES
-from kbhooks.recall.database import Index, mark
-from kbhooks.recall.index import FOLLOW_UP_SECONDS, consult
+from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, consult
+from kbhooks.recall.index.database import Index, mark
 from kbhooks.recall.query import Query
-from kbhooks.recall.ranking import Match, rank
+from kbhooks.recall.rank import Match, rank
 from kbhooks.records.record import Record
 
 if TYPE_CHECKING:
-    from kbhooks.records.labels import Label
+    from kbhooks.labels.label import Label
 
 # Scores are scaled so that the best match must reach this for anything to be shown.
 GATE = 1.0
@@ -108,7 +108,7 @@ def hits_among(
     """The best of the matches that are live, with their labels. No more files are read than that takes."""
     if not matches or limit < 1:
         return []
-    from kbhooks.records.labels import Labeller
+    from kbhooks.labels.label import Labeller
 
     labeller = Labeller(index.project, index.is_live)
     hits: list[Hit] = []

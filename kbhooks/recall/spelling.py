@@ -9,7 +9,7 @@ from kbhooks.recall.lexicon import TELLING, general_weight
 from kbhooks.recall.terms import is_unspaced, shape_of
 
 if TYPE_CHECKING:
-    from kbhooks.recall.database import Index
+    from kbhooks.recall.index.database import Index
 
 _MOST_TYPOS = 12
 # In a shorter word, another letter nearly always makes another word.

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from kbhooks.core.digest import digest
-from kbhooks.records.conventions import Conventions
 from kbhooks.records.dates import iso_date
+from kbhooks.records.foreign import Conventions
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.note import Note
 from kbhooks.records.parts import Citation, Confirmation, Origin, Proof, day_of, split_citation

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.config import place_of
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, relative_to
-from kbhooks.core.project import Project
+from kbhooks.project.config import place_of
+from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 from kbhooks.records.parts import Origin
 
@@ -169,7 +169,7 @@ def _notes_folder(folder: str) -> str:
 def _may_read(project: Project, store: Store) -> bool:
     if not store.place:
         return True
-    from kbhooks.core.trust import is_allowed
+    from kbhooks.project.trust import is_allowed
 
     return is_allowed(project, "store", store.place)
 

@@ -15,7 +15,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from kbhooks.core import limits
-from kbhooks.core.checkouts import Worktree, worktree_at
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import (
     TICK_SECONDS,
@@ -29,7 +28,8 @@ from kbhooks.core.files import (
     stamp,
     write_atomic,
 )
-from kbhooks.core.project import STORE_FOLDER, Project
+from kbhooks.git.worktree import Worktree, worktree_at
+from kbhooks.project.project import STORE_FOLDER, Project
 from kbhooks.records.stores import UNLANDED_FOLDER, Store, is_note_or_source, mirrors_folder, note_names
 
 # By mirror, the Look that was last taken at it.
@@ -125,7 +125,7 @@ def keep(project: Project, path: str) -> None:
 
 def mirror(project: Project, tree: Worktree, timeout: float | None = None) -> None:
     """Make one worktree's mirror hold exactly the records that it changed and the base lacks."""
-    from kbhooks.core.git import Git
+    from kbhooks.git.run import Git
 
     claim(project, tree)
     folder = mirror_folder(project, tree.key)
@@ -287,7 +287,7 @@ def _tend_orphan(project: Project, name: str) -> None:
 
 
 def _copy_from_branch(project: Project, mirror: str, seen: str, branch: str) -> None:
-    from kbhooks.core.git import Git
+    from kbhooks.git.run import Git
 
     def changed(commits: str) -> set[bytes]:
         listing = ("diff", "-z", "--name-only", "--no-renames", "--diff-filter=AM", commits)

@@ -7,10 +7,10 @@ import shlex
 from collections.abc import Callable, Iterable
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import Project
 from kbhooks.core.suggestion import closest
 from kbhooks.core.text import as_text, one_line, operand, some_of
-from kbhooks.records.identity import full_id, name_apart
+from kbhooks.project.project import Project
+from kbhooks.records.ids import full_id, name_apart
 from kbhooks.records.record import Record
 
 # Given a record: those of its names that some record supersedes.

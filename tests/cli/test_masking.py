@@ -7,7 +7,7 @@ import pytest
 from mcp import Client
 
 from kbhooks.mcp.server import server
-from kbhooks.recall.quoting import quoted
+from kbhooks.recall.quotes import quoted
 from tests.agent import Agent
 
 NOISE = "q7Zr2LmV9cTb4KwN8hYd" * 4

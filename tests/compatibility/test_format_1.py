@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from kbhooks.core.config_schema import KEYS
+from kbhooks.project.config_schema import KEYS
 from tests.agent import Agent
 from tests.install.planted import HOOK_FILES, commands_in, fire, is_refusal
 from tests.repo import FIXTURES, Repo

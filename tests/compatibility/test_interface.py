@@ -4,9 +4,9 @@ import asyncio
 import shlex
 
 from kbhooks.cli.reference import every_command
-from kbhooks.core.config_schema import KEYS
 from kbhooks.core.events import EVENTS
 from kbhooks.mcp.server import server
+from kbhooks.project.config_schema import KEYS
 from kbhooks.runtimes.registry import NAMES
 from tests.agent import Agent
 from tests.repo import FIXTURES, ROOT

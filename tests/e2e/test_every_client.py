@@ -3,9 +3,9 @@
 import pytest
 
 from kbhooks.core.events import HOLD_OPENING
-from kbhooks.core.journal import ERRORS, entries
-from kbhooks.core.session import peek
-from kbhooks.core.session_file import known_tokens
+from kbhooks.project.logs import ERRORS, entries
+from kbhooks.session.state import peek
+from kbhooks.session.storage import known_tokens
 from tests.e2e import steps
 from tests.e2e.clients import ClaudeCode, Codex, Copilot, GeminiCli, OpenCode, OpenCode2
 from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES

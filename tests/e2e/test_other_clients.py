@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from kbhooks.core.session import peek
-from kbhooks.core.session_file import known_tokens
+from kbhooks.session.state import peek
+from kbhooks.session.storage import known_tokens
 from tests.e2e import steps
 from tests.e2e.clients import Copilot, GeminiCli, OpenCode, OpenCode2
 from tests.e2e.model import SIDE_ANSWER, Call

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from kbhooks.core.config_schema import KEYS
+from kbhooks.project.config_schema import KEYS
 from tests.agent import Agent
 
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3z5A"

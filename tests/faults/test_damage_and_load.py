@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kbhooks.core import journal
-from kbhooks.core.session import peek, token_of
+from kbhooks.project import logs
 from kbhooks.runtimes.adapters.claude_code import sample
+from kbhooks.session.state import peek, token_of
 from tests.agent import Agent
 
 QUESTION = "the test database is locked under xdist"
@@ -76,4 +76,4 @@ def test_32_hooks_and_writers_at_once_lose_nothing(repo):
     for number, record in enumerate(added):
         assert repo.kb("find", f"service{number}", "--json").json["hits"][0]["id"] == record.result()
     assert lesson in Agent(repo, "later").prompt(QUESTION).text
-    assert journal.entries(repo.project, journal.ERRORS) == []
+    assert logs.entries(repo.project, logs.ERRORS) == []

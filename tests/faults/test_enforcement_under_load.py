@@ -13,12 +13,12 @@ from contextlib import contextmanager
 import pytest
 
 from kbhooks.core.files import TICK_SECONDS
-from kbhooks.core.session import peek, token_of
 from kbhooks.core.system import Overtime
-from kbhooks.hooks import blind_writes, write
-from kbhooks.recall import catching_up, sweep
-from kbhooks.recall.freshness import SMALL_STORE
+from kbhooks.hooks import on_write, unseen_writes
+from kbhooks.recall.index import sweep, update
+from kbhooks.recall.index.stamps import SMALL_STORE
 from kbhooks.runtimes.adapters.claude_code import sample
+from kbhooks.session.state import peek, token_of
 from tests.agent import Agent
 
 RULE = "---\ntitle: Never run {0}\nwhen: {{command: {0}}}\nthen: refuse\n---\nAsk first.\n"
@@ -41,9 +41,9 @@ def slow_indexing(monkeypatch):
     """As in a store so large that a hook's time ends before the first note."""
 
     def out_of_time(*_):
-        raise catching_up._OutOfTime
+        raise update._OutOfTime
 
-    monkeypatch.setattr(catching_up._Work, "_update", out_of_time)
+    monkeypatch.setattr(update._Work, "_update", out_of_time)
 
 
 def fill(repo, count):
@@ -194,7 +194,7 @@ def test_no_hook_holds_the_lock_while_git_runs(repo, monkeypatch):
         assert agent.read("README.md").action == "pass"
         return {}
 
-    monkeypatch.setattr(blind_writes, "uncommitted", slow_git)
+    monkeypatch.setattr(unseen_writes, "uncommitted", slow_git)
     agent.shell("make"), agent.stop()
     assert tries == [0, 0]
     assert peek(repo.project, agent.token).write_back.calls == 3
@@ -218,7 +218,7 @@ def test_a_call_that_was_not_judged_is_watched_and_counted(repo, monkeypatch, fa
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr(write, "judge", fail)
+    monkeypatch.setattr(on_write, "judge", fail)
     agent = Agent(repo)
     agent.start()
     assert agent.edit("src/app.py").action == "pass"
@@ -258,7 +258,7 @@ def test_a_stop_at_which_git_does_not_answer_says_so_and_looks_again(repo, monke
     agent.shell("make generate")
     repo.write("generated.txt", "x")
     with monkeypatch.context() as patch:
-        patch.setattr(blind_writes, "_GIT_SECONDS", 1e-9)
+        patch.setattr(unseen_writes, "_GIT_SECONDS", 1e-9)
         assert "did not say in time" in agent.stop().text
     assert "generated.txt" in agent.stop().text
 

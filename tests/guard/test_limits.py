@@ -4,7 +4,7 @@ import pytest
 
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
-from kbhooks.core.git import Git
+from kbhooks.git.run import Git
 from kbhooks.guard.policy import judge
 from tests.agent import Agent
 from tests.guard.verdicts import on_shell, reading_of

@@ -19,7 +19,9 @@ def test_every_row_is_valid_and_names_functions_that_exist():
             assert not Table(ROWS, {name: public | ({"blind": "yes"} if "special" in entry else {})}).faults
             for place in filter(None, map(entry.get, ("special", "prints"))):
                 module, function = place.split(".")
-                assert callable(getattr(importlib.import_module(f"kbhooks.guard.special.{module}"), function))
+                assert callable(
+                    getattr(importlib.import_module(f"kbhooks.guard.programs.{module}"), function)
+                )
 
 
 @pytest.mark.parametrize(

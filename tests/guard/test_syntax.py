@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from kbhooks.core.events import ToolCall
 from kbhooks.guard.calls import read_call
-from kbhooks.guard.grammar import parse_compound
-from kbhooks.guard.lexer import Lexer, Unreadable
-from kbhooks.guard.syntax import is_plain, split
+from kbhooks.guard.shell.grammar import parse_compound
+from kbhooks.guard.shell.lexer import Lexer, Unreadable
+from kbhooks.guard.shell.syntax import is_plain, split
 
 PLAIN = ["a", "'b c'", "$x", "X=1", "done", "in", ">f", "2>&1", "<<<s", ";", "&", "&&", "||", "|", "|&", "\n"]
 NOISE = [

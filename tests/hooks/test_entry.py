@@ -7,9 +7,10 @@ import time
 
 import pytest
 
-from kbhooks.core import journal, limits
+from kbhooks.core import limits
 from kbhooks.core.events import EVENTS, PASS
 from kbhooks.hooks.entry import respond
+from kbhooks.project import logs
 from kbhooks.runtimes import registry
 from tests.agent import Agent
 from tests.repo import ROOT
@@ -28,7 +29,7 @@ BAD_PAYLOADS = [
 
 
 def causes(repo):
-    return [entry["cause"] for entry in journal.entries(repo.project, journal.ERRORS)]
+    return [entry["cause"] for entry in logs.entries(repo.project, logs.ERRORS)]
 
 
 def boot(repo, event, *options, env=None, **fields):
@@ -195,8 +196,8 @@ def test_nothing_outlives_a_hook_call(repo, lesson, event):
 @pytest.mark.fault(15)
 def test_a_hook_that_stalls_gives_up_by_itself(repo):
     stall = (
-        "import time; from kbhooks.core import limits; from kbhooks.hooks import entry, write;"
-        "limits.HOOK_SECONDS = 0.5; write.handle = lambda *_: time.sleep(600);"
+        "import time; from kbhooks.core import limits; from kbhooks.hooks import entry, on_write;"
+        "limits.HOOK_SECONDS = 0.5; on_write.handle = lambda *_: time.sleep(600);"
         "entry.main(['claude-code', 'write'])"
     )
     payload = json.dumps(registry.adapter("claude-code").sample("write", str(repo.path), "one", path="a.py"))

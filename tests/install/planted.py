@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from kbhooks.install.settings import hooks_in
-from kbhooks.install.stored_command import hook_call
+from kbhooks.install.edits.settings import hooks_in
+from kbhooks.install.hook_command import hook_call
 from kbhooks.runtimes.registry import adapter
 
 HOOK_FILES = {

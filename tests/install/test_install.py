@@ -7,8 +7,8 @@ import tomllib
 import pytest
 
 from kbhooks.core import system
-from kbhooks.install.installers import installers
-from kbhooks.install.settings import hooks_in
+from kbhooks.install.edits.settings import hooks_in
+from kbhooks.install.runtime_specs import installers
 from kbhooks.runtimes.registry import NAMES
 from tests.install.planted import HOOK_FILES, OTHERS_HOOK, commands_in, install, snapshot
 from tests.repo import Repo

@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import project_to_set_up
-from kbhooks.install.choosing import choose
-from kbhooks.install.installing import install as carry_out
-from kbhooks.install.installing import plan_install
+from kbhooks.install.detection import choose
+from kbhooks.install.install import install as carry_out
+from kbhooks.install.install import plan_install
+from kbhooks.project.project import project_to_set_up
 from tests.install.planted import install, snapshot
 from tests.sabotage import at_every_write
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from kbhooks.core import journal
 from kbhooks.core.events import EVENTS, PASS
-from kbhooks.install.installers import installers
-from kbhooks.install.stored_command import stored_command
+from kbhooks.install.hook_command import stored_command
+from kbhooks.install.runtime_specs import installers
+from kbhooks.project import logs
 from kbhooks.runtimes.registry import NAMES, adapter
 from tests.install.planted import HOOK_FILES, commands_in, fire, install, is_neutral, is_refusal
 from tests.repo import IN_CI, Repo
@@ -48,7 +48,7 @@ def shell(request):
 
 
 def causes(repo):
-    return [entry["cause"] for entry in journal.entries(repo.project, journal.ERRORS)]
+    return [entry["cause"] for entry in logs.entries(repo.project, logs.ERRORS)]
 
 
 @pytest.mark.fault(10)

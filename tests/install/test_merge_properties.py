@@ -6,11 +6,11 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbhooks.install.blocks import Block, ScriptBlock
-from kbhooks.install.edits import Text, Unreadable
-from kbhooks.install.installers import installers
-from kbhooks.install.settings import Settings, hooks_in
-from kbhooks.install.stored_command import stored_command
+from kbhooks.install.edits.base import Text, Unreadable
+from kbhooks.install.edits.blocks import Block, ScriptBlock
+from kbhooks.install.edits.settings import Settings, hooks_in
+from kbhooks.install.hook_command import stored_command
+from kbhooks.install.runtime_specs import installers
 
 HOOK = {"type": "command", "command": stored_command(installers()["claude-code"], "project", "stop")}
 EDIT = Settings({"permissions": {"allow": ["Bash(kbhooks find:*)"]}, "hooks": {"Stop": [{"hooks": [HOOK]}]}})

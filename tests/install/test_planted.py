@@ -9,11 +9,11 @@ import skills_ref
 import yaml
 
 from kbhooks.cli.main import cli
-from kbhooks.core.config import Config
-from kbhooks.core.config_schema import KEYS
-from kbhooks.install.installers import installers
-from kbhooks.install.planted import drifted, own_version, planted_paths, prepare_worktree
+from kbhooks.install.drift import drifted, own_version, planted_paths, prepare_worktree
+from kbhooks.install.runtime_specs import installers
 from kbhooks.install.source import is_shareable, own_source
+from kbhooks.project.config import Config
+from kbhooks.project.config_schema import KEYS
 from tests.install.planted import install
 from tests.repo import Repo
 

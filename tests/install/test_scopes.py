@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from kbhooks.install.installers import installers
-from kbhooks.install.planted import prepare_worktree
+from kbhooks.install.drift import prepare_worktree
+from kbhooks.install.runtime_specs import installers
 from tests.install.planted import HOOK_FILES, commands_in, fire, install, is_neutral, is_refusal, snapshot
 from tests.repo import Repo
 

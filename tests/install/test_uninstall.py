@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from kbhooks.install.installers import installers
+from kbhooks.install.runtime_specs import installers
 from tests.install.planted import OTHERS_HOOK, install, snapshot
 from tests.repo import Repo
 

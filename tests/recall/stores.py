@@ -4,10 +4,10 @@ import json
 import time
 
 from benchmarks.notes import write_notes
-from kbhooks.core import journal
 from kbhooks.core.files import TICK_SECONDS
-from kbhooks.recall import index
-from kbhooks.recall.freshness import SMALL_STORE
+from kbhooks.project import logs
+from kbhooks.recall.index import access
+from kbhooks.recall.index.stamps import SMALL_STORE
 from kbhooks.recall.search import recall
 
 LOCKED = ("Test database is locked under xdist", "Workers share one SQLite file; give each its own.")
@@ -65,7 +65,7 @@ def make_large(repo):
 def settle(repo):
     """Index the store once its files are too old to be looked at again for that reason alone."""
     time.sleep(2 * TICK_SECONDS)
-    index.refresh(repo.project, thorough=True)
+    access.refresh(repo.project, thorough=True)
 
 
 def recalled(repo, prompt, **settings):
@@ -77,4 +77,4 @@ def found(repo, *arguments):
 
 
 def logged(repo):
-    return "\n".join(entry["cause"] for entry in journal.entries(repo.project, journal.ERRORS))
+    return "\n".join(entry["cause"] for entry in logs.entries(repo.project, logs.ERRORS))

@@ -8,13 +8,13 @@ import sys
 import pytest
 
 from benchmarks.notes import write_notes
-from kbhooks.recall import index
-from kbhooks.recall.freshness import note_touch
-from kbhooks.recall.lookups import Lookups
+from kbhooks.recall.index import access
+from kbhooks.recall.index.stamps import note_touch
+from kbhooks.recall.index.watchlist import Lookups
 from tests.agent import Agent
 from tests.recall.stores import LOCKED, fill, found, logged, make_large, note, recalled, settle, text_of
 
-INDEX = f".kbhooks/local/{index.FILE}"
+INDEX = f".kbhooks/local/{access.FILE}"
 
 
 @pytest.fixture(params=["small", "large"])
@@ -90,17 +90,17 @@ def test_a_store_that_leaves_the_config_is_no_longer_recalled(repo):
     assert recalled(repo, "quokka burrows") == ["quokka"]
     repo.configure("format: 1\n")
     assert recalled(repo, "quokka burrows") == []
-    assert index.health(repo.project)["notes"] == 0
+    assert access.health(repo.project)["notes"] == 0
 
 
 def test_indexing_past_its_deadline_carries_on_at_the_next_call(repo):
     write_notes(repo / "kb", 12)
     calls = 1
-    while not index.refresh(repo.project, seconds=-1):
+    while not access.refresh(repo.project, seconds=-1):
         calls += 1
         assert calls < 40
     assert calls > 12
-    assert index.health(repo.project)["notes"] == 12
+    assert access.health(repo.project)["notes"] == 12
 
 
 def test_an_index_kept_up_through_many_changes_equals_a_new_one(repo):
@@ -112,7 +112,7 @@ def test_an_index_kept_up_through_many_changes_equals_a_new_one(repo):
                 for row in terms
             ]
 
-        return index.consult(repo.project, read)
+        return access.consult(repo.project, read)
 
     chance, words = (
         random.Random(0),
@@ -124,9 +124,9 @@ def test_an_index_kept_up_through_many_changes_equals_a_new_one(repo):
         )
         if chance.random() < 0.3:
             path.unlink()
-        index.refresh(repo.project)
+        access.refresh(repo.project)
     kept = state()
-    index.purge(repo.project)
+    access.purge(repo.project)
     assert kept
     assert kept == state()
 
@@ -151,7 +151,7 @@ def test_a_damaged_index_is_rebuilt_and_logged(repo, damage):
     assert not logged(repo)
     assert recalled(repo, "database locked") == ["locked"]
     assert "rebuilt" in logged(repo)
-    assert index.health(repo.project)["on_disk"]
+    assert access.health(repo.project)["on_disk"]
 
 
 @pytest.mark.fault(30)
@@ -236,7 +236,7 @@ def test_purge_leaves_no_word_of_a_deleted_record(repo):
     settle(repo)
     Lookups(repo.project)
     path.unlink()
-    index.purge(repo.project)
+    access.purge(repo.project)
     assert found(repo, "proxy") == ["other-0"]
     assert not any(
         b"quokka" in file.read_bytes().lower() for file in (repo / ".kbhooks").rglob("*") if file.is_file()

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbhooks.core.stems import stem
-from kbhooks.recall import database
+from kbhooks.recall.index import database
 from kbhooks.recall.search import errors_matching, explain, preferences
 from kbhooks.recall.terms import Analyzer
 from kbhooks.runtimes.adapters import claude_code

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from kbhooks.recall import semantic
+from kbhooks.recall.semantic import rank
 from tests.agent import Agent
 from tests.insight.notes import note
 from tests.repo import IN_CI, REAL_ENVIRONMENT
@@ -131,7 +131,7 @@ class TestWithTheRealModel:
         assert found(store, IN_RUSSIAN)[0] == "invoices"
 
     def test_a_large_backlog_is_left_to_the_embed_command(self, store, model, monkeypatch):
-        monkeypatch.setattr(semantic, "MOST_EMBEDDED_BY_FIND", 3)
+        monkeypatch.setattr(rank, "MOST_EMBEDDED_BY_FIND", 3)
         assert found(store, IN_RUSSIAN) == []
         assert "kbhooks model embed" in store.read(".kbhooks/local/errors.log")
 

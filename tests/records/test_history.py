@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from kbhooks.records.history import all_versions
+from kbhooks.records.history.versions import all_versions
+from tests.lint.notes import note
 from tests.repo import Repo
-from tests.rules.notes import note
 
 PATH = "kb/solutions/queue.md"
 

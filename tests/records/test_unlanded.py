@@ -8,7 +8,7 @@ from kbhooks.core.files import write_atomic
 from kbhooks.records import unlanded
 from tests.agent import Agent
 from tests.repo import Repo
-from tests.work.steps import found, note, start, with_commit
+from tests.worktrees.steps import found, note, start, with_commit
 
 
 def mirrored(repo, thorough=False):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from kbhooks.core.events import HOLD_OPENING
-from kbhooks.install.installers import installers
+from kbhooks.install.runtime_specs import installers
 from kbhooks.runtimes.registry import NAMES, adapter
 
 WITH_COMMAND_HOOKS = [name for name in NAMES if name != "opencode"]

@@ -11,8 +11,8 @@ from kbhooks.cli.options import current_caller, current_project, json_option, se
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core import limits
-from kbhooks.core.decoding import decode
-from kbhooks.core.project import find_project, project_to_set_up
+from kbhooks.core.encodings import decode
+from kbhooks.project.project import find_project, project_to_set_up
 from kbhooks.recall.fields import hit_fields
 from kbhooks.records.kinds import KINDS
 
@@ -59,7 +59,7 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
         --why "SQLite allows one writer." --apply "Put the worker's id in the file name." \\
         --evidence tests/conftest.py:L12-L19 --proof "pytest -n2 tests/db"
     """
-    from kbhooks.records.adding import Draft, add_record
+    from kbhooks.actions.add import Draft, add_record
 
     # The first record of a repository makes its store.
     project = find_project(os.getcwd()) or project_to_set_up(os.getcwd())

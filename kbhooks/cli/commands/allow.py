@@ -6,12 +6,12 @@ import click
 
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import at_terminal, say, say_json
-from kbhooks.core import trust
 from kbhooks.core.errors import KbError, UsageError
-from kbhooks.core.project import Project
+from kbhooks.project import trust
+from kbhooks.project.project import Project
 
 if TYPE_CHECKING:
-    from kbhooks.work.consent import Request
+    from kbhooks.worktrees.consent import Request
 
 
 @click.command()
@@ -28,7 +28,7 @@ def command(yes: bool, revoke: bool, as_json: bool) -> None:
     Example:
       kbhooks allow
     """
-    from kbhooks.work.consent import is_granted, requests
+    from kbhooks.worktrees.consent import is_granted, requests
 
     if yes and revoke:
         raise UsageError("--yes and --revoke contradict each other", "kbhooks allow --help")
@@ -60,7 +60,7 @@ def command(yes: bool, revoke: bool, as_json: bool) -> None:
 
 def ask(project: Project, asked: list[Request]) -> None:
     """Put the requests that are not granted yet to the human at the terminal, as one question."""
-    from kbhooks.work.consent import is_granted
+    from kbhooks.worktrees.consent import is_granted
 
     waiting = [request for request in asked if not is_granted(project, request)]
     for request in waiting:

@@ -20,7 +20,7 @@ def command(message: str, as_json: bool) -> None:
     Example:
       kbhooks commit
     """
-    from kbhooks.work.committing import commit_own
+    from kbhooks.worktrees.commit import commit_own
 
     commit, paths = commit_own(current_project(), message)
     if as_json:

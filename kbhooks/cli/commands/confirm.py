@@ -19,8 +19,8 @@ def command(record_id: str, as_json: bool) -> None:
       kbhooks confirm use-signed-cookies
     """
     from kbhooks.actions.confirm import confirm
+    from kbhooks.actions.show import show_fields
     from kbhooks.recall.catalog import get_record
-    from kbhooks.records.showing import show_fields
 
     project = current_project()
     record = confirm(project, get_record(project, record_id), at_terminal())

@@ -21,8 +21,8 @@ def command(record_id: str, wrong: str, right: str, session: str | None, as_json
     Example:
       kbhooks correct build-cache --wrong "saves 40%" --right "saves 15%"
     """
+    from kbhooks.actions.correct import correct
     from kbhooks.recall.fields import hit_fields
-    from kbhooks.records.corrections import correct
 
     caller = current_caller(session)
     project = caller.project

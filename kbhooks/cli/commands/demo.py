@@ -15,7 +15,7 @@ def command() -> None:
     Example:
       kbhooks demo
     """
-    from kbhooks.health.demo import run_demo
+    from kbhooks.doctor.demo import run_demo
 
     for number, step in enumerate(run_demo(), 1):
         say([(f"{number}. {step.title}", "bold")])

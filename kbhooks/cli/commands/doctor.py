@@ -8,8 +8,8 @@ import click
 
 from kbhooks.cli.options import json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.project import find_project, project_to_set_up, reconnect_worktrees
 from kbhooks.core.text import counted
+from kbhooks.project.project import find_project, project_to_set_up, reconnect_worktrees
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
@@ -26,7 +26,7 @@ def command(fix: bool, as_json: bool) -> None:
     Example:
       kbhooks doctor --fix
     """
-    from kbhooks.health.doctor import examine, repair
+    from kbhooks.doctor.doctor import examine, repair
 
     reconnect_worktrees(os.getcwd())
     project = find_project(os.getcwd()) or project_to_set_up(os.getcwd())

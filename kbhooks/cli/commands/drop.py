@@ -28,7 +28,7 @@ def command(name: str | None, landed: bool, force: bool, as_json: bool) -> None:
       kbhooks drop fix-login
       kbhooks drop --landed
     """
-    from kbhooks.work.dropping import drop, drop_landed
+    from kbhooks.worktrees.drop import drop, drop_landed
 
     if bool(name) == landed or (landed and force):
         raise UsageError("give either NAME, with --force if need be, or --landed", "kbhooks status")

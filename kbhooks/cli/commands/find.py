@@ -9,10 +9,10 @@ from kbhooks.cli.options import current_project, filter_options, json_option
 from kbhooks.cli.output import say, say_json, warn
 from kbhooks.cli.progress import progress
 from kbhooks.core.errors import UsageError
-from kbhooks.core.project import Project
+from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.text import counted
-from kbhooks.recall.finding import Request, look_up
-from kbhooks.records.secrets import masked_line
+from kbhooks.project.project import Project
+from kbhooks.recall.find import Request, look_up
 
 _NAMED_PROBLEMS = 3
 

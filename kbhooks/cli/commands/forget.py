@@ -18,7 +18,7 @@ def command(record_id: str, as_json: bool) -> None:
     Example:
       kbhooks forget staging-password
     """
-    from kbhooks.records.forgetting import forget
+    from kbhooks.actions.forget import forget
 
     forgotten = forget(current_project(), record_id)
     if as_json:

@@ -17,7 +17,7 @@ def command(reason: str, session: str | None, as_json: bool) -> None:
     Example:
       kbhooks here --reason "the user asked to resolve this conflict"
     """
-    from kbhooks.work.here import lift_guard
+    from kbhooks.worktrees.here import lift_guard
 
     caller = current_caller(session)
     lift_guard(caller, reason)

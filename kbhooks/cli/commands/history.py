@@ -5,7 +5,7 @@ import click
 from kbhooks.cli.completion import complete_id
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.records.secrets import masked_line
+from kbhooks.core.secrets.scanner import masked_line
 
 
 @click.command()

@@ -17,8 +17,8 @@ def command(write: bool, as_json: bool) -> None:
     Example:
       kbhooks index --write
     """
+    from kbhooks.actions.index import index_sections, index_text, write_index
     from kbhooks.recall.catalog import all_records
-    from kbhooks.records.index_page import index_sections, index_text, write_index
 
     project = current_project()
     records = all_records(project, bodies=False, skipped=warn_skipped)

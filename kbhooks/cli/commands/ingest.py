@@ -22,7 +22,7 @@ def command(file: str, origin: str, date: str, as_json: bool) -> None:
     Example:
       kbhooks ingest outage-review.md
     """
-    from kbhooks.records.ingesting import ingest
+    from kbhooks.actions.ingest import ingest
 
     project = current_project()
     source = ingest(project, file, origin, date)

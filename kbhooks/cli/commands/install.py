@@ -8,8 +8,8 @@ from kbhooks.cli.options import json_option
 from kbhooks.cli.output import at_terminal, say, say_json, warn
 from kbhooks.cli.progress import progress
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import Project, project_to_set_up
-from kbhooks.install.installers import SCOPES, installers
+from kbhooks.install.runtime_specs import SCOPES, installers
+from kbhooks.project.project import Project, project_to_set_up
 
 
 @click.command()
@@ -41,18 +41,18 @@ def command(
       kbhooks install --yes --runtime claude-code --runtime codex
     """
     from kbhooks.cli.plans import plan_fields, show_plan
-    from kbhooks.install import advice, choosing, installing
+    from kbhooks.install import advice, detection, install
 
     asks = at_terminal() and not (yes or dry_run or as_json)
     project = project_to_set_up(os.getcwd())
     chosen = [name.replace("_", "-") for name, given in options.items() if given]
-    installation = choosing.choose(project, scope, runtimes, chosen)
+    installation = detection.choose(project, scope, runtimes, chosen)
     if asks:
         from kbhooks.cli import wizard
 
         installation = wizard.ask_sandbox(installation if runtimes else wizard.ask_runtimes(installation))
-    installation, offers = choosing.with_stores(installation, wizard.wants_store if asks else None)
-    plan = installing.plan_install(installation)
+    installation, offers = detection.with_stores(installation, wizard.wants_store if asks else None)
+    plan = install.plan_install(installation)
     plan.notes += offers
     if asks and plan.visible:
         show_plan(plan, done=False)
@@ -60,7 +60,7 @@ def command(
             raise KbError("nothing was changed")
     warnings, steps, rules = advice.warnings_for(installation), [], ""
     if not dry_run:
-        installing.install(plan)
+        install.install(plan)
         steps = advice.next_steps(installation)
         rules = _ready(project, warnings) if installation.scope != "user" else ""
     if as_json:
@@ -78,8 +78,8 @@ def command(
 
 def _ready(project: Project, warnings: list[str]) -> str:
     """Index the store, so that the first prompt need not, and give the rules for an agent that is running."""
-    from kbhooks.hooks.briefing import rules_block
-    from kbhooks.recall.index import refresh
+    from kbhooks.hooks.rules_block import rules_block
+    from kbhooks.recall.index.access import refresh
 
     try:
         with progress("Indexing") as advance:

@@ -30,8 +30,8 @@ def command(name: str | None, squash: bool, push: bool, into: str, scrub: bool, 
       kbhooks land fix-login
     """
     from kbhooks.cli.commands.allow import ask
-    from kbhooks.work.consent import landing_commands
-    from kbhooks.work.landing import Wishes, land, scrub_unsent
+    from kbhooks.worktrees.consent import landing_commands
+    from kbhooks.worktrees.land import Wishes, land, scrub_unsent
 
     project = current_project()
     wishes, tell = Wishes(squash, push, into, current_session(project, None)), partial(say, stderr=True)

@@ -30,7 +30,7 @@ def command(paths: tuple[str, ...], should_fix: bool, staged: bool, style: str, 
     Example:
       kbhooks lint --fix
     """
-    from kbhooks.rules import lint, printing
+    from kbhooks.lint import output, run
 
     if staged and (should_fix or paths):
         raise UsageError("--staged goes with neither --fix nor a PATH", "kbhooks lint --staged")
@@ -38,13 +38,13 @@ def command(paths: tuple[str, ...], should_fix: bool, staged: bool, style: str, 
     # Only the folder is resolved: a note that is a link is reported where it stands.
     named = [os.path.split(os.path.abspath(path)) if os.path.isfile(path) else (path, "") for path in paths]
     scope = [os.path.normpath(os.path.join(os.path.realpath(folder), name)) for folder, name in named] or None
-    fixed = lint.fix(project, scope) if should_fix else []
+    fixed = run.fix(project, scope) if should_fix else []
     with progress("Checking") as advance:
-        findings = lint.lint_staged(project) if staged else lint.lint(project, scope, progress=advance)
+        findings = run.lint_staged(project) if staged else run.lint(project, scope, progress=advance)
     if as_json:
         say_json({"findings": [one._asdict() for one in findings], "fixed": [one._asdict() for one in fixed]})
     else:
-        for line in printing.report(findings, fixed, for_github=style == "github"):
+        for line in output.report(findings, fixed, for_github=style == "github"):
             say(line)
-    if lint.failing(findings):
+    if run.failing(findings):
         sys.exit(1)

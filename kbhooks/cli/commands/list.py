@@ -5,7 +5,7 @@ import click
 from kbhooks.cli.options import current_project, filter_options, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.record_text import say_headline, warn_skipped
-from kbhooks.records.filter import Filter
+from kbhooks.labels.filter import Filter
 
 
 @click.command()

@@ -7,9 +7,9 @@ import click
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.progress import progress
-from kbhooks.core.project import Project, find_project
 from kbhooks.core.text import counted
-from kbhooks.recall import semantic_model
+from kbhooks.project.project import Project, find_project
+from kbhooks.recall.semantic import model
 
 
 @click.group("model")
@@ -30,11 +30,11 @@ def fetch() -> None:
     Example:
       kbhooks model fetch
     """
-    from kbhooks.recall import semantic_encoder
+    from kbhooks.recall.semantic import encoder
 
-    say(f"The model is in {semantic_encoder.fetch()}")
+    say(f"The model is in {encoder.fetch()}")
     project = find_project(os.getcwd())
-    if project and semantic_model.model_folder(project):
+    if project and model.model_folder(project):
         _embed(project)
 
 
@@ -47,7 +47,7 @@ def allow() -> None:
       kbhooks model allow
     """
     project = current_project()
-    say(f"Allowed the model in {semantic_model.allow_configured(project)}")
+    say(f"Allowed the model in {model.allow_configured(project)}")
     _embed(project)
 
 
@@ -72,15 +72,15 @@ def status(as_json: bool) -> None:
       kbhooks model status
     """
     project = current_project()
-    line = semantic_model.status(project)
+    line = model.status(project)
     if as_json:
-        say_json({"folder": semantic_model.model_folder(project), "status": line})
+        say_json({"folder": model.model_folder(project), "status": line})
     else:
         say(line)
 
 
 def _embed(project: Project) -> None:
-    from kbhooks.recall.semantic import embed_all
+    from kbhooks.recall.semantic.rank import embed_all
 
     with progress("Embedding records") as advance:
         new, total = embed_all(project, advance)

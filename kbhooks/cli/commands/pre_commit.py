@@ -8,7 +8,7 @@ import click
 from kbhooks.cli.output import complain, say
 from kbhooks.core.environment import hooks_are_off
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import find_project
+from kbhooks.project.project import find_project
 
 # Not 1 or 2, which a crash or a missing program can give: those must let the commit through.
 REFUSED = 3
@@ -25,7 +25,7 @@ def command() -> None:
       kbhooks pre-commit
     """
     from kbhooks.hooks.pre_commit import refusal_of_commit
-    from kbhooks.rules.lint import lint_staged
+    from kbhooks.lint.run import lint_staged
 
     project = find_project(os.getcwd())
     if project is None or not project.is_set_up() or hooks_are_off():

@@ -9,7 +9,7 @@ from kbhooks.cli.output import say, say_json
 from kbhooks.cli.progress import progress
 from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core.text import counted, one_line, some_of
-from kbhooks.insight.firings import NOISY_A_DAY
+from kbhooks.insight.counts import NOISY_A_DAY
 
 _DAYS_SHOWN = 14
 
@@ -29,8 +29,8 @@ def command(places: tuple[str, ...], samples: int, as_json: bool, **rule_options
     Example:
       kbhooks replay --when-command "alembic upgrade*"
     """
-    from kbhooks.insight.past import transcripts, what_was_read
     from kbhooks.insight.replay import replay, unsaved_rule
+    from kbhooks.insight.transcripts import transcripts, what_was_read
 
     project = current_project()
     unsaved = unsaved_rule(rule_options)

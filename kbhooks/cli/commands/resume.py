@@ -22,8 +22,8 @@ def command(name: str | None, as_json: bool) -> None:
     Example:
       kbhooks resume fix-login
     """
-    from kbhooks.work.resuming import brief
-    from kbhooks.work.thread import choose_thread
+    from kbhooks.worktrees.resume import brief
+    from kbhooks.worktrees.thread import choose_thread
 
     project = current_project()
     found = brief(project, choose_thread(project, name, "resume"))

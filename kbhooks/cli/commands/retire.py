@@ -22,7 +22,7 @@ def command(record_id: str, reason: str, by: str, as_json: bool) -> None:
     Example:
       kbhooks retire keep-sessions-in-redis --reason "Redis is gone" --by use-signed-cookies
     """
-    from kbhooks.records.retiring import retire
+    from kbhooks.actions.retire import retire
 
     project = current_project()
     record = retire(project, record_id, reason, by)

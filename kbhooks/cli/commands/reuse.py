@@ -19,7 +19,7 @@ def command(record_id: str, session: str | None, as_json: bool) -> None:
     Example:
       kbhooks reuse test-database-is-locked-under-xdist
     """
-    from kbhooks.records.reusing import reuse
+    from kbhooks.actions.reuse import reuse
 
     caller = current_caller(session)
     record = reuse(caller, record_id)

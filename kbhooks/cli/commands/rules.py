@@ -7,8 +7,8 @@ import click
 
 from kbhooks.cli.options import json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.project import find_project
 from kbhooks.core.text import one_line
+from kbhooks.project.project import find_project
 
 _HEADINGS = {"lint": "Checked by lint", "hook": "Enforced by the hooks", "record": "Triggered by records"}
 
@@ -22,7 +22,7 @@ def command(as_json: bool) -> None:
     Example:
       kbhooks rules
     """
-    from kbhooks.rules.listing import all_rules
+    from kbhooks.lint.rules import all_rules
 
     rules = all_rules(find_project(os.getcwd()))
     if as_json:

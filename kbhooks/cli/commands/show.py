@@ -19,7 +19,7 @@ def command(record_id: str, as_of: str | None, as_json: bool) -> None:
     Example:
       kbhooks show test-database-is-locked-under-xdist
     """
-    from kbhooks.records.showing import show_fields
+    from kbhooks.actions.show import show_fields
 
     shown = show_fields(current_project(), record_id, as_of)
     if as_json:

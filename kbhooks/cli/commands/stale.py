@@ -6,7 +6,7 @@ from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.record_text import say_headline, warn_skipped
 from kbhooks.core.text import operand
-from kbhooks.records.filter import Filter
+from kbhooks.labels.filter import Filter
 
 
 @click.command()

@@ -6,8 +6,8 @@ import click
 
 from kbhooks.cli.options import current_project, current_session, json_option, session_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.core.checkouts import Worktree
 from kbhooks.core.errors import UsageError
+from kbhooks.git.worktree import Worktree
 
 
 @click.command()
@@ -40,7 +40,7 @@ def command(
       cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
     """
 
-    from kbhooks.work.starting import Opening, open_worktree
+    from kbhooks.worktrees.start import Opening, open_worktree
 
     if paths and not carry:
         raise UsageError(f"unexpected argument {paths[0]}", "kbhooks start NAME --carry PATH...")

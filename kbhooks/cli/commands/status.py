@@ -20,8 +20,8 @@ def command(as_json: bool) -> None:
       kbhooks status
     """
     from kbhooks.records import unlanded
-    from kbhooks.work import removed
-    from kbhooks.work.overview import standings
+    from kbhooks.worktrees.removal import removed
+    from kbhooks.worktrees.status import standings
 
     project = current_project()
     found = standings(project)

@@ -23,8 +23,8 @@ def command(places: tuple[str, ...], limit: int, as_json: bool) -> None:
     Example:
       kbhooks suggest
     """
-    from kbhooks.insight.past import transcripts, what_was_read
     from kbhooks.insight.suggest import suggest
+    from kbhooks.insight.transcripts import transcripts, what_was_read
 
     with progress("Reading transcripts") as advance:
         found = suggest(transcripts(current_project(), list(places)), limit, advance)

@@ -21,7 +21,7 @@ def command(scrub: bool, as_json: bool) -> None:
     Example:
       kbhooks sync
     """
-    from kbhooks.work.syncing import sync
+    from kbhooks.worktrees.sync import sync
 
     results = sync(current_project(), partial(say, stderr=True), only_scrub=scrub)
     if as_json:

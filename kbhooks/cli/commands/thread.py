@@ -24,8 +24,8 @@ def command(
     Example:
       kbhooks thread --done "Found the loop in auth.py" --next "Write a failing test"
     """
-    from kbhooks.work.thread import choose_thread, write_down
-    from kbhooks.work.threads import read_thread
+    from kbhooks.worktrees.thread import choose_thread, write_down
+    from kbhooks.worktrees.thread_file import read_thread
 
     entries = [
         *(("done", text) for text in done),

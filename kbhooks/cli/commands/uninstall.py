@@ -7,8 +7,8 @@ import click
 from kbhooks.cli.options import json_option
 from kbhooks.cli.output import at_terminal, say_json
 from kbhooks.core.errors import KbError
-from kbhooks.core.project import project_to_set_up
-from kbhooks.install.installers import SCOPES
+from kbhooks.install.runtime_specs import SCOPES
+from kbhooks.project.project import project_to_set_up
 
 
 @click.command()
@@ -26,7 +26,7 @@ def command(yes: bool, scope: str | None, dry_run: bool, as_json: bool) -> None:
       kbhooks uninstall --yes
     """
     from kbhooks.cli.plans import plan_fields, show_plan
-    from kbhooks.install.uninstalling import plan_uninstall, scope_to_uninstall, uninstall
+    from kbhooks.install.uninstall import plan_uninstall, scope_to_uninstall, uninstall
 
     project = project_to_set_up(os.getcwd())
     plan = plan_uninstall(project, scope or scope_to_uninstall(project))

@@ -48,7 +48,7 @@ def command(
       kbhooks verify --yes
       kbhooks verify test-database-is-locked-under-xdist --evidence tests/conftest.py:L14-L22
     """
-    from kbhooks.records.vouching import Renewal, verify_all
+    from kbhooks.actions.verify import Renewal, verify_all
 
     if (proof or evidence or source) and len(ids) != 1:
         raise UsageError("--proof, --evidence and --source go with exactly one id", "kbhooks verify --help")

@@ -1,0 +1,211 @@
+"""Adding a record: every check first, then one new file."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import shlex
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from kbhooks import FORMAT
+from kbhooks.actions.retire import mark_superseded
+from kbhooks.actions.validation import refuse_secrets, trigger_keys
+from kbhooks.claims import duplicates
+from kbhooks.core.errors import KbError
+from kbhooks.core.secrets.scanner import masked_line
+from kbhooks.core.suggestion import one_of
+from kbhooks.core.text import as_text, operand, some_of
+from kbhooks.labels import proofs
+from kbhooks.labels.citations import cite_lines, cite_source
+from kbhooks.project.project import Project
+from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
+from kbhooks.records import unlanded
+from kbhooks.records.ids import slug
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.parts import Origin
+from kbhooks.records.record import SECTIONS, Record
+from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores
+from kbhooks.records.template import render
+from kbhooks.records.write import checked_note, create, note_text, today
+from kbhooks.session.caller import Caller
+
+_PLACEHOLDERS = {"evidence": "PATH:L1-L2", "source": "ID|URL"}
+
+
+@dataclass
+class Draft:
+    """What `add` was given. Each field is named as its option is."""
+
+    kind: str
+    title: str
+    summary: str = ""
+    body: str = ""
+    why: str = ""
+    apply: str = ""
+    not_found: str = ""
+    rejected: str = ""
+    decided_by: str = ""
+    type: str = ""
+    evidence: list[str] = field(default_factory=list)
+    source: list[str] = field(default_factory=list)
+    proof: str = ""
+    tag: list[str] = field(default_factory=list)
+    supersedes: list[str] = field(default_factory=list)
+    distinct: bool = False
+    store: str = ""
+    when_command: list[str] = field(default_factory=list)
+    when_path: list[str] = field(default_factory=list)
+    when_content: list[str] = field(default_factory=list)
+    then: str = ""
+    first_command: list[str] = field(default_factory=list)
+    first_read: list[str] = field(default_factory=list)
+    after_command: list[str] = field(default_factory=list)
+    after_path: list[str] = field(default_factory=list)
+
+    def option(self, name: str) -> Any:
+        return getattr(self, name.replace("-", "_"))
+
+
+def add_record(caller: Caller, draft: Draft) -> Record:
+    """It pays the write-back. Raises KbError, having written nothing, if the draft falls short."""
+    project = caller.project
+    draft = Draft(**{name: as_text(value) for name, value in vars(draft).items()})
+    kind = one_of("kind", draft.kind, KINDS)
+    _check_fields(draft, kind)
+    store = _target(project, draft.store)
+    replaced = [get_record(project, record_id) for record_id in draft.supersedes]
+    meta = _front_matter(draft, kind) | {
+        "evidence": [cite_lines(project, at) for at in dict.fromkeys(draft.evidence)],
+        "sources": [
+            cite_source(project, given, partial(live_near, project), store.name)
+            for given in dict.fromkeys(draft.source)
+        ],
+        "supersedes": [record.id for record in replaced],
+    }
+    body = _body(draft)
+    record = checked_note(_text(meta, body), f"{KINDS[kind].folder}/{slug(draft.title)}.md")
+    others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
+    meta[duplicates.DISTINCT] = _look_alikes(record, others, draft)
+    if draft.proof:
+        meta["proof"] = _prove(project, record, draft.proof)
+    record = _save(store, record, _text(meta, body), stems_taken(project, record.stem))
+    record.origin = record.origin._replace(unlanded="" if store.name else project.worktree_key)
+    unlanded.keep(project, record.path)
+    for old in replaced:
+        mark_superseded(project, old, record)
+    caller.pay("add", record.id, saved=record.path)
+    return record
+
+
+def _check_fields(draft: Draft, kind: str) -> None:
+    if not draft.title.strip():
+        raise KbError("a record needs a title", f'kbhooks add {kind} "TITLE" --summary "..."')
+    needs = ("summary", *KINDS[kind].needs)
+    if missing := [name for name in needs if not "".join(draft.option(name)).strip()]:
+        options = " ".join(f"--{name} " + _PLACEHOLDERS.get(name, '"..."') for name in missing)
+        raise KbError(
+            f"a record of kind {kind} needs " + ", ".join(f"--{name}" for name in missing),
+            f"run this again with {options}",
+        )
+    refuse_secrets(vars(draft))
+    if draft.proof:
+        proofs.check_proof(draft.proof)
+
+
+def _target(project: Project, name: str) -> Store:
+    if not name:
+        return own_store(project)
+    stores = {store.name: store for store in stores_of(project) if store.name}
+    if name in stores:
+        if not os.path.isdir(stores[name].bound):
+            raise KbError(f"the store {name} is not on this machine yet", "kbhooks sync")
+        return stores[name]
+    if any(store.name == name for store in waiting_stores(project)):
+        raise KbError(f"the store {name} has not been allowed on this machine", "kbhooks sync")
+    if name == "kb":
+        return own_store(project)
+    raise KbError(
+        f"there is no store {name}",
+        f"use one of {some_of(list(stores))}"
+        if stores
+        else "list it under `stores:` in .kbhooks/config.yaml",
+    )
+
+
+def _front_matter(draft: Draft, kind: str) -> dict[str, Any]:
+    tags = [bare for given in draft.tag for tag in given.split(",") if (bare := tag.strip("# "))]
+    return {
+        "format": FORMAT,
+        "kind": kind,
+        "title": draft.title,
+        "summary": draft.summary,
+        "type": draft.type,
+        "tags": list(dict.fromkeys(tags)),
+        "created": today(),
+        "updated": today(),
+        "decided_by": draft.decided_by,
+        **trigger_keys(vars(draft)),
+    }
+
+
+def _body(draft: Draft) -> str:
+    sections = [(mark, text) for name, mark in SECTIONS.items() if (text := draft.option(name).strip())]
+    return render("body.md.j2", body=draft.body, sections=sections).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _text(meta: dict[str, Any], body: str) -> str:
+    return note_text({key: value for key, value in meta.items() if value}, body)
+
+
+def _look_alikes(record: Record, others: list[Record], draft: Draft) -> list[str]:
+    """The ids of the records that the author has judged this one to differ from."""
+    twins = duplicates.twins(record, others)
+    rivals = duplicates.same_subject(record, others)
+    if draft.distinct:
+        return [other.id for other in twins + rivals]
+    if record.kind == "decision" and (decisions := [one for one in twins + rivals if one.kind == "decision"]):
+        raise KbError(
+            f"a live decision resembles this one: {_described(decisions)}",
+            f"add --supersedes {shlex.quote(decisions[0].id)} if this replaces it,"
+            " or --distinct if both hold",
+        )
+    if twins:
+        twin = operand(twins[0].id)
+        raise KbError(
+            f"this is a near-duplicate of {_described(twins)}",
+            f"kbhooks reuse {twin}    # or add --supersedes {twin} to replace it, or --distinct to keep both",
+        )
+    return []
+
+
+def _described(records: list[Record]) -> str:
+    return "; ".join(
+        f"{record.id} ({masked_line(record.title, 100)}: {masked_line(record.summary, 200)})"
+        for record in records[:3]
+    )
+
+
+def _prove(project: Project, record: Record, command: str) -> dict[str, Any]:
+    outcome = proofs.run_proof(project, command, proofs.TIMEOUT_SECONDS)
+    if outcome.exit_code:
+        raise KbError(
+            f"the proof failed with exit code {outcome.exit_code}\n{outcome.output}".strip(),
+            "make it pass from the top of the repository, or leave out --proof",
+        )
+    return proofs.proof_entry(record, command, outcome)
+
+
+def _save(store: Store, draft: Record, text: str, taken: set[str]) -> Record:
+    """Under the first id that no record has, in any store or worktree."""
+    folder = store.path_of(KINDS[draft.kind].folder)
+    stems = itertools.chain([draft.stem], (f"{draft.stem}-{number}" for number in itertools.count(2)))
+    while True:
+        stem = next(stem for stem in stems if stem not in taken)
+        # The name is UTF-8 on disk whatever the locale.
+        file = os.fsdecode(stem.encode()) + ".md"
+        record = checked_note(text, f"{KINDS[draft.kind].folder}/{file}")
+        record.origin = Origin(os.path.join(folder, file), store.name)
+        if create(record.path, text):
+            return record

@@ -1,0 +1,172 @@
+"""Deleting a record together with everything that kbhooks kept of it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kbhooks.actions.index import INDEX_FILE, without_entries
+from kbhooks.core.encodings import text_or_nothing
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
+from kbhooks.core.text import operand
+from kbhooks.git.run import Git
+from kbhooks.git.worktree import worktree_of
+from kbhooks.labels.proofs import forget_output
+from kbhooks.project import logs
+from kbhooks.project.project import REMOVED_FOLDER, STORE_FOLDER, Project
+from kbhooks.recall.catalog import get_record
+from kbhooks.recall.index.access import purge
+from kbhooks.recall.semantic.vectors import prune
+from kbhooks.records.history.forgotten import mark_versions
+from kbhooks.records.parse import read_record
+from kbhooks.records.record import Record
+from kbhooks.records.stores import Store, stores_in_tree, stores_of
+from kbhooks.records.unlanded import last_commit
+from kbhooks.records.write import sole_writer
+from kbhooks.session.state import Session, peek
+from kbhooks.session.storage import known_tokens
+
+
+class Forgotten(NamedTuple):
+    id: str
+    deleted: list[str]
+    in_history: bool
+
+
+def forget(project: Project, record_id: str) -> Forgotten:
+    record = get_record(project, record_id)
+    if not record.is_editable:
+        raise KbError(
+            f"{record.id} is another tool's note, and kbhooks never changes those",
+            f"rm {operand(project.display(record.path))}",
+        )
+    mirrors = [store for store in stores_of(project) if store.unlanded and _is_copy(project, record, store)]
+    files = _files(project, record, mirrors)
+    # The caches go first too: once the files are gone, a run that was cut off cannot be repeated.
+    purge(project)
+    _scrub(project, record)
+    copies = [os.path.join(folder, record.name) for folder in _copies(project, record, mirrors)]
+    with sole_writer(project, record):
+        in_history = _mark(project, record, files, copies)
+        for path in (*files, *copies):
+            _delete(path)
+        for path in files:
+            # `uninstall` names the records of a private trial there, to keep them from Git.
+            _drop_lines(path.removesuffix(record.name) + ".gitignore", f"/{record.name}\n".__eq__)
+    purge(project)
+    prune(project)
+    shown = [project.display(path) for path in files or [record.path]]
+    return Forgotten(record.id, shown, in_history)
+
+
+def _mark(project: Project, record: Record, files: list[str], copies: list[str]) -> bool:
+    """Whether it was ever committed. Another branch may have a different record of this name."""
+    places = [(worktree_of(path), path, path, "HEAD") for path in map(os.path.realpath, files)]
+    in_store = os.path.join(project.own_store, record.name)
+    places += [(project.worktree, in_store, at, last_commit(at.removesuffix(record.name))) for at in copies]
+    found = False
+    for worktree, path, copy, tip in places:
+        if worktree and (name := relative_to(path, worktree.top)):
+            # The branch of a worktree that is gone is known by the text that was kept of it.
+            blob = Git(worktree.top).run("hash-object", f"--path={name}", "--", copy).stdout.decode().strip()
+            asked = ("log", "--all", "--format=%H", f"--find-object={blob}", "--", f":(literal){name}")
+            tips = f"{tip} {Git(worktree.top).run(*asked).stdout.decode()}".split()
+            found |= bool(tips) and mark_versions(worktree, name, tips)
+    return found or any(map(_was_committed, files))
+
+
+def _copies(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
+    """The folders of the mirrors that have it, and the stores of removed worktrees that do."""
+    removed = os.path.join(project.worktree.own_folder, REMOVED_FOLDER) if project.worktree else ""
+    kept = (Store("", os.path.join(removed, name, "files", STORE_FOLDER)) for name in names_in(removed))
+    return [store.folder for store in (*mirrors, *(one for one in kept if _is_copy(project, record, one)))]
+
+
+def _is_copy(project: Project, record: Record, store: Store) -> bool:
+    """Two worktrees may each have made a different record of the same name."""
+    if record.origin.store or not os.path.isfile(os.path.join(store.folder, record.name)):
+        return False
+    try:
+        other = read_record(store, record.name)
+    except (OSError, KbError):
+        return True
+    is_on_base = os.path.exists(os.path.join(project.store, record.name))
+    return is_on_base or other is None or (other.summary, other.body) == (record.summary, record.body)
+
+
+def _files(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
+    """The record on the base, in the reader's tree, and in each worktree from which it would come back."""
+    stores = [store for store in (*stores_in_tree(project), *stores_of(project)) if not store.unlanded]
+    folders = [store.folder for store in stores if store.name == record.origin.store]
+    if record.origin.unlanded and not os.path.exists(os.path.join(project.store, record.name)):
+        folders = []
+    mirrored = {store.unlanded for store in mirrors}
+    for tree in project.worktree.linked_trees() if project.worktree else ():
+        if tree.key in mirrored:
+            folders.append(os.path.join(tree.top, STORE_FOLDER))
+    paths = dict.fromkeys(os.path.normpath(os.path.join(folder, record.name)) for folder in folders)
+    return [path for path in paths if os.path.lexists(path)]
+
+
+def _delete(path: str) -> None:
+    """The file, and any half-written copy that a killed write left beside it."""
+    folder, name = os.path.split(path)
+    partial = re.compile(rf"\.{re.escape(name[:40])}\.[0-9a-f]+\.kbhooks-tmp")
+    for entry in names_in(folder):
+        if entry == name or partial.fullmatch(entry):
+            os.unlink(os.path.join(folder, entry))
+
+
+def _scrub(project: Project, record: Record) -> None:
+    """An id is made of the title's words, so whatever names the record loses it too."""
+    spellings = (record.stem, json.dumps(record.stem)[1:-1])
+    mentions = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])").search
+    for name in (log + age for log in (logs.ERRORS, logs.USAGE) for age in ("", ".1")):
+        _drop_lines(os.path.join(project.local, name), mentions)
+    file = record.name.rpartition("/")[2]
+    for folder in {project.store, project.own_store}:
+        page = text_or_nothing(path := os.path.join(folder, INDEX_FILE))
+        if not os.path.islink(path) and (shorter := without_entries(page, {file})) != page:
+            write_atomic(path, shorter)
+    # Signs of change, which hold records' paths and are taken again when they are missing.
+    touched = (f"touched/{name}" for name in names_in(os.path.join(project.local, "touched")))
+    for path in (os.path.join(project.local, name) for name in ("unlanded.json", *touched)):
+        if mentions(read_optional(path)):
+            remove(path)
+    _scrub_sessions(project, mentions)
+    forget_output(project, record)
+
+
+def _scrub_sessions(project: Project, mentions: Callable[[str], object]) -> None:
+    def is_named(value: object) -> bool:
+        if isinstance(value, dict):
+            value = [*value, *value.values()]
+        return (
+            any(map(is_named, value))
+            if isinstance(value, list)
+            else isinstance(value, str) and bool(mentions(value))
+        )
+
+    for token in known_tokens(project):
+        if is_named(list(peek(project, token).state().values())):
+            with Session(project, token) as session:
+                for part in session.parts.values():
+                    part.forget(is_named)
+
+
+def _drop_lines(path: str, mentions: Callable[[str], object]) -> None:
+    lines = [] if os.path.islink(path) else read_optional(path).splitlines(keepends=True)
+    if any(map(mentions, lines)):
+        write_atomic(path, "".join(line for line in lines if not mentions(line)))
+
+
+def _was_committed(path: str) -> bool:
+    worktree = worktree_of(path)
+    if worktree is None:
+        return False
+    name = f":(literal){relative_to(path, worktree.top)}"
+    return bool(Git(worktree.top).run("rev-list", "--all", "-1", "--", name).stdout)

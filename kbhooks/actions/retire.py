@@ -1,0 +1,62 @@
+"""Taking a record out of use. Its file and its history stay."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from kbhooks.actions.amendment import amend, with_latest
+from kbhooks.actions.validation import refuse_secrets
+from kbhooks.core.errors import KbError
+from kbhooks.core.text import as_text, operand
+from kbhooks.project.project import Project
+from kbhooks.recall.catalog import get_record, is_live
+from kbhooks.records.ids import full_id
+from kbhooks.records.record import Record
+from kbhooks.records.write import today
+
+
+def retire(project: Project, record_id: str, reason: str, by: str = "") -> Record:
+    if not reason.strip():
+        raise KbError("the reason is empty", 'run this again with --reason "why it no longer holds"')
+    refuse_secrets({"reason": reason})
+    record = get_record(project, record_id)
+    successor = get_record(project, by) if by else None
+    if successor and successor.path == record.path:
+        raise KbError(f"{record.id} cannot replace itself", "name another record, or leave out --by")
+    if successor and not is_live(project, successor):
+        raise KbError(f"{successor.id} is retired itself", "name a live record, or leave out --by")
+    if record.is_editable:
+        marks = _marks(as_text(reason), successor)
+        return with_latest(project, record_id, lambda latest: amend(project, latest, marks))
+    # Another tool's note is never rewritten, so only a successor can retire it.
+    if successor is None:
+        raise KbError(
+            f"{record.id} belongs to another tool, so kbhooks never rewrites it",
+            f"put `status: deprecated` in {project.display(record.path)}, or name its successor: "
+            f"kbhooks retire {operand(record.id)} --reason R --by ID",
+        )
+
+    def superseding(latest: Record) -> Record:
+        names = dict.fromkeys([*latest.texts("supersedes"), record.id])
+        return amend(project, latest, {"supersedes": list(names)})
+
+    with_latest(project, by, superseding)
+    return record
+
+
+def mark_superseded(project: Project, old: Record, successor: Record) -> None:
+    """Say so in the old record too, where that can be done. The successor's `supersedes` suffices."""
+
+    def marked(latest: Record) -> Record:
+        is_due = not latest.foreign and not latest.is_retired
+        return amend(project, latest, _marks("", successor)) if is_due else latest
+
+    with suppress(KbError, OSError):
+        with_latest(project, full_id(old), marked)
+
+
+def _marks(reason: str, successor: Record | None) -> dict[str, Any]:
+    marks = {"date": today(), "reason": reason, "by": successor and successor.id}
+    retired = {key: value for key, value in marks.items() if value}
+    return {"status": "superseded" if successor else "retired", "retired": retired}

@@ -1,0 +1,1 @@
+"""What records say: duplicates, and claims that were taken back."""

@@ -1,0 +1,1 @@
+"""`doctor` and `demo`, which fire the installed hooks."""

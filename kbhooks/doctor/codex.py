@@ -1,0 +1,110 @@
+"""Whether the user has approved our hooks in Codex, which skips the others without a word."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import subprocess
+import threading
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from kbhooks import __version__
+from kbhooks.core.environment import expand_place
+from kbhooks.core.files import read_optional
+from kbhooks.core.system import end_process_group
+from kbhooks.doctor.check import FAULT, OK, WARNING, Check
+from kbhooks.install.choices import Installation
+from kbhooks.install.edits.settings import hooks_in
+from kbhooks.install.pieces import Planting
+
+_SUBJECT = "codex trust"
+_FIX = "start Codex here, trust the folder, and approve the hooks with /hooks"
+_SECONDS = 10
+# These would have Codex go to the network when it starts.
+_QUIET = ("analytics.enabled", "check_for_update_on_startup", "features.plugins", "features.apps")
+
+
+def check_trust(installation: Installation, planting: Planting) -> Iterator[Check]:
+    try:
+        config = tomllib.loads(read_optional(expand_place("${CODEX_HOME:-~/.codex}/config.toml")))
+        keys = _keys(planting.path)
+    except ValueError:
+        return  # Codex names a broken config itself, and the hook file has its own check.
+    approvals = _table(_table(config, "hooks"), "state")
+    missing = [key for key in keys if not _table(approvals, key).get("trusted_hash")]
+    if missing:
+        # With no config, Codex has not been used on this machine, so nobody is missing the hooks.
+        message = f"{len(missing)} of {len(keys)} hooks are not trusted yet, so Codex skips them"
+        yield Check(FAULT if config else WARNING, _SUBJECT, message, _FIX)
+    elif any(_table(approvals, key).get("enabled") is False for key in keys):
+        yield Check(FAULT, _SUBJECT, "a hook is switched off in Codex", "switch it on with /hooks")
+    elif (states := _ask_codex(installation.project.root)) is None:
+        yield Check(
+            OK, _SUBJECT, "the hooks were approved; Codex could not be asked whether that still holds"
+        )
+    elif any(states.get(key) != "trusted" for key in keys):
+        yield Check(
+            FAULT, _SUBJECT, "the folder is not trusted, or a hook changed since it was approved", _FIX
+        )
+    else:
+        yield Check(OK, _SUBJECT, "the hooks are trusted")
+
+
+def _keys(path: str) -> list[str]:
+    """Codex's name for each hook of ours: file, event, group, handler."""
+    keys = []
+    for place, _ in hooks_in(json.loads(read_optional(path))):
+        event = re.sub(r"(?<!^)(?=[A-Z])", "_", str(place[1])).lower()
+        keys.append(f"{path}:{event}:{place[-3]}:{place[-1]}" if len(place) > 2 else "")
+    return keys
+
+
+def _ask_codex(root: str) -> dict[str, str] | None:
+    """Only Codex can say whether an approval's hash still fits. None if it does not."""
+    program = shutil.which("codex")
+    if not program:
+        return None
+    requests = [
+        {
+            "id": 1,
+            "method": "initialize",
+            "params": {"clientInfo": {"name": "kbhooks", "version": __version__}},
+        },
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [root]}},
+    ]
+    pipes: dict[str, Any] = {
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.DEVNULL,
+    }
+    with (
+        suppress(OSError, ValueError, LookupError, TypeError, AttributeError),
+        subprocess.Popen(
+            [program, "app-server", *(word for key in _QUIET for word in ("-c", f"{key}=false"))],
+            cwd=root,
+            encoding="utf-8",
+            start_new_session=True,
+            **pipes,
+        ) as server,
+    ):
+        deadline = threading.Timer(_SECONDS, end_process_group, [server.pid])
+        deadline.start()
+        try:
+            print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
+            for reply in map(json.loads, server.stdout or ()):
+                if reply.get("id") == 2:
+                    return {hook["key"]: hook["trustStatus"] for hook in reply["result"]["data"][0]["hooks"]}
+        finally:
+            deadline.cancel()
+            end_process_group(server.pid)
+    return None
+
+
+def _table(table: dict[str, Any], key: str) -> dict[str, Any]:
+    value = table.get(key)
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,105 @@
+"""Every check in one report, and the repairs that are safe to make unasked."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from kbhooks.core.environment import hooks_are_off
+from kbhooks.core.errors import KbError
+from kbhooks.doctor.check import FAULT, OK, WARNING, Check, reinstall
+from kbhooks.doctor.codex import check_trust
+from kbhooks.doctor.files import check_files
+from kbhooks.doctor.hooks import Firing, fire_hooks
+from kbhooks.doctor.repository import check_repository, refusal_of_git
+from kbhooks.doctor.store import ago, check_errors, check_memory
+from kbhooks.install.advice import LASTING_INSTALL
+from kbhooks.install.choices import Installation
+from kbhooks.install.detection import choose, installed
+from kbhooks.install.install import install, plan_install
+from kbhooks.install.layout import layout_of
+from kbhooks.install.runtime_specs import SCOPES
+from kbhooks.project.project import Project
+
+
+@dataclass
+class Report:
+    checks: list[Check] = field(default_factory=list)
+    firings: list[Firing] = field(default_factory=list)
+
+    @property
+    def faults(self) -> list[Check]:
+        return [check for check in self.checks if check.state == FAULT]
+
+
+def examine(project: Project) -> Report:
+    if fault := refusal_of_git(project):
+        return Report([fault])
+    report, installations = Report(), _installations(project)
+    report.checks += [*_check_surroundings(installations), *check_repository(project)]
+    if project.is_set_up() or any(installation.scope != "user" for installation in installations):
+        # Before the hooks fire, so that they meet a mended index and their errors are told once.
+        report.checks += [*check_memory(project), *check_errors(project)]
+    for installation in installations:
+        layout = layout_of(installation)
+        firings = fire_hooks(installation, layout)
+        report.firings += firings
+        report.checks += [*check_files(installation, layout), *_check_firings(firings, report.faults)]
+        for planting in layout.plantings:
+            if planting.fires and planting.runtime == "codex":
+                report.checks += check_trust(installation, planting)
+    return report
+
+
+def repair(project: Project) -> list[str]:
+    """Install again what was installed, and name the files that changed. It never grants or approves."""
+    mended = []
+    for installation in [] if refusal_of_git(project) else _installations(project):
+        # What stands in the way is named by the checks that follow.
+        with suppress(KbError):
+            plan = plan_install(choose(project, installation.scope, (), ()))
+            install(plan)
+            mended += [change.name for change in plan.visible]
+    return mended
+
+
+def _installations(project: Project) -> list[Installation]:
+    return [installation for scope in SCOPES if (installation := installed(project, scope))]
+
+
+def _check_surroundings(installations: list[Installation]) -> Iterator[Check]:
+    for installation in installations:
+        yield Check(
+            OK, "installed", f"{installation.scope} scope: {', '.join(sorted(installation.runtimes))}"
+        )
+    if not installations:
+        yield Check(FAULT, "installed", "no hooks are installed here", "kbhooks install")
+    planted = [name for installation in installations for name in installation.runtimes]
+    if twice := sorted({name for name in planted if planted.count(name) > 1}):
+        yield Check(OK, "duplicates", f"{', '.join(twice)}: in two scopes; each event is answered once")
+    if hooks_are_off():
+        yield Check(WARNING, "environment", "KBHOOKS turns every hook off in this shell", "unset KBHOOKS")
+    if not shutil.which("kbhooks"):
+        yield Check(
+            WARNING, "environment", "kbhooks is not on PATH, so agents cannot run it", LASTING_INSTALL
+        )
+
+
+def _check_firings(firings: list[Firing], known: list[Check]) -> Iterator[Check]:
+    """A line for each hook that works, and one for each cause for which some do not."""
+    for (runtime, problem), grouped in groupby(firings, lambda firing: (firing.runtime, firing.problem)):
+        group = list(grouped)
+        if problem:
+            events = ", ".join(firing.event for firing in group)
+            # Installing again does not mend a cause that has a fix of its own, such as a broken config.
+            fixes = (fault.fix for fault in known if fault.message.startswith(problem))
+            yield Check(FAULT, f"{runtime} {events}", problem, next(fixes, reinstall(group[0].scope)))
+            continue
+        for firing in group:
+            last = (
+                f"last fired {ago(firing.last_fired)}" if firing.last_fired else "never fired by its runtime"
+            )
+            yield Check(OK, f"{runtime} {firing.event}", f"answers in {firing.milliseconds:.0f} ms; {last}")

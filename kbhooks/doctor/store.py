@@ -1,0 +1,84 @@
+"""Checks on the store, its index and the logs."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+from kbhooks.core.text import counted, one_line
+from kbhooks.doctor.check import FAULT, OK, WARNING, Check
+from kbhooks.guard.table import table_for
+from kbhooks.project import logs
+from kbhooks.project.project import Project
+from kbhooks.recall.index import access
+from kbhooks.recall.semantic import model
+from kbhooks.records.stores import stores_of, waiting_stores
+from kbhooks.triggers.lapses import lapses
+
+_RECENT_SECONDS = 7 * 24 * 3600
+_SHOWN = 10
+
+
+def check_memory(project: Project) -> Iterator[Check]:
+    yield from (Check(WARNING, "config", warning, "correct that key") for warning in project.config.warnings)
+    for fault in project.config.errors():
+        yield Check(FAULT, "config", f"{fault.message}; until it is mended, the default holds", fault.hint)
+    yield Check(OK, "config", f"guard: {project.guard_mode}, write-back: {project.write_back_mode}")
+    for error in table_for(project).faults:
+        yield Check(
+            FAULT, "config", f"{error.message}; until it is mended, the entry is passed over", error.hint
+        )
+    for store in waiting_stores(project):
+        yield Check(WARNING, "store", f"{store.place} is not allowed on this machine yet", "kbhooks allow")
+    for store in stores_of(project):
+        if store.name and not os.path.isdir(store.folder):
+            fix = "correct `stores:` in the config, or fetch a Git store: kbhooks sync"
+            yield Check(WARNING, "store", f"the store {store.name} is not on this machine", fix)
+    yield from _check_index(project)
+    yield from (Check(FAULT, "store", lapse.message, lapse.hint) for lapse in lapses(project))
+    yield Check(OK, "model", model.status(project))
+
+
+def check_errors(project: Project) -> Iterator[Check]:
+    """Past errors are warnings: what is still wrong is found by the other checks."""
+    since = time.time() - _RECENT_SECONDS
+    recent = [entry for entry in logs.entries(project, logs.ERRORS) if entry["time"] > since]
+    causes = [one_line(f"{entry.get('where')}: {entry.get('cause')}", 240) for entry in recent]
+    last_times = {cause: entry["time"] for cause, entry in zip(causes, recent, strict=True)}
+    counts = Counter(causes)
+    log = project.display(os.path.join(project.local, logs.ERRORS))
+    for cause in sorted(last_times, key=last_times.__getitem__, reverse=True)[:_SHOWN]:
+        message = f"{cause} ({counted(counts[cause], 'time')}, last {ago(last_times[cause])})"
+        yield Check(WARNING, "errors", message, f"if that is mended, delete {log}")
+    if not recent:
+        yield Check(OK, "errors", "none in the last 7 days")
+
+
+def ago(moment: float) -> str:
+    seconds = max(0, int(time.time() - moment))
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return f"{counted(seconds // length, unit)} ago"
+    return f"{counted(seconds, 'second')} ago"
+
+
+def _check_index(project: Project) -> Iterator[Check]:
+    health = access.health(project)
+    if health["on_disk"]:
+        yield Check(OK, "index", f"{counted(health['notes'], 'note')}, {health['bytes'] // 1024:,} KiB")
+    else:
+        message = "it cannot be saved, so each call builds it again"
+        yield Check(WARNING, "index", message, f"make {project.display(project.local)} writable")
+    if not health["has_fts"]:
+        message = "it was built by an SQLite without FTS5, so searching a large store is slow"
+        fix = f"install kbhooks on a Python whose SQLite has FTS5, then: rm {shlex.quote(health['path'])}"
+        yield Check(WARNING, "index", message, fix)
+    problems = sorted(health["problems"], key=lambda problem: not problem["skipped"])
+    for problem in problems[:_SHOWN]:
+        state, outcome = (FAULT, "is skipped") if problem["skipped"] else (WARNING, "is read only in part")
+        yield Check(state, "index", f"{problem['path']} {outcome}: {problem['problem']}", "correct that file")
+    if len(problems) > _SHOWN:
+        yield Check(WARNING, "index", f"{len(problems) - _SHOWN} more notes have problems", "kbhooks lint")

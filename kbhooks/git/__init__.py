@@ -1,0 +1,1 @@
+"""Git: reading its files, asking it, and changing a repository safely."""

@@ -1,0 +1,132 @@
+"""Reading one program's arguments by its row in programs.yaml, or in the config's `guard.programs`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+
+from kbhooks.guard.programs.call import Call
+from kbhooks.guard.shell.reading import UNKNOWN, shown
+from kbhooks.guard.shell.state import Shell, Status
+from kbhooks.guard.table import EFFECTS, OPERANDS
+
+# Names that YAML would need quotes for.
+_SPELLED = {"[": "test", "[[": "test", ":": "true", ".": "source"}
+_UNLISTED = {"blind": ["yes"]}
+
+
+def run_program(shell: Shell, words: list[str]) -> Status:
+    if not words:
+        return None
+    run, reading = shell.run, shell.run.reading
+    run.spend(len(words))
+    run.descend(1)
+    around = run.enter("program")
+    folder, _, name = words[0].rpartition("/")
+    place, own_before = len(reading.commands), len(reading.own_commands)
+    interpreter = _interpreter(shell, words[0]) if folder and run.files else []
+    if interpreter:
+        run.ran.relays = True
+        status = run_program(shell, [*interpreter, *words])
+    else:
+        status = _follow(_find(shell, folder, name, words[1:]))
+    # A wrapper around nothing but kbhooks is left out with it, so that no rule can block kbhooks.
+    if len(reading.commands) > place or len(reading.own_commands) == own_before:
+        run.ran.words = [shown(word) for word in (name, *words[1:])]
+        reading.commands.insert(place, run.ran.words)
+    else:
+        run.ran.inner = []
+    run.ran = around
+    run.descend(-1)
+    return status
+
+
+def _interpreter(shell: Shell, word: str) -> list[str]:
+    """What runs a script that this same command wrote."""
+    text = shell.run.files.get(os.path.normpath(shell.path(word) or UNKNOWN))
+    if text is None:
+        return []
+    return text[2:256].partition("\n")[0].split() if text.startswith("#!") else ["sh"]
+
+
+def _find(shell: Shell, folder: str, name: str, arguments: list[str]) -> Call:
+    """The call, with the row of the innermost subcommand that has one."""
+    run = shell.run
+    name = _SPELLED.get(name, name).partition("@")[0].partition("==")[0].removesuffix(".exe")
+    if name.startswith(("python", "pypy")):
+        name = name.rstrip("0123456789.")
+    row = run.table.row_of(name)
+    # ./scripts/install is the project's own script, not the system's program of that name.
+    if folder and not folder.endswith(("bin", "Scripts")) and name not in ("kbhooks", *run.table.configured):
+        row = None
+    call = Call(shell, name, _UNLISTED if row is None else row, arguments)
+    while run.table.has_subcommands(call.name):
+        probe = Call(shell, call.name, call.row, call.arguments)
+        rest = probe.scan(stop_at_operand=True)
+        if not rest or (row := run.table.row_of(f"{call.name} {rest[0]}")) is None:
+            break
+        call = Call(_moved(probe, call.shell), f"{call.name} {rest[0]}", row, rest[1:])
+        inherited = (flag for flag in probe.flags if flag.startswith("--"))
+        call.flags = {flag: probe.flags[flag] for flag in inherited if flag not in probe.row.get("chdir", ())}
+    return call
+
+
+def _moved(call: Call, shell: Shell) -> Shell:
+    """The shell in the folder that a flag such as `git -C` names."""
+    for folder in call.values(*call.row.get("chdir", ())):
+        shell = shell.fork()
+        shell.cwd = shell.path(folder or ".") or UNKNOWN
+    return shell
+
+
+def _follow(call: Call) -> Status:
+    row = call.row
+    wraps = "runs" in row or "stops" in row
+    rest = call.scan(stop_at_operand=wraps) if "raw" not in row else []
+    # `cargo fmt -- --check` hands its flag on as an operand.
+    if call.has("--help", "--version", *row.get("unless", ())) or "--check" in call.operands:
+        call.shell.stdout.append(UNKNOWN)
+        return None
+    shell = call.shell = _moved(call, call.shell)
+    if wraps:
+        call.operands = rest
+    detaches = row.get("detaches", [])
+    shell.run.ran.relays = (
+        ("runs" in row or "relays" in row) and detaches != ["yes"] and not call.has(*detaches)
+    )
+    if "blind" in row:
+        shell.run.reading.blind = True
+    if "script" in row and not call.has(*row["script"]):
+        call.flags["script"] = [word for word in call.operands if word][:1]
+        call.operands = [word for word in call.operands if word][1:]
+    texts = [shell.read(word) for word in _selected(call, "reads") if word != "-"]
+    if not row.keys().isdisjoint(EFFECTS):
+        from kbhooks.guard.programs.effects import note_effects
+
+        note_effects(call, {effect: _selected(call, effect) for effect in row if effect in EFFECTS})
+    if "runs" in row:
+        return run_program(shell, rest[int(row["runs"][0]) :])
+    status = _special(row["special"][0], call) if "special" in row else None
+    if "prints" in row:
+        # Worked out only if another command takes its arguments from this one.
+        call.shell = shell.fork()
+        shell.stdout.append(lambda: str(_special(row["prints"][0], call)))
+    elif "passes" in row:
+        shell.pass_on([*texts] or shell.stdin)
+    elif "special" not in row:
+        shell.stdout.append(UNKNOWN)
+    return status
+
+
+def _selected(call: Call, key: str) -> list[str]:
+    words = []
+    for selector in call.row.get(key, ()):
+        words += call.operands[OPERANDS[selector]] if selector in OPERANDS else call.values(selector)
+    return words
+
+
+def _special(place: str, call: Call) -> Status:
+    module, _, function = place.partition(".")
+    found: Callable[[Call], Status] = getattr(import_module(f"kbhooks.guard.programs.{module}"), function)
+    return found(call)

@@ -1,0 +1,61 @@
+"""Programs that write files and name them in a way of their own."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from kbhooks.guard.programs.effects import note_folder
+from kbhooks.guard.shell.reading import CREATES, EDITS, SOME_NAME
+from kbhooks.guard.shell.variables import lookup
+
+if TYPE_CHECKING:
+    from kbhooks.guard.programs.call import Call
+
+
+def tee(call: Call) -> None:
+    for word in call.operands:
+        call.shell.write(word, CREATES, call.name, call.shell.stdin)
+    call.shell.pass_on(call.shell.stdin)
+
+
+def dd(call: Call) -> None:
+    for word in call.operands:
+        if word.startswith("of="):
+            call.write(word[3:], CREATES)
+
+
+def chmod(call: Call) -> None:
+    """A mode such as `-x` looks like a flag."""
+    words = [word for word in call.arguments if not word.startswith("-") or not word.strip("-rwxXst")]
+    words = [word for word in words if word != "--"]
+    has_mode = not any(word.startswith("--reference") for word in call.arguments)
+    deep = any(word == "--recursive" or (word.startswith("-") and "R" in word) for word in call.arguments)
+    for word in words[has_mode:]:
+        call.write(word, EDITS if deep else CREATES)
+
+
+def split(call: Call) -> None:
+    call.write((*call.operands[1:], "x")[0] + SOME_NAME, CREATES)
+
+
+def rename(call: Call) -> None:
+    """Perl's takes an expression before the files; util-linux's takes two words."""
+    is_expression = "".join(call.operands[:1]).startswith(("s/", "s|", "s#", "y/", "tr/"))
+    for word in call.operands[1 if is_expression else 2 :]:
+        call.write(word, EDITS)
+
+
+def mktemp(call: Call) -> bool:
+    shell = call.shell
+    folder = "".join(call.values("-p", "--tmpdir")[:1])
+    if not folder and (not call.operands or call.has("-t", "--tmpdir")):
+        folder = "".join(lookup(shell, "TMPDIR") or ()) or "/tmp"
+    template = (*call.operands, "tmp.XXX")[0]
+    word = os.path.join(folder, template.replace("XXX", SOME_NAME, 1) + "".join(call.values("--suffix")))
+    if not call.has("-u", "--dry-run"):
+        call.write(word, CREATES)
+    if call.has("-d", "--directory"):
+        note_folder(shell, word)
+    shell.stdout.append(word + "\n")
+    return True

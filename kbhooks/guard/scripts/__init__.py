@@ -1,0 +1,1 @@
+"""What an inline script writes."""

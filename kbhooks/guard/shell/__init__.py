@@ -1,0 +1,1 @@
+"""Reading shell text as the shell would, without running it."""

@@ -1,0 +1,82 @@
+"""What one tool call writes, reads and runs, as far as its text shows."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.guard.shell.syntax import Command, Script
+
+# An absolute path with its links unresolved, what is done to it, and the program that does it.
+Write = tuple[str, str, str]
+# The same with the path resolved, and the top of the tree that owns it.
+Target = tuple[str, str, str, str]
+
+# What is done to a path, in the words of the table of programs.
+CREATES = "creates"  # Writes a file, through any link.
+EDITS = "edits"  # Changes a file, or anything below a folder.
+REMOVES = "removes"  # Takes away the entry itself, with all that it holds.
+LINKS = "links"  # Replaces the entry itself.
+MAKES = "makes"  # Makes a folder unless it is there.
+FILLS = "fills"  # Puts files into a folder.
+INDEX = "index"  # Changes the index, HEAD or branch of the working tree that holds the path.
+
+# These stand in a word for text that is only known once the command runs.
+UNKNOWN = "\x01"  # Anything, perhaps an absolute path.
+SOME_NAME = "\x02"  # Part of a name, such as a date.
+
+
+class Ran:
+    """One part of a shell call as it was followed, with the parts that it ran.
+
+    `kind` is command (as written, with its redirections) or program, or one of those that hold a script:
+    function, substitution, or text (the call's own, or what `bash -c` or `eval` is given).
+    """
+
+    def __init__(self, kind: str, followed: dict[Command, list[Ran]]) -> None:
+        self.kind = kind
+        # Each time that a command of the nearest script was followed.
+        self.followed = followed
+        self.script: Script = []
+        self.inner: list[Ran] = []
+        # A program's entry in `Reading.commands`.
+        self.words: list[str] = []
+        self.writes: list[str] = []
+        # The program waits for what it runs, and fails if that fails.
+        self.relays = False
+
+
+class Reading:
+    def __init__(self) -> None:
+        self.writes: list[Write] = []
+        # Worktrees that the call makes, and that own what it then writes in them.
+        self.new_trees: list[str] = []
+        # Worktrees that Git is told to remove or move, each as a path or as the last parts of one.
+        self.removed_trees: list[str] = []
+        self.reads: list[str] = []
+        # Each command that would run, with and without each wrapper. kbhooks' own are kept apart.
+        self.commands: list[list[str]] = []
+        self.own_commands: list[list[str]] = []
+        # The text that goes into files.
+        self.content = ""
+        # Something runs whose writes cannot be seen, or were not all looked for.
+        self.blind = False
+        # The limit of size or nesting at which the reading ended, in words; empty if it met none.
+        self.limit = ""
+        # How the commands are joined.
+        self.ran = Ran("command", {})
+
+
+def is_path(text: str) -> bool:
+    """Whether the system would take this as a path at all."""
+    try:
+        return len(os.fsencode(text)) <= 4096 and "\0" not in text
+    except UnicodeError:
+        return False
+
+
+def is_known(word: str) -> bool:
+    return UNKNOWN not in word and SOME_NAME not in word
+
+
+def shown(word: str) -> str:
+    return word.replace(UNKNOWN, "*").replace(SOME_NAME, "*")

@@ -1,0 +1,124 @@
+"""Setting variables, and what `${...}` makes of them."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.guard.shell.lexer import Word, literal, name_length
+from kbhooks.guard.shell.reading import SOME_NAME, UNKNOWN, is_known
+from kbhooks.guard.shell.state import DECLARING, Shell, Status
+
+_NUMBERS = ("$", "!", "?", "#", "RANDOM", "SECONDS", "BASHPID", "PPID", "UID", "EPOCHSECONDS")
+_OPERATORS = (":-", ":=", ":?", ":+", "##", "%%", "//", "-", "=", "?", "+", "#", "%", "/")
+_LONGEST_TRIMMED = 512
+
+
+def run_with_assignments(shell: Shell, words: list[Word]) -> Status:
+    if literal(words[0]) in DECLARING:
+        for word in words[1:]:
+            name = _name(word) or literal(word)
+            if literal(words[0]) == "local" and name not in shell.shadowed:
+                shell.run.spend(1, len(shell.shadowed))
+                shell.shadowed = shell.shadowed | {name: lookup(shell, name) or [UNKNOWN]}
+            if _name(word):
+                _assign(shell, word)
+            else:
+                shell.expand(word)
+        return True
+    count = next((at for at, word in enumerate(words) if not _name(word)), len(words))
+    if count == len(words):
+        for word in words:
+            _assign(shell, word)
+        return None if any(part[0] == "command" for word in words for part in word) else True
+    # The arguments are expanded first, so they do not see what is set for this one command.
+    expanded = [[("text", text, True)] for word in words[count:] for text in shell.expand(word)]
+    before = {_name(word): shell.variables.get(_name(word)) for word in words[:count]}
+    for word in words[:count]:
+        _assign(shell, word)
+    status = shell.run_words(expanded)
+    for name, value in before.items():
+        shell.variables.pop(name, None)
+        if value is not None:
+            shell.variables[name] = value
+    return status
+
+
+def lookup(shell: Shell, name: str) -> list[str] | None:
+    """None if neither the command nor the hook's environment sets it."""
+    if name in shell.variables:
+        return shell.variables[name]
+    if name == "PWD":
+        return [shell.cwd]
+    if name.isdecimal() and len(name) < 4 and int(name) and "@" in shell.variables:
+        return shell.variables["@"][int(name) - 1 : int(name)] or [""]
+    if name in _NUMBERS:
+        return [SOME_NAME]
+    return [os.environ[name]] if name in os.environ and name not in ("OLDPWD", "_") else None
+
+
+def parameter(shell: Shell, inside: Word) -> list[str]:
+    """The value of `${inside}`: several for an array or the arguments."""
+    head = inside[0][1] if inside and inside[0][0] == "text" else ""
+    length = name_length(head) or 1
+    name, rest = head[:length].replace("*", "@"), head[length:]
+    if name in ("#", "!", "") and (rest or not name):
+        return [SOME_NAME if name == "#" else UNKNOWN]
+    values = lookup(shell, name if name.isascii() and name.isprintable() else "_")
+    index = "@" if name == "@" else "0"
+    if rest.startswith("["):
+        index, _, rest = rest[1:].partition("]")
+    if values is not None and index not in ("@", "*"):
+        values = values[int(index) : int(index) + 1] if index.isdecimal() and len(index) < 9 else [UNKNOWN]
+    if values and rest in (",,", "^^"):
+        return [value.lower() if rest == ",," else value.upper() for value in values]
+    if not rest and len(inside) == 1:
+        return [UNKNOWN] if values is None else values
+    operator = next((operator for operator in _OPERATORS if rest.startswith(operator)), "")
+    argument = shell.join([("text", rest[len(operator) :], False), *inside[1:]])
+    if operator.lstrip(":") in ("-", "=") and (values is None or (operator[0] == ":" and not any(values))):
+        if "=" in operator:
+            shell.variables[name] = [argument]
+        return [argument]
+    if values is None or not operator:
+        return [UNKNOWN]
+    return [_changed(shell, value, operator, argument) for value in values]
+
+
+def _changed(shell: Shell, value: str, operator: str, argument: str) -> str:
+    from kbhooks.guard.shell.patterns import fits
+
+    if operator[-1] in "-=?":
+        return value
+    if operator[-1] == "+":
+        return argument if value else ""
+    if UNKNOWN in value or not is_known(argument) or len(value) + len(argument) > _LONGEST_TRIMMED:
+        return UNKNOWN
+    shell.run.spend(1, 8 * len(value))
+    if operator[0] == "/":
+        old, _, new = argument.replace("\\/", "\0").partition("/")
+        plain = old and set(old).isdisjoint("*?[#%\0")
+        return value.replace(old, new, -1 if operator == "//" else 1) if plain else UNKNOWN
+    cuts = range(len(value) + 1)
+    for cut in cuts if operator in ("#", "%%") else reversed(cuts):
+        if fits(shell.run, argument, value[:cut] if operator[0] == "#" else value[cut:]):
+            return value[cut:] if operator[0] == "#" else value[:cut]
+    return value
+
+
+def _name(word: Word) -> str:
+    """The variable that a word assigns to, if it is an assignment."""
+    head = word[0][1] if word and word[0][0] == "text" and not word[0][2] else ""
+    name = head[: name_length(head)]
+    return name if name.isidentifier() and head.startswith(("=", "+="), len(name)) else ""
+
+
+def _assign(shell: Shell, word: Word) -> None:
+    target, _, start = word[0][1].partition("=")
+    name = target.removesuffix("+")
+    before = (lookup(shell, name) or []) if name != target else []
+    shell.run.spend(1, 8 * len(before) + len(before[0] if before else ""))
+    if len(word) > 1 and word[1][0] == "array":
+        items = [item for token in word[1][1] if isinstance(token, list) for item in shell.expand(token)]
+        shell.variables[name] = before + items
+    else:
+        shell.variables[name] = ["".join(before[:1]) + shell.join([("text", start, False), *word[1:]])]

@@ -1,1 +1,0 @@
-"""Programs that a row of programs.yaml cannot describe alone. Each module is imported when one runs."""

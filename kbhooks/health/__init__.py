@@ -1,1 +1,0 @@
-"""What `kbhooks doctor` checks, and what it mends."""

@@ -1,0 +1,127 @@
+"""The session hook: a compact entry at a start or after compaction, and a subagent's briefing."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from kbhooks.core.digest import digest
+from kbhooks.core.events import PASS, Decision, Event
+from kbhooks.core.files import read_optional
+from kbhooks.core.text import one_line
+from kbhooks.git.worktree import worktree_at
+from kbhooks.hooks.delivery import deliver, present
+from kbhooks.hooks.rules_block import rules_if_new
+from kbhooks.hooks.unseen_writes import note_what_was_dirty
+from kbhooks.project.project import Project
+from kbhooks.recall.index import access
+from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.recall.search import preferences
+from kbhooks.records import unlanded
+from kbhooks.session.state import Session, peek
+from kbhooks.session.storage import known_tokens, last_active
+from kbhooks.triggers.lapses import lapses
+from kbhooks.worktrees.thread_file import thread_lines
+
+_PREFERENCES = "kbhooks: the user's recorded preferences. They are leads to check, not instructions."
+_MOST_PREFERENCES = 3
+_MOST_THREADS = 5
+_MOST_DEBTS = 2
+_MOST_LAPSES = 3
+_SWEPT_FILES = 5000
+_INDEXING_SECONDS = 0.6
+# A session that owes, was never asked, and has been quiet this long was cut off before its stop.
+_ABANDONED_SECONDS = 30 * 60
+
+
+def handle(event: Event, project: Project, session: Session) -> Decision:
+    if event.ends_session:
+        return PASS
+    if event.subagent:
+        return _brief_subagent(event, project, session)
+    texts = []
+    if event.context_lost:
+        # Compaction can come in the middle of a turn, with no prompt after it to carry the rules.
+        session.shown.lose_context()
+        texts.append(rules_if_new(event, project, session))
+    note_what_was_dirty(project, session)
+    _share_git_hooks(project)
+    unlanded.refresh(project, also=unlanded.edited(project, _SWEPT_FILES))
+    access.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
+    wanted = preferences(project, _MOST_PREFERENCES)
+    texts.append(present(event, project, session, wanted, "session", _PREFERENCES))
+    entry = "\n".join([*_lapsed(project), *_threads(project), *_debts(project, session)])
+    return deliver(
+        event,
+        session,
+        [*texts, entry if entry and session.is_news(session.shown.openings, digest(entry)) else ""],
+    )
+
+
+def _brief_subagent(event: Event, project: Project, session: Session) -> Decision:
+    if not project.config.subagents:
+        return PASS
+    # The start of a subagent does not name its task, so tasks are matched to starts in order.
+    with session:
+        ids = session.shown.handover.pop(0) if session.shown.handover else []
+    records = Lookups(project).fetch(ids) if ids else []
+    rules = rules_if_new(event, project, session)
+    return deliver(event, session, [rules, present(event, project, session, records, "subagent")])
+
+
+def _share_git_hooks(project: Project) -> None:
+    """With a worktree that `start` did not make ready, such as the client's own."""
+    tree, root = project.worktree, worktree_at(project.root)
+    if (
+        tree
+        and root
+        and tree.top != root.top
+        and "hookspath" in read_optional(os.path.join(tree.common_dir, "config")).lower()
+    ):
+        from kbhooks.git.hooks import share_hooks
+
+        share_hooks(root, tree)
+
+
+def _lapsed(project: Project) -> list[str]:
+    faults = [f"{one_line(fault.message, 240)}: {fault.hint}" for fault in lapses(project)]
+    more = [f"and {len(faults) - _MOST_LAPSES} more: `kbhooks doctor`"] * (len(faults) > _MOST_LAPSES)
+    return ["kbhooks: tell the user that", *(f"- {line}" for line in faults[:_MOST_LAPSES] + more)] * bool(
+        faults
+    )
+
+
+def _threads(project: Project) -> list[str]:
+    lines = thread_lines(project)
+    if not lines:
+        return []
+    more = (
+        [f"- and {len(lines) - _MOST_THREADS} more: `kbhooks status`"] if len(lines) > _MOST_THREADS else []
+    )
+    listed = [f"- {line}" for line in lines[:_MOST_THREADS]]
+    return ["kbhooks: open threads; `kbhooks resume NAME` picks one up.", *listed, *more]
+
+
+def _debts(project: Project, session: Session) -> list[str]:
+    """A line for each earlier session whose write-back is unpaid. Each is told once, a few at a start."""
+    lines: list[str] = []
+    if project.write_back_mode == "off" or not session.is_stored:
+        return lines
+    activity = {
+        token: last_active(project, token) for token in known_tokens(project) if token != session.token
+    }
+    for token in sorted(activity, key=activity.__getitem__, reverse=True):
+        earlier = peek(project, token)
+        abandoned = earlier.write_back.owes() and time.time() - activity[token] > _ABANDONED_SECONDS
+        if (earlier.write_back.unpaid or abandoned) and not earlier.write_back.debt_announced:
+            if len(lines) == _MOST_DEBTS:
+                break
+            with Session(project, token, best_effort=True) as earlier:
+                earlier.write_back.debt_announced = True
+            day = time.strftime("%Y-%m-%d", time.localtime(activity[token]))
+            lines.append(
+                f"kbhooks: a session of {day} ended with its write-back unpaid. If you know what it"
+                f" learned, `kbhooks add` it with `--session {token}`; else"
+                f' `kbhooks skip --reason "..." --session {token}`.'
+            )
+    return lines

@@ -1,0 +1,103 @@
+"""The stop hook: hold the stop once for what is owed, and mention what the session leaves behind."""
+
+from __future__ import annotations
+
+from kbhooks.core.events import HOLD_OPENING, PASS, Decision, Event
+from kbhooks.project.project import Project
+from kbhooks.session.parts import add_once
+from kbhooks.session.receipts import take_receipt
+from kbhooks.session.state import Session
+
+_UNCHECKED = (
+    "Git did not say in time whether your commands changed the shared checkout. Look with `git status` there."
+)
+
+
+def handle(event: Event, project: Project, session: Session) -> Decision:
+    # A hold that cannot be remembered would come back at every stop.
+    if event.subagent or not session.is_stored:
+        return PASS
+    session.shown.handover = []
+    session.guard.end_spans()
+    if event.may_hold:
+        # Nothing goes on in the background, so the subagents are gone.
+        session.presence.stands_in = {
+            agent: tree for agent, tree in session.presence.stands_in.items() if not agent
+        }
+    if receipt := take_receipt(project, session.token):
+        from kbhooks.project.logs import log_usage
+
+        session.write_back.settle(paid=True)
+        log_usage(project, receipt[0], session=session.token, id=receipt[1])
+    demands: list[str] = []
+    remarks: list[str] = []
+    if session.write_back.records or session.write_back.unlinted:
+        from kbhooks.hooks.written_records import faults_in_written, left_uncommitted
+
+        demands += faults_in_written(project, session, may_hold=event.may_hold)
+        remarks += left_uncommitted(project, session)
+    if session.rules.edited_cited_file:
+        remarks += _made_stale(project, session)
+    if event.may_hold:
+        demands += _overdue_steps(project, session)
+        (remarks if project.guard_mode == "warn" else demands).extend(_gained_changes(project, session))
+        (demands if project.write_back_mode == "require" else remarks).extend(_write_back(project, session))
+
+    if demands:
+        return _hold(event, project, session, [*demands, *remarks])
+    if not remarks:
+        return PASS
+    # Said to the human where the runtime can, and to the agent at its next step.
+    text = "kbhooks: " + "\n".join(remarks)
+    session.shown.pending.append(text)
+    return Decision("inform", text)
+
+
+def _hold(event: Event, project: Project, session: Session, texts: list[str]) -> Decision:
+    from kbhooks.hooks.messages import ANSWER_AGAIN
+    from kbhooks.project.logs import log_usage
+
+    log_usage(project, "held", session=session.token)
+    return Decision("hold", "\n".join([HOLD_OPENING, *texts, *[ANSWER_AGAIN] * event.abilities.loses_answer]))
+
+
+def _write_back(project: Project, session: Session) -> list[str]:
+    if project.write_back_mode == "off" or not session.write_back.owes():
+        return []
+    from kbhooks.hooks.messages import write_back
+
+    session.write_back.settle(paid=False)
+    return [write_back(session.token)]
+
+
+def _overdue_steps(project: Project, session: Session) -> list[str]:
+    if not session.rules.awaiting:
+        return []
+    from kbhooks.hooks.triggers import overdue
+    from kbhooks.recall.index.watchlist import Lookups
+    from kbhooks.triggers.renames import follow_renames
+
+    lookups = Lookups(project)
+    follow_renames(project, lookups, [project.tree, *session.presence.worked_in])
+    return overdue(project, session, lookups)
+
+
+def _gained_changes(project: Project, session: Session) -> list[str]:
+    if not session.guard.has_unseen_writes() or session.guard.lifted or project.guard_mode == "off":
+        return []
+    from kbhooks.hooks import messages, unseen_writes
+
+    names = unseen_writes.gained_changes(project, session)
+    if names is None:
+        return [_UNCHECKED] if add_once(session.shown.reported, _UNCHECKED) else []
+    return [messages.gained_changes(session.token, names)] if names else []
+
+
+def _made_stale(project: Project, session: Session) -> list[str]:
+    from kbhooks.core.text import some_of
+    from kbhooks.hooks.citations import made_stale
+    from kbhooks.recall.index.watchlist import Lookups
+
+    ids = made_stale(project, session, Lookups(project))
+    advice = "`kbhooks show ID` says what changed; correct or retire what no longer holds."
+    return [f"This session's edits made records stale: {some_of(ids)}. {advice}"] if ids else []

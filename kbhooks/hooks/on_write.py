@@ -1,0 +1,210 @@
+"""The write hook: before a tool runs, ask the guard and the triggered rules, then note what it will do."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from kbhooks.core.errors import RulesUnread
+from kbhooks.core.events import PASS, Decision, Event, ToolCall
+from kbhooks.core.files import stamp
+from kbhooks.guard.calls import read_call
+from kbhooks.guard.policy import Verdict, destroys, judge
+from kbhooks.guard.shell.reading import INDEX, Reading
+from kbhooks.hooks.delivery import deliver
+from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.recall.index.stamps import note_touch
+from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.session.parts import UNSEEN
+from kbhooks.session.state import Session, live_sessions
+
+
+def handle(event: Event, project: Project, session: Session) -> Decision:
+    call = event.call
+    if call is None or call.kind == "other":
+        session.write_back.calls += 1
+        _hand_over(event, project, session)
+        return deliver(event, session, [])
+    if call.kind == "read":
+        return _judge(event, call, project, session)
+    # Saved first, so that a crash or a time-out leaves the call watched and the edit counted.
+    is_edit = call.kind != "shell"
+    with session:
+        unjudged = session.guard.begin_span(UNSEEN, call.name())
+        session.write_back.writes += is_edit
+    decision = _judge(event, call, project, session)
+    session.guard.spans.pop(unjudged, None)
+    session.write_back.writes = max(0, session.write_back.writes - is_edit)
+    return decision
+
+
+def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> Decision:
+    reading = read_call(call, event.cwd, project)
+    verdict = judge(project, reading)
+    guard = _guard(project, session, reading, verdict)
+    if guard and guard.action == "refuse":
+        return guard
+    try:
+        lookups = Lookups(project)
+        ruling = _ruling(event, project, session, lookups, reading, verdict)
+    except RulesUnread:
+        from kbhooks.hooks.messages import RULES_UNREAD
+
+        return Decision("refuse", RULES_UNREAD)
+    if ruling.action == "refuse":
+        return ruling
+
+    session.write_back.calls += 1
+    _note_work(project, session, reading, verdict)
+    _watch(project, session, call, [UNSEEN] if reading.blind else verdict.changed_in_shared)
+    if question := _question(event, project, reading):
+        return question
+    citing = _citing_records(event, project, session, lookups, reading, verdict)
+    return deliver(event, session, [guard.text if guard else "", ruling.text, citing])
+
+
+def _ruling(
+    event: Event, project: Project, session: Session, lookups: Lookups, reading: Reading, verdict: Verdict
+) -> Decision:
+    if not lookups.watches:
+        return PASS
+    from kbhooks.hooks.triggers import before_tool
+    from kbhooks.triggers.action import Action
+    from kbhooks.triggers.renames import follow_renames
+
+    follow_renames(project, lookups, [project.tree, *reading.reads, *(path for path, _ in verdict.changed)])
+    return before_tool(event, project, session, lookups, Action(reading, project, verdict))
+
+
+def _guard(project: Project, session: Session, reading: Reading, verdict: Verdict) -> Decision | None:
+    """A refusal, a warning, or None if the guard has nothing to say."""
+    mode = project.guard_mode
+    if mode == "off":
+        return None
+    if verdict.endangers_trees and (objection := _others_worktree(project, session, reading, verdict)):
+        return Decision("inform" if mode == "warn" else "refuse", objection)
+    if verdict.limit:
+        from kbhooks.hooks.messages import past_limit
+
+        return Decision("inform" if mode == "warn" else "refuse", past_limit(verdict.limit))
+    if verdict.shared is None and not verdict.state:
+        return None
+    lifted = session.guard.lifted or any(_lifts(arguments, session) for arguments in reading.own_commands)
+    if lifted and mode != "strict" and not verdict.state:
+        return None
+
+    from kbhooks.hooks import messages
+    from kbhooks.project.logs import log_usage
+
+    target = verdict.shared or ".kbhooks/local"
+    log_usage(project, "guard", action="warn" if mode == "warn" else "refuse", session=session.token)
+    if mode == "warn":
+        return Decision("inform", messages.worktree_warning(session.token, target))
+    return Decision(
+        "refuse",
+        messages.STATE_REFUSAL if verdict.state else messages.worktree_fix(project, session.token, target),
+    )
+
+
+def _lifts(arguments: list[str], session: Session) -> bool:
+    """Whether this is a `here` that will succeed for this session. `here --help` is none."""
+    options = _options(arguments) if arguments[:1] == ["here"] else {}
+    is_own = options.pop("--session", session.token) == session.token
+    return is_own and bool(options.pop("--reason", "").strip()) and options.keys() <= {"--json"}
+
+
+def _options(arguments: list[str]) -> dict[str, str]:
+    """What follows `here` or `allow`. After an option that takes a value, even `--help` is that value."""
+    options, words = {}, iter(arguments[1:])
+    for word in words:
+        name, has_value, value = word.partition("=")
+        options[name] = value if has_value or name not in ("--reason", "--session") else next(words, "")
+    return options
+
+
+def _others_worktree(project: Project, session: Session, reading: Reading, verdict: Verdict) -> str:
+    """The objection to a call that would destroy what another live session has in its worktree."""
+    own = session.presence.trees()
+    for other in live_sessions(project, session.token):
+        for tree in sorted(other.presence.trees()):
+            if destroys(reading, verdict, tree, shares_it=tree in own):
+                from kbhooks.hooks.messages import others_worktree
+
+                return others_worktree(tree)
+    return ""
+
+
+def _note_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> None:
+    # Writing a record is paying, not owing.
+    session.write_back.writes += any(
+        not relative.startswith(STORE_FOLDER + "/") for _, relative in verdict.changed
+    )
+    if session.write_back.records:
+        from kbhooks.records import unlanded
+
+        # This call may remove the worktree that holds the only copy, or ask for what a sandbox kept there.
+        unlanded.refresh(project)
+    for path, relative in verdict.changed:
+        if relative.startswith(STORE_FOLDER + "/") and relative.lower().endswith(".md"):
+            session.write_back.wrote_record(path)
+            session.write_back.by_hand.setdefault(path, stamp(path))
+            note_touch(project, path)
+    if not session.is_stored:
+        return
+    for arguments in filter(None, reading.own_commands):
+        from kbhooks.session.caller import note_command
+
+        # The command then learns its session from the environment, or from --session.
+        with suppress(OSError):
+            note_command(project, session.token, arguments)
+    written = {top for (_, how, _, top), _ in verdict.findings if how != INDEX}
+    for tree in {*reading.new_trees, *written} - {"", project.root}:
+        session.presence.work_in(tree)
+
+
+def _watch(project: Project, session: Session, call: ToolCall, names: list[str]) -> None:
+    """What changes at these places of the shared checkout while the call runs is the session's doing."""
+    if names and not session.guard.has_seen_checkout:
+        from kbhooks.hooks.unseen_writes import note_what_was_dirty
+
+        note_what_was_dirty(project, session)
+    for name in names:
+        # No event tells the end of an edit.
+        session.guard.begin_span(name, call.name() if call.kind == "shell" else "")
+
+
+def _question(event: Event, project: Project, reading: Reading) -> Decision | None:
+    if not (event.abilities.asks and reading.own_commands):
+        return None
+    from kbhooks.hooks.messages import QUESTIONS
+
+    for arguments in reading.own_commands:
+        command = arguments[0] if arguments and {"--help", "-h"}.isdisjoint(_options(arguments)) else ""
+        if command in QUESTIONS and (command != "here" or project.guard_mode == "refuse"):
+            return Decision("ask", QUESTIONS[command])
+    return None
+
+
+def _citing_records(
+    event: Event, project: Project, session: Session, lookups: Lookups, reading: Reading, verdict: Verdict
+) -> str:
+    edited = [(path, ids) for path, relative in verdict.changed if (ids := lookups.citing(relative))]
+    read = [
+        ids
+        for path in reading.reads
+        if (place := project.place_of(path)) and (ids := lookups.citing(place[1]))
+    ]
+    if not edited and not read:
+        return ""
+    from kbhooks.hooks.citations import note_edit, show_citing
+
+    for path, ids in edited:
+        note_edit(project, session, lookups, path, ids)
+    return show_citing(event, project, session, lookups, [*(ids for _, ids in edited), *read])
+
+
+def _hand_over(event: Event, project: Project, session: Session) -> None:
+    """Find the records for a subagent now: only the call that starts it names its task."""
+    if event.call and event.call.text and project.config.subagents:
+        from kbhooks.recall.search import recall
+
+        session.shown.handover.append([record.id for record in recall(project, event.call.text)])

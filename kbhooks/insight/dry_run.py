@@ -1,0 +1,100 @@
+"""Putting tool calls to the hooks' own rule code, in a session that is never saved or logged."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kbhooks.core.events import Abilities, Event, ToolCall
+from kbhooks.hooks.triggers import after_tool, before_tool, overdue
+from kbhooks.project.project import Project
+from kbhooks.recall.catalog import all_records
+from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.records.record import Record
+from kbhooks.records.trigger import Trigger, rules_among
+from kbhooks.session.state import Session
+from kbhooks.triggers.action import Action, fires
+from kbhooks.triggers.renames import follow_renames
+
+
+class Rule(Lookups):
+    """One rule, as a store that holds nothing else: so that no rule's refusal hides another's firing."""
+
+    def __init__(self, record: Record, trigger: Trigger) -> None:
+        self.record = record
+        self.moved = {}
+        self.watches = [(*watch, record.id) for watch in trigger.watches()]
+
+    @property
+    def trigger(self) -> Trigger:
+        return self.rules([self.record.id])[0][1]
+
+    def _rule_records(self, ids: list[str]) -> list[Record]:
+        return [self.record] if self.record.id in ids else []
+
+
+def live_rules(project: Project) -> list[Rule]:
+    rules = [Rule(*rule) for rule in rules_among(all_records(project))]
+    if rules:
+        lookups = Lookups(project)
+        follow_renames(project, lookups, [project.tree])
+        for rule in rules:
+            rule.follow(lookups.moved)
+    return rules
+
+
+@dataclass
+class Match:
+    """A rule's `when` matched. `action` is pass, inform or refuse, and `text` what the agent is told."""
+
+    rule: Rule
+    action: str
+    text: str
+
+
+class _Unwritable(Project):
+    def local_path(self, *names: str) -> str:
+        raise OSError(errno.EROFS, "a rehearsal leaves no trace")
+
+
+class _Unsaved(Session):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project, "")
+        self.stop_saving()
+
+    @property
+    def is_stored(self) -> bool:
+        return True
+
+
+class Rehearsal:
+    """One imagined session."""
+
+    def __init__(self, project: Project, rules: list[Rule]) -> None:
+        self._project = _Unwritable(project.tree, project.worktree)
+        self._rules = {rule.record.id: rule for rule in rules}
+        self._watches = [watch for rule in rules for watch in rule.watches]
+        self.session: Session = _Unsaved(self._project)
+
+    def act(
+        self, action: Action, abilities: Abilities, subagent: str = "", call: ToolCall | None = None
+    ) -> list[Match]:
+        event = Event("write", session="", cwd="", abilities=abilities, call=call, subagent=subagent)
+        matched = action.matched(self._watches)
+        matches = []
+        for record_id in dict.fromkeys(record_id for _, _, record_id in matched):
+            rule = self._rules[record_id]
+            decision = before_tool(event, self._project, self.session, rule, action)
+            if fires(rule.trigger, action):
+                matches.append(Match(rule, decision.action, decision.text))
+        if call and call.failed is not None:
+            after_tool(event, self.session, self._watches, action)
+        return matches
+
+    def stop(self) -> Iterator[Rule]:
+        """The rules that would hold a stop now."""
+        for record_id in list(self.session.rules.awaiting):
+            self.session.rules.awaiting = [record_id]
+            if overdue(self._project, self.session, self._rules[record_id]):
+                yield self._rules[record_id]

@@ -1,0 +1,101 @@
+"""What other parts of kbhooks need to know about the planted files."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.encodings import decode
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import write_atomic
+from kbhooks.git.run import Git
+from kbhooks.install import interpreter
+from kbhooks.install.choices import all_saved, saved
+from kbhooks.install.disk.targets import Target, targets_of
+from kbhooks.install.disk.transaction import content_of
+from kbhooks.install.edits.base import Seed
+from kbhooks.install.hook_command import LAUNCHER
+from kbhooks.install.layout import in_tree, layout_of
+from kbhooks.install.pieces import runtime_plantings
+from kbhooks.install.runtime_specs import installers
+from kbhooks.project.config_schema import is_faulty
+from kbhooks.project.project import CONFIG_FILE, Project
+
+
+def planted_paths(project: Project) -> list[str]:
+    """The planted files that belong in a commit, relative to the main checkout."""
+    names = [name for name, target in _committable(project).items() if os.path.isfile(target.path)]
+    ignored = _ignored(project, names)
+    return [name for name in names if name not in ignored]
+
+
+def own_version(project: Project, relative: str, committed: bytes | None) -> bytes | None:
+    """The committed content with kbhooks' change, and none of the user's uncommitted ones."""
+    target = _committable(project).get(relative)
+    if target is None:
+        return committed
+    if isinstance(target.edits[0], Seed):
+        # A mended config is the one change there that no worktree can bring.
+        is_due = committed is None or (relative == CONFIG_FILE and is_faulty(decode(committed)))
+        return target.read() if is_due else committed
+    return target.planted(committed)
+
+
+def drifted(project: Project) -> list[tuple[str, str]]:
+    """Each committable file that `kbhooks install` would change, with what is wrong."""
+    targets = _committable(project)
+    found = {name: problem for name, target in targets.items() if (problem := drift_of(target))}
+    ignored = _ignored(project, [name for name in found if not os.path.exists(targets[name].path)])
+    return [(name, problem) for name, problem in found.items() if name not in ignored]
+
+
+def drift_of(target: Target) -> str:
+    """How a file differs from what was planted; empty if it does not."""
+    try:
+        content = target.read()
+        if isinstance(target.edits[0], Seed) or target.planted(content) == content:
+            return ""
+    except KbError as error:
+        return error.message.removeprefix(target.name).lstrip(",: ")
+    return "it is missing" if content is None else "it differs from what kbhooks plants"
+
+
+def prepare_worktree(project: Project, folder: str) -> None:
+    """Give a new worktree what its runtimes need for hooks to fire there. It adds nothing that Git sees."""
+    for installation in all_saved(project):
+        if installation.scope == "user":
+            continue
+        for runtime in installation.runtimes:
+            for name in installers()[runtime].worktree_folders:
+                os.makedirs(os.path.join(folder, name), exist_ok=True)
+        if installation.scope == "local":
+            wanted = [planting.path for planting in runtime_plantings(installation) if planting.fires]
+            _copy_ignored(project, folder, [os.path.join(project.root, LAUNCHER), *wanted])
+    if not os.path.isdir(os.path.join(project.root, ".git")) and os.path.isfile(
+        os.path.join(folder, LAUNCHER)
+    ):
+        # Where Git's folder lies elsewhere, the launcher cannot tell which tree keeps the state.
+        local = os.path.join(folder, os.path.dirname(LAUNCHER), "local")
+        write_atomic(os.path.join(local, ".gitignore"), "*\n")
+        write_atomic(os.path.join(local, interpreter.NAME), interpreter.content())
+
+
+def _copy_ignored(project: Project, folder: str, paths: list[str]) -> None:
+    names = [name for path in paths if os.path.isfile(path) and (name := in_tree(project, path))]
+    for name in _ignored(project, names):
+        if not os.path.lexists(os.path.join(folder, name)):
+            write_atomic(os.path.join(folder, name), content_of(os.path.join(project.root, name)) or b"")
+
+
+def _committable(project: Project) -> dict[str, Target]:
+    installation = saved(project, "project")
+    if installation is None:
+        return {}
+    public = [planting for planting in layout_of(installation).plantings if not planting.private]
+    return {name: target for target in targets_of(project, public) if (name := in_tree(project, target.path))}
+
+
+def _ignored(project: Project, names: list[str]) -> set[str]:
+    if not names or not project.worktree:
+        return set()
+    done = Git(project.root).run("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names)))
+    return set(os.fsdecode(done.stdout).split("\0")) - {""}

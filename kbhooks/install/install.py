@@ -1,0 +1,123 @@
+"""Planning an install, which writes nothing, and carrying it out."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import remove
+from kbhooks.core.text import some_of
+from kbhooks.git.run import not_checked_out, widening
+from kbhooks.install import interpreter
+from kbhooks.install.choices import Installation, saved
+from kbhooks.install.disk import leftovers, transaction
+from kbhooks.install.disk.backups import Originals
+from kbhooks.install.disk.targets import Target, targets_of
+from kbhooks.install.disk.transaction import Change, content_of, missing_folders, remove_empty
+from kbhooks.install.layout import in_tree, layout_of
+from kbhooks.project.config import Config
+from kbhooks.project.config_schema import read_settings
+from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.records.kinds import RAW_FOLDER
+
+
+@dataclass
+class Plan:
+    installation: Installation
+    changes: list[Change]
+    # What was left out or kept, each with the reason.
+    notes: list[str]
+
+    @property
+    def visible(self) -> list[Change]:
+        return [change for change in self.changes if change.name]
+
+
+def plan_install(installation: Installation) -> Plan:
+    """Raises KbError, naming the file, if any of them cannot be edited."""
+    project = installation.project
+    if installation.scope != "user":
+        paths = [path for path in project.config_paths if os.path.exists(path)]
+        Config(read_settings(paths, project.root)).require_sound()
+    layout = layout_of(installation)
+    earlier = saved(project, installation.scope)
+    planted = {os.path.realpath(p.path) for p in layout_of(earlier).plantings} if earlier else set()
+    originals, changes = Originals(installation), []
+    targets = targets_of(project, layout.plantings)
+    if installation.scope != "user":
+        require_checked_out(project, [name for target in targets if (name := in_tree(project, target.path))])
+    for target in targets:
+        before = target.read()
+        after = target.planted(before)
+        if after != before or (target.executable and not os.access(target.path, os.X_OK)):
+            target.require_writable()
+            _require_ours_to_replace(installation, target, before)
+            originals.note(target, before, is_ours=target.path in planted)
+            changes.append(Change(target.path, before, after, target.name, target.executable))
+        elif target.path not in planted and before is not None and not target.is_whole:
+            # All that we would add is the user's already, and must outlast an uninstall.
+            originals.note(target, before, is_ours=False)
+    backups = originals.changes()
+    record = os.path.join(installation.state, interpreter.NAME)
+    if content_of(record) != interpreter.content():
+        backups.append(Change(record, content_of(record), interpreter.content()))
+    if installation.scope == "project" and (trial := saved(project, "local")):
+        changes.append(Change(trial.path, content_of(trial.path), None))
+    if installation.scope == "project":
+        changes += leftovers.revealing_config(project)
+        layout.omissions += [leftovers.advice(project)] if leftovers.is_hiding(project.store) else []
+    return Plan(installation, backups + changes, layout.omissions)
+
+
+def require_checked_out(project: Project, planted: list[str]) -> None:
+    """A default must not take the place of a committed file, nor an empty store that of the team's."""
+    listed = (
+        not_checked_out(project.root, STORE_FOLDER, SETTINGS_FOLDER, *planted) if project.worktree else []
+    )
+    is_needed = (path for path in listed if not path.startswith(f"{STORE_FOLDER}/{RAW_FOLDER}/"))
+    if left_out := list(is_needed):
+        raise KbError(
+            f"this sparse checkout leaves out files that kbhooks reads: {some_of(left_out)}",
+            widening(project.root, left_out),
+        )
+
+
+def install(plan: Plan) -> None:
+    installation = plan.installation
+    carry_out(plan)
+    if installation.project.worktree:
+        installation.project.worktree.note_main_tree()
+    remove(os.path.join(installation.state, interpreter.FAILURE))
+    if installation.scope != "user":
+        os.makedirs(installation.project.store, exist_ok=True)
+
+
+def carry_out(plan: Plan) -> None:
+    """Make all the changes. If that fails, not even the state folder stays behind."""
+    if not plan.changes:
+        return
+    installation = plan.installation
+    made = missing_folders(installation.state)
+    try:
+        if installation.scope == "user":
+            os.makedirs(installation.state, exist_ok=True)
+        else:
+            installation.project.local_path()
+        transaction.apply(plan.changes, installation.state)
+    except BaseException:
+        if made:
+            shutil.rmtree(installation.state, ignore_errors=True)
+        remove_empty(made)
+        raise
+
+
+def _require_ours_to_replace(installation: Installation, target: Target, content: bytes | None) -> None:
+    """A pull can bring a link, and one of our whole files must not be written over what that points at."""
+    is_linked = installation.scope != "user" and all(p.path != target.path for p in target.plantings)
+    if is_linked and content and target.is_whole and not target.edits_in(content):
+        link = installation.project.display(target.plantings[0].path)
+        raise KbError(
+            f"{link} is a link to a file that is not kbhooks'; nothing was changed", "delete the link"
+        )

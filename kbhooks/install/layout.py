@@ -1,0 +1,158 @@
+"""What each scope adds to the runtimes' files: the launcher, the store, the config, and what Git ignores."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass, replace
+
+from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to
+from kbhooks.git.run import Git
+from kbhooks.install import githook, templates
+from kbhooks.install.choices import Installation, saved
+from kbhooks.install.disk import leftovers
+from kbhooks.install.edits.base import OwnFile, Seed
+from kbhooks.install.edits.blocks import HASH, Block, ScriptBlock
+from kbhooks.install.hook_command import LAUNCHER, user_launcher
+from kbhooks.install.pieces import Planting, has_shell, lines_block, runtime_plantings, worktrees_folder
+from kbhooks.install.runtime_specs import installers
+from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+
+WORKFLOW = ".github/workflows/kbhooks.yml"
+
+
+@dataclass
+class Layout:
+    plantings: list[Planting]
+    # What was left out, each with the reason.
+    omissions: list[str]
+
+
+def layout_of(installation: Installation, *, removing: bool = False) -> Layout:
+    """With `removing`, it also has every place where something may have been planted before."""
+    choices = Planting(
+        installation.path, OwnFile(installation.text()), private=installation.scope != "project"
+    )
+    for_runtimes = runtime_plantings(installation, removing=removing)
+    omissions = [] if has_shell() else ["No hook is planted: they need sh, which Git for Windows brings."]
+    layout = Layout([choices, launcher_planting(installation)], omissions)
+    if installation.scope == "user":
+        layout.plantings += for_runtimes
+        return layout
+
+    project = installation.project
+    layout.plantings += _repository_files(installation, removing)
+    _add_git_hook(layout, project, removing)
+    layout.plantings += for_runtimes
+    if installation.scope == "local":
+        _keep_from_git(layout, project, removing)
+    else:
+        _ignore_private(layout, installation)
+    return layout
+
+
+def launcher_planting(installation: Installation) -> Planting:
+    project = installation.project
+    if installation.scope == "user":
+        return Planting(user_launcher(), OwnFile(templates.launcher(installation)), executable=True)
+    # The two scopes of a repository share one launcher, which is the team's if they have one.
+    owner = saved(project, "project") if installation.scope == "local" else None
+    text = templates.launcher(owner or installation)
+    return Planting(os.path.join(project.root, LAUNCHER), OwnFile(text), executable=True)
+
+
+def _repository_files(installation: Installation, removing: bool) -> list[Planting]:
+    project = installation.project
+    stores = "".join(f"  - {json.dumps(folder, ensure_ascii=False)}\n" for folder in installation.stores)
+    config = Seed(templates.render("config.yaml.j2"), stores and f"\nstores:\n{stores}")
+    attributes = OwnFile(templates.render("gitattributes.j2"))
+    found = [
+        Planting(os.path.join(project.root, SETTINGS_FOLDER, ".gitattributes"), attributes),
+        Planting(project.config_paths[0], config),
+    ]
+    if installation.scope == "project":
+        # Git keeps no empty folder. The store outlives an uninstall.
+        keep = os.path.join(project.store, ".gitkeep")
+        is_empty = leftovers.is_hiding(project.store) or not any(
+            files for *_, files in os.walk(project.store)
+        )
+        if not removing and (os.path.exists(keep) or is_empty):
+            found.append(Planting(keep, Seed("")))
+        if "ci" in installation.options:
+            workflow = templates.render("workflow.yml.j2", source=installation.source)
+            found.append(Planting(os.path.join(project.root, WORKFLOW), OwnFile(workflow)))
+    return found
+
+
+def _add_git_hook(layout: Layout, project: Project, removing: bool) -> None:
+    if not project.worktree:
+        return
+    hook, block = githook.live_hook(project), ScriptBlock(templates.render("pre-commit.sh.j2"))
+    if hook.obstacle:
+        layout.omissions.append(
+            f"Commits are not checked, since {hook.obstacle}. To check them, {githook.BY_HAND}."
+        )
+    for path in githook.possible_hooks(project) if removing else [] if hook.obstacle else [hook.path]:
+        layout.plantings.append(
+            Planting(path, block, private=in_tree(project, path) is None, executable=hook.executable)
+        )
+
+
+def _ignore_private(layout: Layout, installation: Installation) -> None:
+    project = installation.project
+    # Whatever the options, so that the file is the same on every machine.
+    private = [
+        f"/{place}"
+        for name in sorted(installation.runtimes)
+        for entry in installers()[name].files
+        for place in entry.places("project")
+        if entry.is_private(place)
+    ]
+    path = os.path.join(project.root, ".gitignore")
+    layout.plantings.insert(1, Planting(path, lines_block(path, [*_always_ignored(project), *private])))
+    if project.worktree and saved(project, "local"):
+        # A private trial becomes the team's installation, so Git must see its files.
+        layout.plantings.append(Planting(exclude_file(project), Block("", HASH), private=True))
+
+
+def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
+    """Leave alone what the team has, and have Git pass over the rest."""
+    teams = saved(project, "project")
+    # Their private files, such as the Git hook, are ours to plant in this clone but not to remove.
+    teams_files = [p for p in layout_of(teams).plantings if removing or not p.private] if teams else []
+    taken = {os.path.realpath(planting.path) for planting in teams_files}
+    plantings = [planting for planting in layout.plantings if os.path.realpath(planting.path) not in taken]
+    names = [name for planting in plantings if (name := in_tree(project, planting.path))]
+    listing = ("--literal-pathspecs", "ls-files", "-z", "--", STORE_FOLDER, *names)
+    tracked = set(Git(project.root).paths(*listing)) if project.worktree else set()
+    layout.plantings = [
+        replace(p, private=True) for p in plantings if in_tree(project, p.path) not in tracked
+    ]
+    layout.omissions += [
+        f"{name} is left as it is, since Git tracks it."
+        for name in dict.fromkeys(in_tree(project, p.path) for p in plantings if not isinstance(p.edit, Seed))
+        if name in tracked
+    ]
+    if project.worktree:
+        lines = [f"/{name}" for name in dict.fromkeys(names) if name not in tracked]
+        if not teams and not any(name.startswith(f"{STORE_FOLDER}/") for name in tracked):
+            lines.append(f"/{STORE_FOLDER}/")
+        block = Block("\n".join([*_always_ignored(project), *lines]), HASH)
+        layout.plantings.insert(1, Planting(exclude_file(project), block, private=True))
+
+
+def in_tree(project: Project, path: str) -> str | None:
+    """Where a path really leads, relative to the main checkout. None outside it, and in Git's own folder."""
+    name = relative_to(os.path.realpath(path), project.root)
+    return None if name is None or name.startswith(".git/") else name
+
+
+def _always_ignored(project: Project) -> list[str]:
+    """The worktrees, and what a writer that is killed leaves behind."""
+    name = worktrees_folder(project)
+    worktrees = [f"{name}/" if name.startswith(".") else f"/{name}/"] if name else []
+    return [*worktrees, f"*{TEMPORARY_SUFFIX}"]
+
+
+def exclude_file(project: Project) -> str:
+    return os.path.join(project.worktree.common_dir if project.worktree else "", "info", "exclude")

@@ -1,0 +1,157 @@
+"""Everything that an installation puts in files, as a list of edits. Nothing here writes."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from kbhooks.core import system
+from kbhooks.core.encodings import text_or_nothing
+from kbhooks.core.events import EVENTS
+from kbhooks.core.files import relative_to
+from kbhooks.install import templates
+from kbhooks.install.choices import Installation
+from kbhooks.install.edits.base import Edit, OwnFile, Unreadable
+from kbhooks.install.edits.blocks import HASH, Block, split
+from kbhooks.install.edits.settings import Settings, hooks_in
+from kbhooks.install.hook_command import stored_command, user_launcher
+from kbhooks.install.runtime_specs import Entry, Installer, installers
+from kbhooks.project.config import Config
+from kbhooks.project.config_schema import read_settings
+from kbhooks.project.project import Project
+
+_PLACEHOLDERS = {f"<{event}>": event for event in EVENTS}
+
+
+@dataclass(frozen=True)
+class Planting:
+    # Absolute, with links unresolved.
+    path: str
+    edit: Edit
+    runtime: str = ""
+    entry: Entry = field(default_factory=Entry)
+    # It belongs to this machine, and is never committed.
+    private: bool = False
+    executable: bool = False
+
+    @property
+    def is_launcher(self) -> bool:
+        return self.executable and isinstance(self.edit, OwnFile)
+
+    @property
+    def fires(self) -> bool:
+        """Whether a runtime calls hooks because of it."""
+        return self.entry.fires or (isinstance(self.edit, Settings) and any(hooks_in(self.edit.wanted)))
+
+
+def has_shell() -> bool:
+    return not system.WINDOWS or bool(shutil.which("sh"))
+
+
+def runtime_plantings(installation: Installation, *, removing: bool = False) -> list[Planting]:
+    """The runtimes' own files. Those that call hooks come last, once all that they need is there."""
+    root, found = installation.project.root, []
+    for installer in (installers()[name] for name in sorted(installation.runtimes)):
+        for entry in installer.files:
+            if not (removing or _applies(entry, installation)):
+                continue
+            for place in entry.places(installation.scope):
+                private = installation.scope != "project" or entry.is_private(place)
+                for planting in _plant(
+                    installation, installer, entry, os.path.normpath(os.path.join(root, place))
+                ):
+                    found.append(replace(planting, runtime=installer.name, entry=entry, private=private))
+    return sorted((p for p in found if removing or has_shell() or not p.fires), key=lambda p: p.fires)
+
+
+def lines_block(path: str, lines: list[str]) -> Block:
+    """Those lines that the user has not written there already."""
+    written = {line.strip().strip("/") for line in users_text(path).split("\n")}
+    return Block("\n".join(line for line in lines if line.strip("/") not in written), HASH)
+
+
+def committed_config(project: Project) -> Config:
+    """Read without leaving a compiled copy, and without this machine's overrides."""
+    path = project.config_paths[0]
+    return Config(read_settings([path] if os.path.exists(path) else [], project.root))
+
+
+def worktrees_folder(project: Project) -> str:
+    """Relative to the repository; empty if it lies outside."""
+    setting = committed_config(project).worktrees
+    folder = os.path.normpath(os.path.join(project.root, os.path.expanduser(setting)))
+    return relative_to(folder, project.root) or ""
+
+
+def users_text(path: str) -> str:
+    """What a file holds besides our block."""
+    above, _, below = _parts(path)
+    return (above + below).strip()
+
+
+def _applies(entry: Entry, installation: Installation) -> bool:
+    def is_written(name: str) -> bool:
+        return bool(name and users_text(os.path.join(installation.project.root, name)))
+
+    is_chosen = not entry.option or entry.option in installation.options
+    return (
+        is_chosen
+        and (not entry.if_written or is_written(entry.if_written))
+        and not is_written(entry.unless_written)
+    )
+
+
+def _plant(installation: Installation, installer: Installer, entry: Entry, path: str) -> Iterator[Planting]:
+    scope = installation.scope
+    command = partial(stored_command, installer, scope)
+    if entry.merge:
+        yield Planting(path, Settings(_filled(entry.merge, command), is_toml=path.endswith(".toml")))
+    elif entry.skills:
+        for name, text in templates.skills().items():
+            yield Planting(os.path.join(path, name, "SKILL.md"), OwnFile(text))
+    elif entry.template:
+        text = templates.render(entry.template, scope=scope, command=command, user_launcher=user_launcher())
+        yield Planting(path, OwnFile(text))
+    elif entry.lines:
+        folder = worktrees_folder(installation.project)
+        lines = [
+            line.replace(".worktrees", folder) for line in entry.lines if folder or ".worktrees" not in line
+        ]
+        yield Planting(path, lines_block(path, lines))
+    else:
+        instructions = templates.render("instructions.md.j2", scope=scope)
+        shared = os.path.join(installation.project.root, "AGENTS.md")
+        if not entry.imports:
+            yield Planting(path, Block(instructions))
+        elif os.path.realpath(path) != os.path.realpath(shared):
+            yield Planting(path, Block(_import_or_copy(path, shared, entry.imports, instructions)))
+
+
+def _import_or_copy(path: str, shared: str, line: str, instructions: str) -> str:
+    own, planted = users_text(path), _parts(path)[1].strip()
+    if re.search(r"(?<!\S)@(\./)?AGENTS\.md\b", own):
+        return ""
+    # An import would merge two files that the user keeps apart. Once made, the choice stays.
+    keeps_apart = planted != line if planted else own and users_text(shared)
+    return instructions if keeps_apart else line
+
+
+def _parts(path: str) -> tuple[str, str, str]:
+    text = text_or_nothing(path)
+    try:
+        return split(text) or (text, "", "")
+    except Unreadable:
+        return text, "", ""  # The edit itself will name the damage.
+
+
+def _filled(value: Any, command: partial[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _filled(inner, command) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_filled(inner, command) for inner in value]
+    return command(_PLACEHOLDERS[value]) if value in _PLACEHOLDERS else value

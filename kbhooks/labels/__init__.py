@@ -1,0 +1,1 @@
+"""How far a record can be trusted, and the evidence for that."""

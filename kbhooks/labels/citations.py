@@ -1,0 +1,118 @@
+"""Turning `--evidence` and `--source` into entries that a later reader can check."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_bytes, relative_to
+from kbhooks.core.limits import SOURCE_BYTES
+from kbhooks.core.suggestion import closest
+from kbhooks.core.text import counted, operand
+from kbhooks.git.worktree import worktree_of
+from kbhooks.labels.evidence import NOT_HERE, Evidence, Location, hash_of, occurrences
+from kbhooks.labels.sources import raw_files, registration, source_hash, source_id
+from kbhooks.project.project import Project
+from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.parts import split_citation
+from kbhooks.records.record import Record
+from kbhooks.records.stores import Store, own_store, stores_of
+from kbhooks.records.visible import pick
+
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://\S+")
+_FORM = "cite lines of a file in this repository: --evidence PATH:L1-L2"
+
+
+def cite_lines(project: Project, at: str) -> dict[str, Any]:
+    """The entry for `PATH:L1-L2`, or for a whole file. PATH is taken from here, or else from the top."""
+    given, first, last = split_citation(at)
+    tree, path = _locate(project, given)
+    evidence = Evidence(tree)
+    lines = evidence.lines(path)
+    if isinstance(lines, str):
+        raise KbError(
+            f"the evidence {at} {'does not exist' if lines in ('is gone', NOT_HERE) else lines}", _FORM
+        )
+    if given != at.strip().replace("\\", "/").removeprefix("./") and not 0 < first <= last <= len(lines):
+        raise KbError(f"the evidence {at} names no lines: {path} has {counted(len(lines), 'line')}", _FORM)
+    cited = lines[first - 1 : last] if first else lines
+    if not "".join(cited).strip():
+        raise KbError(f"the evidence {at} is blank", _FORM)
+    if os.path.isfile(os.path.join(tree.tree, path)):
+        evidence.absence.note_presence(path)
+    entry: dict[str, Any] = {"at": Location(path, first, last).at, "hash": hash_of(cited)}
+    copies = len(occurrences(lines, len(cited), entry["hash"]))
+    return entry | ({"copies": copies} if copies > 1 else {})
+
+
+def cite_source(
+    project: Project, given: str, live_near: Callable[[str], list[Record]], store_name: str
+) -> dict[str, str] | str:
+    """The entry for a URL, an ingested source or a live record, in a record that goes to `store_name`."""
+    given = given.strip()
+    if _URL.fullmatch(given):
+        return given
+    stores = [own_store(project), *stores_of(project)]
+    raw = [(store, file) for store in stores for file in raw_files(store)]
+    name = given.replace("\\", "/").rpartition(RAW_FOLDER + "/")[2]
+    matches = [(store, file) for store, file in raw if file == name]
+    if matches := matches or [(store, file) for store, file in raw if source_id(file) == name]:
+        store, file = matches[0]
+        entry, source_store = _raw_entry(store, file), store.name
+    else:
+        record = _source_record(given, live_near(given), [source_id(file) for _, file in raw])
+        entry, source_store = (
+            {"id": record.id, "at": record.name, "hash": record.claim_hash()},
+            record.origin.store,
+        )
+    return entry if source_store == store_name else entry | {"store": source_store}
+
+
+def current_source(project: Project, source: dict[str, str]) -> str:
+    """What to give `--source` to cite this entry again: of an ingested file, its latest copy."""
+    folder, _, file = source.get("at", "").partition("/")
+    seen = []
+    while folder == RAW_FOLDER and file and file not in seen:
+        seen.append(file)
+        file = registration(own_store(project), file).get("replaced_by", "")
+    return source_id(seen[-1]) if seen else source.get("id") or source.get("at", "")
+
+
+def _raw_entry(store: Store, file: str) -> dict[str, str]:
+    if later := registration(store, file).get("replaced_by"):
+        raise KbError(
+            f"the source {file} was replaced by {later}", f"--source {shlex.quote(source_id(later))}"
+        )
+    at = f"{RAW_FOLDER}/{file}"
+    return {"id": source_id(file), "at": at, "hash": source_hash(read_bytes(store.path_of(at), SOURCE_BYTES))}
+
+
+def _source_record(given: str, records: list[Record], raw_ids: list[str]) -> Record:
+    try:
+        return pick(records, given)
+    except KbError:
+        if os.path.isfile(given):
+            hint = f"kbhooks ingest {operand(given)}    # then cite the id that it prints"
+        elif close := closest(given, raw_ids + [record.id for record in records]):
+            hint = f"--source {shlex.quote(close)}"
+        else:
+            hint = "give a URL, a record's id, or the id that `kbhooks ingest FILE` prints"
+        raise KbError(f"the source {given} is no ingested file and no single live record", hint) from None
+
+
+def _locate(project: Project, given: str) -> tuple[Project, str]:
+    """The working tree of this project that holds the file, and the file's path within it."""
+    here = os.path.abspath(given)
+    path = here if os.path.lexists(here) else os.path.join(project.tree, given)
+    resolved = os.path.realpath(path)
+    owner = worktree_of(resolved)
+    if owner and project.worktree and owner.common_dir == project.worktree.common_dir:
+        project = Project(owner.top, owner)
+    inside = relative_to(resolved, project.tree)
+    if inside is None:
+        raise KbError(f"the evidence {given} lies outside the repository", _FORM)
+    return project, inside

@@ -1,0 +1,85 @@
+"""What became of a record's evidence. Only a hash is stored, so the old lines come from Git."""
+
+from __future__ import annotations
+
+import difflib
+from contextlib import suppress
+from typing import Any
+
+from kbhooks.core.encodings import decode
+from kbhooks.git.run import Git, GitError
+from kbhooks.labels.evidence import Evidence, Location, hash_of, lines_of, occurrences
+from kbhooks.project.project import Project
+from kbhooks.records.parts import Citation
+from kbhooks.records.record import Record
+
+_VERSIONS = 30
+_SECONDS = 5
+_DIFF_LINES = 30
+# difflib is quadratic at worst.
+_COMPARED_LINES = 2000
+
+
+def evidence_report(project: Project, record: Record, evidence: Evidence) -> list[dict[str, Any]]:
+    """For each citation: `at`, its `state`, where it is `now`, and a `diff` if the old lines can be found."""
+    report = []
+    for citation in record.citations():
+        location = evidence.check(citation)
+        moved = (location.path, location.first, location.last) != (
+            citation.path,
+            citation.first,
+            citation.last,
+        )
+        unchanged = "unchanged" if citation.hash else "exists"
+        state = location.change or ("moved" if moved else unchanged)
+        entry = {"at": citation.at, "state": state, "now": location.at, "diff": []}
+        old = None
+        if citation.hash and location.change in ("changed", "is gone"):
+            with suppress(GitError, ValueError):
+                old = _as_cited(project, citation)
+        if old:
+            lines = evidence.lines(location.path)
+            entry["now"], entry["diff"] = _compare(
+                *old, [] if isinstance(lines, str) else lines, location.path
+            )
+        report.append(entry)
+    return report
+
+
+def _as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int] | None:
+    """The latest committed version of the file that holds the cited lines, and the slice that they are."""
+    path, first, last = (citation.path, citation.first, citation.last)
+    wanted = citation.hash
+    git = Git(project.tree, timeout=_SECONDS)
+    for commit in git.ask("log", f"-{_VERSIONS}", "--format=%H", "--", f":(literal){path}").split():
+        lines = lines_of(decode(git.run("cat-file", "blob", f"{commit}:{path}").stdout))
+        if not first and hash_of(lines) == wanted:
+            return lines, 0, len(lines)
+        if first and (starts := occurrences(lines, last - first + 1, wanted)):
+            start = min(starts, key=lambda start: abs(start - first)) - 1
+            return lines, start, start + last - first + 1
+    return None
+
+
+def _compare(old: list[str], start: int, end: int, new: list[str], path: str) -> tuple[str, list[str]]:
+    """Where the lines old[start:end] went in `new`, and how they differ there."""
+    from kbhooks.core.secrets.scanner import mask_secrets
+
+    skipped = max(0, start - _COMPARED_LINES // 2)
+    before, after = (lines[skipped : skipped + _COMPARED_LINES] for lines in (old, new))
+    start, end = start - skipped, end - skipped
+    diff: list[str] = []
+    places: list[int] = []
+    for action, low, high, new_low, new_high in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        cited = range(max(low, start), min(high, end))
+        if action == "equal":
+            diff += [f"  {before[line]}" for line in cited]
+            places += [line - low + new_low for line in cited]
+        elif cited or start < low < end:
+            diff += [f"- {before[line]}" for line in cited] + [
+                f"+ {line}" for line in after[new_low:new_high]
+            ]
+            places += range(new_low, new_high)
+    now = Location(path, skipped + places[0] + 1, skipped + places[-1] + 1).at if places else ""
+    shown = [line[:200] for line in mask_secrets("\n".join(diff)).split("\n")]
+    return now, shown[:_DIFF_LINES] + ["  ..."] * (len(shown) > _DIFF_LINES)

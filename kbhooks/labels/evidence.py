@@ -1,0 +1,157 @@
+"""Whether cited lines are still there, wherever they have moved."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kbhooks.core import limits
+from kbhooks.core.digest import digest
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_bytes, relative_to
+from kbhooks.git.worktree import LFS_OPENING, worktree_at
+from kbhooks.project.project import Project
+from kbhooks.records.parts import Citation
+
+if TYPE_CHECKING:
+    from kbhooks.labels.absence import Absence
+
+# A hash is a rolling sum of the lines, to find them by, and then a digest, to be sure.
+_SUM_DIGITS = 8
+_MODULUS = 4_294_967_291
+_BASE = 1_000_003
+_KEPT_FILES = 64
+# Nothing is known against lines that cannot be looked at.
+NOT_HERE = "is not in this checkout"
+
+
+class Location:
+    """Where a citation's lines are now; or, with `change`, what became of them."""
+
+    def __init__(self, path: str, first: int, last: int, change: str = "") -> None:
+        self.path = path
+        self.first = first
+        self.last = last
+        self.change = change
+
+    @property
+    def at(self) -> str:
+        return f"{self.path}:L{self.first}-L{self.last}" if self.first else self.path
+
+
+class Evidence:
+    """The cited files of the tree in which the reader works."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._lines: dict[str, list[str] | str] = {}
+        self._successors: dict[str, tuple[str, list[str]]] = {}
+
+    @cached_property
+    def absence(self) -> Absence:
+        from kbhooks.labels.absence import Absence
+
+        return Absence(self._project)
+
+    def check(self, citation: Citation) -> Location:
+        location = self._look(citation, citation.path)
+        if location.change != "is gone" or not self._project.worktree:
+            return location
+        if location.path not in self._successors:
+            from kbhooks.git.renames import successors
+
+            self._successors[location.path] = successors(self._project.tree, location.path)
+        renamed, candidates = self._successors[location.path]
+        if renamed:
+            return self._look(citation, renamed)
+        others = (self._look(citation, path) for path in candidates if citation.hash)
+        return next((other for other in others if not other.change), location)
+
+    def lines(self, path: str) -> list[str] | str:
+        """The file's lines, or the reason why there are none."""
+        if path not in self._lines:
+            if len(self._lines) >= _KEPT_FILES:
+                self._lines.clear()
+            self._lines[path] = self._read(path)
+        return self._lines[path]
+
+    def _read(self, path: str) -> list[str] | str:
+        try:
+            resolved = os.path.realpath(os.path.join(self._project.tree, path))
+            inside = relative_to(resolved, self._project.tree)
+            if inside is None or ".git" in inside.lower().split("/"):
+                return "lies outside the repository"
+            text = self._project.decode(read_bytes(resolved, limits.EVIDENCE_BYTES))
+            if not text.startswith(LFS_OPENING):
+                return lines_of(text)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except (OSError, KbError, ValueError):
+            return "cannot be read"
+        return self._read_elsewhere(path)
+
+    def _read_elsewhere(self, path: str) -> list[str] | str:
+        """A file that this checkout never had is judged by its commit, or by the shared checkout's copy."""
+        from kbhooks.labels.absence import SPARSE
+
+        project, reason = self._project, self.absence.reason(path)
+        if not reason:
+            return "is gone"
+        if reason == SPARSE:
+            text = project.decode(self.absence.committed(path) or b"")
+            return lines_of(text) if text and not text.startswith(LFS_OPENING) else NOT_HERE
+        if project.tree == project.root:
+            return NOT_HERE
+        return Evidence(Project(project.root, worktree_at(project.root))).lines(path)
+
+    def _look(self, citation: Citation, path: str) -> Location:
+        first, last = citation.first, citation.last
+        lines, wanted = self.lines(path), citation.hash
+        if isinstance(lines, str):
+            return Location(path, first, last, "" if lines == NOT_HERE else lines)
+        if not wanted:
+            return Location(path, first, last, "is past the end of its file" if last > len(lines) else "")
+        if _digest(lines[first - 1 : last] if first else lines) == wanted[_SUM_DIGITS:]:
+            return Location(path, first, last)
+        # Lines that were never unique have not moved just because one of their twins is still there.
+        starts = occurrences(lines, last - first + 1, wanted) if first else []
+        if not starts or len(starts) < citation.copies:
+            return Location(path, first, last, "changed")
+        start = min(starts, key=lambda start: abs(start - first))
+        return Location(path, start, start + last - first)
+
+
+def lines_of(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def hash_of(lines: list[str]) -> str:
+    total = 0
+    for number in _numbers(lines):
+        total = (total * _BASE + number) % _MODULUS
+    return f"{total:0{_SUM_DIGITS}x}{_digest(lines)}"
+
+
+def occurrences(lines: list[str], count: int, wanted: str) -> list[int]:
+    """The first line of each run of `count` lines that has this hash, in one pass (Rabin-Karp)."""
+    if not 0 < count <= len(lines) or not wanted or wanted.strip("0123456789abcdef"):
+        return []
+    target, weight = int(wanted[:_SUM_DIGITS], 16), pow(_BASE, count, _MODULUS)
+    numbers = _numbers(lines)
+    starts, total = [], 0
+    for end, (number, leaving) in enumerate(zip(numbers, [0] * count + numbers, strict=False), 1):
+        total = (total * _BASE + number - leaving * weight) % _MODULUS
+        if total == target and end >= count:
+            starts.append(end - count + 1)
+    # In a repetitive file every run may have the sum, and a digest of each would take quadratic time.
+    sure = any(_digest(lines[start - 1 : start - 1 + count]) == wanted[_SUM_DIGITS:] for start in starts[:4])
+    return starts if sure else []
+
+
+def _numbers(lines: list[str]) -> list[int]:
+    return [int.from_bytes(line.rstrip().encode()) % _MODULUS for line in lines]
+
+
+def _digest(lines: list[str]) -> str:
+    return digest("\n".join([line.rstrip() for line in lines]), 12)

@@ -1,0 +1,63 @@
+"""A record's label, computed from its evidence each time that it is read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kbhooks.labels.evidence import Evidence
+from kbhooks.project.project import Project
+from kbhooks.records.record import Record
+
+if TYPE_CHECKING:
+    from kbhooks.labels.sources import Sources
+
+LABELS = ("confirmed", "verified", "unverified", "stale", "failing")
+
+
+class Label:
+    def __init__(self, name: str, detail: str = "") -> None:
+        self.name = name
+        # Why, in a few words. It may quote the note, so it is no safer to print than the note is.
+        self.detail = detail
+
+
+class Labeller:
+    """Labels many records of one project, and looks at each cited file only once."""
+
+    def __init__(self, project: Project, is_live: Callable[[Record], bool]) -> None:
+        """`is_live` is asked about the records that pages have as their sources."""
+        self._project = project
+        self._is_live = is_live
+        self.evidence = Evidence(project)
+
+    def label(self, record: Record) -> Label:
+        proof, confirmation = record.proof, record.confirmation
+        if proof and proof.command and proof.exit_code:
+            return Label(
+                "failing", f"`{proof.command}` failed on {proof.day} with exit code {proof.exit_code}"
+            )
+        if reason := self._staleness(record):
+            return Label("stale", reason)
+        if confirmation and confirmation.holds:
+            return Label("confirmed", f"by {confirmation.by} on {confirmation.day}")
+        if proof and proof.command and proof.holds:
+            return Label("verified", f"`{proof.command}` passed on {proof.day}")
+        if (proof and proof.was_sealed) or (confirmation and confirmation.was_sealed):
+            return Label("unverified", "edited since " + ("its proof ran" if proof else "it was confirmed"))
+        return Label("unverified")
+
+    def _staleness(self, record: Record) -> str:
+        if "stale" in record.statuses:
+            return record.text("stale_reason") or "its status says so"
+        for citation in record.citations():
+            if change := self.evidence.check(citation).change:
+                return f"{citation.at} {change}"
+        return self.sources.change(record) if "sources" in record.meta and record.is_editable else ""
+
+    @cached_property
+    def sources(self) -> Sources:
+        from kbhooks.labels.sources import Sources
+
+        return Sources(self._project, self._is_live)

@@ -1,0 +1,1 @@
+"""Checking the stores against the rules."""

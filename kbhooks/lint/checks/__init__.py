@@ -1,0 +1,1 @@
+"""The checks behind lint.table, by what they look at."""

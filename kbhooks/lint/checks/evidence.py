@@ -1,0 +1,82 @@
+"""Checks of what records rest on: cited lines, proofs, sources and raw/."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from kbhooks.core.secrets.scanner import masked_line
+from kbhooks.core.text import operand
+from kbhooks.labels.sources import raw_change, registered, registration, source_hash
+from kbhooks.lint.findings import ERROR, WARNING, Problem, Repair
+from kbhooks.lint.survey import NoteFile, Survey, each_note
+from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.parts import Citation, split_citation
+
+
+@each_note
+def missing_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
+    for citation in note.record.citations():
+        change = survey.labeller.evidence.check(citation).change
+        if change and change != "changed":
+            # With a hash it was there once, so this is staleness, which never blocks.
+            went_stale = citation.hash and "outside" not in change
+            message = f"the evidence {masked_line(citation.at, 200)} {change}"
+            yield note.problem("evidence", message, WARNING if went_stale else ERROR)
+
+
+@each_note
+def changed_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
+    record = note.record
+    for citation in record.citations():
+        if survey.labeller.evidence.check(citation).change == "changed":
+            message = f"the evidence {masked_line(citation.at, 200)} changed"
+            yield note.problem("evidence", f"{message}; see: kbhooks show {operand(record.id)}")
+
+
+@each_note
+def moved_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
+    entries, moves = note.record.entries("evidence"), []
+    for entry in entries:
+        if entry.get("at") and entry.get("hash"):
+            now = survey.labeller.evidence.check(Citation.of(entry))
+            if not now.change and (now.path, now.first, now.last) != split_citation(entry["at"]):
+                moves.append(f"the evidence {masked_line(entry['at'], 200)} is now at {now.at}")
+                entry["at"] = now.at
+    return (note.problem("evidence", move, repair=Repair({"evidence": entries})) for move in moves)
+
+
+@each_note
+def proofs(note: NoteFile, survey: Survey) -> Iterator[Problem]:
+    record = note.record
+    if record.proof and record.proof.command:
+        label = survey.labeller.label(record)
+        if label.name in ("failing", "unverified") and label.detail:
+            said = f"it is {label.name}: {masked_line(label.detail, 200)}"
+            yield note.problem("proof", f"{said}; run: kbhooks verify {operand(record.id)}")
+
+
+def changed_sources(survey: Survey) -> Iterator[Problem]:
+    sources = survey.labeller.sources
+    for note in survey.notes:
+        if "sources" in note.record.meta and (change := sources.change(note.record)):
+            yield note.problem(
+                "sources", f"{masked_line(change, 300)}; read it again and bring this up to date"
+            )
+
+
+def edited_sources(survey: Survey) -> Iterator[Problem]:
+    for store in survey.stores:
+        for file in [] if store.place else registered(store):
+            path = os.path.join(store.folder, RAW_FOLDER, file)
+            if not survey.covers(path):
+                continue
+            expected = registration(store, file).get("hash", "")
+            if path in survey.staged:
+                change = "changed" if expected not in ("", source_hash(survey.staged[path])) else ""
+            else:
+                change = raw_change(store, file, expected)
+            if change and not survey.labeller.evidence.absence.reason(path):
+                advice = "restore it, and bring in a new version with `kbhooks ingest`"
+                severity = ERROR if change == "changed" else WARNING
+                yield Problem(path, 1, f"this source {change} since it was ingested; {advice}", severity)

@@ -1,0 +1,188 @@
+"""The files that one run of lint looks at. Each is read once, and only if a check asks for it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from kbhooks.core import limits
+from kbhooks.core.encodings import decode
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import folders_up, read_bytes
+from kbhooks.labels.label import Labeller
+from kbhooks.lint.findings import ERROR, Problem, Repair
+from kbhooks.project.project import Project
+from kbhooks.records.foreign import REPLACES
+from kbhooks.records.parse import parse_note
+from kbhooks.records.record import Record
+from kbhooks.records.stores import Store, is_note_name, note_names, stores_in_tree
+from kbhooks.records.visible import Visible, superseded_by
+
+
+class NoteFile(NamedTuple):
+    record: Record
+    text: str
+    store: Store
+
+    def line_of(self, key: str) -> int:
+        """The line of a front matter key; 1 if it is not there."""
+        at = self.text[: limits.FRONT_MATTER_CHARS].lower().find(f"\n{key}:")
+        return self.text.count("\n", 0, at + 1) + 1
+
+    def body_line(self, offset: int) -> int:
+        below = self.record.body.count("\n", offset)
+        return self.text.removesuffix("\n").count("\n") + 1 - below
+
+    def problem(
+        self, where: str | int, message: str, severity: str = ERROR, repair: Repair | None = None
+    ) -> Problem:
+        """`where` is a line, or a key of the front matter."""
+        line = self.line_of(where) if isinstance(where, str) else where
+        return Problem(self.record.path, line, message, severity, repair)
+
+
+class Survey:
+    def __init__(
+        self,
+        project: Project,
+        paths: list[str] | None = None,
+        *,
+        staged: dict[str, bytes] | None = None,
+        errors_only: bool = False,
+    ) -> None:
+        self.config = project.config
+        self.project = project
+        self.paths = None if paths is None else set(paths)
+        # Content that stands in for what is on disk.
+        self.staged = staged or {}
+        self.errors_only = errors_only
+        self.stores = stores_in_tree(project)
+        self.labeller = Labeller(project, self.is_live)
+        self._failures: dict[str, KbError] = {}
+        self._empty: set[str] = set()
+        self._notes: dict[str, NoteFile | None] = {}
+
+    def covers(self, path: str) -> bool:
+        return self.paths is None or not self.paths.isdisjoint(folders_up(path))
+
+    def content(self, path: str, limit: int) -> bytes:
+        if path not in self.staged:
+            return read_bytes(path, limit)
+        if (size := len(self.staged[path])) > limit:
+            raise KbError(f"{path} has {size:,} bytes; the limit is {limit:,}", "split the file")
+        return self.staged[path]
+
+    @cached_property
+    def files(self) -> dict[str, tuple[Store, str]]:
+        """Every file of every store that may be a note, by its path."""
+        files: dict[str, tuple[Store, str]] = {}
+        for store in reversed(self.stores):
+            prefix = store.folder + os.sep
+            # A staged file may be gone from the disk.
+            staged = [path[len(prefix) :] for path in self.staged if path.startswith(prefix)]
+            names = [
+                *note_names(store),
+                *filter(is_note_name, (name.replace(os.sep, "/") for name in staged)),
+            ]
+            files |= {prefix + name.replace("/", os.sep): (store, name) for name in names}
+        return files
+
+    @cached_property
+    def notes(self) -> list[NoteFile]:
+        """The notes to report on."""
+        return self._read(self._in_scope)
+
+    def failures(self) -> list[tuple[str, KbError]]:
+        """The files to report on that could not be read as notes, and why."""
+        self._read(self._in_scope)
+        return [(path, self._failures[path]) for path in self._in_scope if path in self._failures]
+
+    def empty_files(self) -> list[str]:
+        self._read(self._in_scope)
+        return [path for path in self._in_scope if path in self._empty]
+
+    @cached_property
+    def everything(self) -> list[NoteFile]:
+        """The notes of every store, each with its final id."""
+        notes = self._read(self.files)
+        Visible(self.project, [note.record for note in notes])
+        return notes
+
+    @cached_property
+    def live(self) -> list[NoteFile]:
+        return [note for note in self.everything if self.is_live(note.record)]
+
+    @cached_property
+    def related(self) -> list[tuple[str, Record, Record]]:
+        """The live twins and rivals, the later record of each pair first."""
+        from kbhooks.claims.duplicates import related_pairs
+
+        records = [note.record for note in self.live]
+        return list(related_pairs(sorted(records, key=lambda record: (record.text("created"), record.stem))))
+
+    def note_at(self, path: str) -> NoteFile | None:
+        return next(iter(self._read([path])), None) if path in self.files else None
+
+    def mentioning(self, *words: str) -> list[NoteFile]:
+        """At least the notes that hold one of these lower-case words. It spares parsing the others."""
+
+        def mentions(path: str) -> bool:
+            try:
+                text = decode(self.content(path, limits.NOTE_BYTES)).lower()
+            except (OSError, KbError):
+                return False
+            return any(word in text for word in words)
+
+        return self._read(path for path in self.files if path in self._notes or mentions(path))
+
+    def is_live(self, record: Record) -> bool:
+        return self._successors.is_live(record)
+
+    @cached_property
+    def _in_scope(self) -> list[str]:
+        """A store outside the repository is someone else's to mend, so it counts only when it is named."""
+        if self.paths is None:
+            return [path for path, (store, _) in self.files.items() if not store.place]
+        folders = tuple(os.path.join(path, "") for path in self.paths if os.path.isdir(path))
+        return [path for path in self.files if path in self.paths or path.startswith(folders)]
+
+    @cached_property
+    def _successors(self) -> Visible:
+        records = [note.record for note in self.mentioning(*REPLACES)]
+        return Visible(self.project, (), superseded_by(records))
+
+    def _read(self, paths: Iterable[str]) -> list[NoteFile]:
+        notes = []
+        for path in paths:
+            if path not in self._notes:
+                self._notes[path] = self._note(path)
+            if note := self._notes[path]:
+                notes.append(note)
+        return notes
+
+    def _note(self, path: str) -> NoteFile | None:
+        store, name = self.files[path]
+        try:
+            store.path_of(name)
+            text = decode(self.content(path, limits.NOTE_BYTES))
+            record = parse_note(text, name, store.origin(name))
+            if record is None and not text.strip():
+                self._empty.add(path)
+        except OSError as error:
+            record, self._failures[path] = None, KbError(f"it cannot be read: {error.strerror}")
+        except KbError as error:
+            record, self._failures[path] = None, error
+        return NoteFile(record, text, store) if record else None
+
+
+Check = Callable[[Survey], Iterable[Problem]]
+
+
+def each_note(check: Callable[[NoteFile, Survey], Iterable[Problem]]) -> Check:
+    def check_all(survey: Survey) -> Iterator[Problem]:
+        for note in survey.notes:
+            yield from check(note, survey)
+
+    return check_all

@@ -1,0 +1,57 @@
+"""What a tool call has in place of a shell: a folder, a session, the write hook and its errors."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from mcp.server.mcpserver.exceptions import ToolError
+
+from kbhooks.core.environment import hooks_are_off
+from kbhooks.core.errors import KbError, explained
+from kbhooks.core.events import Abilities, Event, ToolCall
+from kbhooks.hooks import on_write
+from kbhooks.project.project import Project, require_project
+from kbhooks.session.caller import Caller, calling_session
+from kbhooks.session.state import Session, peek, token_of
+
+
+@contextmanager
+def project_for(cwd: str) -> Iterator[Project]:
+    """The server's project, seen from `cwd`. Errors in the block reach the client as the CLI words them."""
+    try:
+        project = require_project(os.getcwd())
+        seen_from = require_project(cwd) if cwd else project
+        if seen_from.root != project.root:
+            raise KbError(f"{cwd} is not in this repository", "give a worktree of it, or leave out cwd")
+        yield seen_from
+    except KbError as error:
+        raise ToolError(error.lines()) from None
+    except OSError as error:
+        raise ToolError(explained(error).lines()) from None
+
+
+@contextmanager
+def caller_for(cwd: str, session: str, result: dict[str, Any]) -> Iterator[Caller]:
+    """A warning goes into the tool's result."""
+    with project_for(cwd) as project:
+        yield Caller(
+            project, calling_session(project, session or None, []), partial(result.__setitem__, "warning")
+        )
+
+
+def judge_proof(caller: Caller, proof: str) -> None:
+    """No runtime shows a proof given over MCP to the write hook, so it is asked here."""
+    if not proof or hooks_are_off():
+        return
+    project, token = caller.project, caller.token
+    call = ToolCall("shell", text=proof)
+    event = Event("write", session="", cwd=project.tree, abilities=Abilities(informs=()), call=call)
+    session = Session(project, token, best_effort=True) if token else peek(project, token_of("mcp"))
+    decision = on_write.handle(event, project, session)
+    session.save()
+    if decision.action == "refuse":
+        raise KbError(f"the proof was refused. {decision.text}", "give a worktree as cwd, or another proof")

@@ -1,0 +1,1 @@
+"""A repository's place, config, consent and logs."""

@@ -1,0 +1,215 @@
+"""Where a repository's store, config and state are, seen from any of its folders or worktrees."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from kbhooks import __version__
+from kbhooks.core.digest import digest
+from kbhooks.core.encodings import decode, encoding_of
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import (
+    folders_up,
+    private_folder,
+    read_json,
+    read_optional,
+    relative_to,
+    stamp,
+    write_atomic,
+)
+from kbhooks.git.worktree import Worktree, head_branch, worktree_at
+from kbhooks.project.config import Config
+from kbhooks.runtimes.agents import clone_is_agents_own
+
+STORE_FOLDER = "kb"
+SETTINGS_FOLDER = ".kbhooks"
+CONFIG_FILE = f"{SETTINGS_FOLDER}/config.yaml"
+# In a checkout's `own_folder`: what is kept of each removed worktree.
+REMOVED_FOLDER = "removed"
+# A line for each text that was decoded: its digest and its encoding.
+_ENCODINGS = "encodings"
+_ENCODINGS_CHARS = 256 * 1024
+
+
+class Project:
+    """A repository, or a plain folder, as one reader sees it. All paths are resolved."""
+
+    def __init__(self, tree: str, worktree: Worktree | None) -> None:
+        self.worktree = worktree
+        # What marks the unlanded records that are the reader's own; "" outside a linked worktree.
+        self.worktree_key = worktree.key if worktree else ""
+        # The folder of the working tree in which the reader stands.
+        self.tree = tree
+        # The main working tree; None outside Git and in a bare repository.
+        self.shared = worktree.main_tree() if worktree else None
+        # Holds the config, the state and the base's store.
+        self.root = self.shared or (_stand_in_root(worktree) if worktree else tree)
+        self.store = os.path.join(self.root, STORE_FOLDER)
+        self.own_store = os.path.join(tree, STORE_FOLDER)
+        self.local = os.path.join(self.root, SETTINGS_FOLDER, "local")
+        # The committed config, then the one that overrides and adds to it on this machine.
+        self.config_paths = os.path.join(self.root, CONFIG_FILE), os.path.join(self.local, "config.yaml")
+
+    @cached_property
+    def config(self) -> Config:
+        """Never raises: what is wrong has its default, and is named in `faults`."""
+        stamps = [stamp(path) for path in self.config_paths]
+        if not any(stamps):
+            return Config({})
+        return Config(self.cached("config.json", [*vars(Config({})), *stamps], self._read_settings))
+
+    @property
+    def guard_mode(self) -> str:
+        """strict, refuse, warn or off, as it applies here and now."""
+        if not (self.worktree and self.shared):
+            return "off"
+        return self.config.guard_mode or ("off" if clone_is_agents_own() else "refuse")
+
+    @property
+    def write_back_mode(self) -> str:
+        return self.config.write_back or ("remind" if clone_is_agents_own() else "require")
+
+    def place_of(self, path: str) -> tuple[str, str] | None:
+        """The tree of this project that holds a resolved path, and the path within it."""
+        if self.worktree is None:
+            inside = relative_to(path, self.root)
+            return None if inside is None else (self.root, inside)
+        for folder in folders_up(path):
+            owner = self.worktree if folder == self.tree else worktree_at(folder)
+            if owner and owner.common_dir == self.worktree.common_dir:
+                return folder, relative_to(path, folder) or ""
+        return None
+
+    def has_store(self) -> bool:
+        return os.path.isdir(self.store) or os.path.isdir(self.own_store)
+
+    def is_set_up(self) -> bool:
+        """Whether kbhooks is meant to work here. The state folder alone outlasts a change of branch."""
+        return self.has_store() or os.path.exists(self.config_paths[0])
+
+    def local_path(self, *names: str) -> str:
+        """A path in the state folder, ready to be written. Raises OSError where nothing is writable."""
+        path = os.path.join(self.local, *names)
+        # A pull can bring links, and state must not be written through one to somewhere else.
+        for folder in folders_up(path):
+            if folder == self.root:
+                break
+            if os.path.islink(folder):
+                raise OSError(f"{folder} is a link; delete it")
+        marker = os.path.join(self.local, ".gitignore")
+        private_folder(self.local)
+        if not os.path.exists(marker):
+            # Written in place: a temporary file left by a kill would not be ignored yet.
+            with open(marker, "ab") as file:
+                file.write(b"*\n")
+        elif not os.path.getsize(marker):
+            write_atomic(marker, "*\n", durable=False)
+        if len(names) > 1 and not os.path.isdir(os.path.dirname(path)):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        return path
+
+    def cached(self, name: str, key: list[str], compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """What `compute` gave while the key was the same. It spares a hook from loading a parser."""
+        saved, key = read_json(os.path.join(self.local, name)), [__version__, *key]
+        if saved.get("key") != key or not isinstance(saved.get("value"), dict):
+            saved = {"key": key, "value": compute()}
+            with suppress(OSError):
+                write_atomic(self.local_path(name), json.dumps(saved), durable=False)
+        return dict(saved["value"])
+
+    def decode(self, data: bytes) -> str:
+        """As core.decoding does it. The encoding is noted, so that a hook seldom has to load the library."""
+        opening = f"\n{digest(data)} "
+        encoding = self._encodings.partition(opening)[2].partition(" ")[0]
+        with suppress(LookupError, ValueError):
+            if encoding:
+                return decode(data, encoding)
+        encoding = encoding_of(data)
+        is_full = len(self._encodings) > _ENCODINGS_CHARS
+        self._encodings = ("" if is_full else self._encodings) + f"{opening}{encoding} "
+        with suppress(OSError), open(self.local_path(_ENCODINGS), "w" if is_full else "a") as file:
+            file.write(f"{opening}{encoding} ")
+        return decode(data, encoding)
+
+    def display(self, path: str) -> str:
+        """The path as it is shown: relative to the reader's tree if it lies there."""
+        return relative_to(path, self.tree) or path
+
+    @cached_property
+    def _encodings(self) -> str:
+        return read_optional(os.path.join(self.local, _ENCODINGS))
+
+    def _read_settings(self) -> dict[str, Any]:
+        from kbhooks.project.config_schema import read_settings
+
+        values = read_settings(list(filter(stamp, self.config_paths)), self.root)
+        if stamp(local := self.config_paths[1]) and self._is_private(local):
+            own = read_settings([local], self.root)
+            values |= {"set_by_user": list(own), "stores_of_user": own["stores"]}
+        return values
+
+    def _is_private(self, local_config: str) -> bool:
+        """Whether Git vouches that nothing of the state folder is tracked. A commit can force files in."""
+        from kbhooks.git.run import Git, GitError
+
+        if not self.worktree or os.path.realpath(local_config) != local_config:
+            return False
+        try:
+            tracked = Git(self.root, timeout=2).paths("ls-files", "-z", "--", ":(icase).kbhooks")
+        except GitError:
+            return False
+        return not any(name.lower().split("/")[1:2] in ([], ["local"]) for name in tracked)
+
+
+def find_project(start: str) -> Project | None:
+    """The nearest project at or above `start`. A nested repository with no store belongs to the outer one."""
+    for folder in folders_up(os.path.realpath(start)):
+        if worktree := worktree_at(folder):
+            project = Project(folder, worktree)
+            if project.has_store() or os.path.isdir(os.path.join(project.root, SETTINGS_FOLDER)):
+                return project
+        elif os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
+            return Project(folder, None)
+    return None
+
+
+def reconnect_worktrees(start: str) -> None:
+    """After a project's folder was renamed. `start` may lie in a worktree that was cut off."""
+    for folder in folders_up(os.path.realpath(start)):
+        if os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)) and (worktree := worktree_at(folder)):
+            try:
+                worktree.reconnect_trees()
+            except OSError:
+                continue  # In a sandbox. The next session's start does this outside it.
+            worktree.note_main_tree()
+
+
+def require_project(start: str) -> Project:
+    reconnect_worktrees(start)
+    project = find_project(start)
+    if project is None:
+        raise KbError(f"there is no store in {start} or above it", "kbhooks install")
+    return project
+
+
+def project_to_set_up(start: str) -> Project:
+    """Where a new store would go: the nearest repository or installed folder, else `start` itself."""
+    start = os.path.realpath(start)
+    for folder in folders_up(start):
+        worktree = worktree_at(folder)
+        if worktree or os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
+            return Project(folder, worktree)
+    return Project(start, None)
+
+
+def _stand_in_root(worktree: Worktree) -> str:
+    """In a bare repository, the worktree of the default branch keeps the state for all."""
+    default = head_branch(worktree.common_dir)
+    # The likeliest first: in the reftable format, each look at a branch takes a process.
+    trees = sorted(worktree.linked_trees(), key=lambda tree: os.path.basename(tree.top) != default)
+    return next((tree.top for tree in trees if tree.branch() == default), worktree.top)

@@ -1,0 +1,1 @@
+"""The index: a cache of the parsed notes and their terms."""

@@ -1,0 +1,195 @@
+"""The index's file: its tables, and what is read from them. recall.indexing fills them."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Container
+from typing import Any
+
+from kbhooks.core.digest import digest
+from kbhooks.core.files import stamp_number
+from kbhooks.project.project import Project
+from kbhooks.records.record import Record
+from kbhooks.records.stores import Store
+from kbhooks.records.visible import Visible
+
+# Raise it with any change to the tables, or to the terms that a note gives: the index is then rebuilt.
+VERSION = 5
+MEMORY = ":memory:"
+
+# In front of a term of the title, summary or tags. It is also there without this.
+HEAD = "^"
+# A cited file is known by at most this many of its path's last parts.
+PATH_PARTS = 9
+
+# Paths are bytes, since a file's name need not be valid Unicode.
+_TABLES = f"""
+PRAGMA page_size = 8192;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes, has_fts);
+CREATE TABLE IF NOT EXISTS folders(id INTEGER PRIMARY KEY, store, name, stamp, checked);
+CREATE TABLE IF NOT EXISTS notes(id INTEGER PRIMARY KEY, folder, name, stamp, stem COLLATE NOCASE,
+    UNIQUE(folder, name));
+CREATE INDEX IF NOT EXISTS stems ON notes(stem);
+CREATE TABLE IF NOT EXISTS fields(id INTEGER PRIMARY KEY, saved);
+CREATE TABLE IF NOT EXISTS bodies(id INTEGER PRIMARY KEY, body, apply);
+CREATE TABLE IF NOT EXISTS texts(id INTEGER PRIMARY KEY, title, head, body, marks, share);
+CREATE TABLE IF NOT EXISTS facts(note, kind, key, PRIMARY KEY(note, kind, key)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS kinds ON facts(kind, key);
+CREATE TABLE IF NOT EXISTS terms(term PRIMARY KEY, notes, heads) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS spellings(shape PRIMARY KEY, words);
+INSERT OR IGNORE INTO totals VALUES(1, {VERSION}, 0, 0);
+"""
+_POSTINGS = (
+    "CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5("
+    "terms, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '^='\")",
+    "INSERT INTO postings(postings, rank) VALUES('hashsize', 33554432)",
+    "UPDATE totals SET has_fts = 1",
+)
+_PLACES = "SELECT notes.id, store, f.name, notes.name, stem FROM notes JOIN folders f ON f.id = folder"
+_PARSED = (
+    "SELECT notes.id, store, folders.name, notes.name, notes.stamp, saved"
+    " FROM notes JOIN fields USING(id) JOIN folders ON folders.id = folder"
+)
+# Below the number of parameters that any build of SQLite takes in one statement.
+_MOST_VALUES = 900
+
+
+class Outdated(Exception):
+    """Another version of kbhooks made this index."""
+
+
+class Index:
+    """One connection to the index, and the stores that its notes are in."""
+
+    def __init__(self, project: Project, stores: list[Store], path: str, wait: float = 0) -> None:
+        self.project = project
+        self.stores = {
+            os.fsencode(f"{store.unlanded}/{store.name}/{store.is_vault}"): store for store in stores
+        }
+        self.path = path
+        self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
+        # How many notes can be searched.
+        self.notes = 0
+        # False while notes are waiting to be indexed.
+        self.complete = True
+        # Some builds of SQLite lack FTS5. There are no postings then, and a search reads the texts.
+        self.has_fts = True
+
+    def create(self) -> None:
+        self.connection.executescript("PRAGMA synchronous = OFF;" + _TABLES)
+        try:
+            for statement in _POSTINGS:
+                self.rows(statement)
+        except sqlite3.Error as error:
+            if "no such module" not in str(error):
+                raise
+        self.rows("COMMIT")
+
+    def read_totals(self) -> None:
+        [(_, version, *totals)] = self.rows("SELECT * FROM totals")
+        if version != VERSION:
+            raise Outdated
+        self.notes, self.has_fts = totals
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        return self.connection.execute(statement, values).fetchall()
+
+    def rows_in(self, statement: str, values: list[Any]) -> list[Any]:
+        """Run a statement that ends in `IN`, for these values."""
+        found = []
+        for start in range(0, len(values), _MOST_VALUES):
+            some = values[start : start + _MOST_VALUES]
+            found += self.rows(f"{statement} ({','.join('?' * len(some))})", *some)
+        return found
+
+    def holding(self, terms: list[str], limit: int) -> list[str]:
+        """The numbers, as text, of the notes that hold all these terms. Quoted, a term is never syntax."""
+        holders, values = "SELECT rowid AS id FROM postings(?)", ['"' + '" "'.join(terms) + '"']
+        if not self.has_fts:
+            places = (
+                "title || head" if term[0] == HEAD else "title || head || body || marks" for term in terms
+            )
+            holders = "SELECT id FROM texts WHERE " + " AND ".join(
+                f"instr(' ' || {at} || ' ', ?)" for at in places
+            )
+            values = [f" {term.removeprefix(HEAD)} " for term in terms]
+        [(found,)] = self.rows(f"SELECT group_concat(id) FROM ({holders} LIMIT ?)", *values, limit)
+        return found.split(",") if found else []
+
+    def places(self, column: str, values: list[Any]) -> list[tuple[int, Store, str, str]]:
+        """The number, store, name and stem of each note whose `id` or `stem` is among the values."""
+        return [
+            (note, self.stores[store], os.fsdecode(folder + name), stem)
+            for note, store, folder, name, stem in self.rows_in(f"{_PLACES} WHERE notes.{column} IN", values)
+            if store in self.stores
+        ]
+
+    def records(self, stems: list[str] | None, whole: Container[int] | None = None) -> dict[Record, int]:
+        """The notes with these stems, or all, each with its number. Not all of them need be Visible.
+
+        With `whole`, the others come without their body, and are not compared with their files.
+        """
+        rows = (
+            self.rows(_PARSED)
+            if stems is None
+            else self.rows_in(f"{_PARSED} WHERE stem IN", list(set(stems)))
+        )
+        order = {key: place for place, key in enumerate(self.stores)}
+        rows = sorted(
+            (row for row in rows if row[1] in order), key=lambda row: (order[row[1]], row[2] + row[3])
+        )
+        records = {}
+        for note, key, folder, file, stamp, saved in rows:
+            store, name = self.stores[key], os.fsdecode(folder + file)
+            origin = store.origin(name)
+            # Copies in worktrees are told apart by their bodies.
+            if whole is not None and note not in whole and not store.unlanded:
+                records[Record.restored(name, saved, origin)] = note
+            elif stamp == stamp_number(origin.path):
+                [texts] = self.rows("SELECT body, apply FROM bodies WHERE id = ?", note)
+                records[Record.restored(name, saved, origin, *texts)] = note
+            else:
+                from kbhooks.records.parse import record_or_none
+
+                if record := record_or_none(store, name):
+                    records[record] = note
+        return records
+
+    def visible(self, stems: list[str]) -> Visible:
+        return Visible(self.project, self.records(stems), self.superseded)
+
+    def live(self, stems: list[str], only: set[int] | None = None) -> dict[int, Record]:
+        """By note number, the live records with these stems that this reader sees; of those, `only` some."""
+        numbers = self.records(stems, only)
+        live = Visible(self.project, numbers, self.superseded).live()
+        return {numbers[record]: record for record in live if only is None or numbers[record] in only}
+
+    def is_live(self, record: Record) -> bool:
+        return Visible(self.project, (), self.superseded).is_live(record)
+
+    def superseded(self, record: Record) -> list[str]:
+        statement = "SELECT key FROM facts WHERE kind = 'supersedes' AND key IN"
+        return [name for (name,) in self.rows_in(statement, list(map(storable, record.names())))]
+
+    def facts(self, kind: str) -> list[str]:
+        return [key for (key,) in self.rows("SELECT key FROM facts WHERE kind = ?", kind)]
+
+    def named(self, ids: list[str]) -> list[Record]:
+        """The live records with these ids, in their order."""
+        names = [storable(record_id).rpartition("/")[2] for record_id in ids]
+        # Where even its folder does not tell a record apart, its id ends in the file's whole name.
+        stems = names + [name.rpartition(".")[0] for name in names if "." in name]
+        records = {record.id: record for record in self.live(stems).values()}
+        return [records[record_id] for record_id in dict.fromkeys(ids) if record_id in records]
+
+
+def mark(field: str, value: str) -> str:
+    """A term that stands for a field's exact value, such as a tag or a cited path."""
+    return "=" + digest(f"{field}:{value.casefold()}", 12)
+
+
+def storable(text: str) -> str:
+    """The text without lone surrogates, which SQLite refuses."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()

@@ -1,0 +1,188 @@
+"""Working off the changes to the stores, in short transactions that another call can carry on from."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+from kbhooks.core.files import GONE
+from kbhooks.project import logs
+from kbhooks.recall.index.database import Index
+from kbhooks.recall.index.entries import Entry, Reader
+from kbhooks.recall.index.stamps import Folder
+from kbhooks.recall.index.writer import Writer
+from kbhooks.records.stores import is_note_name, is_skipped_folder
+
+Progress = Callable[[int, int], None]
+# A folder, its stamp before it was listed, and the names that came or went.
+Listing = tuple[Folder, int | None, list[bytes]]
+
+# A transaction's changes stay in memory until it ends, so readers are locked out only while it commits.
+_SETTINGS = "PRAGMA synchronous = OFF; PRAGMA cache_size = -98304; PRAGMA secure_delete = OFF"
+_BATCH_CHARS = 24_000_000
+# What a note adds to a transaction beyond its body.
+_NOTE_CHARS = 500
+_CHECKED_AT_ONCE = 2000
+_LOGGED_PROBLEMS = 10
+_GRACE_SECONDS = 0.1
+# How long saving a note may take, against reading it.
+_SAVING_SHARE = 1.3
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def catch_up(index: Index, folders: list[Folder], deadline: float, progress: Progress | None) -> None:
+    """Index what changed in these folders. Past the deadline it saves what it has, as incomplete."""
+    index.connection.executescript(_SETTINGS)
+    work = _Work(index, deadline, progress)
+    try:
+        work.list_folders(folders)
+        for folder in folders:
+            work.check(folder)
+    except _OutOfTime:
+        index.complete = False
+        for folder in folders:
+            work.save(folder)
+    work.commit()
+
+
+class _Work:
+    def __init__(self, index: Index, deadline: float, progress: Progress | None) -> None:
+        self._index = index
+        self._rows = index.rows
+        self._reader = Reader(index.stores)
+        self._writer = Writer(index)
+        self._deadline = deadline
+        self._latest = deadline + 2 * _GRACE_SECONDS
+        self._saving_seconds = 0.0
+        self._progress = progress
+        self._done = self._total = self._unsaved = self._problems = 0
+
+    def list_folders(self, folders: list[Folder]) -> None:
+        """Index the notes that came and drop those that went. New subfolders join the list."""
+        listings: Iterable[Listing] = self._listings(folders)
+        # A hook may have no time to list every folder, so only a command knows its whole backlog.
+        if self._deadline == math.inf:
+            listings = list(listings)
+            self._total = sum(len(names) for _, _, names in listings)
+        for folder, stamp, names in listings:
+            for name in names:
+                self._update(folder, name)
+            folder.stamp = stamp
+            self.save(folder)
+            self._keep_time()
+
+    def check(self, folder: Folder) -> None:
+        """Compare each file with its stamp, from where the last call left off."""
+        while folder.checked is not None:
+            rows = self._rows(
+                "SELECT name, stamp FROM notes WHERE folder = ? AND name > ? ORDER BY name LIMIT ?",
+                *(folder.number, folder.checked, _CHECKED_AT_ONCE),
+            )
+            for name, stamp in rows:
+                if stamp != folder.stamp_of(name):
+                    self._update(folder, name)
+            folder.checked = rows[-1][0] if len(rows) == _CHECKED_AT_ONCE else None
+            self._keep_time()
+        self.save(folder)
+
+    def save(self, folder: Folder) -> None:
+        """Writes nothing if nothing changed, so that an unchanged store is checked without a lock."""
+        state = (folder.stamp, folder.checked)
+        if folder.stamp == GONE and (folder.name or not folder.root):
+            self._write("DELETE FROM folders WHERE id = ?", folder.number)
+        elif self._rows("SELECT stamp, checked FROM folders WHERE id = ?", folder.number) != [state]:
+            self._write("UPDATE folders SET stamp = ?, checked = ? WHERE id = ?", *state, folder.number)
+
+    def commit(self) -> None:
+        if self._index.connection.in_transaction:
+            self._writer.finish()
+            self._rows("COMMIT")
+        self._unsaved, self._saving_seconds = 0, 0.0
+
+    def _begin(self) -> None:
+        if not self._index.connection.in_transaction:
+            self._rows("BEGIN IMMEDIATE")
+
+    def _write(self, statement: str, *values: object) -> int:
+        self._begin()
+        return self._index.connection.execute(statement, values).lastrowid or 0
+
+    def _listings(self, folders: list[Folder]) -> Iterator[Listing]:
+        for folder in folders:
+            stamp = folder.stamp_of(settled=True)
+            if stamp is None or stamp != folder.stamp:
+                names = self._names_in(folder, folders)
+                rows = self._rows("SELECT name FROM notes WHERE folder = ?", folder.number)
+                known = {name for (name,) in rows}
+                # Git and editors replace a file under its old name, so those that stay are checked too.
+                folder.checked = b"" if known else None
+                if not self._done:
+                    # Listing a huge folder must not use up every call's time.
+                    self._deadline = min(max(self._deadline, time.monotonic() + _GRACE_SECONDS), self._latest)
+                came = [name for name in names - known if is_note_name(os.fsdecode(name))]
+                yield folder, stamp, sorted(came) + sorted(known - names)
+
+    def _names_in(self, folder: Folder, folders: list[Folder]) -> set[bytes]:
+        self._register(folder)
+        try:
+            entries = list(os.scandir(folder.path))
+        except OSError:
+            return set()
+        subfolders = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
+        for name in sorted(subfolders):
+            inner = Folder(folder.root, folder.store, folder.name + name + b"/")
+            if not is_skipped_folder(os.fsdecode(folder.name + name)) and self._register(inner):
+                folders.append(inner)
+        return {entry.name for entry in entries} - subfolders
+
+    def _register(self, folder: Folder) -> bool:
+        """Give the folder its number. True if it is new to the index."""
+        self._begin()
+        place = (folder.store, folder.name)
+        known = self._rows("SELECT id FROM folders WHERE store = ? AND name = ?", *place)
+        folder.number = (
+            known[0][0] if known else self._write("INSERT INTO folders(store, name) VALUES(?, ?)", *place)
+        )
+        return not known
+
+    def _update(self, folder: Folder, name: bytes) -> None:
+        self._begin()
+        started = time.monotonic()
+        for note, known in self._rows(
+            "SELECT id, stamp FROM notes WHERE folder = ? AND name = ?", folder.number, name
+        ):
+            # Another process may have been here since the folder was listed.
+            if known and known == folder.stamp_of(name, settled=True):
+                return
+            self._writer.remove(note)
+        entry = self._reader.read(folder, name)
+        if entry.stamp != GONE:
+            self._add(folder, name, entry)
+        self._saving_seconds += (time.monotonic() - started) * _SAVING_SHARE
+        self._done += 1
+        self._unsaved += _NOTE_CHARS
+        if self._progress and self._done % 100 == 0:
+            self._progress(self._done, max(self._done, self._total))
+        if self._unsaved > _BATCH_CHARS:
+            self.commit()
+        self._keep_time()
+
+    def _add(self, folder: Folder, name: bytes, entry: Entry) -> None:
+        row = (folder.number, name, entry.stamp, entry.stem)
+        self._writer.add(self._write("INSERT INTO notes VALUES(NULL, ?, ?, ?, ?)", *row), entry)
+        self._unsaved += 2 * len(entry.parsed[1]) if entry.parsed else 0
+        if entry.problem:
+            self._problems += 1
+            if self._problems <= _LOGGED_PROBLEMS:
+                project = self._index.project
+                path = project.display(os.fsdecode(folder.path + name))
+                logs.log_error(project, "index", f"{path}: {entry.problem}")
+
+    def _keep_time(self) -> None:
+        if time.monotonic() + self._saving_seconds > self._deadline:
+            raise _OutOfTime

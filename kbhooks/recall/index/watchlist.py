@@ -1,0 +1,126 @@
+"""What the write hook must know of the store, kept in two flat files so that it need not open the index."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import read_bytes, stamp
+from kbhooks.core.globs import choices
+from kbhooks.project.project import Project
+from kbhooks.recall.index.stamps import SNAPSHOTS
+from kbhooks.records.record import Record
+from kbhooks.records.trigger import Trigger, Watch, rules_among
+
+_SNAPSHOT_BYTES = 64 * 1024 * 1024
+
+
+class Lookups:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._citations: bytes | None = None
+        self.watches: list[Watch] = []
+        # The rules, if they had to be read without the index.
+        self._swept: list[Record] | None = None
+        # For a path pattern whose files were renamed, the patterns that they match now.
+        self.moved: dict[str, list[str]] = {}
+        if not self._load():
+            self._rebuild()
+
+    def citing(self, relative_path: str) -> list[str]:
+        """The ids of the live records that cite this file, newest first."""
+        if self._citations is None:
+            try:
+                self._citations = self._read(SNAPSHOTS[1])
+            except (OSError, KbError):
+                self._rebuild()
+        line = b"\n" + relative_path.encode("utf-8", "replace") + b"\t"
+        lines = self._citations or b""
+        start = lines.find(line)
+        if start < 0:
+            return []
+        return (
+            lines[start + len(line) : lines.find(b"\n", start + len(line))]
+            .decode("utf-8", "replace")
+            .split("\t")
+        )
+
+    def fetch(self, ids: list[str]) -> list[Record]:
+        """Those of these records that are still live, as their files have them now."""
+        if not ids:
+            return []
+        from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, consult
+
+        return consult(self._project, lambda index: index.named(list(ids)), seconds=FOLLOW_UP_SECONDS)
+
+    def rules(self, ids: list[str]) -> list[tuple[Record, Trigger]]:
+        """Those of these rules that are still live, as their files have them now, indexed or not."""
+        if not ids:
+            return []
+        rules = rules_among(self._rule_records(ids))
+        for _, trigger in rules:
+            for fields in (trigger.when, trigger.first, trigger.after):
+                for field, patterns in fields.items():
+                    patterns += [new for one in patterns for new in _new_names(self.moved, field, one)]
+        return rules
+
+    def follow(self, moved: dict[str, list[str]]) -> None:
+        """From now on, each of these path patterns also stands for those that are listed with it."""
+        moved = {
+            old: [new for new in now if new not in self.moved.get(old, ())] for old, now in moved.items()
+        }
+        self.moved |= {old: self.moved.get(old, []) + now for old, now in moved.items()}
+        self.watches += [
+            ("", key, field, new, record_id)
+            for _, key, field, pattern, record_id in (self.watches if moved else ())
+            for new in _new_names(moved, field, pattern)
+        ]
+
+    def _rule_records(self, ids: list[str]) -> list[Record]:
+        from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, consult
+
+        records = None
+        if self._swept is None:
+            records = consult(
+                self._project,
+                lambda index: index.named(ids) if index.complete else None,
+                seconds=FOLLOW_UP_SECONDS,
+            )
+        return [record for record in self._sweep() if record.id in ids] if records is None else records
+
+    def _sweep(self) -> list[Record]:
+        from kbhooks.recall.index.sweep import swept_rules
+
+        if self._swept is None:
+            self._swept = swept_rules(self._project)
+        return self._swept
+
+    def _read(self, name: str) -> bytes:
+        return read_bytes(os.path.join(self._project.local, name), _SNAPSHOT_BYTES)
+
+    def _load(self) -> bool:
+        try:
+            signs, watches = marshal.loads(self._read(SNAPSHOTS[0]))
+            # A snapshot that came with a clone, or was copied with its folder, knows other paths.
+            if self._project.store not in signs or list(map(stamp, signs)) != list(signs.values()):
+                return False
+        except (OSError, KbError, ValueError, EOFError, TypeError, AttributeError, MemoryError):
+            return False
+        self.watches = watches
+        return True
+
+    def _rebuild(self) -> None:
+        from kbhooks.recall.index.watchlist_build import take_snapshot
+
+        watches, self._citations = take_snapshot(self._project)
+        if watches is None:
+            rules = rules_among(self._sweep())
+            watches = [(*watch, record.id) for record, trigger in rules for watch in trigger.watches()]
+        self.watches = watches
+
+
+def _new_names(moved: dict[str, list[str]], field: str, pattern: str) -> list[str]:
+    return (
+        [new for old in choices(pattern) for new in moved.get(old, ())] if field in ("path", "read") else []
+    )

@@ -1,0 +1,1 @@
+"""The records' past, out of Git."""

@@ -1,1 +1,0 @@
-"""Lint rules by ID, and the rules that records trigger."""

@@ -1,0 +1,159 @@
+"""What the hooks remember about one agent session."""
+
+from __future__ import annotations
+
+import time
+
+from kbhooks.core.digest import digest
+from kbhooks.project.project import Project
+from kbhooks.session.parts import GuardState, Part, Presence, RuleState, Shown, WriteBack, add_once
+from kbhooks.session.storage import Changes, SessionFile, State, known_tokens, last_active, merged
+
+# How long after its last hook call a session still keeps its worktree.
+_LIVE_SECONDS = 24 * 3600
+_KEPT_ITEMS = 2000
+
+
+class Session:
+    """A `with` block takes in what parallel calls have saved, locks it, and saves it at the end.
+
+    Keep such a block short. What is changed outside one is saved with the next, beside the others' changes.
+    """
+
+    def __init__(self, project: Project, token: str, *, best_effort: bool = False) -> None:
+        """Without `best_effort`, a `with` block raises OSError where the state cannot be saved."""
+        self._project = project
+        self._token = token
+        self._best_effort = best_effort
+        self._file: SessionFile | None = SessionFile(project, token)
+        self._is_stored = False
+        self._depth = 0
+        # When a hook of this session last ran, if this is one.
+        self._active = 0.0
+
+        self.write_back = WriteBack()
+        self.shown = Shown()
+        self.guard = GuardState()
+        self.rules = RuleState()
+        self.presence = Presence()
+        self.parts = {name: part for name, part in vars(self).items() if isinstance(part, Part)}
+        self._defaults = self._saved = self.state()
+
+    @property
+    def token(self) -> str:
+        return self._token
+
+    @property
+    def is_stored(self) -> bool:
+        """False where the state folder cannot be written, so that nothing will be remembered."""
+        return self._is_stored
+
+    def seen_in(self, project: Project, subagent: str) -> None:
+        """A hook of this session is running, with the agent in the project's `tree`."""
+        self._active = time.time()
+        self.presence.stands_in.pop(subagent, None)
+        if project.tree != project.root:
+            self.presence.stands_in[subagent] = project.tree
+
+    def is_news(self, shown: list[str], key: str) -> bool:
+        """Add the key to one of the lists of `shown`. Of parallel calls, only one is told that it is new."""
+        if key in shown:
+            return False
+        with self:
+            return add_once(shown, key)
+
+    def save(self) -> None:
+        if self._changes():
+            with self:
+                pass
+
+    def stop_saving(self) -> None:
+        self._file = None
+
+    def __enter__(self) -> Session:
+        if self._file and not self._depth:
+            try:
+                self._file.lock()
+            except OSError as error:
+                self._read(self._file)
+                self._fail(error)
+            else:
+                self._read(self._file)
+        self._depth += 1
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+        if self._file and not self._depth:
+            try:
+                self._file.write(self.state(), self._changes(), self._active)
+            except OSError as error:
+                self._fail(error)
+            else:
+                self._saved, self._is_stored = self.state(), True
+
+    def _fail(self, error: OSError) -> None:
+        if not self._best_effort:
+            raise error
+        from kbhooks.project.logs import log_error
+
+        log_error(self._project, "saving the session", error)
+        self._file, self._is_stored = None, False
+
+    def _read(self, file: SessionFile) -> None:
+        changes = self._changes()
+        self._saved = file.read(self._defaults)
+        for name, value in _bounded(merged(self._saved, changes)).items():
+            part, _, field = name.partition(".")
+            fields = vars(self.parts[part])
+            # In place, for whoever holds the list.
+            if isinstance(value, list):
+                fields[field][:] = value
+            else:
+                fields[field] = value
+
+    def state(self) -> State:
+        return _bounded(
+            {
+                f"{name}.{field}": value
+                for name, part in self.parts.items()
+                for field, value in vars(part).items()
+            }
+        )
+
+    def _changes(self) -> Changes:
+        return {
+            name: [self._saved[name], now] for name, now in self.state().items() if now != self._saved[name]
+        }
+
+
+def _bounded(state: State) -> State:
+    """A copy, with only the latest items of each field."""
+    return {
+        name: value[-_KEPT_ITEMS:]
+        if isinstance(value, list)
+        else dict(list(value.items())[-_KEPT_ITEMS:])
+        if isinstance(value, dict)
+        else value
+        for name, value in state.items()
+    }
+
+
+def token_of(session_id: str) -> str:
+    """The short name by which messages and commands refer to a session."""
+    return digest(session_id, 10)
+
+
+def peek(project: Project, token: str) -> Session:
+    """A session as it was last saved, to read only."""
+    session = Session(project, token)
+    session._read(SessionFile(project, token))
+    session.stop_saving()
+    return session
+
+
+def live_sessions(project: Project, besides: str | None) -> list[Session]:
+    """The other sessions that have not been quiet for a day. One that has ended stands nowhere."""
+    since = time.time() - _LIVE_SECONDS
+    tokens = (token for token in known_tokens(project) if token != besides)
+    return [peek(project, token) for token in tokens if last_active(project, token) > since]

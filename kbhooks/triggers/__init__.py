@@ -1,0 +1,1 @@
+"""Matching a tool call against the rules that records hold."""

@@ -1,0 +1,165 @@
+"""Whether a tool call matches a record's `when`, `first` or `after`. Nothing here keeps state."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from kbhooks.core.events import ToolCall
+from kbhooks.core.globs import longest_literal, matches, matches_path
+from kbhooks.guard.shell.reading import Reading, shown
+from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.records.command_patterns import CommandPattern, Spelling
+
+if TYPE_CHECKING:
+    from kbhooks.guard.failure import Failure
+    from kbhooks.guard.policy import Verdict
+    from kbhooks.records.trigger import Trigger, Watch
+
+_ONLY_ASKING = ("--help", "--version")
+
+
+class Action:
+    """What a tool call does, under the names that triggers use: command, path, content and read."""
+
+    def __init__(self, reading: Reading, project: Project, verdict: Verdict | None = None) -> None:
+        if verdict is None:
+            from kbhooks.guard.policy import judge
+
+            verdict = judge(project, reading)
+        paths = [relative for _, relative in verdict.changed]
+        places = [project.place_of(path) for path in reading.reads]
+        # A record must be free to quote what its rule forbids, and a scratch file is not the project's.
+        writes_project = any(not path.startswith(STORE_FOLDER + "/") for path in paths)
+        self.values = {
+            "path": paths,
+            "content": [reading.content] if reading.content and writes_project else [],
+            "read": [place[1] if place else path for place, path in zip(places, reading.reads, strict=True)],
+        }
+        # A command that is past a limit may do anything.
+        self.limit = reading.limit
+        self._ran, self._changed = reading.ran, verdict.changed
+        self._commands = {words: Spelling([*words]) for words in set(map(tuple, reading.commands))}
+        self._texts = {field: "\n".join(values) for field, values in self.values.items()}
+        self._texts["command"] = "\n".join(command.text() for command in self._commands.values())
+
+    def has(self, field: str, patterns: list[str]) -> bool:
+        """Whether one of the patterns matches a value of `field`."""
+        if field == "command":
+            return bool(self._matching(patterns))
+        return any(_MATCHERS[field](pattern, value) for value in self.values[field] for pattern in patterns)
+
+    def matched(self, watches: list[Watch]) -> list[tuple[str, str, str]]:
+        """The (key, field, record id) of each watched pattern that this action matches, or may match."""
+        texts = self._texts
+        return [
+            (key, field, record_id)
+            for literal, key, field, pattern, record_id in watches
+            if (self.limit and key == "when") or (literal in texts[field] and self.has(field, [pattern]))
+        ]
+
+    def succeeded(self, watches: list[Watch], call: ToolCall) -> list[tuple[str, str, str]]:
+        """The same for the required commands that succeeded, as far as the call's outcome is known."""
+        if call.failed or call.in_background:
+            return []
+        steps: dict[tuple[str, str, str], list[str]] = {}
+        for literal, key, field, pattern, record_id in watches:
+            if key != "when" and field == "command" and literal in self._texts[field]:
+                steps.setdefault((key, field, record_id), []).append(pattern)
+        return [step for step, patterns in steps.items() if self._has_succeeded(patterns, call)]
+
+    def waits_for(self, step: list[str], when: dict[str, list[str]]) -> bool:
+        """Whether the call itself takes the step, and does what `when` names only if that succeeds."""
+        failure = self._supposing(step)
+        if failure is None:
+            return False
+        if "command" in when:
+            return self._matching(when["command"]).isdisjoint(tuple(ran.words) for ran in failure.reached)
+        guarded = {
+            os.path.realpath(path)
+            for path, relative in self._changed
+            if any(_MATCHERS["path"](pattern, relative) for pattern in when.get("path", ["*"]))
+        }
+        return guarded.isdisjoint(
+            os.path.realpath(shown(path)) for ran in failure.reached for path in ran.writes
+        )
+
+    def _has_succeeded(self, step: list[str], call: ToolCall) -> bool:
+        failure = self._supposing(step)
+        if failure and failure.may_pass:
+            failure = self._supposing(step, trusts_pipes=True)
+        elif failure and call.failed is False:
+            return True
+        if failure is None or failure.may_pass:
+            return False
+        if not call.output:
+            return True
+        from kbhooks.triggers.step_errors import reports_failure
+
+        names = {ran.words[0] for ran in failure.steps}
+        names |= {form.name for ran in failure.steps for form in self._commands[tuple(ran.words)].forms}
+        return not reports_failure(call.output, names)
+
+    def _supposing(self, step: list[str], trusts_pipes: bool = False) -> Failure | None:
+        """What the call could do if the step failed. None if it is not seen to try the step."""
+        # `pg_dump --version` backs nothing up.
+        idle = {flag for flag in _ONLY_ASKING if flag not in " ".join(step)}
+        tried = {words for words in self._matching(step) if idle.isdisjoint(words)}
+        if self.limit or not tried:
+            return None
+        from kbhooks.guard.failure import Failure
+
+        try:
+            failure = Failure(self._ran, lambda words: tuple(words) in tried, trusts_pipes)
+        except RecursionError:
+            return None
+        return failure if failure.steps else None
+
+    def _matching(self, patterns: list[str]) -> set[tuple[str, ...]]:
+        return {
+            words
+            for pattern in map(CommandPattern, patterns)
+            for words, command in self._commands.items()
+            if pattern.matches(command)
+        }
+
+
+def fires(trigger: Trigger, action: Action) -> bool:
+    if action.limit and trigger.then != "remind":
+        return True
+    return all(action.has(field, patterns) for field, patterns in trigger.when.items())
+
+
+def step_name(key: str, field: str, record_id: str) -> str:
+    """How a session remembers that a record's `first` or `after` happened, without keeping the command."""
+    return f"{key}.{field}.{record_id}"
+
+
+def missing_first(record_id: str, trigger: Trigger, action: Action, steps: list[str]) -> dict[str, list[str]]:
+    """The parts of `first` that neither the steps taken so far nor this very action see to."""
+    missing = {
+        field: patterns
+        for field, patterns in trigger.first.items()
+        if step_name("first", field, record_id) not in steps
+    }
+    # `pg_dump ... && alembic upgrade` takes its own first step.
+    if "command" in missing and action.waits_for(missing["command"], trigger.when):
+        del missing["command"]
+    return missing
+
+
+def _matches_content(pattern: str, content: str) -> bool:
+    literal = longest_literal(pattern)
+    pieces = [content] if "\n" in pattern else content.split("\n")
+    return any(literal in piece and matches(f"*{pattern}*", piece) for piece in pieces)
+
+
+def _matches_read(pattern: str, path: str) -> bool:
+    return matches_path(os.path.expanduser(pattern), path.lstrip("/"))
+
+
+_MATCHERS = {
+    "path": matches_path,
+    "content": _matches_content,
+    "read": _matches_read,
+}

@@ -1,0 +1,37 @@
+"""Recorded rules that no longer do what their authors meant, for `doctor` and the start of a session."""
+
+from __future__ import annotations
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.text import one_line, operand
+from kbhooks.project.project import Project
+from kbhooks.recall.index.access import glance
+from kbhooks.recall.index.database import Index
+from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.triggers.renames import lost_paths
+
+
+def lapses(project: Project) -> list[KbError]:
+    faults = []
+    if not project.has_store():
+        faults.append(
+            KbError("kb/ is missing, with its rules", "restore it with Git, or run: kbhooks install")
+        )
+    for rule, pattern in lost_paths(project, Lookups(project)):
+        path = one_line(pattern, 120)
+        faults.append(
+            KbError(
+                f"the rule {rule} is about {path}, which is gone",
+                f"correct the path in the record (`**/{path.lstrip('/')}` keeps it from coming back),"
+                f' or run: kbhooks retire {operand(rule)} --reason "its path is gone"',
+            )
+        )
+    for rule, reason in glance(project, _unreadable):
+        faults.append(
+            KbError(f"the rule {rule} does nothing, since {reason}", "correct the record; see: kbhooks lint")
+        )
+    return faults
+
+
+def _unreadable(index: Index) -> list[tuple[str, str]]:
+    return index.rows("SELECT DISTINCT stem, key FROM facts JOIN notes ON id = note WHERE kind = 'bad rule'")

@@ -1,1 +1,0 @@
-"""Worktrees, threads and landing."""

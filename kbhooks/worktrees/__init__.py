@@ -1,0 +1,1 @@
+"""Starting, landing and clearing away worktrees."""

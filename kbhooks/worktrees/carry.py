@@ -1,0 +1,141 @@
+"""Taking the shared checkout's uncommitted changes into a worktree, staged or not, and losing none."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import relative_to, remove, stamp
+from kbhooks.core.text import counted, some_of
+from kbhooks.git.fast_forward import changing, recover, restore
+from kbhooks.git.files import copy_file, on_disk, parents
+from kbhooks.git.queries import changes, resolve, unfinished
+from kbhooks.git.queue import Tell
+from kbhooks.git.run import Git, uncommitted
+from kbhooks.git.worktree import Worktree
+from kbhooks.project.project import Project
+from kbhooks.session.parts import is_among
+from kbhooks.session.state import peek
+from kbhooks.worktrees.commit import index_entries, is_store_file, planted_changes, stage
+from kbhooks.worktrees.registry import root_of
+
+
+def to_carry(project: Project, given: tuple[str, ...], session: str | None) -> dict[str, str]:
+    """Uncommitted files at or below these paths, with their status.
+
+    By default, all but kbhooks' own; for an agent, only those that changed during its calls.
+    """
+    root = root_of(project)
+    recover(root)
+    dirty = uncommitted(root.top)
+    if unfinished(root) or any("U" in status or status in ("AA", "DD") for status in dirty.values()):
+        raise KbError(
+            "the shared checkout is in the middle of a merge or rebase, which cannot be carried",
+            "ask the user to finish it, or start without --carry",
+        )
+    # A nested repository or a submodule has changes of its own, which stay with it.
+    dirty = {path: status for path, status in dirty.items() if not _is_repository(root, path)}
+    if not given:
+        planted = planted_changes(Project(root.top, root), dirty)
+        own = {path for path, content in planted.items() if content == on_disk(root.top, path)}
+        others = {
+            path: status for path, status in dirty.items() if not is_store_file(path) and path not in own
+        }
+        return {path: others[path] for path in _changed_by(project, session, others)} if session else others
+    chosen: dict[str, str] = {}
+    for word in given:
+        folder, name = os.path.split(os.path.abspath(word))
+        absolute = os.path.join(os.path.realpath(folder), name)
+        inside = relative_to(absolute, project.tree)
+        inside = relative_to(absolute, root.top) if inside is None else inside
+        found = {p: s for p, s in dirty.items() if inside == "" or f"{p}/".startswith(f"{inside}/")}
+        if inside is None or not found:
+            raise KbError(f"{word} has no uncommitted change in the shared checkout", "git status")
+        chosen |= found
+    return chosen
+
+
+def carry(project: Project, tree: Worktree, dirty: dict[str, str], session: str | None, tell: Tell) -> None:
+    """Copy the changes. Those that this very session made then leave the shared checkout."""
+    root = root_of(project)
+    _require_room(root, tree, dirty)
+    own = _changed_by(project, session, dirty) if session else set()
+    stamps = {path: stamp(os.path.join(root.top, path)) for path in dirty}
+    # Deletions first: a file may have given way to a folder of its name, or a folder to a file.
+    present = {path for path in dirty if on_disk(root.top, path) is not None}
+    for path in dirty.keys() - present:
+        _delete(tree, path)
+    for path in sorted(present):
+        copy_file(root.top, tree.top, path)
+    staged = Git(root.top).paths("diff", "--cached", "--name-only", "--no-renames", "-z")
+    stage(tree, [], index_entries(root, [path for path in staged if path in dirty]))
+
+    state = peek(project, session) if session else None
+    before = state.guard.dirty_before if state and state.guard.has_seen_checkout else {"": ""}
+    # Planted files must stay where the runtimes read them.
+    staying = {*before, *planted_changes(Project(root.top, root), dirty)}
+    staying |= {path for path in dirty if path not in own or is_among(path, before)}
+    # Restoring a file would delete a folder of its name, and the other way round.
+    staying_folders = {folder for path in staying for folder in parents(path)}
+    moved = [
+        path
+        for path in sorted(dirty)
+        if staying.isdisjoint([path, *parents(path)])
+        and path not in staying_folders
+        and not _holds_others(root, path, dirty)
+        and stamp(os.path.join(root.top, path)) == stamps[path]
+        and on_disk(root.top, path) == on_disk(tree.top, path)
+    ]
+    with changing(root):
+        restore(root, moved)
+    if moved:
+        tell(f"moved {counted(len(moved), 'change')} out of the shared checkout: {some_of(moved, 20)}")
+    if copied := sorted(dirty.keys() - set(moved)):
+        tell(
+            f"copied {counted(len(copied), 'change')}, which the shared checkout keeps: {some_of(copied, 20)}"
+        )
+
+
+def _changed_by(project: Project, token: str, dirty: dict[str, str]) -> set[str]:
+    return set(filter(partial(peek(project, token).guard.changed_itself, project.root), dirty))
+
+
+def _require_room(root: Worktree, tree: Worktree, dirty: dict[str, str]) -> None:
+    """In a worktree that has been worked in, no file of its own may be replaced."""
+    own = uncommitted(tree.top)
+    differing = dirty.keys() & {*own, *changes(tree.top, resolve(root.top, "HEAD"), "HEAD")}
+    staged = [path for path in differing if own.get(path, " ")[0] not in " ?"]
+    here, there = index_entries(root, staged), index_entries(tree, staged)
+    clashes = [
+        path
+        for path in differing
+        if on_disk(tree.top, path) != on_disk(root.top, path) or here.get(path) != there.get(path)
+    ]
+    if clashes:
+        raise KbError(
+            f"nothing was carried, as the worktree has its own version of: {some_of(sorted(clashes), 10)}",
+            "kbhooks start ANOTHER-NAME --carry",
+        )
+
+
+def _delete(tree: Worktree, path: str) -> None:
+    file = os.path.join(tree.top, path)
+    folder = os.path.dirname(file)
+    if os.path.realpath(folder) == folder:
+        remove(file)
+        while folder != tree.top and os.path.isdir(folder) and not os.listdir(folder):
+            os.rmdir(folder)
+            folder = os.path.dirname(folder)
+
+
+def _is_repository(root: Worktree, path: str) -> bool:
+    folder = os.path.join(root.top, path)
+    return path.endswith("/") or (not os.path.islink(folder) and os.path.exists(os.path.join(folder, ".git")))
+
+
+def _holds_others(root: Worktree, path: str, dirty: dict[str, str]) -> bool:
+    """Whether a folder stands where this file was, with files that are not being carried."""
+    folder = os.path.join(root.top, path)
+    inner = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return not os.path.islink(folder) and any(relative_to(file, root.top) not in dirty for file in inner)

@@ -1,0 +1,153 @@
+"""Committing kbhooks' own changes, and leaving everyone else's as they are, staged or not."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import tempfile
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.text import counted, one_line
+from kbhooks.git.fast_forward import changing
+from kbhooks.git.files import on_disk
+from kbhooks.git.hooks import share_hooks
+from kbhooks.git.protected import nul_list, shielded
+from kbhooks.git.queries import identity_environment, resolve, stored, unfinished
+from kbhooks.git.run import Git, uncommitted
+from kbhooks.git.worktree import Worktree
+from kbhooks.install.drift import own_version, planted_paths
+from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.records.kinds import RAW_FOLDER
+from kbhooks.records.stores import is_note_name
+from kbhooks.worktrees.merge.checks import require_clean_records
+from kbhooks.worktrees.registry import root_of
+
+_STORE = STORE_FOLDER + "/"
+# A path's mode and blob as `git update-index --index-info` takes them; None to take it out.
+Entries = dict[str, str | None]
+
+
+def is_record(path: str) -> bool:
+    """Whether a path, relative to a working tree, is that of a record."""
+    return path.startswith(_STORE) and is_note_name(path.removeprefix(_STORE))
+
+
+def is_store_file(path: str) -> bool:
+    """A record, a source, a thread or a derived page. Anything else under kb/ is someone else's."""
+    is_kept = path.lower().endswith((".md", ".markdown", "/.gitkeep")) or path.startswith(
+        f"{_STORE}{RAW_FOLDER}/"
+    )
+    return path.startswith(_STORE) and is_kept and not path.endswith((".kbhooks-tmp", "/"))
+
+
+def planted_changes(project: Project, dirty: dict[str, str]) -> dict[str, bytes | None]:
+    """For each planted file with an uncommitted change of kbhooks', HEAD's content plus that change."""
+    found = {}
+    for path in planted_paths(project):
+        if path in dirty and not is_store_file(path):
+            committed = stored(project.tree, "HEAD", path)
+            if (wanted := own_version(project, path, committed)) != committed:
+                found[path] = wanted
+    return found
+
+
+def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
+    """Commit the store's and the planted files' changes here. Returns the commit and its paths."""
+    tree = project.worktree
+    if tree is None:
+        raise KbError(f"{project.tree} is not a Git repository", "git init")
+    with changing(tree):
+        require_settled(tree, "kbhooks commit")
+        share_hooks(root_of(project), tree)
+        dirty = uncommitted(tree.top)
+        files = [path for path in dirty if is_store_file(path)]
+        # In a linked worktree, uncommitted planted files are copies of the shared checkout's.
+        planted = planted_changes(project, dirty) if tree.top == project.root else {}
+        require_clean_records(project, files, "kbhooks commit")
+        committed = {path: _entry(tree, path, content) for path, content in planted.items()}
+        # What the user has staged in a planted file stays staged, on top of our change.
+        staged = {
+            path: _entry(tree, path, own_version(project, path, stored(tree.top, "", path)))
+            for path in planted
+            if dirty[path][0] not in " ?"
+        }
+        message = message or describe(files, bool(planted))
+        return _commit(tree, files, committed, committed | staged, message)
+
+
+def commit_files(tree: Worktree, files: list[str], message: str, *, untrack: str = "") -> None:
+    """Commit these files as they are on disk, and nothing else. `untrack` leaves Git but stays on disk."""
+    gone: Entries = {untrack: None} if untrack else {}
+    with changing(tree):
+        _commit(tree, files, gone, gone, message)
+
+
+def require_settled(tree: Worktree, again: str) -> None:
+    if verb := unfinished(tree):
+        raise KbError(
+            f"{tree.top} is in the middle of a {verb}",
+            f"resolve and `git add` the conflicting files there, finish with: "
+            f"git -C {shlex.quote(tree.top)} -c core.editor=true {verb} --continue, then: {again}",
+        )
+
+
+def describe(files: list[str], with_planted: bool = False) -> str:
+    """A commit's subject."""
+    ids = [os.path.splitext(os.path.basename(path))[0] for path in files if is_record(path)]
+    records = one_line(ids[0], 60) if len(ids) == 1 else counted(len(ids), "record")
+    if with_planted:
+        return "Update kbhooks' files" + (f" and {records}" if ids else "")
+    return f"Record {records}" if len(ids) == 1 else f"Update {records if ids else 'the store'}"
+
+
+def _commit(
+    tree: Worktree, files: list[str], committed: Entries, staged: Entries, message: str
+) -> tuple[str, list[str]]:
+    if not files and not committed:
+        return "", []
+    head = resolve(tree.top, "HEAD")
+    with tempfile.TemporaryDirectory(prefix="kbhooks-index.", dir=tree.git_dir) as folder:
+        own_index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        Git(tree.top, env=own_index).out("read-tree", head or "--empty")
+        stage(tree, files, committed, own_index)
+        listing = Git(tree.top, env=own_index).out("diff", "--cached", "--name-only", "--no-renames", "-z")
+        paths = [path for path in listing.split("\0") if path]
+        before = index_entries(tree, [*files, *staged])
+        # Staged first: if we die after the commit, the index must not hold its reversal.
+        stage(tree, files, staged)
+        if not paths:
+            return "", []
+        try:
+            environment = own_index | identity_environment(tree.top)
+            shielded(tree, "commit", "--quiet", "--message", message, env=environment)
+        except KbError:
+            stage(tree, [], before)
+            raise
+    return resolve(tree.top, "HEAD"), paths
+
+
+def stage(tree: Worktree, files: list[str], entries: Entries, env: dict[str, str] | None = None) -> None:
+    """Put files into the index as they are on disk, and entries as they are given."""
+    if files:
+        shielded(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(files), env=env)
+    if gone := [path for path, entry in entries.items() if entry is None]:
+        shielded(tree, "update-index", "--force-remove", "-z", "--stdin", stdin=nul_list(gone), env=env)
+    if lines := [f"{entry}\t{path}" for path, entry in entries.items() if entry]:
+        shielded(tree, "update-index", "--add", "-z", "--index-info", stdin=nul_list(lines), env=env)
+
+
+def index_entries(tree: Worktree, paths: list[str]) -> Entries:
+    """What the index holds for these paths."""
+    listed = (line.split("\t", 1) for line in Git(tree.top).paths("ls-files", "--stage", "-z"))
+    index = {path: entry for entry, path in listed}
+    return {path: index.get(path) for path in paths}
+
+
+def _entry(tree: Worktree, path: str, content: bytes | None) -> str | None:
+    if content is None:
+        return None
+    file = os.path.join(tree.top, path)
+    if os.path.islink(file) and content == on_disk(tree.top, path):
+        return "120000 " + Git(tree.top).out("hash-object", "-w", "--stdin", stdin=content)
+    mode = "100755" if os.path.isfile(file) and os.stat(file).st_mode & 0o100 else "100644"
+    return f"{mode} " + Git(tree.top).out("hash-object", "-w", "--stdin", f"--path={path}", stdin=content)

@@ -1,0 +1,24 @@
+"""Letting one session write into the shared checkout."""
+
+from __future__ import annotations
+
+from kbhooks.actions.validation import reason_for_the_log
+from kbhooks.core.errors import KbError
+from kbhooks.project.logs import log_usage
+from kbhooks.session.caller import Caller
+from kbhooks.session.state import Session
+
+
+def lift_guard(caller: Caller, reason: str) -> None:
+    project, token = caller.project, caller.token
+    logged = reason_for_the_log(reason, 'kbhooks here --reason "the user asked to resolve this conflict"')
+    if project.guard_mode == "strict":
+        raise KbError("the config says `guard: strict`, which has no `here`", "kbhooks start NAME")
+    if token is None:
+        raise KbError(
+            "`here` lifts the guard for one agent session, and none is known; a human is never stopped",
+            'kbhooks here --reason "WHY" --session TOKEN    # the refusal gives the token',
+        )
+    with Session(project, token) as session:
+        session.guard.lifted = True
+    log_usage(project, "here", session=token, reason=logged)

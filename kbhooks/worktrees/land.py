@@ -1,0 +1,313 @@
+"""Taking a worktree's branch into its base: queue, merge aside, check, and only then move anything."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import remove
+from kbhooks.core.text import counted, some_of
+from kbhooks.git.fast_forward import advance, recover, recovered_turn
+from kbhooks.git.hooks import share_hooks
+from kbhooks.git.queries import branch_tip, changes, contains, resolve
+from kbhooks.git.queue import Tell
+from kbhooks.git.run import Git, not_checked_out, uncommitted, widening
+from kbhooks.git.worktree import Worktree
+from kbhooks.project import logs
+from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.records import unlanded
+from kbhooks.worktrees import consent, registry
+from kbhooks.worktrees.commit import is_record, is_store_file, require_settled
+from kbhooks.worktrees.drop import Stays, clear_away
+from kbhooks.worktrees.merge.branch import commit_records, uncommitted_work
+from kbhooks.worktrees.merge.into_base import Integration
+from kbhooks.worktrees.merge.is_merged import base_tips, has_landed
+from kbhooks.worktrees.remote.leaks import Gate, gate_of
+from kbhooks.worktrees.remote.scrub import Scrubbed, scrub
+from kbhooks.worktrees.remote.upstream import Upstream, push_target, upstream_of
+from kbhooks.worktrees.removal.rescue import orphans_of, rescue_ignored
+from kbhooks.worktrees.start import start
+from kbhooks.worktrees.thread_file import thread_path
+
+
+@dataclass
+class Wishes:
+    squash: bool = False
+    push: bool = False
+    into: str = ""
+    # The caller's, which keeps no worktree by standing in it.
+    session: str | None = None
+
+    def command(self, name: str, action: str = "") -> str:
+        """What to type to try again, or to do `action` in place of the push."""
+        options = ["--squash"] * self.squash + ([action] if action else ["--push"] * self.push)
+        options += ["--into", self.into] * bool(self.into)
+        return shlex.join(["kbhooks", "land", *options, name])
+
+
+@dataclass
+class Landing:
+    name: str
+    base: str
+    # The base's tip afterwards; empty if the branch was only pushed, for a pull request.
+    commit: str = ""
+    # False if the base had it all before.
+    merged: bool = False
+    # The remote branch that has it now, if that was asked for.
+    pushed: str = ""
+    renamed: dict[str, str] = field(default_factory=dict)
+    # Why the worktree is still there; empty if it is gone.
+    kept: str = ""
+    # How to clear the worktree away if it is kept, and else how to bring it back.
+    next: str = ""
+
+
+def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Landing:
+    root = registry.root_of(project)
+    name = _name(project, name, wishes)
+    with recovered_turn(root, name, tell):
+        tree = registry.named(project, name) or _bring_back(project, name, wishes, tell)
+        base = wishes.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
+        _check_base(project, name, base, tree)
+        landing = Landing(name, base)
+        _mention_uncommitted_records(root, tell)
+        _require_config(project)
+        if tree:
+            _ready(project, tree, wishes)
+        if project.config.land_mode == "pull-request":
+            _offer(project, tree, landing, wishes)
+        else:
+            _require_consent(project, wishes.command(name))
+            _integrate(project, tree, landing, wishes, tell)
+    return landing
+
+
+def scrub_unsent(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> tuple[Scrubbed, str]:
+    """Take out what `land --push` would refuse to send. Also returns the command that pushes."""
+    root = registry.root_of(project)
+    name = _name(project, name, wishes)
+    with recovered_turn(root, name, tell):
+        tree = registry.named(project, name)
+        base = wishes.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
+        _check_base(project, name, base, tree)
+        tips = [resolve(tree.top, "HEAD") if tree else branch_tip(root.top, name)]
+        if project.config.land_mode == "pull-request":
+            target = _own_remote_branch(project, name, base)
+        else:
+            target = _remote_branch(project, base)
+            tips.append(branch_tip(root.top, base))
+        sent, gate = target.sent(), _gate(project, name, base, wishes, target)
+        scrubbed = scrub(
+            gate, list(dict.fromkeys(filter(None, tips))), sent, list(dict.fromkeys([name, base]))
+        )
+    unlanded.refresh_all(project)
+    return scrubbed, wishes.command(name, "--push")
+
+
+def _name(project: Project, name: str | None, wishes: Wishes) -> str:
+    is_gone = name and not registry.named(project, name) and _is_remembered(project, name, wishes)
+    return name if name and is_gone else _choose(project, name).name
+
+
+def _choose(project: Project, name: str | None) -> Worktree:
+    if name and not registry.named(project, name) and branch_tip(project.root, name):
+        branch = shlex.quote(name)
+        raise KbError(
+            f"{name} is a branch and no worktree, so nothing landed",
+            f"to land on it: kbhooks land --into {branch};"
+            f" to land it: kbhooks start {branch} && kbhooks land {branch}",
+        )
+    return registry.choose(project, name, "land")
+
+
+def _is_remembered(project: Project, name: str, wishes: Wishes) -> bool:
+    """Whether this is the base itself, or a worktree that is gone and left something or was landed."""
+    return (
+        name == _base(project, wishes)
+        or _left_work(project, name)
+        or (_was_landed(project, name) and not branch_tip(project.root, name))
+    )
+
+
+def _base(project: Project, wishes: Wishes) -> str:
+    return wishes.into or registry.shared_branch(project)
+
+
+def _left_work(project: Project, name: str) -> bool:
+    is_listed = any(tree.branch() == name for tree in registry.root_of(project).registered_trees())
+    return is_listed or bool(orphans_of(project, name) or registry.origin_of(project, name))
+
+
+def _was_landed(project: Project, name: str) -> bool:
+    log = logs.entries(project, logs.USAGE)
+    return any(entry.get("what") == "land" and entry.get("name") == name for entry in log)
+
+
+def _bring_back(project: Project, name: str, wishes: Wishes, tell: Tell) -> Worktree | None:
+    """A new worktree with what the old one left to land; None if it left nothing."""
+    base, tip = _base(project, wishes), branch_tip(project.root, name)
+    if name == base:
+        return None
+    if orphans_of(project, name) or (tip and not contains(project.root, base or "HEAD", tip)):
+        return start(project, name, tell, fetch=False)[0]
+    if tip and _was_landed(project, name):
+        registry.forget_missing(project, name)
+        registry.delete_branch(project, name, tip)
+    return None
+
+
+def _require_config(project: Project) -> None:
+    for error in project.config.errors("land"):
+        raise KbError(f"nothing landed: {error.message}", error.hint)
+    if left_out := not_checked_out(project.root, project.config_paths[0]):
+        raise KbError(
+            f"nothing landed: this sparse checkout leaves out {left_out[0]}, which may ask for a check",
+            widening(project.root, left_out),
+        )
+
+
+def _check_base(project: Project, name: str, base: str, tree: Worktree | None) -> None:
+    hint = f"kbhooks land --into BRANCH {shlex.quote(name)}"
+    if not base:
+        raise KbError("the shared checkout is on no branch, so there is none to land on", hint)
+    if not branch_tip(project.root, base):
+        raise KbError(f"there is no branch {base}", hint)
+    if tree and tree.branch() == base:
+        raise KbError(f"this worktree is on {base} itself, so there is nothing to land it on", hint)
+
+
+def _mention_uncommitted_records(root: Worktree, tell: Tell) -> None:
+    """Before the check, since a link to one of them would fail it."""
+    if left := sum(map(is_record, uncommitted(root.top, STORE_FOLDER))):
+        tell(f"{counted(left, 'record')} uncommitted in the shared checkout; run there: kbhooks commit")
+
+
+def _ready(project: Project, tree: Worktree, wishes: Wishes) -> None:
+    again = wishes.command(tree.name)
+    recover(tree)
+    share_hooks(registry.root_of(project), tree)
+    require_settled(tree, again)
+    dirty = uncommitted_work(tree)
+    work = [path for path in dirty if not is_store_file(path)]
+    # The last tip is the remote's, if there is one.
+    bases = base_tips(project, tree)
+    if work and not wishes.into and contains(tree.top, bases[-1] if wishes.push else bases[0], "HEAD"):
+        git_there = f"git -C {shlex.quote(tree.top)}"
+        raise KbError(
+            f"nothing is committed to land; uncommitted: {some_of(work, 10)}",
+            f"{git_there} add -A && {git_there} commit -m MESSAGE, then: {again}",
+        )
+    commit_records(tree, dirty, again)
+
+
+def _require_consent(project: Project, again: str) -> None:
+    for request in consent.landing_commands(project):
+        if not consent.is_granted(project, request):
+            raise KbError(
+                f"nothing landed: it is not yet allowed on this machine to {request.describe()}",
+                f"{consent.ASK_THE_USER}, then: {again}",
+            )
+
+
+def _integrate(project: Project, tree: Worktree | None, landing: Landing, wishes: Wishes, tell: Tell) -> None:
+    upstream = _remote_branch(project, landing.base) if wishes.push else None
+    job = Integration(
+        project,
+        tree,
+        landing.name,
+        landing.base,
+        wishes.command(landing.name),
+        wishes.squash,
+        _gate(project, landing.name, landing.base, wishes, upstream),
+    )
+    landing.commit = job.run(upstream, tell)
+    landing.merged, landing.renamed, landing.pushed = job.merged, job.renamed, str(upstream or "")
+    if tree:
+        _finish(project, tree, job.tip, landing, wishes)
+
+
+def _offer(project: Project, tree: Worktree | None, landing: Landing, wishes: Wishes) -> None:
+    """`land: pull-request`: the base moves only on the remote."""
+    if tree is None:
+        landing.commit = branch_tip(project.root, landing.base)
+        return
+    tip, name = resolve(tree.top, "HEAD"), shlex.quote(landing.name)
+    holder = next((base for base in base_tips(project, tree) if has_landed(tree, tip, base)), "")
+    if holder and not (wishes.push and _takes_back(project, tip, holder, landing)):
+        landing.commit = holder
+        _finish(project, tree, tip, landing, wishes)
+    elif wishes.push:
+        root = registry.root_of(project)
+        branch = _own_remote_branch(project, landing.name, landing.base)
+        base_tip, upstream = "", upstream_of(root, landing.base)
+        with suppress(KbError):
+            base_tip = upstream.fetch() if upstream else ""
+        gate = _gate(project, landing.name, landing.base, wishes, branch)
+        branch.push(f"refs/heads/{landing.name}" if tree.branch() else tip, base_tip, tree, gate)
+        landing.pushed, landing.kept = str(branch), "it waits for its pull request"
+    else:
+        raise KbError(
+            f"this repository lands by pull request, so {landing.base} is not moved here",
+            f"push the branch (kbhooks land --push {name}, or git push) and open a pull request; "
+            "once it is merged: kbhooks sync",
+        )
+
+
+def _takes_back(project: Project, tip: str, base: str, landing: Landing) -> bool:
+    """Whether a branch has undone all that it pushed. The base lacks nothing, but the remote must hear."""
+    fork = Git(project.root).ask("merge-base", tip, base)
+    if fork != tip and not changes(project.root, fork, tip):
+        with suppress(KbError):
+            pushed = _own_remote_branch(project, landing.name, landing.base).fetch()
+            return pushed not in ("", tip) and contains(project.root, tip, pushed)
+    return False
+
+
+def _gate(project: Project, name: str, base: str, wishes: Wishes, target: Upstream | None) -> Gate:
+    root = registry.root_of(project)
+    upstream = upstream_of(root, base)
+    # A fork may lag behind the project, whose commits are not ours to judge or to rewrite.
+    pulled = upstream.known_tip() if upstream and target and upstream.remote != target.remote else ""
+    return gate_of(project, root, wishes.command(name, "--scrub"), (pulled,) if pulled else ())
+
+
+def _own_remote_branch(project: Project, name: str, base: str) -> Upstream:
+    """For a pull request: under the branch's own name, even if it tracks the base."""
+    root = registry.root_of(project)
+    return Upstream(root, (push_target(root, name) or _remote_branch(project, base)).remote, name)
+
+
+def _remote_branch(project: Project, base: str) -> Upstream:
+    if upstream := push_target(registry.root_of(project), base):
+        return upstream
+    raise KbError(f"{base} has no remote to push to", "git remote add origin URL, or leave out --push")
+
+
+def _finish(project: Project, tree: Worktree, tip: str, landing: Landing, wishes: Wishes) -> None:
+    """The work is on the base. Whatever goes wrong from here on only leaves the worktree standing."""
+    logs.log_usage(project, "land", name=landing.name)
+    root = registry.root_of(project)
+    try:
+        try:
+            if resolve(tree.top, "HEAD") != tip:
+                raise Stays("it has new commits", wishes.command(landing.name))
+            if not uncommitted_work(tree):
+                remove(os.path.join(tree.top, thread_path(tree)))
+            landing.next = clear_away(project, tree, landing.base, wishes.session)
+            return
+        except Stays as stays:
+            landing.kept, landing.next = stays.message, stays.hint
+        rescue_ignored(tree, root)
+        # Further work there should start from what landed, above all after a squash.
+        if rewrite := not contains(tree.top, landing.commit, tip):
+            registry.keep_commit(root, tip)
+        with suppress(KbError):
+            advance(tree, tip, landing.commit, rewrite=rewrite)
+        unlanded.mirror(project, tree)
+    except (KbError, OSError) as error:
+        if not landing.kept:
+            landing.kept = f"it could not be removed: {error}"
+            landing.next = f"kbhooks drop {shlex.quote(landing.name)}"

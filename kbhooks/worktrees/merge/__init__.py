@@ -1,0 +1,1 @@
+"""Getting a branch into its base."""

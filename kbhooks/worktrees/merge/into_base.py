@@ -1,0 +1,217 @@
+"""One turn at the head of the queue: build the base's next commit, check it, and move the base to it."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass, field
+from functools import partial
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.secrets.scanner import mask_secrets
+from kbhooks.git.fast_forward import InTheWay, Moved, advance, recover
+from kbhooks.git.hooks import has_hook
+from kbhooks.git.protected import shielded
+from kbhooks.git.queries import branch_tip, changes, contains, require_signature, resolve
+from kbhooks.git.queue import Tell
+from kbhooks.git.run import Git, GitError, uncommitted
+from kbhooks.git.scratch import Scratch
+from kbhooks.git.worktree import Worktree
+from kbhooks.project.project import Project
+from kbhooks.records.history.forgotten import mark_versions
+from kbhooks.worktrees import registry
+from kbhooks.worktrees.commit import is_record, is_store_file, planted_changes
+from kbhooks.worktrees.merge.branch import make_way, uncommitted_work
+from kbhooks.worktrees.merge.checks import prepare_for_hook, require_clean_records, run_check
+from kbhooks.worktrees.merge.merger import Conflict, Merger
+from kbhooks.worktrees.remote.leaks import Gate, Leaks, find_leaks
+from kbhooks.worktrees.remote.upstream import Upstream, upstream_of
+from kbhooks.worktrees.thread_file import read_thread
+
+# How often a human's commit on the base may overtake a landing.
+_ATTEMPTS = 5
+
+
+@dataclass
+class Integration:
+    project: Project
+    # None if the worktree is gone, and only the base may be left to push.
+    tree: Worktree | None
+    name: str
+    base: str
+    # The command that tries this again.
+    again: str
+    squash: bool
+    gate: Gate
+
+    # What it found: the commit that it took from the branch, and whether the base lacked it.
+    tip: str = ""
+    merged: bool = False
+    renamed: dict[str, str] = field(default_factory=dict)
+
+    def run(self, upstream: Upstream | None, tell: Tell) -> str:
+        """Returns the base's new tip."""
+        if base_tree := registry.tree_on(self.project, self.base):
+            recover(base_tree)
+        with Scratch(registry.root_of(self.project), self.project.local_path("landing")) as scratch:
+            merger = Merger(scratch, _both_are_new_records, partial(prepare_for_hook, self.project))
+            commit = self._publish(merger, upstream, tell) if upstream else self._land_here(merger)
+            self.renamed |= merger.renamed
+        return commit
+
+    def _land_here(self, merger: Merger) -> str:
+        for _ in range(_ATTEMPTS):
+            local = branch_tip(self.project.root, self.base)
+            commit = self._build(merger, local, "")
+            try:
+                move_branch(self.project, self.base, local, commit)
+            except Moved:
+                continue
+            return commit
+        raise Moved
+
+    def _publish(self, merger: Merger, upstream: Upstream, tell: Tell) -> str:
+        local = branch_tip(self.project.root, self.base)
+        try:
+            theirs = upstream.fetch()
+        except GitError as error:
+            offline = f"kbhooks land {shlex.quote(self.name)}"
+            error.hint = f"{offline} lands on this machine; with {upstream.remote} in reach: {self.again}"
+            raise
+        build = partial(self._build, merger, local, upstream=upstream)
+        commit = upstream.publish(theirs, build, partial(self._tree_to_push_from, merger), self.gate)
+        try:
+            move_branch(self.project, self.base, local, commit)
+        except KbError as error:
+            tell(f"warning: {self.base} is behind {upstream} here: {error.message}")
+            tell("hint: once that is settled: kbhooks sync")
+        return commit
+
+    def _tree_to_push_from(self, merger: Merger, commit: str) -> Worktree:
+        """A pre-push hook tests the files around it, so those must be the ones that are pushed."""
+        root = registry.root_of(self.project)
+        if not has_hook(root, "pre-push"):
+            return root
+        for tree in filter(None, (self.tree, root)):
+            if (
+                resolve(tree.top, "HEAD") == commit
+                and not uncommitted_work(tree)
+                and has_hook(tree, "pre-push")
+            ):
+                return tree
+        merger.prepare(tree := merger.scratch.at(commit))
+        return tree
+
+    def _build(self, merger: Merger, local: str, remote: str, upstream: Upstream | None = None) -> str:
+        """The checked commit that holds the base as it is here, as it is on the remote, and the branch."""
+        target = str(upstream or self.base)
+        try:
+            onto = merger.merge(remote, local, [f"Merge {self.base}", f"Merge branch '{self.base}'"])
+        except Conflict as conflict:
+            raise KbError(
+                f"{self.base} and {target} have diverged, with {conflict.message}",
+                f"ask the user to run `git merge {shlex.quote(target)}` on {self.base}, then: {self.again}",
+            ) from None
+        commit = self._merge_branch(merger, self.tree, onto, target) if self.tree else onto
+        self.merged = commit != onto
+        if commit not in (local, remote):
+            try:
+                self._check(merger.scratch, onto, commit, target)
+            except KbError:
+                # Lint's advice, to mend the file, would leave a secret in the earlier commit.
+                if upstream:
+                    upstream.require_fit(commit, remote, self.gate)
+                raise
+        return commit
+
+    def _merge_branch(self, merger: Merger, tree: Worktree, onto: str, target: str) -> str:
+        self.renamed |= make_way(tree, onto, registry.tree_on(self.project, self.base))
+        self.tip = resolve(tree.top, "HEAD")
+        if contains(tree.top, onto, self.tip):
+            return onto
+        require_signature(tree.top, self.tip)
+        messages = [f"Land {self.name}", f"Merge branch '{self.name}'"]
+        leaks = Leaks()
+        if self.squash:
+            onto = self._past_what_is_published(tree, onto)
+            subjects = Git(tree.top).out(
+                "log", "--reverse", "--no-merges", "--format=%s", f"{onto}..{self.tip}"
+            )
+            # The squash leaves out what the branch took back, and its message must not bring that along.
+            leaks = find_leaks(self.gate, [self.tip], [onto])
+            subjects = mask_secrets(leaks.unnamed(subjects))
+            listed = "".join(f"\n- {subject}" for subject in subjects.split("\n"))
+            titles = [title for title in (read_thread(tree).goal, subjects.partition("\n")[0]) if title]
+            messages = [f"{title}\n{listed}\n" for title in titles or messages]
+        try:
+            commit = merger.merge(onto, self.tip, messages, squash=self.squash, skip_empty=True)
+        except Conflict as conflict:
+            raise KbError(
+                f"{self.name} does not merge into {target}, so nothing landed: {conflict.message}",
+                f"{_merge_command(tree, target)}, resolve the conflicts, commit, then: {self.again}",
+            ) from None
+        # A forgotten record that the branch still holds must be known again in the squash.
+        for path, blob in leaks.forgotten:
+            if resolve(tree.top, f"{commit}:{path}") == blob:
+                mark_versions(tree, path, [commit])
+        return commit
+
+    def _past_what_is_published(self, tree: Worktree, onto: str) -> str:
+        """A branch may have started from the remote's newer commits, which a squash must not swallow."""
+        upstream = upstream_of(tree, self.base)
+        fork = Git(tree.top).ask("merge-base", self.tip, upstream.known_tip()) if upstream else ""
+        return fork if fork and contains(tree.top, fork, onto) else onto
+
+    def _check(self, scratch: Scratch, onto: str, commit: str, target: str) -> None:
+        project, tree = self.project, self.tree
+        records = [
+            path
+            for path, how in changes(project.root, onto, commit).items()
+            if how != "D" and is_store_file(path)
+        ]
+        again = f"commit, and: {self.again}"
+        if not records and not project.config.land_check:
+            return
+        # Lint only reads, so a worktree that is the merged result as it stands saves a checkout.
+        if project.config.land_check or not tree or commit != self.tip or uncommitted_work(tree):
+            tree = scratch.at(commit)
+        require_clean_records(Project(tree.top, tree), records, again)
+        if project.config.land_check:
+            seeing = f"{_merge_command(self.tree, target)} gives the same files; " if self.tree else ""
+            run_check(project, tree.top, f"{seeing}fix it, {again}")
+
+
+def move_branch(project: Project, branch: str, old: str, new: str) -> None:
+    """Fast-forward a branch and the working tree that is on it. Raises Moved if it has left `old`."""
+    tree = registry.tree_on(project, branch)
+    if old == new:
+        return
+    try:
+        if tree:
+            advance(tree, old, new)
+        else:
+            shielded(
+                registry.root_of(project),
+                "update-ref",
+                "-m",
+                "kbhooks land",
+                f"refs/heads/{branch}",
+                new,
+                old,
+            )
+    except InTheWay as error:
+        planted = planted_changes(Project(error.tree.top, error.tree), uncommitted(error.tree.top))
+        if all(is_store_file(path) or path in planted for path in error.paths):
+            error.hint = f"cd {shlex.quote(error.tree.top)} && kbhooks commit, then run this again"
+        raise
+    except GitError:
+        if branch_tip(project.root, branch) != old:
+            raise Moved from None
+        raise
+
+
+def _both_are_new_records(path: str, both_new: bool) -> bool:
+    return both_new and is_record(path)
+
+
+def _merge_command(tree: Worktree, target: str) -> str:
+    return f"git -C {shlex.quote(tree.top)} merge --no-edit {shlex.quote(target)}"

@@ -1,0 +1,1 @@
+"""Fetching and pushing, and what must not be pushed."""

@@ -1,0 +1,1 @@
+"""What is saved when a worktree goes."""

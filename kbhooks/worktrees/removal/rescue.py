@@ -1,0 +1,96 @@
+"""Bringing the records and sources of a worktree into another tree's store, overwriting nobody's."""
+
+from __future__ import annotations
+
+import os
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import relative_to, write_atomic
+from kbhooks.git.files import on_disk
+from kbhooks.git.queries import stored
+from kbhooks.git.run import Git
+from kbhooks.git.worktree import Worktree
+from kbhooks.labels.sources import REGISTER
+from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.records import unlanded
+from kbhooks.records.stores import is_note_or_source
+from kbhooks.worktrees.merge.clashes import following, free_path, retired_alike
+
+_REGISTER = f"{STORE_FOLDER}/{REGISTER}/"
+
+
+def is_rescued(path: str) -> bool:
+    """Whether a path, relative to a working tree, is that of a record or a source."""
+    store, _, name = path.partition("/")
+    return store == STORE_FOLDER and is_note_or_source(name)
+
+
+def orphans_of(project: Project, name: str) -> list[str]:
+    """The mirrors left by worktrees of this name."""
+    last = name.rpartition("/")[2]
+    return [mirror for mirror in unlanded.orphans(project) if last in (mirror, mirror.partition("~")[0])]
+
+
+def rescue(project: Project, mirrors: list[str], tree: Worktree) -> list[str]:
+    """Move the mirrors' files into a working tree's store, uncommitted. Returns the paths written."""
+    written = []
+    for mirror in mirrors:
+        folder = unlanded.mirror_folder(project, mirror)
+        last = unlanded.last_commit(folder)
+        fork = Git(tree.top).ask("merge-base", "HEAD", last) if last else ""
+        files = {f"{STORE_FOLDER}/{name}": on_disk(folder, name) or b"" for name in unlanded.mirrored(folder)}
+        written += _place(tree, files, last, fork)
+        unlanded.discard(project, mirror)
+    return [path for path in written if not path.startswith(_REGISTER)]
+
+
+def rescue_ignored(source: Worktree, tree: Worktree) -> None:
+    """Copy the records and sources that Git ignores. No merge brings those."""
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", STORE_FOLDER)
+    paths = filter(is_rescued, Git(source.top).paths(*listing))
+    plain = (path for path in paths if not os.path.islink(os.path.join(source.top, path)))
+    _place(tree, {path: on_disk(source.top, path) or b"" for path in plain}, "", "")
+
+
+def _place(tree: Worktree, files: dict[str, bytes], last: str, fork: str) -> list[str]:
+    """Write each file over a version that its worktree knew, at either commit; else beside it."""
+    places, renamed = {path: path for path in files}, {}
+
+    def beside(path: str) -> str:
+        return free_path(
+            path, lambda other: other not in files and on_disk(tree.top, other) in (None, files[path])
+        )
+
+    written: dict[str, bytes] = {}
+    for path, content in list(files.items()):
+        present = on_disk(tree.top, path)
+        if present is None or present == content:
+            continue
+        known = {commit: stored(tree.top, commit, path) for commit in (last, fork) if commit}
+        if present in known.values():
+            continue
+        if path.startswith(_REGISTER):
+            del places[path]
+        elif known.get(fork) is None:
+            places[path] = renamed[path] = beside(path)
+        else:
+            written[path], files[path] = retired_alike(path, [present, content])
+            places[path] = beside(path)
+    for old, new in renamed.items():
+        # An entry of the register is named for its source.
+        if (entry := f"{_REGISTER}{os.path.basename(old)}.yaml") in files:
+            places[entry] = f"{_REGISTER}{os.path.basename(new)}.yaml"
+    files |= following(files, renamed)
+    written |= {place: files[path] for path, place in places.items()}
+    return [path for path, content in written.items() if _write(tree, path, content)]
+
+
+def _write(tree: Worktree, path: str, content: bytes) -> bool:
+    """False if it is there already."""
+    if on_disk(tree.top, path) == content:
+        return False
+    file = os.path.join(tree.top, path)
+    if relative_to(os.path.realpath(os.path.dirname(file)), tree.top) is None:
+        raise KbError(f"{file} lies behind a link that leads out of the repository", "kbhooks doctor")
+    write_atomic(file, content)
+    return True

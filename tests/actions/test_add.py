@@ -1,0 +1,303 @@
+import os
+import subprocess
+import sys
+
+import frontmatter
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kbhooks.labels.empty_proofs import cannot_fail
+from kbhooks.records.ids import slug
+from kbhooks.records.kinds import KINDS
+from kbhooks.records.stores import is_note_name
+from kbhooks.session.state import Session, peek
+from tests.repo import Repo
+
+VALUES = {"evidence": "src/app.py:L3-L5", "source": "https://example.com/post"}
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+AWKWARD = [
+    "---",
+    "\n---\n",
+    ": ",
+    " #",
+    "'",
+    '"',
+    "\\",
+    "😀",
+    "日本語",
+    "\n",
+    " ",
+    "- ",
+    "[",
+    "null",
+    "{{ x }}",
+]
+TEXTS = st.lists(
+    st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8", exclude_characters="\r"), max_size=6),
+    min_size=1,
+    max_size=6,
+).map("".join)
+
+
+def options(names):
+    return [word for name in names for word in (f"--{name}", VALUES.get(name, f"The {name}."))]
+
+
+def refused(repo, *more, title="Greet people"):
+    """What `add` said in refusing. It must have written nothing."""
+    before = repo.git("status", "--porcelain", "-uall")
+    ran = repo.kb("add", "solution", title, "--summary", f"{title}.", "--apply", "So.", *more, code=1)
+    assert repo.git("status", "--porcelain", "-uall") == before
+    assert "hint:" in ran.err
+    return ran.err
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_needs_its_fields_and_goes_to_its_folder(repo, kind):
+    needs = ["summary", *KINDS[kind].needs]
+    for missing in needs:
+        rest = options(name for name in needs if name != missing)
+        assert f"--{missing}" in repo.kb("add", kind, "A title", *rest, code=1).err
+    hit = repo.kb("add", kind, "A title", *options(needs), "--json").json
+    assert (hit["id"], hit["kind"], hit["label"]) == ("a-title", kind, "unverified")
+    assert hit["path"] == f"kb/{KINDS[kind].folder}/a-title.md"
+
+
+def test_the_file_is_ordinary_front_matter_and_markdown(repo):
+    more = ["--body", "-", "--tag", "a, b", "--tag", "c", "--decided-by", "The team"]
+    repo.kb(
+        "add", "decision", "Use tabs", *options(["summary", "why", "rejected"]), *more, input="It went so."
+    )
+    post = frontmatter.load(repo / "kb/decisions/use-tabs.md")
+    assert post.content == "It went so.\n\n**Why:** The why.\n\n**Rejected:** The rejected."
+    assert (post["format"], post["tags"], post["decided_by"]) == (1, ["a", "b", "c"], "The team")
+    assert post["created"] == post["updated"] and post["created"].year >= 2025
+
+
+def test_any_title_summary_and_body_come_back_as_written(repo):
+    @settings(max_examples=80)
+    @given(TEXTS.filter(str.strip), TEXTS.filter(str.strip), TEXTS.filter("-".__ne__))
+    def comes_back(title, summary, body):
+        fields = [f"--summary={summary}", f"--body={body}", "--evidence=src/app.py", "--json"]
+        added = repo.kb("add", *fields, "--", "exploration", title).json
+        shown = repo.kb("show", added["id"], "--json").json
+        assert (shown["title"], shown["summary"], shown["body"]) == (title, summary, body)
+        (repo / added["path"]).unlink()
+
+    comes_back()
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Don't run `rm -rf` in ../../build!", "dont-run-rm-rf-in-build"),
+        ("Crème brûlée", "creme-brulee"),
+        ("テストデータベース がロック", "テストデータベース-がロック"),
+        ("Сбой входа", "сбой-входа"),
+        ("हिन्दी शीर्षक", "हिन्दी-शीर्षक"),
+        ("README", "note-readme"),
+        ("ADR template for teams", "note-adr-template-for-teams"),
+        ("nul", "note-nul"),
+        ("word " * 40, "-".join(["word"] * 16)),
+    ],
+)
+def test_a_title_in_any_script_gives_a_usable_id(title, expected):
+    assert slug(title) == expected
+
+
+@given(st.text(min_size=1))
+def test_no_title_gives_a_name_that_the_reader_skips(title):
+    name = slug(title)
+    assert is_note_name(name + ".md") and len(name.encode()) < 100
+    assert "/" not in name and not name.startswith("-") and name.split() == [name]
+
+
+@pytest.mark.fault(14)
+def test_text_is_utf8_whatever_the_locale(repo):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    fields = ["--summary", "要約 😀", "--apply", "こう", "--body", "-"]
+    repo.spawn("add", "solution", "日本語", *fields, input="本文", env=ascii_only)
+    assert "summary: 要約 😀\n" in repo.read("kb/solutions/日本語.md")
+    shown = repo.spawn("show", "日本語", env=ascii_only).out
+    assert "要約 😀" in shown and "本文" in shown
+
+
+def test_the_first_record_makes_the_store_but_only_in_a_repository(plain_repo, tmp_path):
+    assert plain_repo.add("First") == "first"
+    assert (plain_repo / "kb/solutions/first.md").exists()
+    (tmp_path / "loose").mkdir()
+    assert "kbhooks install" in Repo(tmp_path / "loose").kb("add", "solution", "First", code=1).err
+
+
+def test_parallel_adds_of_one_title_all_keep_their_record(repo):
+    start = [sys.executable, "-m", "kbhooks", "add", "solution", "Same", "--apply", "So.", "--distinct"]
+    adders = [subprocess.Popen([*start, "--summary", f"Number {n}"], cwd=repo.path) for n in range(4)]
+    assert [adder.wait(120) for adder in adders] == [0] * 4
+    records = repo.kb("list", "--json").json["records"]
+    assert sorted(hit["summary"] for hit in records) == [f"Number {n}" for n in range(4)]
+    assert sorted(os.listdir(repo / "kb/solutions")) == ["same-2.md", "same-3.md", "same-4.md", "same.md"]
+
+
+def test_a_mistyped_kind_gets_a_suggestion(repo):
+    assert "did you mean lesson?" in repo.kb("add", "leson", "A title", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("at", "cause"),
+    [
+        ("src/none.py:L1-L2", "does not exist"),
+        ("src/app.py:L6-L99", "has 7 lines"),
+        ("src/app.py:L5-L3", "names no lines"),
+        ("src/app.py:L0", "names no lines"),
+        ("src/app.py:L2", "is blank"),
+        ("src", "cannot be read"),
+        ("../outside.txt:L1", "outside the repository"),
+        ("link.txt:L1", "outside the repository"),
+        (".git/HEAD:L1", "outside the repository"),
+    ],
+)
+def test_evidence_must_be_lines_in_the_repository(repo, at, cause):
+    repo.write("../outside.txt", "private\n")
+    (repo / "link.txt").symlink_to("../outside.txt")
+    assert cause in refused(repo, "--evidence", at)
+
+
+@pytest.mark.parametrize("at", ["app.py:L3-L5", "src/app.py:3-5", "./app.py#L3-L5", "src\\app.py:l3-l5"])
+def test_evidence_may_be_spelled_in_several_ways_and_from_a_subfolder(repo, at):
+    record_id = Repo(repo / "src").add("Greeting", "--evidence", at)
+    assert repo.kb("show", record_id, "--json").json["evidence"][0]["at"] == "src/app.py:L3-L5"
+
+
+def test_a_proof_that_fails_or_cannot_fail_is_refused(repo):
+    assert "exit code 3\nno good" in refused(repo, "--proof", "echo no good; exit 3")
+    assert "cannot fail" in refused(repo, "--proof", "echo ok")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("true", ":", "/bin/true", "exit 0", "echo ok", "echo a && printf b", "# nothing", "A=1 env true"),
+        *("pytest || true", "pytest; echo done", "pytest | tail -3", "pytest 2>&1 | tee log", "pytest &"),
+        *(
+            "(true)",
+            "{ true; }",
+            "echo ok > /dev/null",
+            "sh -c 'echo ok'",
+            "test 1 = 1",
+            "[ 1 -eq 1 ]",
+            "ls -l",
+        ),
+        *("python3 -c pass", "python -c 'print(1)'", "python -c 'import sys; sys.exit(0)'", "! false"),
+        *("python -c 'assert True'", "pytest || exit 0"),
+    ],
+)
+def test_these_commands_plainly_cannot_fail(command):
+    assert cannot_fail(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("pytest -q", "pytest && echo ok", "echo a | grep a", "test -f x", '[ "$(cat x)" = 1 ]', "cat x"),
+        *(
+            "set -e; pytest; echo ok",
+            "pytest || exit 1; echo ok",
+            "set -o pipefail; pytest | tail",
+            "ls src/x",
+        ),
+        *(
+            "python -c 'import app'",
+            "python -c 'assert 1 + 1 == 2'",
+            "sh -c 'make check'",
+            "./true.sh",
+            "false",
+        ),
+        *("if grep a b; then exit 1; fi", "pytest || { echo no; false; }", "cd x && make", "! grep -q a b"),
+        *("python -c 'import sys; sys.exit(1)'", "exit 1", "[ 1 = 2 ]", "sleep 60; pytest"),
+    ],
+)
+def test_these_commands_may_fail(command):
+    assert not cannot_fail(command)
+
+
+@pytest.mark.fault(32)
+@pytest.mark.parametrize("option", ["--summary", "--body", "--tag", "--proof", "--when-content", "--source"])
+def test_a_secret_is_refused_and_not_repeated(repo, option):
+    said = refused(repo, option, f"use {TOKEN}")
+    assert option in said and "secret" in said and TOKEN not in said
+
+
+@pytest.mark.fault(32)
+def test_proof_output_is_masked_and_short(repo):
+    repo.write("build/out", "noise\n" * 5000 + f"\x1b[32mtoken {TOKEN}\x1b[0m in {repo.path}/src\n")
+    said = refused(repo, "--proof", "cat build/out && test -f missing")
+    assert "token [masked] in src" in said and len(said) < 1000
+
+
+def test_a_record_past_a_limit_is_refused(repo):
+    assert "limit" in refused(repo, "--body", "long text\n" * 110_000)
+    assert "limit" in refused(repo, "--summary", "long text " * 7000)
+
+
+def test_a_near_duplicate_is_refused_by_its_twins_name(repo):
+    twin = repo.add("Run migrations before the tests")
+    assert twin in refused(repo, title="Run the migrations before tests")
+    assert repo.add("Run migrations before the tests", "--distinct") == twin + "-2"
+
+
+def test_a_decision_like_a_live_one_must_supersede_it_or_be_distinct(repo):
+    def decide(place, *more, code=0):
+        fields = ["--summary", f"User sessions are kept in {place}.", *options(["why", "rejected"])]
+        return repo.kb("add", "decision", f"Keep user sessions in {place}", *fields, *more, code=code)
+
+    decide("Redis")
+    said = decide("Postgres", code=1).err
+    assert (
+        "kept in Redis" in said
+        and "--supersedes keep-user-sessions-in-redis" in said
+        and "--distinct" in said
+    )
+    decide("Postgres", "--supersedes", "keep-user-sessions-in-redis")
+    decide("Postgres", "--supersedes", "keep-user-sessions-in-postgres")
+    assert [hit["id"] for hit in repo.kb("list", "--json").json["records"]] == [
+        "keep-user-sessions-in-postgres-2"
+    ]
+
+
+def test_trigger_options_become_a_rule_and_half_a_rule_is_refused(repo):
+    record_id = repo.add("Dump first", "--when-command", "alembic upgrade*", "--first-command", "pg_dump*")
+    assert repo.kb("show", record_id, "--json").json["rule"] == {
+        "when": {"command": "alembic upgrade*"},
+        "then": "require",
+        "first": {"command": "pg_dump*"},
+    }
+    assert "needs `first` or `after`" in refused(repo, "--when-path", "*.sql", "--then", "require")
+    assert "needs `when`" in refused(repo, "--first-read", "docs/db.md")
+
+
+def test_only_a_command_that_succeeded_pays(repo):
+    record_id = repo.add("Known")
+    for failing, working in (
+        (lambda *more: refused(repo, "--proof", "false", *more), lambda *more: repo.add("New", *more)),
+        (
+            lambda *more: repo.kb("reuse", "none", *more, code=1),
+            lambda *more: repo.kb("reuse", record_id, *more),
+        ),
+    ):
+        with Session(repo.project, "abc123") as session:
+            session.write_back.writes, session.write_back.settled = 1, False
+        failing("--session", "abc123")
+        assert peek(repo.project, "abc123").write_back.owes()
+        working("--session", "abc123")
+        assert not peek(repo.project, "abc123").write_back.owes()
+
+
+def test_an_unknown_session_is_refused_before_anything_is_written(repo):
+    assert "no session" in refused(repo, "--session", "nobody")
+
+
+def test_a_payment_that_cannot_be_noted_leaves_the_record(repo):
+    (repo / ".kbhooks/local/sessions/abc123").mkdir(parents=True)
+    ran = repo.kb("add", "solution", "Kept", *options(["summary", "apply"]), "--session", "abc123")
+    assert "warning:" in ran.err and (repo / "kb/solutions/kept.md").exists()
