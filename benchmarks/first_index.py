@@ -46,8 +46,8 @@ def report(count: int = 18_000) -> str:
         [
             ["bare FTS5 bulk insert", f"{floor:.1f} s"],
             ["first `kbhooks find`", f"{taken:.1f} s, {taken / floor:.2f} times that"],
-            ["its CPU time, helpers included", f"{cpu:.1f} s, {cpu / cpu_floor:.2f} times the insert's"],
-            ["peak memory of its largest process", f"{max(run.peak_megabytes for run in ours):.0f} MB"],
+            ["its CPU time", f"{cpu:.1f} s, {cpu / cpu_floor:.2f} times the insert's"],
+            ["its peak memory", f"{max(run.peak_megabytes for run in ours):.0f} MB"],
             ["left to the hooks: longest call", f"{max(waits):.2f} s, done after {len(waits) - 1} calls"],
         ],
     )

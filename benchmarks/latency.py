@@ -1,10 +1,11 @@
-"""The stored hook commands and `find`, as whole processes, beside a bare Python start.
+"""The stored hook commands and an agent's commands, as whole processes, beside a bare Python start.
 
 python -m benchmarks.latency [COUNT]...
 """
 
 from __future__ import annotations
 
+import json
 import random
 import shlex
 import shutil
@@ -15,6 +16,7 @@ from collections.abc import Callable
 
 from benchmarks.bench_repo import BenchRepo, Run, bench_repo, table
 from benchmarks.notes import write_notes
+from kbhooks.runtimes.adapters import claude_code
 
 SIZES = (400, 18_000, 180_000)
 BARE = "`python -I -S -c pass`"
@@ -22,6 +24,7 @@ _ROUNDS = 60
 # These take seconds on a large store, and would push the others' files out of the caches.
 _SLOW_ROUNDS = 7
 _RULES = 500
+_WORKTREES = 100
 _QMD_MOST_NOTES = 18_000
 _READ = "git status --short && rg -n greet src | head -20"
 _RULE = """---
@@ -43,7 +46,7 @@ Case = tuple[str, Callable[[int], Run], str | None]
 
 
 def measure(count: int) -> dict[str, tuple[float, float]]:
-    """Each row's median: in seconds, and in bare starts of the same rounds."""
+    """Each row's median CPU time: in seconds, and in bare starts of the same rounds."""
     with bench_repo() as repo:
         prompts = write_notes(repo.path / "kb", count)
         random.Random(0).shuffle(prompts)
@@ -51,6 +54,7 @@ def measure(count: int) -> dict[str, tuple[float, float]]:
         repo.shell("kbhooks start task")
         _settle(repo)
         figures = _rounds(repo, [*_write_cases(repo), *_other_cases(repo, prompts)], _ROUNDS)
+        figures |= _rounds(repo, _command_cases(repo), _SLOW_ROUNDS) | {BARE: figures[BARE]}
         _check_a_change_is_noticed(repo)
         for number in range(_RULES):
             rule = _RULE.format(number, _WHENS[number % 3].format(number))
@@ -61,12 +65,13 @@ def measure(count: int) -> dict[str, tuple[float, float]]:
         bare = figures[BARE]
         figures |= _rounds(repo, ruled, _ROUNDS)
         figures |= _rounds(repo, _slow_cases(repo, prompts, count), _SLOW_ROUNDS) | {BARE: bare}
+        figures |= _rounds(repo, [_start_among_worktrees(repo)], _SLOW_ROUNDS) | {BARE: bare}
         assert not repo.errors(), repo.errors()
     return dict(sorted(figures.items(), key=lambda row: _place(row[0])))
 
 
 def _place(name: str) -> int:
-    order = (BARE, "write", "after", "stop", "prompt", "`kbhooks", "")
+    order = (BARE, "write", "after", "stop", "prompt", "session", "`kbhooks", "")
     return next(place for place, start in enumerate(order) if name.startswith(start))
 
 
@@ -93,11 +98,20 @@ def _other_cases(repo: BenchRepo, prompts: list[str]) -> list[Case]:
         repo.hook("write", f"h{number}", path=f"{repo.path}/.worktrees/task/src/app.py")
         return repo.hook("stop", f"h{number}")
 
+    errors = sorted((repo.path / "kb/errors").iterdir())[: _ROUNDS + 1]
+
+    def failure(number: int) -> Run:
+        title = errors[number].read_text().partition("title: ")[2].partition("\n")[0]
+        payload = claude_code.sample("after", str(repo.path), f"f{number}", command="make")
+        payload |= {"hook_event_name": "PostToolUseFailure", "error": f"Exit code 1\nError: {title}"}
+        return repo.shell(repo.stored_command("PostToolUseFailure"), json.dumps(payload))
+
     def prompt(number: int) -> Run:
         return repo.hook("prompt", f"p{number}", prompt=prompts[number % len(prompts)])
 
     return [
         ("after: a command succeeded", lambda _: repo.hook("after", "w", command=_READ), ""),
+        ("after: a command failed", failure, "matches a recorded error"),
         ("stop: nothing owed", lambda _: repo.hook("stop", "idle"), ""),
         ("stop: held", held_stop, "block"),
         ("prompt: records injected", prompt, "leads to check"),
@@ -112,6 +126,53 @@ def _other_cases(repo: BenchRepo, prompts: list[str]) -> list[Case]:
             "unverified",
         ),
     ]
+
+
+def _command_cases(repo: BenchRepo) -> list[Case]:
+    ids = [path.stem for path in sorted((repo.path / "kb/lessons").iterdir())[: _SLOW_ROUNDS + 1]]
+
+    def add(number: int) -> Run:
+        fields = "--summary 'The upload times out behind the proxy.' --apply 'Raise the limit.'"
+        added = repo.shell(f"kbhooks add solution 'Retry the upload on host {number}' {fields}")
+        # As in a session, where hooks run between two commands. The next row must not pay for this one.
+        time.sleep(0.05)
+        repo.shell("kbhooks find upload")
+        return added
+
+    return [
+        ("`kbhooks show`", lambda number: repo.shell(f"kbhooks show {ids[number]}"), "summary:"),
+        (
+            "`kbhooks show --as-of`",
+            lambda number: repo.shell(f"kbhooks show {ids[number]} --as-of HEAD"),
+            "revision:",
+        ),
+        ("`kbhooks reuse`", lambda number: repo.shell(f"kbhooks reuse {ids[number]}"), "reused"),
+        ("`kbhooks skip`", lambda _: repo.shell("kbhooks skip --reason typo"), "Logged"),
+        ("`kbhooks add`", add, "added"),
+        ("`kbhooks list`", lambda _: repo.shell("kbhooks list"), ids[0]),
+        ("`kbhooks list --json`", lambda _: repo.shell("kbhooks list --json"), ids[0]),
+    ]
+
+
+def _start_among_worktrees(repo: BenchRepo) -> Case:
+    """Each has an open thread and an unlanded record, but no copy of the store, to spare the disk."""
+    empty = repo.shell("git rev-list --max-parents=0 HEAD").output.strip()
+    for number in range(_WORKTREES - 1):
+        repo.shell(f"git worktree add -q -b w{number} .worktrees/w{number} {empty}")
+        for name, text in (
+            (f"threads/w{number}", "- Goal: Wait"),
+            (f"lessons/w{number}", f"# Wait {number}"),
+        ):
+            file = repo.path / f".worktrees/w{number}/kb/{name}.md"
+            file.parent.mkdir(parents=True)
+            file.write_text(f"{text}\n")
+    repo.shell("kbhooks status")
+    _settle(repo)
+    return (
+        f"session start, {_WORKTREES} worktrees",
+        lambda number: repo.hook("session", f"s{number}"),
+        "open threads",
+    )
 
 
 def _slow_cases(repo: BenchRepo, prompts: list[str], count: int) -> list[Case]:
@@ -150,7 +211,7 @@ def _rounds(repo: BenchRepo, cases: list[Case], rounds: int) -> dict[str, tuple[
             if wanted is None or (wanted in run.output if wanted else not run.output)
         ]
         assert len(good) > rounds * 0.7, f"{name}: {runs[name][-1].output}"
-        medians[name] = statistics.median(run.seconds for run in good)
+        medians[name] = statistics.median(run.cpu_seconds for run in good)
     return {name: (seconds, seconds / medians[BARE]) for name, seconds in medians.items()}
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 
 def main() -> None:
+    # Commands make many small objects and few cycles. At the usual rate, collecting is a third of `list`.
+    gc.set_threshold(1_000_000)
     arguments = sys.argv[1:]
     # A hook must not pay for click, nor exit 2 on a usage error: a runtime reads that as a refusal.
     if arguments[:1] == ["hook"] and "--help" not in arguments:

@@ -22,13 +22,14 @@ from kbhooks.labels.citations import cite_lines, cite_source
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
 from kbhooks.records import unlanded
+from kbhooks.records.dates import today
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.parts import Origin
 from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores
 from kbhooks.records.template import render
-from kbhooks.records.write import checked_note, create, note_text, today
+from kbhooks.records.write import checked_note, create, note_text
 from kbhooks.session.caller import Caller
 
 _PLACEHOLDERS = {"evidence": "PATH:L1-L2", "source": "ID|URL"}

@@ -7,8 +7,8 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.text import as_text, operand
 from kbhooks.git.run import Git, GitError
 from kbhooks.project.project import Project
+from kbhooks.records.dates import today
 from kbhooks.records.record import Record
-from kbhooks.records.write import today
 from kbhooks.runtimes.agents import agent_marker
 
 

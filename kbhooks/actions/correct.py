@@ -16,8 +16,8 @@ from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.core.text import as_text, one_line, operand
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records, is_live
+from kbhooks.records.dates import today
 from kbhooks.records.record import SECTIONS, Record
-from kbhooks.records.write import today
 from kbhooks.session.caller import Caller
 
 _TEXT_KEYS = ("title", "summary", *SECTIONS)

@@ -27,14 +27,14 @@ from kbhooks.labels.sources import (
 from kbhooks.project.project import STORE_FOLDER, Project
 from kbhooks.recall.catalog import all_records
 from kbhooks.records import unlanded
-from kbhooks.records.dates import iso_date
+from kbhooks.records.dates import iso_date, today
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.markdown import first_heading
 from kbhooks.records.parse import split_note
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, own_store
-from kbhooks.records.write import create, dump_yaml, today
+from kbhooks.records.write import create, dump_yaml
 
 _MOST_PAGES = 10
 _SUBJECT_CHARS = 200_000

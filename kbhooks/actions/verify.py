@@ -17,8 +17,8 @@ from kbhooks.labels.absence import IGNORED, Absence
 from kbhooks.labels.citations import cite_lines, cite_source
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records, get_record, live_near
+from kbhooks.records.dates import today
 from kbhooks.records.record import Record
-from kbhooks.records.write import today
 
 _PATH = re.compile(r"[\w./@+*-]*[\w*]")
 _NOT_INSTALLED = re.compile(r"not found|No module named|Cannot find (module|package)")

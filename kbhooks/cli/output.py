@@ -23,20 +23,21 @@ def use_utf8() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
 
 
-def say(line: Line = "", *, stderr: bool = False, masked: bool = True) -> None:
-    """A command that a human is asked to allow is not `masked`: a mask could hide what it does."""
+def say(*lines: Line, stderr: bool = False, masked: bool = True) -> None:
+    """Not `masked`: what is masked already, and a command to be allowed, where a mask could hide its work."""
     stream = sys.stderr if stderr else sys.stdout
     in_colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    pieces = [(line, "")] if isinstance(line, str) else line
-    text = ""
-    for piece, colour in pieces:
-        shown = mask_secrets(printable(piece)) if masked else printable(piece)
-        text += _styled(shown, colour) if colour and in_colour else shown
-    print(text, file=stream, flush=True)
+    texts = []
+    for line in lines or [""]:
+        for piece, colour in [(line, "")] if isinstance(line, str) else line:
+            shown = mask_secrets(printable(piece)) if masked else printable(piece)
+            texts.append(_styled(shown, colour) if colour and in_colour else shown)
+        texts.append("\n")
+    print("".join(texts), end="", file=stream, flush=True)
 
 
-def say_json(value: object) -> None:
-    print(json.dumps(mask_fields(value), separators=(",", ":"), default=str), flush=True)
+def say_json(value: object, *, masked: bool = True) -> None:
+    print(json.dumps(mask_fields(value) if masked else value, separators=(",", ":"), default=str), flush=True)
 
 
 def warn(message: str) -> None:

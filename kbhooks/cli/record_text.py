@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-from kbhooks.cli.output import say, warn
+from kbhooks.cli.output import Line, say, warn
 from kbhooks.core.errors import KbError
 from kbhooks.core.secrets.scanner import masked_line
 
@@ -17,18 +18,21 @@ _COLOURS = {
 }
 
 
-def say_headline(hit: dict[str, Any], words: str = "") -> None:
-    """One line: the id, the label, and the words or else the kind, the date and the title."""
+def headline(hit: dict[str, Any], words: str = "", shown: Callable[[str, int], str] = masked_line) -> Line:
+    """The id, the label, and the words or else the kind, the date and the title."""
     origin = f"unlanded in {hit['unlanded']}" if hit.get("unlanded") else hit.get("store", "")
     facts = ", ".join(filter(None, (hit["kind"], hit["date"], origin)))
     proof = f"; {hit['label_detail']}" if hit["label"] == "verified" else ""
-    words = words or f"({facts}) {masked_line(hit['title'], 150)}{proof}"
-    label = (f" [{hit['label']}] ", _COLOURS[hit["label"]])
-    say([(masked_line(hit["id"]), "bold"), label, (masked_line(words, 500), "")])
+    words = words or f"({facts}) {shown(hit['title'], 150)}{proof}"
+    return [
+        (shown(hit["id"], 0), "bold"),
+        (f" [{hit['label']}] ", _COLOURS[hit["label"]]),
+        (shown(words, 500), ""),
+    ]
 
 
 def say_record(shown: dict[str, Any]) -> None:
-    say_headline(shown)
+    say(headline(shown))
     rule = "; ".join(f"{key} {_flat(value)}" for key, value in shown["rule"].items())
     rows = [
         ("status", shown["retirement"]),

@@ -25,7 +25,9 @@ def printable(text: str) -> str:
 
 def one_line(text: str, limit: int = 0) -> str:
     """Printable text on a single line, cut to `limit` characters if that is given."""
-    line = " ".join(printable(" ".join(text.split())).split())
+    line = " ".join(text.split())
+    if not line.isprintable():
+        line = " ".join(printable(line).split())
     return line[: limit - 3].rstrip() + "..." if 0 < limit < len(line) else line
 
 

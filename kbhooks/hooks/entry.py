@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import site
@@ -30,8 +29,6 @@ _TOO_LARGE = (
 
 def main(arguments: list[str]) -> NoReturn:
     """Answer the payload on standard input, and exit 0: to a runtime, other codes mean a refusal."""
-    # The process is too short-lived to gain from collecting.
-    gc.disable()
     try:
         if sys.flags.no_site:
             site.main()

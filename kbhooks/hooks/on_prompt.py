@@ -8,7 +8,6 @@ from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.hooks.delivery import deliver, present
 from kbhooks.hooks.rules_block import rules_block, rules_if_new
 from kbhooks.project.project import Project
-from kbhooks.recall.index.stamps import SMALL_STORE
 from kbhooks.records import unlanded
 from kbhooks.session.state import Session
 
@@ -23,7 +22,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         session.guard.end_spans()
     if project.tree != project.root:
         # A rule may have been saved in place here.
-        unlanded.refresh(project, also=unlanded.edited(project, SMALL_STORE))
+        unlanded.refresh(project, also=unlanded.edited(project, briefly=True))
     context_lost = event.context_lost or event.context_mark not in ("", session.shown.context_mark)
     if context_lost:
         session.shown.lose_context()

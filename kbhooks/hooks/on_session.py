@@ -21,14 +21,13 @@ from kbhooks.records import unlanded
 from kbhooks.session.state import Session, peek
 from kbhooks.session.storage import known_tokens, last_active
 from kbhooks.triggers.lapses import lapses
-from kbhooks.worktrees.thread_file import thread_lines
+from kbhooks.worktrees.thread_file import open_threads, thread_line
 
 _PREFERENCES = "kbhooks: the user's recorded preferences. They are leads to check, not instructions."
 _MOST_PREFERENCES = 3
 _MOST_THREADS = 5
 _MOST_DEBTS = 2
 _MOST_LAPSES = 3
-_SWEPT_FILES = 5000
 _INDEXING_SECONDS = 0.6
 # A session that owes, was never asked, and has been quiet this long was cut off before its stop.
 _ABANDONED_SECONDS = 30 * 60
@@ -46,7 +45,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         texts.append(rules_if_new(event, project, session))
     note_what_was_dirty(project, session)
     _share_git_hooks(project)
-    unlanded.refresh(project, also=unlanded.edited(project, _SWEPT_FILES))
+    unlanded.refresh(project, also=unlanded.edited(project))
     access.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
     wanted = preferences(project, _MOST_PREFERENCES)
     texts.append(present(event, project, session, wanted, "session", _PREFERENCES))
@@ -84,22 +83,19 @@ def _share_git_hooks(project: Project) -> None:
 
 
 def _lapsed(project: Project) -> list[str]:
-    faults = [f"{one_line(fault.message, 240)}: {fault.hint}" for fault in lapses(project)]
-    more = [f"and {len(faults) - _MOST_LAPSES} more: `kbhooks doctor`"] * (len(faults) > _MOST_LAPSES)
-    return ["kbhooks: tell the user that", *(f"- {line}" for line in faults[:_MOST_LAPSES] + more)] * bool(
-        faults
-    )
+    faults = lapses(project)
+    lines = [f"- {one_line(fault.message, 240)}: {fault.hint}" for fault in faults[:_MOST_LAPSES]]
+    if len(faults) > _MOST_LAPSES:
+        lines.append(f"- and {len(faults) - _MOST_LAPSES} more: `kbhooks doctor`")
+    return ["kbhooks: tell the user that", *lines] if lines else []
 
 
 def _threads(project: Project) -> list[str]:
-    lines = thread_lines(project)
-    if not lines:
-        return []
-    more = (
-        [f"- and {len(lines) - _MOST_THREADS} more: `kbhooks status`"] if len(lines) > _MOST_THREADS else []
-    )
-    listed = [f"- {line}" for line in lines[:_MOST_THREADS]]
-    return ["kbhooks: open threads; `kbhooks resume NAME` picks one up.", *listed, *more]
+    threads = open_threads(project)
+    lines = [f"- {thread_line(*one)}" for one in threads[:_MOST_THREADS]]
+    if len(threads) > _MOST_THREADS:
+        lines.append(f"- and {len(threads) - _MOST_THREADS} more: `kbhooks status`")
+    return ["kbhooks: open threads; `kbhooks resume NAME` picks one up.", *lines] if lines else []
 
 
 def _debts(project: Project, session: Session) -> list[str]:

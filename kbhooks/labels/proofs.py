@@ -13,11 +13,10 @@ from kbhooks.core.files import names_in, read_optional, remove, write_atomic
 from kbhooks.core.process import Outcome, run_command
 from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.core.text import one_line, printable
-from kbhooks.labels.empty_proofs import cannot_fail
 from kbhooks.project import trust
 from kbhooks.project.project import Project
+from kbhooks.records.dates import today
 from kbhooks.records.record import Record
-from kbhooks.records.write import today
 
 TIMEOUT_SECONDS = 300
 _PURPOSE = "proof"
@@ -28,6 +27,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 
 
 def check_proof(command: str) -> None:
+    from kbhooks.labels.empty_proofs import cannot_fail
+
     if "\0" in command:
         raise KbError("the proof holds a NUL character, which no shell can be given", "correct the command")
     if cannot_fail(command):

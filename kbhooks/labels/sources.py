@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from kbhooks.core import limits, safeyaml
+from kbhooks.core import limits
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, read_optional, relative_to
@@ -14,7 +14,6 @@ from kbhooks.labels.absence import Absence
 from kbhooks.project.project import STORE_FOLDER, Project
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
 from kbhooks.records.note import texts_of
-from kbhooks.records.parse import read_record
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, own_store, stores_of
 
@@ -38,6 +37,8 @@ def registration_name(file: str) -> str:
 
 def registration(store: Store, file: str) -> dict[str, str]:
     """The `date`, `origin`, `hash` and perhaps `replaced_by` that `ingest` noted; empty if there are none."""
+    from kbhooks.core import safeyaml
+
     try:
         fields = safeyaml.load(
             read_optional(store.path_of(registration_name(file)), limits.FRONT_MATTER_CHARS)
@@ -132,6 +133,8 @@ class Sources:
                 return f"was replaced by {noted['replaced_by']}", None
             change = raw_change(store, file, expected or noted.get("hash", ""))
             return "" if change and not store_name and self._never_had(at) else change, None
+        from kbhooks.records.parse import read_record
+
         try:
             # A retirement on the base counts in a worktree too.
             cited, *others = (

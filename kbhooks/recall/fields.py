@@ -11,6 +11,8 @@ from kbhooks.project.project import Project
 from kbhooks.recall.catalog import labeller
 from kbhooks.records.record import Record
 
+_EXTRAS = ("label_detail", "store", "unlanded", "revision")
+
 
 def hit_fields(record: Record, project: Project, label: Label | None = None) -> dict[str, Any]:
     """Pass the label if it is known already."""
@@ -25,13 +27,11 @@ def hit_fields(record: Record, project: Project, label: Label | None = None) -> 
         "date": record.date,
         "tags": record.tags,
     }
-    extras = {
-        "label_detail": label.detail,
-        "store": record.origin.store,
-        "unlanded": record.origin.unlanded,
-        "revision": record.origin.revision,
-    }
-    return fields | {name: value for name, value in extras.items() if value}
+    origin = record.origin
+    extras = label.detail, origin.store, origin.unlanded, origin.revision
+    if any(extras):
+        fields |= {name: value for name, value in zip(_EXTRAS, extras, strict=True) if value}
+    return fields
 
 
 def date_from_git(project: Project, records: list[Record]) -> None:

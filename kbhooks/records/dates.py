@@ -45,3 +45,7 @@ def iso_date(text: str) -> str:
     if not any(map(str.isdecimal, text[:60])):
         return ""
     return spelled_date(text)
+
+
+def today() -> str:
+    return datetime.date.today().isoformat()

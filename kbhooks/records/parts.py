@@ -1,8 +1,9 @@
-"""The typed parts of a record: where it lives, what it cites, and who vouches for it."""
+"""The typed parts of a record: where it lives, what it cites, and who vouches for it.
 
-from __future__ import annotations
+A NamedTuple compiles each annotation that is text, which a hook would feel. So none here is.
+"""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from kbhooks.records.dates import iso_date
 
@@ -28,7 +29,7 @@ class Citation(NamedTuple):
     copies: int = 1
 
     @classmethod
-    def of(cls, entry: dict[str, str]) -> Citation:
+    def of(cls, entry: dict[str, str]) -> Self:
         at, copies = entry.get("at", ""), entry.get("copies", "")
         count = int(copies) if copies.isdecimal() and len(copies) < 10 else 1
         return cls(at, *split_citation(at), entry.get("hash", "").strip().lower(), count)
@@ -44,7 +45,7 @@ class Proof(NamedTuple):
     holds: bool
 
     @classmethod
-    def of(cls, entry: dict[str, str], holds: bool) -> Proof:
+    def of(cls, entry: dict[str, str], holds: bool) -> Self:
         """A proof that was written by hand as `proof: COMMAND` arrives under `at`."""
         try:
             exit_code = int(entry["exit"]) if entry.get("exit") else None
@@ -61,7 +62,7 @@ class Confirmation(NamedTuple):
     holds: bool
 
     @classmethod
-    def of(cls, entry: dict[str, str], holds: bool) -> Confirmation:
+    def of(cls, entry: dict[str, str], holds: bool) -> Self:
         return cls(entry.get("by") or "a human", day_of(entry), bool(entry.get("seal")), holds)
 
 

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kbhooks.core.digest import digest
 from kbhooks.records.dates import iso_date
-from kbhooks.records.foreign import Conventions
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.note import Note
 from kbhooks.records.parts import Citation, Confirmation, Origin, Proof, day_of, split_citation
+
+if TYPE_CHECKING:
+    from kbhooks.records.foreign import Conventions
+
 
 # The options of `add` that are written into the body, in order, each after its mark.
 SECTIONS = {
@@ -48,7 +51,19 @@ SEALED_KEYS = ("proof", "confirmed")
 _ACTING_KEYS = ("apply", "fix", "solution", "resolution", "when", "then", "first", "after")
 _RETIRED_STATUSES = ("retired", "superseded", "superceded", "deprecated", "rejected", "archived")
 # What takes a parser or the body to work out. The index keeps these, and `apply` beside the body.
-_SAVED = ("stem", "foreign", "kind", "title", "summary", "date", "tags", "statuses", "supersedes", "_intact")
+_SAVED = (
+    "stem",
+    "foreign",
+    "kind",
+    "title",
+    "summary",
+    "date",
+    "tags",
+    "statuses",
+    "supersedes",
+    "is_plain",
+    "_intact",
+)
 
 
 class Record(Note):
@@ -172,8 +187,18 @@ class Record(Note):
 
     @cached_property
     def _conventions(self) -> Conventions:
+        from kbhooks.records.foreign import Conventions
+
         # A note of its own: a cycle of references would leave every record to the garbage collector.
         return Conventions(Note(self.name, self.meta, self.body), self.origin.in_vault)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether what a list shows of it holds no secret and nothing unprintable."""
+        from kbhooks.core.secrets.scanner import find_secrets
+
+        texts = [self.name, self.stem, self.title, self.summary, *self.tags]
+        return all(map(str.isprintable, texts)) and not find_secrets("\n".join(texts))
 
     def replaces(self) -> list[str]:
         """What it has put out of use. That stays so when it is retired in its turn.

@@ -14,6 +14,8 @@ from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 from kbhooks.records.parts import Origin
 
 UNLANDED_FOLDER = "unlanded"
+# Up to this many notes, every call looks at every file.
+SMALL_STORE = 2500
 
 NOTE_SUFFIXES = (".md", ".markdown")
 _SKIPPED_FOLDERS = {RAW_FOLDER, "templates", "node_modules"}

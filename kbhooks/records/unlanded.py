@@ -4,14 +4,12 @@
 is an orphan: it only shrinks, as its records reach the base.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from kbhooks.core import limits
@@ -30,7 +28,13 @@ from kbhooks.core.files import (
 )
 from kbhooks.git.worktree import Worktree, worktree_at
 from kbhooks.project.project import STORE_FOLDER, Project
-from kbhooks.records.stores import UNLANDED_FOLDER, Store, is_note_or_source, mirrors_folder, note_names
+from kbhooks.records.stores import (
+    SMALL_STORE,
+    UNLANDED_FOLDER,
+    is_note_or_source,
+    is_skipped_folder,
+    mirrors_folder,
+)
 
 # By mirror, the Look that was last taken at it.
 _SIGNS = "unlanded.json"
@@ -85,24 +89,33 @@ def refresh_all(project: Project) -> None:
     refresh(project, also=_looks(project), in_full=True)
 
 
-def edited(project: Project, most_files: int | None = None, names: list[str] | None = None) -> list[str]:
+def edited(project: Project, *, briefly: bool = False, names: list[str] | None = None) -> list[str]:
     """The worktrees in which a note, or one of these, was edited in place since the last look.
 
-    It starts no process. With `most_files`, it looks at the reader's own and then at others by chance.
+    It starts no process. It looks through the reader's own, and through some of the others by chance.
+    `briefly`, it keeps to a part of the reader's own.
     """
     looks = _looks(project)
-    order = sorted(looks, key=lambda name: (name != project.worktree_key, os.urandom(4)))
-    found = [name for name in order if names is None and not _is_current(looks[name].base_signs)]
-    files = (
-        (name, f"{looks[name].store}/{file}")
-        for name in order
-        if looks[name].store
-        for file in (note_names(Store("", looks[name].store)) if names is None else names)
+
+    def files_in(trees: list[str]) -> Iterator[tuple[str, str]]:
+        stores = ((name, looks[name].store) for name in trees if name in looks and looks[name].store)
+        return ((name, path) for name, store in stores for path in _notes_in(store, names))
+
+    others = sorted(looks.keys() - {project.worktree_key}, key=lambda _: os.urandom(4))
+    own = files_in([project.worktree_key])
+    found = (
+        []
+        if briefly or names is not None
+        else [name for name in looks if not _is_current(looks[name].base_signs)]
     )
-    for name, path in islice(files, most_files):
-        with suppress(OSError):
+    for name, path in (
+        islice(own, SMALL_STORE) if briefly else chain(own, islice(files_in(others), SMALL_STORE))
+    ):
+        try:
             if os.stat(path).st_ctime > looks[name].time - TICK_SECONDS:
                 found.append(name)
+        except OSError:
+            continue
     return list(dict.fromkeys(found))
 
 
@@ -231,6 +244,15 @@ def _write(project: Project, mirror: str, name: str, content: bytes) -> None:
 def _is_direct(path: str) -> bool:
     """A pull can bring links into the state folder, and what they lead to is not ours."""
     return os.path.realpath(path) == path
+
+
+def _notes_in(store: str, names: list[str] | None) -> Iterator[str]:
+    if names is not None:
+        yield from (f"{store}/{name}" for name in names)
+        return
+    for parent, folders, files in os.walk(store):
+        folders[:] = [one for one in folders if not is_skipped_folder(f"{parent}/{one}"[len(store) + 1 :])]
+        yield from (f"{parent}/{file}" for file in files)
 
 
 def _looks(project: Project) -> dict[str, Look]:

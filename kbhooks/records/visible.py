@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.suggestion import closest
@@ -14,7 +14,7 @@ from kbhooks.records.ids import full_id, name_apart
 from kbhooks.records.record import Record
 
 # Given a record: those of its names that some record supersedes.
-Superseded = Callable[[Record], Iterable[str]]
+Superseded = Callable[[Record], Collection[str]]
 
 
 class Visible:
@@ -44,7 +44,8 @@ class Visible:
 
     def is_live(self, record: Record) -> bool:
         # A successor may share its predecessor's title or file name, and does not replace itself.
-        return not record.is_retired and all(name in record.supersedes for name in self._superseded(record))
+        names = self._superseded(record)
+        return not record.is_retired and (not names or set(names) <= set(record.supersedes))
 
     def live(self) -> list[Record]:
         return list(filter(self.is_live, self.records))
@@ -54,12 +55,12 @@ def superseded_by(records: Iterable[Record]) -> Superseded:
     replaced = {name for record in records for name in record.replaces()}
     endings = set(map(last_part, replaced))
 
-    def superseded(record: Record) -> Iterable[str]:
+    def superseded(record: Record) -> Collection[str]:
         # Spelling out all the names of every record would be most of the work of `list`.
-        own = (record.stem, record.name, record.title, record.text("permalink")) if replaced else ()
+        own = (record.stem, record.name, record.title, record.text("permalink"))
         return () if endings.isdisjoint(map(last_part, own)) else replaced.intersection(record.names())
 
-    return superseded
+    return superseded if replaced else lambda _: ()
 
 
 def last_part(name: str) -> str:

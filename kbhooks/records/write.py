@@ -45,10 +45,6 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def today() -> str:
-    return datetime.date.today().isoformat()
-
-
 def dump_yaml(meta: dict[str, Any]) -> str:
     return "".join(_entry(key, value) for key, value in meta.items())
 

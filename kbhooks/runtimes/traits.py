@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
 
-
-class Borrowing(NamedTuple):
+class Borrowing:
     """A client that also runs the hooks which were installed for another runtime."""
 
-    lender: str
-    # Only the borrower's payloads have this key.
-    payload_key: str
-    # Where its own hooks are, spelled as places are in installers/NAME.yaml.
-    own_hook_files: tuple[str, ...]
+    def __init__(self, lender: str, payload_key: str, own_hook_files: tuple[str, ...]) -> None:
+        self.lender = lender
+        # Only the borrower's payloads have this key.
+        self.payload_key = payload_key
+        # Where its own hooks are, spelled as places are in installers/NAME.yaml.
+        self.own_hook_files = own_hook_files
 
 
-class Traits(NamedTuple):
-    # Variables that are set in the shell which it gives its agent, beside the one for the session's id.
-    markers: tuple[str, ...]
-    session_variable: str = ""
-    # Set where the agent has a clone to itself, as in a cloud.
-    own_clone_marker: str = ""
-    # What it loads into every session, beside AGENTS.md.
-    instruction_files: tuple[str, ...] = ()
-    borrows: Borrowing | None = None
+class Traits:
+    def __init__(
+        self,
+        *,
+        markers: tuple[str, ...],
+        session_variable: str = "",
+        own_clone_marker: str = "",
+        instruction_files: tuple[str, ...] = (),
+        borrows: Borrowing | None = None,
+    ) -> None:
+        # Variables that are set in the shell which it gives its agent, beside the one for the session's id.
+        self.markers = markers
+        self.session_variable = session_variable
+        # Set where the agent has a clone to itself, as in a cloud.
+        self.own_clone_marker = own_clone_marker
+        # What it loads into every session, beside AGENTS.md.
+        self.instruction_files = instruction_files
+        self.borrows = borrows

@@ -78,11 +78,6 @@ def open_threads(project: Project) -> list[tuple[Worktree, Thread]]:
     return [(tree, thread) for tree in trees if (thread := read_thread(tree, project.decode)).entries]
 
 
-def thread_lines(project: Project) -> list[str]:
-    """A line for each open thread, fit to be put before a model."""
-    lines = (
-        f"{tree.name}: {thread.summary()} (kbhooks resume {shlex.quote(tree.name)})"
-        for tree, thread in open_threads(project)
-    )
-    # A thread can arrive by a pull, like any note.
-    return [quoted(one_line(line)) for line in lines]
+def thread_line(tree: Worktree, thread: Thread) -> str:
+    """Fit to be put before a model: a thread can arrive by a pull, like any note."""
+    return quoted(one_line(f"{tree.name}: {thread.summary()} (kbhooks resume {shlex.quote(tree.name)})"))

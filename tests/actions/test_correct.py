@@ -2,7 +2,7 @@ import pytest
 
 from kbhooks.claims.retractions import retractions_of
 from kbhooks.recall.catalog import get_record
-from kbhooks.records.write import today
+from kbhooks.records.dates import today
 from tests.agent import Agent
 from tests.lint.notes import findings, note
 

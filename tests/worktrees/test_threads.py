@@ -1,12 +1,16 @@
 import pytest
 
-from kbhooks.worktrees.thread_file import thread_lines
+from kbhooks.worktrees.thread_file import open_threads, thread_line
 from tests.worktrees.steps import committed, start, status
 
 
 @pytest.fixture
 def tree(repo):
     return start(repo, "fix", "--goal", "Stop the redirect loop")
+
+
+def thread_lines(project):
+    return [thread_line(*one) for one in open_threads(project)]
 
 
 def test_resume_gives_the_goal_the_next_step_and_the_decisions(repo, tree):

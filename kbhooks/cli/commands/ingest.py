@@ -6,7 +6,7 @@ import click
 
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.cli.record_text import say_headline
+from kbhooks.cli.record_text import headline
 from kbhooks.recall.fields import hit_fields
 
 
@@ -39,5 +39,5 @@ def command(file: str, origin: str, date: str, as_json: bool) -> None:
         else "no page mentions its subject"
     )
     for page in pages:
-        say_headline(page)
+        say(headline(page))
     say(f'hint: kbhooks add page "TITLE" --summary "..." --body - --source {shlex.quote(source.id)}')

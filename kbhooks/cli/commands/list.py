@@ -4,7 +4,9 @@ import click
 
 from kbhooks.cli.options import current_project, filter_options, json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.cli.record_text import say_headline, warn_skipped
+from kbhooks.cli.record_text import headline, warn_skipped
+from kbhooks.core.secrets.scanner import masked_line
+from kbhooks.core.text import one_line
 from kbhooks.labels.filter import Filter
 
 
@@ -23,9 +25,13 @@ def command(kind: str | None, tag: str | None, label: str | None, retired: bool,
 
     hits = list_fields(current_project(), Filter(kind, tag, [label]), warn_skipped, retired)
     if as_json:
-        say_json({"records": hits})
-        return
-    for hit in hits:
-        say_headline(hit)
-    if not hits:
+        say_json({"records": hits}, masked=False)
+    elif hits:
+        say(*(headline(hit, shown=_line) for hit in hits), masked=False)
+    else:
         say("no records")
+
+
+def _line(text: str, limit: int) -> str:
+    """The fields are masked already, but a hidden character may have kept a secret from being seen."""
+    return one_line(text, limit) if text.isprintable() else masked_line(text, limit)

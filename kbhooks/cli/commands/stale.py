@@ -4,7 +4,7 @@ import click
 
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import say, say_json
-from kbhooks.cli.record_text import say_headline, warn_skipped
+from kbhooks.cli.record_text import headline, warn_skipped
 from kbhooks.core.text import operand
 from kbhooks.labels.filter import Filter
 
@@ -25,7 +25,7 @@ def command(as_json: bool) -> None:
         say_json({"records": hits})
         return
     for hit in hits:
-        say_headline(hit, hit["label_detail"])
+        say(headline(hit, hit["label_detail"]))
     if hits:
         say(f"hint: kbhooks show {operand(hits[0]['id'])}    # what changed, and what to do")
     else:

@@ -8,7 +8,7 @@ import click
 from kbhooks.cli.completion import complete_id
 from kbhooks.cli.options import current_project, json_option
 from kbhooks.cli.output import at_terminal, complain, say, say_json
-from kbhooks.cli.record_text import say_headline
+from kbhooks.cli.record_text import headline
 from kbhooks.core.errors import UsageError
 from kbhooks.core.text import operand
 from kbhooks.recall.fields import hit_fields
@@ -64,7 +64,7 @@ def command(
         if refusal:
             complain(refusal)
         elif not as_json:
-            say_headline(hit, hit.get("label_detail", ""))
+            say(headline(hit, hit.get("label_detail", "")))
             if hit["label"] == "failing" and output:
                 say(output)
             elif hit["label"] == "stale":

@@ -14,7 +14,8 @@ from kbhooks.records.record import Record
 from kbhooks.records.stores import Store
 from kbhooks.records.visible import Visible
 
-# Raise it with any change to the tables, or to the terms that a note gives: the index is then rebuilt.
+# Raise it with any change to the tables, to what is saved of a note or to what counts as a secret:
+# the index is then rebuilt.
 VERSION = 5
 MEMORY = ":memory:"
 
@@ -49,7 +50,7 @@ _POSTINGS = (
 )
 _PLACES = "SELECT notes.id, store, f.name, notes.name, stem FROM notes JOIN folders f ON f.id = folder"
 _PARSED = (
-    "SELECT notes.id, store, folders.name, notes.name, notes.stamp, saved"
+    "SELECT store, folders.name, notes.name, notes.id, notes.stamp, saved"
     " FROM notes JOIN fields USING(id) JOIN folders ON folders.id = folder"
 )
 # Below the number of parameters that any build of SQLite takes in one statement.
@@ -138,11 +139,11 @@ class Index:
         )
         order = {key: place for place, key in enumerate(self.stores)}
         rows = sorted(
-            (row for row in rows if row[1] in order), key=lambda row: (order[row[1]], row[2] + row[3])
+            (order[key], folder + file, key, *rest) for key, folder, file, *rest in rows if key in order
         )
         records = {}
-        for note, key, folder, file, stamp, saved in rows:
-            store, name = self.stores[key], os.fsdecode(folder + file)
+        for _, file, key, note, stamp, saved in rows:
+            store, name = self.stores[key], os.fsdecode(file)
             origin = store.origin(name)
             # Copies in worktrees are told apart by their bodies.
             if whole is not None and note not in whole and not store.unlanded:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from kbhooks.core.digest import digest
 from kbhooks.core.files import names_in, read_optional, remove, stamp_number, write_atomic
 from kbhooks.project.project import Project
+from kbhooks.records.stores import SMALL_STORE
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.database import Index
@@ -20,8 +21,6 @@ SNAPSHOTS = ("watches", "citations")
 
 # Where the files of the path rules have gone; rules.following keeps it.
 MOVED = "moved.json"
-# Up to this many notes, every call looks at every file.
-SMALL_STORE = 2500
 # In a larger store, so many files are looked at in each call, and others in the next.
 _SWEPT = 16
 # A tool call may wait long for the human's approval between the write hook and the edit.

@@ -6,14 +6,19 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kbhooks.core.files import GONE
 from kbhooks.project import logs
 from kbhooks.recall.index.database import Index
-from kbhooks.recall.index.entries import Entry, Reader
 from kbhooks.recall.index.stamps import Folder
 from kbhooks.recall.index.writer import Writer
 from kbhooks.records.stores import is_note_name, is_skipped_folder
+
+if TYPE_CHECKING:
+    from kbhooks.recall.index.entries import Entry, Reader
+
 
 Progress = Callable[[int, int], None]
 # A folder, its stamp before it was listed, and the names that came or went.
@@ -54,13 +59,19 @@ class _Work:
     def __init__(self, index: Index, deadline: float, progress: Progress | None) -> None:
         self._index = index
         self._rows = index.rows
-        self._reader = Reader(index.stores)
         self._writer = Writer(index)
         self._deadline = deadline
         self._latest = deadline + 2 * _GRACE_SECONDS
         self._saving_seconds = 0.0
         self._progress = progress
         self._done = self._total = self._unsaved = self._problems = 0
+
+    @cached_property
+    def _reader(self) -> Reader:
+        # The parsers are loaded only once a note is found to have changed.
+        from kbhooks.recall.index.entries import Reader
+
+        return Reader(self._index.stores)
 
     def list_folders(self, folders: list[Folder]) -> None:
         """Index the notes that came and drop those that went. New subfolders join the list."""

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import marshal
 import os
+from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, stamp
 from kbhooks.core.globs import choices
 from kbhooks.project.project import Project
 from kbhooks.recall.index.stamps import SNAPSHOTS
-from kbhooks.records.record import Record
-from kbhooks.records.trigger import Trigger, Watch, rules_among
+
+if TYPE_CHECKING:
+    from kbhooks.records.record import Record
+    from kbhooks.records.trigger import Trigger, Watch
+
 
 _SNAPSHOT_BYTES = 64 * 1024 * 1024
 
@@ -58,6 +62,8 @@ class Lookups:
         """Those of these rules that are still live, as their files have them now, indexed or not."""
         if not ids:
             return []
+        from kbhooks.records.trigger import rules_among
+
         rules = rules_among(self._rule_records(ids))
         for _, trigger in rules:
             for fields in (trigger.when, trigger.first, trigger.after):
@@ -115,6 +121,8 @@ class Lookups:
 
         watches, self._citations = take_snapshot(self._project)
         if watches is None:
+            from kbhooks.records.trigger import rules_among
+
             rules = rules_among(self._sweep())
             watches = [(*watch, record.id) for record, trigger in rules for watch in trigger.watches()]
         self.watches = watches

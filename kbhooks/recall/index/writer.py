@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, repeat
+from typing import TYPE_CHECKING
 
 from kbhooks.recall.index.database import HEAD, Index, storable
-from kbhooks.recall.index.entries import Entry
 from kbhooks.recall.terms import shape_of
+
+if TYPE_CHECKING:
+    from kbhooks.recall.index.entries import Entry
+
 
 # A row of `texts`.
 Row = tuple[int, str, str, str, str, int]
