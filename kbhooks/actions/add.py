@@ -1,10 +1,9 @@
 """Adding a record: every check first, then one new file."""
 
-from __future__ import annotations
-
 import itertools
 import os
 import shlex
+import time
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,6 +13,7 @@ from kbhooks.actions.retire import mark_superseded
 from kbhooks.actions.validation import refuse_secrets, trigger_keys
 from kbhooks.claims import duplicates
 from kbhooks.core.errors import KbError
+from kbhooks.core.files import TICK_SECONDS
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.suggestion import one_of
 from kbhooks.core.text import as_text, operand, some_of
@@ -21,6 +21,7 @@ from kbhooks.labels import proofs
 from kbhooks.labels.citations import cite_lines, cite_source
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
+from kbhooks.recall.index.access import refresh
 from kbhooks.records import unlanded
 from kbhooks.records.dates import today
 from kbhooks.records.ids import slug
@@ -97,6 +98,9 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     for old in replaced:
         mark_superseded(project, old, record)
     caller.pay("add", record.id, saved=record.path)
+    # So that no hook has to load the parsers. A file that is younger than a tick would be read again.
+    time.sleep(TICK_SECONDS)
+    refresh(project)
     return record
 
 

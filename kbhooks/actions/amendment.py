@@ -1,7 +1,5 @@
 """Changing the copy of a record that is the caller's to change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any

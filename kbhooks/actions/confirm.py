@@ -1,7 +1,5 @@
 """A human's word for a record."""
 
-from __future__ import annotations
-
 from kbhooks.actions.amendment import amend
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import as_text, operand

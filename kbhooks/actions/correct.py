@@ -1,7 +1,5 @@
 """Replacing a wrong claim in a record, and remembering that it was wrong."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from functools import partial
@@ -96,7 +94,9 @@ def _pattern(claim: str) -> str:
     after = (
         r"(?!\d|[.,]\d)"
         if claim[-1].isdecimal()
-        else r"(?![A-Za-z0-9])" * bool(re.match("[A-Za-z]", claim[-1]))
+        else r"(?![A-Za-z0-9])"
+        if re.match("[A-Za-z]", claim[-1])
+        else ""
     )
     return before + r"\s+".join(map(re.escape, claim.split())) + after
 

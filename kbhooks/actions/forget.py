@@ -1,7 +1,5 @@
 """Deleting a record together with everything that kbhooks kept of it."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,14 +1,12 @@
 """What each commit did to one record."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from kbhooks.actions.log import ChangeEntry, change_entry
 from kbhooks.core.errors import KbError
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record
-from kbhooks.records.history.commits import Change, Past, pasts
+from kbhooks.records.history.commits import NoteChange, Past, pasts
 from kbhooks.records.history.versions import all_versions
 from kbhooks.records.visible import pick
 
@@ -30,7 +28,7 @@ def history_of(project: Project, record_id: str) -> list[ChangeEntry]:
         return list(filter(None, entries))
 
 
-def _followed(past: Past, name: str) -> Iterator[Change]:
+def _followed(past: Past, name: str) -> Iterator[NoteChange]:
     for change in past.changes():
         if change.name == name:
             yield change

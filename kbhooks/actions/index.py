@@ -1,7 +1,5 @@
 """The index page. It is derived, so that no file is touched by every write."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any

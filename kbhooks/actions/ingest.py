@@ -1,7 +1,5 @@
 """Copying a source into raw/, which is only ever added to."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The records that `list` and `stale` print."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from kbhooks.core.secrets.scanner import mask_fields, mask_secrets

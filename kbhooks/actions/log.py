@@ -1,14 +1,12 @@
 """The latest committed changes to the records."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from typing import NamedTuple
 
 from kbhooks.claims.retractions import retractions_of
 from kbhooks.project.project import Project
-from kbhooks.records.history.commits import Change, Past, pasts
+from kbhooks.records.history.commits import NoteChange, Past, pasts
 from kbhooks.records.record import Record
 
 
@@ -27,7 +25,7 @@ class ChangeEntry(NamedTuple):
     detail: str
 
 
-def change_entry(project: Project, past: Past, change: Change) -> ChangeEntry | None:
+def change_entry(project: Project, past: Past, change: NoteChange) -> ChangeEntry | None:
     commit = change.commit
     before = past.record(change.old_name, change.old_blob, commit)
     after = past.record(change.name, change.blob, commit)

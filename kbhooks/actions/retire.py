@@ -1,7 +1,5 @@
 """Taking a record out of use. Its file and its history stay."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 

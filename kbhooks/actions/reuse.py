@@ -1,7 +1,5 @@
 """Paying a write-back by naming the record that was enough."""
 
-from __future__ import annotations
-
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import one_line, operand
 from kbhooks.recall.catalog import records_near

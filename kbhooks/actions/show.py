@@ -1,7 +1,5 @@
 """What `show` reports of one record."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from typing import Any

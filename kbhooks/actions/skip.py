@@ -1,7 +1,5 @@
 """Paying a write-back by saying that there is nothing to record."""
 
-from __future__ import annotations
-
 from kbhooks.actions.validation import reason_for_the_log
 from kbhooks.session.caller import Caller
 

@@ -1,7 +1,5 @@
 """Checks on what a command was given, before any of it is saved."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from kbhooks.core.errors import KbError, UsageError

@@ -1,7 +1,5 @@
 """Running a record's proof again, and citing its evidence anew."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

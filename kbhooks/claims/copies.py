@@ -1,7 +1,5 @@
 """Where in the repository a retracted claim still stands."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from rapidfuzz.distance import OSA, LCSseq
 
-from kbhooks.claims.words import NOT, UNITS, fold, is_filler, is_number, opening_of, term_of, words
+from kbhooks.claims.words import NOT, UNITS, is_filler, is_number, term_of, words
 
 if TYPE_CHECKING:
     from kbhooks.records.record import Record
@@ -150,15 +150,8 @@ def _rarest(found: frozenset[str], counts: Counter[str]) -> list[str]:
 
 def _related(record: Record, others: Iterable[Record], relation: str) -> list[Record]:
     profile = _Profile(record)
-    # Whatever is related shares a word of the title or a line of the body, and that is quick to test.
-    stems = [opening_of(term) for term in profile.title.terms if term.isalpha()] or [""]
-    lines = _long_lines(record.body)[:5]
     return [
-        other
-        for other in others
-        if other is not record
-        and (any(map(fold(other.title).__contains__, stems)) or any(line in other.body for line in lines))
-        and _relation(profile, _Profile(other)) == relation
+        other for other in others if other is not record and _relation(profile, _Profile(other)) == relation
     ]
 
 

@@ -92,7 +92,8 @@ class _Claim:
             return all(word in folded for word in self._literal.split())
         spare = len(self._terms) - self._needed
         for stem in self._stems:
-            spare -= opening_of(stem) not in folded
+            if opening_of(stem) not in folded:
+                spare -= 1
             if spare < 0:
                 return False
         return all(any(form in folded for form in forms) for forms in self._spellings)
@@ -136,12 +137,14 @@ def _located(text: str) -> list[tuple[str, int, int]]:
     """Each term with the number of its line and of its sentence."""
     located, sentence = [], 0
     for number, line in enumerate(text.split("\n")):
-        sentence += line.lstrip().startswith(_BLOCK_STARTS)
+        if line.lstrip().startswith(_BLOCK_STARTS):
+            sentence += 1
         line += " "
         for mark in _SENTENCE_ENDS:
             line = line.replace(mark, "\n")
         for place, piece in enumerate(line.split("\n")):
-            sentence += place > 0
+            if place:
+                sentence += 1
             located += [(term, number, sentence) for term in terms(piece)]
     return located
 

@@ -1,7 +1,5 @@
 """Text as terms that survive a slight rewording: stems, and one spelling for each number and unit."""
 
-from __future__ import annotations
-
 import unicodedata
 
 from kbhooks.core.stems import stem

@@ -1,7 +1,5 @@
 """The click group. It loads only the command that was typed, and turns errors into messages."""
 
-from __future__ import annotations
-
 import importlib
 import pkgutil
 import sys

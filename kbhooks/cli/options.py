@@ -1,15 +1,14 @@
 """Options and context that several commands share."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 
 import click
 
 from kbhooks.cli.output import warn
+from kbhooks.core.errors import KbError
 from kbhooks.labels.label import LABELS
-from kbhooks.project.project import Project, require_project
+from kbhooks.project.project import Project, find_project, require_project
 from kbhooks.records.kinds import KINDS
 from kbhooks.session.caller import Caller, calling_session
 
@@ -21,6 +20,20 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 session_option = click.option(
     "--session", metavar="TOKEN", help="The session that this is for, as a hook's message gives it."
 )
+
+
+def complete_id(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    """The ids that start with what was typed. Outside a project there are none, and never an error."""
+    from kbhooks.recall.catalog import ids_starting
+
+    try:
+        project = find_project(os.getcwd())
+        return ids_starting(project, incomplete) if project else []
+    except (OSError, KbError):
+        return []
+
+
+id_argument = click.argument("record_id", metavar="ID", shell_complete=complete_id)
 
 
 def current_project() -> Project:

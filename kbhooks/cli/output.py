@@ -1,7 +1,5 @@
 """All that a command prints goes through here, so that no note drives the terminal or shows a secret."""
 
-from __future__ import annotations
-
 import io
 import json
 import os

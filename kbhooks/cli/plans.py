@@ -1,7 +1,5 @@
 """Printing what `install` or `uninstall` changes."""
 
-from __future__ import annotations
-
 from kbhooks.cli.output import say
 from kbhooks.install.install import Plan
 

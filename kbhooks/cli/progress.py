@@ -1,7 +1,5 @@
 """A progress bar for long work, shown only at a terminal."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Records as a person reads them at a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The command reference, made from the CLI itself: python -m kbhooks.cli.reference > docs/commands.md"""
 
-from __future__ import annotations
-
 import inspect
 import textwrap
 from collections.abc import Iterator

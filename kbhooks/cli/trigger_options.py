@@ -1,7 +1,5 @@
 """The options that spell a triggered rule."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import click

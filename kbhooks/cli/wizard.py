@@ -1,7 +1,5 @@
 """The questions that `install` and `uninstall` ask at a terminal. Nothing is written before the last one."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

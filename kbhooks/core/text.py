@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from typing import Any
 
@@ -59,3 +60,8 @@ def as_text(value: Any) -> Any:
         return value.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     except UnicodeEncodeError:
         return value.encode("utf-8", "replace").decode()
+
+
+def without_colour(output: str) -> str:
+    """A command's output less its terminal escapes, of which `printable` would leave the tails."""
+    return re.sub(r"\x1b\[[0-9;?]{0,40}[A-Za-z]", "", output)

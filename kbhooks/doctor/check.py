@@ -1,7 +1,5 @@
 """The outcome of one check."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 OK, WARNING, FAULT = "ok", "warning", "fault"

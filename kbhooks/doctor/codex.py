@@ -1,7 +1,5 @@
 """Whether the user has approved our hooks in Codex, which skips the others without a word."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil

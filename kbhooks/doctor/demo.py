@@ -1,7 +1,5 @@
 """The three hooks firing for real, in a repository and a HOME that are thrown away afterwards."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -32,14 +30,14 @@ _WRITE_BACK = (
 )
 
 
-class Step(NamedTuple):
+class DemoStep(NamedTuple):
     title: str
     # What the person or the agent did, and what came back.
     action: str
     answer: str
 
 
-def run_demo() -> Iterator[Step]:
+def run_demo() -> Iterator[DemoStep]:
     """Raises KbError if a hook does not do what it should."""
     with tempfile.TemporaryDirectory(prefix="kbhooks-demo-") as folder:
         stage = _Stage(Path(folder).resolve())
@@ -48,26 +46,28 @@ def run_demo() -> Iterator[Step]:
         stage.command("", "commit")
 
         recalled = stage.fire("prompt", "additionalContext", prompt=_PROMPT)
-        yield Step("The prompt hook brings the rules and the lesson", f"user: {_PROMPT}", recalled)
+        yield DemoStep("The prompt hook brings the rules and the lesson", f"user: {_PROMPT}", recalled)
 
         refusal = stage.fire("write", "permissionDecisionReason", path=str(stage.app / "conftest.py"))
-        yield Step("The write hook refuses the shared checkout", "agent: edit conftest.py", refusal)
+        yield DemoStep("The write hook refuses the shared checkout", "agent: edit conftest.py", refusal)
         fix = re.findall(r"^ +kbhooks (start .*)$", refusal, re.MULTILINE)[0]
         started = stage.command("The agent follows the fix", *shlex.split(fix))
         yield started
         stage.cwd = Path(started.answer)
         stage.fire("write", None, path=str(stage.cwd / "conftest.py"))
         (stage.cwd / "conftest.py").write_text("import db\n", encoding="utf-8")
-        yield Step("In the worktree the edit passes", "agent: edit conftest.py", "(the hook says nothing)")
+        yield DemoStep(
+            "In the worktree the edit passes", "agent: edit conftest.py", "(the hook says nothing)"
+        )
 
-        yield Step("The stop hook holds the stop", "agent: done", stage.fire("stop", "reason"))
+        yield DemoStep("The stop hook holds the stop", "agent: done", stage.fire("stop", "reason"))
         yield stage.command("The agent writes back", *_WRITE_BACK)
         stage.run("git", "add", "-A")
         stage.run("git", "commit", "-m", "Name the worker in the fixture")
         stage.cwd = stage.app
         yield stage.command("It commits, and lands its work", "land", shlex.split(fix)[1])
         stage.fire("stop", None)
-        yield Step("The stop is released", "agent: done", "(the hook says nothing)")
+        yield DemoStep("The stop is released", "agent: done", "(the hook says nothing)")
 
 
 class _Stage:
@@ -111,9 +111,9 @@ class _Stage:
             )
         return done.stdout.strip()
 
-    def command(self, title: str, *arguments: str) -> Step:
+    def command(self, title: str, *arguments: str) -> DemoStep:
         answer = self.run(sys.executable, "-m", "kbhooks", *arguments)
-        return Step(title, "$ " + shlex.join(["kbhooks", *arguments]), answer)
+        return DemoStep(title, "$ " + shlex.join(["kbhooks", *arguments]), answer)
 
     def fire(self, event: str, field: str | None, **details: str) -> str:
         """The text in `field` of the hook's reply. With no field, the hook must say nothing."""

@@ -1,7 +1,5 @@
 """Every check in one report, and the repairs that are safe to make unasked."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Checks on the files of one installation."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections import Counter

@@ -1,7 +1,5 @@
 """Fires each installed hook as its runtime would, in the bare environment of a desktop icon."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

@@ -1,7 +1,5 @@
 """Checks on the repository: whether Git lets `start` and `land` work, and shows the files that we read."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

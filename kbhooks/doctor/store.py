@@ -1,7 +1,5 @@
 """Checks on the store, its index and the logs."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import time

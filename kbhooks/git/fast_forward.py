@@ -1,7 +1,5 @@
 """Moving a branch and its working tree forward: around uncommitted work, and wholly or not at all."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator
@@ -13,7 +11,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, remove, write_atomic
 from kbhooks.core.text import some_of
 from kbhooks.git.files import on_disk, parents
-from kbhooks.git.protected import clear_up, nul_list, shielded
+from kbhooks.git.protected import clear_up, nul_list, run_protected
 from kbhooks.git.queries import changes, contains, identity_environment, resolve, stored, unfinished
 from kbhooks.git.queue import Tell, declared, require_writable, turn
 from kbhooks.git.run import LITERAL, Git, GitError, uncommitted
@@ -86,7 +84,7 @@ def _advance(tree: Worktree, old: str, new: str, rewrite: bool) -> None:
     arrived = _already_there(tree, changed, new)
     if arrived:
         # Git accepts a file that is already as it would write it, but only if it is staged.
-        shielded(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(arrived))
+        run_protected(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(arrived))
     journal = os.path.join(tree.git_dir, _JOURNAL)
     write_atomic(journal, json.dumps({"new": new, "paths": sorted(changed.keys() - set(arrived))}))
     branch = tree.branch()
@@ -96,7 +94,9 @@ def _advance(tree: Worktree, old: str, new: str, rewrite: bool) -> None:
         else ("merge", "--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-verify-signatures")
     )
     try:
-        shielded(tree, *command, "--quiet", "--no-overwrite-ignore", new, env=identity_environment(tree.top))
+        run_protected(
+            tree, *command, "--quiet", "--no-overwrite-ignore", new, env=identity_environment(tree.top)
+        )
     except GitError:
         _roll_back(tree)
         if (head := resolve(tree.top, "HEAD")) == old:
@@ -128,7 +128,7 @@ def restore(tree: Worktree, paths: list[str]) -> None:
     if not paths:
         return
     from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    shielded(tree, "reset", "--quiet", "HEAD", *from_input, stdin=nul_list(paths), env=LITERAL)
+    run_protected(tree, "reset", "--quiet", "HEAD", *from_input, stdin=nul_list(paths), env=LITERAL)
     tracked = set(Git(tree.top).paths("ls-files", "-z"))
     for path in paths:
         if path not in tracked:
@@ -136,7 +136,7 @@ def restore(tree: Worktree, paths: list[str]) -> None:
             with suppress(OSError):
                 os.removedirs(os.path.dirname(os.path.join(tree.top, path)))
     wanted = nul_list([path for path in paths if path in tracked])
-    shielded(tree, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=wanted)
+    run_protected(tree, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=wanted)
 
 
 def _already_there(tree: Worktree, changed: dict[str, str], new: str) -> list[str]:

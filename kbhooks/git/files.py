@@ -1,12 +1,10 @@
 """A working tree's files as Git sees them: a link is its target's name, and is never followed."""
 
-from __future__ import annotations
-
 import os
 import shutil
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import relative_to, remove
+from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to, remove
 
 
 def on_disk(folder: str, path: str) -> bytes | None:
@@ -31,7 +29,7 @@ def copy_file(source: str, target: str, path: str) -> None:
     if relative_to(os.path.realpath(folder), target) is None:
         raise KbError(f"{folder} is a link to a folder outside the worktree", "put the folder itself there")
     os.makedirs(folder, exist_ok=True)
-    temporary = os.path.join(folder, f".{os.urandom(4).hex()}.kbhooks-tmp")
+    temporary = os.path.join(folder, f".{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
     try:
         shutil.copy(os.path.join(source, path), temporary, follow_symlinks=False)
         os.replace(temporary, os.path.join(target, path))

@@ -1,13 +1,11 @@
 """The owner's Git hooks and filters, which must work in each tree that kbhooks makes as in their own."""
 
-from __future__ import annotations
-
 import os
 import shlex
 
 from kbhooks.core.files import relative_to, remove, write_atomic
 from kbhooks.git.files import copy_file, on_disk
-from kbhooks.git.protected import shielded
+from kbhooks.git.protected import run_protected
 from kbhooks.git.run import Git, GitError
 from kbhooks.git.worktree import Worktree
 
@@ -61,7 +59,7 @@ def run_hook(tree: Worktree, name: str, *arguments: str) -> None:
     if has_hook(tree, name):
         alias = f"alias.{name}=!{shlex.quote(os.path.join(hooks_folder(tree), name))}"
         try:
-            shielded(tree, name, *arguments, settings=(alias,))
+            run_protected(tree, name, *arguments, settings=(alias,))
         except GitError as error:
             said = error.message.partition(": ")[2]
             raise GitError(

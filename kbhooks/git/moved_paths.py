@@ -1,7 +1,5 @@
 """Asking Git what became of the files that a path pattern once matched."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 
@@ -77,7 +75,9 @@ def _specs(patterns: list[str]) -> list[str]:
 def _removals(tree: str, patterns: list[str], since: str) -> list[_Removal]:
     staged = Git(tree, timeout=_SECONDS).paths("diff-index", "--cached", *_CHANGES, "HEAD", "--")
     # Without the whole diff, Git would not see where a file went. Its zone is not the record's.
-    log = ("log", "--full-diff", "--format=%cs %H^", *[f"--since={since} 00:00 +1400"] * bool(since))
+    log = ["log", "--full-diff", "--format=%cs %H^"]
+    if since:
+        log.append(f"--since={since} 00:00 +1400")
     committed = Git(tree, timeout=_SECONDS).paths(*log, *_CHANGES, "--", *_specs(patterns))
     removals, commit, fields = [], _STAGED, iter([*staged, *committed])
     for field in map(str.strip, fields):

@@ -5,8 +5,6 @@ in the Git folder. The lock lasts as long as git does, so a file that is left ov
 own locks from that time are stale. The owner's Git hooks run in these calls, in the user's own language.
 """
 
-from __future__ import annotations
-
 import glob
 import os
 import re
@@ -30,7 +28,7 @@ _INDEX_LOCK_SECONDS = 5.0
 _TYPING_SECONDS = 60
 
 
-def shielded(
+def run_protected(
     tree: Worktree,
     *arguments: str,
     stdin: bytes = b"",

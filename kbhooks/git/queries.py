@@ -1,7 +1,5 @@
 """Questions about commits and branches, and who signs a new commit."""
 
-from __future__ import annotations
-
 import os
 
 from kbhooks.core.files import read_optional

@@ -1,8 +1,5 @@
 """The landing queue: first in, first out. A place in it is a locked file, so it ends with its process."""
 
-from __future__ import annotations
-
-import errno
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from filelock import FileLock, lock_descriptor
 
-from kbhooks.core.errors import KbError
+from kbhooks.core.errors import KbError, is_denied
 from kbhooks.core.files import names_in, remove
 from kbhooks.git.worktree import Worktree
 
@@ -26,7 +23,7 @@ def require_writable(worktree: Worktree) -> None:
         with open(os.path.join(worktree.own_folder, "queue.lock"), "ab"):
             pass
     except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+        if not is_denied(error):
             raise
         raise KbError(
             f"{worktree.common_dir} is read-only here, as it is in a sandbox, and this command writes to it",

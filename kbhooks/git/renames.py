@@ -1,7 +1,5 @@
 """Asking Git what became of a cited file that is gone."""
 
-from __future__ import annotations
-
 import os
 
 from kbhooks.git.run import Git, GitError, uncommitted

@@ -247,7 +247,9 @@ def _with_options(arguments: list[str], state: int) -> int:
         if word == "--" or not word.startswith(("-", "+")):
             break
         if not word.startswith("--"):
-            options = _ERREXIT * ("e" in word) | (_OPTIONS.get(next(words, ""), 0) if "o" in word else 0)
+            options = (_ERREXIT if "e" in word else 0) | (
+                _OPTIONS.get(next(words, ""), 0) if "o" in word else 0
+            )
             state = state | options if word[0] == "-" else state & ~options
     return state
 

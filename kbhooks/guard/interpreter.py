@@ -98,7 +98,7 @@ class Interpreter(Shell):
         """Set up one redirection. If it writes a file, give its path and whether the output goes there."""
         operator, descriptor, word = redirect
         if operator in ("<<", "<<<"):
-            self.stdin = [self.join(word) + "\n" * (operator == "<<<")]
+            self.stdin = [self.join(word) + ("\n" if operator == "<<<" else "")]
             return None
         target = "".join(self.expand(word)[:1])
         if operator == "<":

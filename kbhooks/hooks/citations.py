@@ -10,7 +10,7 @@ from kbhooks.project.project import Project, find_project
 from kbhooks.session.state import Session
 
 if TYPE_CHECKING:
-    from kbhooks.recall.index.watchlist import Lookups
+    from kbhooks.recall.index.watchlist import Watchlist
 
 _MOST_SHOWN = 3
 _MOST_WATCHED = 200
@@ -18,40 +18,42 @@ _HEADING = "kbhooks: records that cite this file. They are leads to check, not i
 
 
 def show_citing(
-    event: Event, project: Project, session: Session, lookups: Lookups, files: list[list[str]]
+    event: Event, project: Project, session: Session, watchlist: Watchlist, files: list[list[str]]
 ) -> str:
     """`files` holds the ids that cite each file. A much-cited file brings its first few and no more."""
     shown = session.shown.record_ids(event.subagent)
     ids = list(dict.fromkeys(one for ids in files for one in ids[:_MOST_SHOWN] if one not in shown))
-    return present(event, project, session, lookups.fetch(ids[:_MOST_SHOWN]), "file", _HEADING) if ids else ""
+    return (
+        present(event, project, session, watchlist.fetch(ids[:_MOST_SHOWN]), "file", _HEADING) if ids else ""
+    )
 
 
-def note_edit(project: Project, session: Session, lookups: Lookups, path: str, ids: list[str]) -> None:
+def note_edit(project: Project, session: Session, watchlist: Watchlist, path: str, ids: list[str]) -> None:
     """Watch the records that were sound before this edit."""
     session.rules.edited_cited_file = True
     new = [one for one in ids if one not in session.rules.citing][
         : max(0, _MOST_WATCHED - len(session.rules.citing))
     ]
     if new and (place := project.place_of(path)):
-        stale = _stale(project, lookups, place[0], new)
+        stale = _stale(project, watchlist, place[0], new)
         session.rules.citing |= {one: "" if one in stale else place[0] for one in new}
 
 
-def made_stale(project: Project, session: Session, lookups: Lookups) -> list[str]:
+def made_stale(project: Project, session: Session, watchlist: Watchlist) -> list[str]:
     """The watched records that are stale now. Each is given once."""
     session.rules.edited_cited_file = False
     found = []
     for tree in sorted(set(session.rules.citing.values()) - {""}):
         found += _stale(
-            project, lookups, tree, [one for one, where in session.rules.citing.items() if where == tree]
+            project, watchlist, tree, [one for one, where in session.rules.citing.items() if where == tree]
         )
     session.rules.citing |= dict.fromkeys(found, "")
     return found
 
 
-def _stale(project: Project, lookups: Lookups, tree: str, ids: list[str]) -> list[str]:
+def _stale(project: Project, watchlist: Watchlist, tree: str, ids: list[str]) -> list[str]:
     from kbhooks.recall.render import indexed_labeller
 
     # A worktree that has landed is gone, and its edits are then in the base.
     labeller = indexed_labeller(find_project(tree) or project)
-    return [record.id for record in lookups.fetch(ids) if labeller.label(record).name == "stale"]
+    return [record.id for record in watchlist.fetch(ids) if labeller.label(record).name == "stale"]

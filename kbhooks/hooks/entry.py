@@ -66,7 +66,7 @@ def respond(runtime: str, name: str, data: bytes) -> str:
         if not event or not project or (sender != runtime and registry.has_own_hooks(sender, project.root)):
             return reply
         event.cwd = event.cwd or project.tree
-        decision = _decide(event, project, digest(name.encode() + data), borrowed=sender != runtime)
+        decision = _decide(event, project, digest(name.encode() + data), via_other_runtime=sender != runtime)
         reply = adapter.reply(name, _masked(decision), payload)
         _note_firing(project, f"{runtime}.{name}", started)
     except (Exception, Overtime) as error:
@@ -74,7 +74,7 @@ def respond(runtime: str, name: str, data: bytes) -> str:
     return reply
 
 
-def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bool) -> Decision:
+def _decide(event: Event, project: Project, payload_digest: str, *, via_other_runtime: bool) -> Decision:
     handle = import_module(f"kbhooks.hooks.on_{event.name}").handle
     token = token_of(event.session)
     is_kept = event.session and not is_probe()
@@ -82,10 +82,10 @@ def _decide(event: Event, project: Project, payload_digest: str, *, borrowed: bo
     with session:
         session.write_back.is_subagent = event.subagent == event.session
         session.seen_in(project, event.subagent)
-        is_echo = _is_echo(session, payload_digest, borrowed)
+        is_echo = _is_echo(session, payload_digest, via_other_runtime)
         if event.ends_session:
             session.presence.end()
-    if is_echo and not (borrowed and event.name == "write"):
+    if is_echo and not (via_other_runtime and event.name == "write"):
         return PASS
     if is_echo:
         session.stop_saving()
@@ -114,15 +114,15 @@ def _masked(decision: Decision) -> Decision:
     return Decision(decision.action, mask_secrets(decision.text), mask_secrets(decision.notice))
 
 
-def _is_echo(session: Session, payload_digest: str, borrowed: bool) -> bool:
+def _is_echo(session: Session, payload_digest: str, via_other_runtime: bool) -> bool:
     """Whether another call has answered this payload.
 
-    Some runtimes run both the project's hook and the user's. One that borrows Claude Code's hooks runs
-    them once for each settings file.
+    Some runtimes run both the project's hook and the user's. One that runs Claude Code's hooks does
+    so once for each settings file.
     """
     scope = os.environ.get("KBHOOKS_SCOPE", "project")
     answered_in = session.presence.handled.pop(payload_digest, None)
-    if answered_in and (borrowed or answered_in != scope):
+    if answered_in and (via_other_runtime or answered_in != scope):
         return True
     session.presence.handled = dict(
         [*session.presence.handled.items(), (payload_digest, scope)][-_REMEMBERED_PAYLOADS:]

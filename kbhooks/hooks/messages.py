@@ -118,8 +118,11 @@ def steps(wanted: dict[str, list[str]]) -> str:
 
 def form_that_counts(step: str, guarded: str = "", *, alone: bool = True) -> str:
     """How to run a required command so that it counts on every runtime. The first two are patterns."""
-    forms = [f"run `{_example(step)}` as a call of its own, in the foreground and with no pipe"] * alone
-    forms += [f"join the two as `{_example(step)} && {_example(guarded)}`"] * bool(guarded)
+    forms = (
+        [f"run `{_example(step)}` as a call of its own, in the foreground and with no pipe"] if alone else []
+    )
+    if guarded:
+        forms.append(f"join the two as `{_example(step)} && {_example(guarded)}`")
     return (
         "It must succeed, so it does not count before `;`, `||` or `&`. "
         f"With the arguments that it needs, {', or '.join(forms)}."

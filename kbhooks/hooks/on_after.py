@@ -47,9 +47,9 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
 
 
 def _take_steps(event: Event, project: Project, session: Session, call: ToolCall) -> None:
-    from kbhooks.recall.index.watchlist import Lookups
+    from kbhooks.recall.index.watchlist import Watchlist
 
-    watches = [watch for watch in Lookups(project).watches if watch[1] != "when"]
+    watches = [watch for watch in Watchlist(project).watches if watch[1] != "when"]
     if watches:
         from kbhooks.hooks.triggers import after_tool
         from kbhooks.triggers.action import Action

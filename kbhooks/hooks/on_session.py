@@ -15,7 +15,7 @@ from kbhooks.hooks.rules_block import rules_if_new
 from kbhooks.hooks.unseen_writes import note_what_was_dirty
 from kbhooks.project.project import Project
 from kbhooks.recall.index import access
-from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.recall.search import preferences
 from kbhooks.records import unlanded
 from kbhooks.session.state import Session, peek
@@ -63,7 +63,7 @@ def _brief_subagent(event: Event, project: Project, session: Session) -> Decisio
     # The start of a subagent does not name its task, so tasks are matched to starts in order.
     with session:
         ids = session.shown.handover.pop(0) if session.shown.handover else []
-    records = Lookups(project).fetch(ids) if ids else []
+    records = Watchlist(project).fetch(ids) if ids else []
     rules = rules_if_new(event, project, session)
     return deliver(event, session, [rules, present(event, project, session, records, "subagent")])
 
@@ -84,18 +84,21 @@ def _share_git_hooks(project: Project) -> None:
 
 def _lapsed(project: Project) -> list[str]:
     faults = lapses(project)
-    lines = [f"- {one_line(fault.message, 240)}: {fault.hint}" for fault in faults[:_MOST_LAPSES]]
-    if len(faults) > _MOST_LAPSES:
-        lines.append(f"- and {len(faults) - _MOST_LAPSES} more: `kbhooks doctor`")
-    return ["kbhooks: tell the user that", *lines] if lines else []
+    lines = [f"{one_line(fault.message, 240)}: {fault.hint}" for fault in faults[:_MOST_LAPSES]]
+    return _listed("kbhooks: tell the user that", lines, len(faults), "doctor")
 
 
 def _threads(project: Project) -> list[str]:
     threads = open_threads(project)
-    lines = [f"- {thread_line(*one)}" for one in threads[:_MOST_THREADS]]
-    if len(threads) > _MOST_THREADS:
-        lines.append(f"- and {len(threads) - _MOST_THREADS} more: `kbhooks status`")
-    return ["kbhooks: open threads; `kbhooks resume NAME` picks one up.", *lines] if lines else []
+    lines = [thread_line(*one) for one in threads[:_MOST_THREADS]]
+    return _listed(
+        "kbhooks: open threads; `kbhooks resume NAME` picks one up.", lines, len(threads), "status"
+    )
+
+
+def _listed(heading: str, lines: list[str], total: int, command: str) -> list[str]:
+    more = [f"and {total - len(lines)} more: `kbhooks {command}`"] if total > len(lines) else []
+    return [heading, *(f"- {line}" for line in lines + more)] if lines else []
 
 
 def _debts(project: Project, session: Session) -> list[str]:

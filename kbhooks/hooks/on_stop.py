@@ -58,7 +58,8 @@ def _hold(event: Event, project: Project, session: Session, texts: list[str]) ->
     from kbhooks.project.logs import log_usage
 
     log_usage(project, "held", session=session.token)
-    return Decision("hold", "\n".join([HOLD_OPENING, *texts, *[ANSWER_AGAIN] * event.abilities.loses_answer]))
+    ending = [ANSWER_AGAIN] if event.abilities.loses_answer else []
+    return Decision("hold", "\n".join([HOLD_OPENING, *texts, *ending]))
 
 
 def _write_back(project: Project, session: Session) -> list[str]:
@@ -74,12 +75,12 @@ def _overdue_steps(project: Project, session: Session) -> list[str]:
     if not session.rules.awaiting:
         return []
     from kbhooks.hooks.triggers import overdue
-    from kbhooks.recall.index.watchlist import Lookups
+    from kbhooks.recall.index.watchlist import Watchlist
     from kbhooks.triggers.renames import follow_renames
 
-    lookups = Lookups(project)
-    follow_renames(project, lookups, [project.tree, *session.presence.worked_in])
-    return overdue(project, session, lookups)
+    watchlist = Watchlist(project)
+    follow_renames(project, watchlist, [project.tree, *session.presence.worked_in])
+    return overdue(project, session, watchlist)
 
 
 def _gained_changes(project: Project, session: Session) -> list[str]:
@@ -96,8 +97,8 @@ def _gained_changes(project: Project, session: Session) -> list[str]:
 def _made_stale(project: Project, session: Session) -> list[str]:
     from kbhooks.core.text import some_of
     from kbhooks.hooks.citations import made_stale
-    from kbhooks.recall.index.watchlist import Lookups
+    from kbhooks.recall.index.watchlist import Watchlist
 
-    ids = made_stale(project, session, Lookups(project))
+    ids = made_stale(project, session, Watchlist(project))
     advice = "`kbhooks show ID` says what changed; correct or retire what no longer holds."
     return [f"This session's edits made records stale: {some_of(ids)}. {advice}"] if ids else []

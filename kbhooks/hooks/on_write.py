@@ -13,7 +13,7 @@ from kbhooks.guard.shell.reading import INDEX, Reading
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.project import STORE_FOLDER, Project
 from kbhooks.recall.index.stamps import note_touch
-from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.session.parts import UNSEEN
 from kbhooks.session.state import Session, live_sessions
 
@@ -27,13 +27,13 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if call.kind == "read":
         return _judge(event, call, project, session)
     # Saved first, so that a crash or a time-out leaves the call watched and the edit counted.
-    is_edit = call.kind != "shell"
+    edits = 0 if call.kind == "shell" else 1
     with session:
         unjudged = session.guard.begin_span(UNSEEN, call.name())
-        session.write_back.writes += is_edit
+        session.write_back.writes += edits
     decision = _judge(event, call, project, session)
     session.guard.spans.pop(unjudged, None)
-    session.write_back.writes = max(0, session.write_back.writes - is_edit)
+    session.write_back.writes = max(0, session.write_back.writes - edits)
     return decision
 
 
@@ -44,8 +44,8 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     if guard and guard.action == "refuse":
         return guard
     try:
-        lookups = Lookups(project)
-        ruling = _ruling(event, project, session, lookups, reading, verdict)
+        watchlist = Watchlist(project)
+        ruling = _ruling(event, project, session, watchlist, reading, verdict)
     except RulesUnread:
         from kbhooks.hooks.messages import RULES_UNREAD
 
@@ -58,21 +58,21 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     _watch(project, session, call, [UNSEEN] if reading.blind else verdict.changed_in_shared)
     if question := _question(event, project, reading):
         return question
-    citing = _citing_records(event, project, session, lookups, reading, verdict)
+    citing = _citing_records(event, project, session, watchlist, reading, verdict)
     return deliver(event, session, [guard.text if guard else "", ruling.text, citing])
 
 
 def _ruling(
-    event: Event, project: Project, session: Session, lookups: Lookups, reading: Reading, verdict: Verdict
+    event: Event, project: Project, session: Session, watchlist: Watchlist, reading: Reading, verdict: Verdict
 ) -> Decision:
-    if not lookups.watches:
+    if not watchlist.watches:
         return PASS
     from kbhooks.hooks.triggers import before_tool
     from kbhooks.triggers.action import Action
     from kbhooks.triggers.renames import follow_renames
 
-    follow_renames(project, lookups, [project.tree, *reading.reads, *(path for path, _ in verdict.changed)])
-    return before_tool(event, project, session, lookups, Action(reading, project, verdict))
+    follow_renames(project, watchlist, [project.tree, *reading.reads, *(path for path, _ in verdict.changed)])
+    return before_tool(event, project, session, watchlist, Action(reading, project, verdict))
 
 
 def _guard(project: Project, session: Session, reading: Reading, verdict: Verdict) -> Decision | None:
@@ -135,9 +135,8 @@ def _others_worktree(project: Project, session: Session, reading: Reading, verdi
 
 def _note_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> None:
     # Writing a record is paying, not owing.
-    session.write_back.writes += any(
-        not relative.startswith(STORE_FOLDER + "/") for _, relative in verdict.changed
-    )
+    if any(not relative.startswith(STORE_FOLDER + "/") for _, relative in verdict.changed):
+        session.write_back.writes += 1
     if session.write_back.records:
         from kbhooks.records import unlanded
 
@@ -185,21 +184,21 @@ def _question(event: Event, project: Project, reading: Reading) -> Decision | No
 
 
 def _citing_records(
-    event: Event, project: Project, session: Session, lookups: Lookups, reading: Reading, verdict: Verdict
+    event: Event, project: Project, session: Session, watchlist: Watchlist, reading: Reading, verdict: Verdict
 ) -> str:
-    edited = [(path, ids) for path, relative in verdict.changed if (ids := lookups.citing(relative))]
+    edited = [(path, ids) for path, relative in verdict.changed if (ids := watchlist.citing(relative))]
     read = [
         ids
         for path in reading.reads
-        if (place := project.place_of(path)) and (ids := lookups.citing(place[1]))
+        if (place := project.place_of(path)) and (ids := watchlist.citing(place[1]))
     ]
     if not edited and not read:
         return ""
     from kbhooks.hooks.citations import note_edit, show_citing
 
     for path, ids in edited:
-        note_edit(project, session, lookups, path, ids)
-    return show_citing(event, project, session, lookups, [*(ids for _, ids in edited), *read])
+        note_edit(project, session, watchlist, path, ids)
+    return show_citing(event, project, session, watchlist, [*(ids for _, ids in edited), *read])
 
 
 def _hand_over(event: Event, project: Project, session: Session) -> None:

@@ -13,7 +13,7 @@ from kbhooks.session.state import Session
 from kbhooks.triggers.action import Action, fires, missing_first, step_name
 
 if TYPE_CHECKING:
-    from kbhooks.recall.index.watchlist import Lookups
+    from kbhooks.recall.index.watchlist import Watchlist
     from kbhooks.records.record import Record
     from kbhooks.records.trigger import Trigger, Watch
 
@@ -23,13 +23,13 @@ _WAY_OUT = "If the rule is wrong here, tell the user; `kbhooks retire` ends it"
 
 
 def before_tool(
-    event: Event, project: Project, session: Session, lookups: Lookups, action: Action
+    event: Event, project: Project, session: Session, watchlist: Watchlist, action: Action
 ) -> Decision:
-    matched = action.matched(lookups.watches)
+    matched = action.matched(watchlist.watches)
     if not matched:
         return PASS
     candidates = list(dict.fromkeys(record_id for key, _, record_id in matched if key == "when"))
-    fired = [rule for rule in lookups.rules(candidates) if fires(rule[1], action)]
+    fired = [rule for rule in watchlist.rules(candidates) if fires(rule[1], action)]
     texts = []
     for record, trigger in fired:
         missing = _missing_first(project, session, record, trigger, action)
@@ -61,7 +61,7 @@ def before_tool(
     _take_steps(session, [one for one in matched if one[1] != "command"])
     # Where the runtime will tell how a command ended, it counts only then.
     if event.call and not event.abilities.reports_outcome:
-        _take_steps(session, action.succeeded(lookups.watches, event.call))
+        _take_steps(session, action.succeeded(watchlist.watches, event.call))
 
     # A record that came with the prompt comes again here: the moment of the action is the point of it.
     reminding = (record for record, trigger in fired if trigger.then == "remind")
@@ -93,13 +93,13 @@ def _take_steps(session: Session, matched: list[tuple[str, str, str]]) -> None:
             add_once(session.rules.steps, step_name(key, field, record_id))
 
 
-def overdue(project: Project, session: Session, lookups: Lookups) -> list[str]:
+def overdue(project: Project, session: Session, watchlist: Watchlist) -> list[str]:
     """What the `after` of each fired rule still asks for. Each firing asks once."""
     from kbhooks.hooks.messages import form_that_counts, steps
     from kbhooks.recall.render import frame
 
     texts = []
-    rules, session.rules.awaiting = lookups.rules(session.rules.awaiting), []
+    rules, session.rules.awaiting = watchlist.rules(session.rules.awaiting), []
     for record, trigger in rules:
         missing = {
             field: patterns

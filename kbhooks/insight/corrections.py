@@ -1,7 +1,5 @@
 """Finding the places in past sessions where the human corrected the agent."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """How often something fired, by day, and when that is too often."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any
 

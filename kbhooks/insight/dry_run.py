@@ -1,7 +1,5 @@
 """Putting tool calls to the hooks' own rule code, in a session that is never saved or logged."""
 
-from __future__ import annotations
-
 import errno
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +8,7 @@ from kbhooks.core.events import Abilities, Event, ToolCall
 from kbhooks.hooks.triggers import after_tool, before_tool, overdue
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records
-from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.records.record import Record
 from kbhooks.records.trigger import Trigger, rules_among
 from kbhooks.session.state import Session
@@ -18,7 +16,7 @@ from kbhooks.triggers.action import Action, fires
 from kbhooks.triggers.renames import follow_renames
 
 
-class Rule(Lookups):
+class LoneRule(Watchlist):
     """One rule, as a store that holds nothing else: so that no rule's refusal hides another's firing."""
 
     def __init__(self, record: Record, trigger: Trigger) -> None:
@@ -34,28 +32,28 @@ class Rule(Lookups):
         return [self.record] if self.record.id in ids else []
 
 
-def live_rules(project: Project) -> list[Rule]:
-    rules = [Rule(*rule) for rule in rules_among(all_records(project))]
+def live_rules(project: Project) -> list[LoneRule]:
+    rules = [LoneRule(*rule) for rule in rules_among(all_records(project))]
     if rules:
-        lookups = Lookups(project)
-        follow_renames(project, lookups, [project.tree])
+        watchlist = Watchlist(project)
+        follow_renames(project, watchlist, [project.tree])
         for rule in rules:
-            rule.follow(lookups.moved)
+            rule.follow(watchlist.moved)
     return rules
 
 
 @dataclass
-class Match:
+class RuleMatch:
     """A rule's `when` matched. `action` is pass, inform or refuse, and `text` what the agent is told."""
 
-    rule: Rule
+    rule: LoneRule
     action: str
     text: str
 
 
 class _Unwritable(Project):
     def local_path(self, *names: str) -> str:
-        raise OSError(errno.EROFS, "a rehearsal leaves no trace")
+        raise OSError(errno.EROFS, "a dry run leaves no trace")
 
 
 class _Unsaved(Session):
@@ -68,10 +66,10 @@ class _Unsaved(Session):
         return True
 
 
-class Rehearsal:
+class DryRun:
     """One imagined session."""
 
-    def __init__(self, project: Project, rules: list[Rule]) -> None:
+    def __init__(self, project: Project, rules: list[LoneRule]) -> None:
         self._project = _Unwritable(project.tree, project.worktree)
         self._rules = {rule.record.id: rule for rule in rules}
         self._watches = [watch for rule in rules for watch in rule.watches]
@@ -79,7 +77,7 @@ class Rehearsal:
 
     def act(
         self, action: Action, abilities: Abilities, subagent: str = "", call: ToolCall | None = None
-    ) -> list[Match]:
+    ) -> list[RuleMatch]:
         event = Event("write", session="", cwd="", abilities=abilities, call=call, subagent=subagent)
         matched = action.matched(self._watches)
         matches = []
@@ -87,12 +85,12 @@ class Rehearsal:
             rule = self._rules[record_id]
             decision = before_tool(event, self._project, self.session, rule, action)
             if fires(rule.trigger, action):
-                matches.append(Match(rule, decision.action, decision.text))
+                matches.append(RuleMatch(rule, decision.action, decision.text))
         if call and call.failed is not None:
             after_tool(event, self.session, self._watches, action)
         return matches
 
-    def stop(self) -> Iterator[Rule]:
+    def stop(self) -> Iterator[LoneRule]:
         """The rules that would hold a stop now."""
         for record_id in list(self.session.rules.awaiting):
             self.session.rules.awaiting = [record_id]

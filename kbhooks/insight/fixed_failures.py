@@ -1,7 +1,5 @@
 """Finding the commands that failed more than once in past sessions, and what made them work."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The numbers behind the report's plots. Places are fractions of the plot, from its bottom left."""
 
-from __future__ import annotations
-
 from collections import Counter
 from datetime import date, timedelta
 from itertools import accumulate

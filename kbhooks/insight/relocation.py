@@ -3,8 +3,6 @@
 The repository may have been at another path, and the worktree of that day may be gone.
 """
 
-from __future__ import annotations
-
 import copy
 import os
 import re

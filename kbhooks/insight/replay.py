@@ -1,7 +1,5 @@
 """How often each rule, the guard and recall would have fired in past sessions."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
@@ -14,7 +12,7 @@ from kbhooks.core.events import Event, ToolCall
 from kbhooks.guard.policy import judge
 from kbhooks.hooks.delivery import shown_key
 from kbhooks.insight.counts import firing_fields
-from kbhooks.insight.dry_run import Rehearsal, Rule, live_rules
+from kbhooks.insight.dry_run import DryRun, LoneRule, live_rules
 from kbhooks.insight.relocation import Relocation
 from kbhooks.insight.transcripts import day_of, excerpt
 from kbhooks.project.project import Project
@@ -30,7 +28,7 @@ UNSAVED = "(unsaved)"
 _OPEN_SESSIONS = 100
 
 
-def unsaved_rule(options: dict[str, Any]) -> Rule | None:
+def unsaved_rule(options: dict[str, Any]) -> LoneRule | None:
     """The rule that `add` would make of these options, if any is given."""
     try:
         record = Record("unsaved.md", trigger_keys(options), "")
@@ -38,13 +36,13 @@ def unsaved_rule(options: dict[str, Any]) -> Rule | None:
         raise UsageError(error.message, "kbhooks replay --help") from None
     record.id = UNSAVED
     trigger = read_trigger(record.meta)
-    return Rule(record, trigger) if trigger else None
+    return LoneRule(record, trigger) if trigger else None
 
 
 def replay(
     project: Project,
     paths: list[str],
-    unsaved: Rule | None,
+    unsaved: LoneRule | None,
     samples: int,
     progress: Callable[[int, int], None],
 ) -> dict[str, Any]:
@@ -75,15 +73,15 @@ class _Count:
 
 
 class _PastSession:
-    def __init__(self, project: Project, rules: list[Rule], start: str) -> None:
-        self.rehearsal = Rehearsal(project, rules)
+    def __init__(self, project: Project, rules: list[LoneRule], start: str) -> None:
+        self.dry_run = DryRun(project, rules)
         self.relocation = Relocation(project, start)
         # For each rule with an `after`, when it last matched and on what.
         self.causes: dict[str, tuple[float, str]] = {}
 
 
 class _Replay:
-    def __init__(self, project: Project, rules: list[Rule], samples: int) -> None:
+    def __init__(self, project: Project, rules: list[LoneRule], samples: int) -> None:
         self._project = project
         self._rules = rules
         self._sessions: dict[str, _PastSession] = {}
@@ -104,10 +102,10 @@ class _Replay:
         if step.call and step.call.kind != "other":
             self._call(past, step, step.call)
         elif step.kind == "compaction" and not step.subagent:
-            past.rehearsal.session.shown.lose_context()
+            past.dry_run.session.shown.lose_context()
         elif step.kind == "prompt" and len(step.text) <= limits.PROMPT_CHARS:
             self._stop(past)
-            shown = past.rehearsal.session.shown.record_ids(step.subagent)
+            shown = past.dry_run.session.shown.record_ids(step.subagent)
             self._show(past, step, step.text, recall(self._project, step.text, exclude=shown))
 
     def finish(self) -> dict[str, Any]:
@@ -131,7 +129,7 @@ class _Replay:
         }
 
     def _call(self, past: _PastSession, step: Step, call: ToolCall) -> None:
-        session = past.rehearsal.session
+        session = past.dry_run.session
         reading, guarded = past.relocation.read(call, step.cwd)
         verdict = judge(self._project, reading)
         action = Action(reading, self._project, verdict)
@@ -146,10 +144,11 @@ class _Replay:
         if verdict.state or verdict.limit or (verdict.shared is not None and not session.guard.lifted):
             self._guard.add(step.time, text)
 
-        for match in past.rehearsal.act(action, step.abilities, step.subagent, call):
+        for match in past.dry_run.act(action, step.abilities, step.subagent, call):
             rule_id = match.rule.record.id
             self._matches[rule_id] += 1
-            self._interruptions[rule_id] += match.action != "pass"
+            if match.action != "pass":
+                self._interruptions[rule_id] += 1
             # A reminder is shown once in a session, but a pattern that matches all day long is too wide.
             if match.action != "pass" or match.rule.trigger.then == "remind":
                 self._counts[rule_id].add(step.time, text)
@@ -159,7 +158,7 @@ class _Replay:
             self._show(past, step, f"{call.text} (failed)", errors_matching(self._project, call.output))
 
     def _show(self, past: _PastSession, step: Step, cause: str, records: list[Record]) -> None:
-        session = past.rehearsal.session
+        session = past.dry_run.session
         if ids := [
             record.id
             for record in records
@@ -169,7 +168,7 @@ class _Replay:
             self._recalled.update(ids)
 
     def _stop(self, past: _PastSession) -> None:
-        for rule in past.rehearsal.stop():
+        for rule in past.dry_run.stop():
             self._interruptions[rule.record.id] += 1
             self._counts[rule.record.id].add(*past.causes[rule.record.id])
 

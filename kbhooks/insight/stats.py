@@ -1,7 +1,5 @@
 """What the usage log says about the live records, the rules and the write-backs."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from typing import Any
 

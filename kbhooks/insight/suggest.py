@@ -1,7 +1,5 @@
 """What past sessions have to teach an empty store."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any

@@ -1,7 +1,5 @@
 """Which transcripts to read, and how a piece of one may be shown."""
 
-from __future__ import annotations
-
 import os
 import time
 from typing import Any

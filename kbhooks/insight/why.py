@@ -1,7 +1,5 @@
 """What the hooks would make of one prompt or one command in a new session, and why."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from kbhooks.core import limits
@@ -9,7 +7,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.events import Abilities, ToolCall
 from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import judge
-from kbhooks.insight.dry_run import Match, Rehearsal, live_rules
+from kbhooks.insight.dry_run import DryRun, RuleMatch, live_rules
 from kbhooks.project.project import Project
 from kbhooks.recall.fields import hit_fields
 from kbhooks.recall.render import frame
@@ -38,8 +36,8 @@ def why_command(project: Project, command: str, cwd: str) -> dict[str, Any]:
     verdict = judge(project, reading)
     objects = verdict.shared is not None or verdict.state or verdict.limit
     guard = _GUARD_ACTIONS[project.guard_mode] if objects else "pass"
-    rehearsal = Rehearsal(project, live_rules(project))
-    matches = rehearsal.act(Action(reading, project, verdict), Abilities(informs=("write",)))
+    dry_run = DryRun(project, live_rules(project))
+    matches = dry_run.act(Action(reading, project, verdict), Abilities(informs=("write",)))
     refused = any(match.action == "refuse" for match in matches)
     return {
         "verdict": "refuse" if refused else guard,
@@ -57,7 +55,7 @@ def why_command(project: Project, command: str, cwd: str) -> dict[str, Any]:
     }
 
 
-def _effect(match: Match) -> str:
+def _effect(match: RuleMatch) -> str:
     if match.action != "pass":
         return "refuses it" if match.action == "refuse" else "is shown, once in a session"
     return "holds the stop unless its `after` follows" if match.rule.trigger.after else "is satisfied"

@@ -1,7 +1,5 @@
 """What the user must know, or still do, after an install."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys

@@ -1,7 +1,5 @@
 """What was chosen for one scope. It is saved, so that a later run can upgrade, repair and check it."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What to install when the user has not said: what is there already, else what is detected."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Collection

@@ -1,7 +1,5 @@
 """What other parts of kbhooks need to know about the planted files."""
 
-from __future__ import annotations
-
 import os
 
 from kbhooks.core.encodings import decode

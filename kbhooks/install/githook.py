@@ -1,7 +1,5 @@
 """Finds the script that Git runs before a commit, without moving or repointing anyone's hooks."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

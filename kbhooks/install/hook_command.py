@@ -3,8 +3,6 @@
 Codex asks for approval again whenever this text changes, so whatever may change goes in the launcher.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -12,7 +10,7 @@ import shlex
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.events import EVENTS
 from kbhooks.core.files import relative_to
-from kbhooks.install.runtime_specs import Installer
+from kbhooks.install.runtime_specs import RuntimeSpec
 
 LAUNCHER = ".kbhooks/hook"
 
@@ -31,7 +29,7 @@ def user_launcher() -> str:
     return os.path.join(user_config_folder(), "hook").replace(os.sep, "/")
 
 
-def stored_command(installer: Installer, scope: str, event: str) -> str:
+def stored_command(installer: RuntimeSpec, scope: str, event: str) -> str:
     if installer.command:
         in_project = f"../{LAUNCHER}" if installer.runs_beside_config else LAUNCHER
         launcher = _from_home() if scope == "user" else in_project

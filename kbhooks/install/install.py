@@ -1,7 +1,5 @@
 """Planning an install, which writes nothing, and carrying it out."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The file by which the launcher finds Python and the package on this machine."""
 
-from __future__ import annotations
-
 import os
 import sys
 

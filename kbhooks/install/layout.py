@@ -1,7 +1,5 @@
 """What each scope adds to the runtimes' files: the launcher, the store, the config, and what Git ignores."""
 
-from __future__ import annotations
-
 import json
 import os
 from dataclasses import dataclass, replace

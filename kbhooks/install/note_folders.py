@@ -1,7 +1,5 @@
 """Finding the notes that a repository has already, for `install` to offer as stores."""
 
-from __future__ import annotations
-
 import os
 
 from kbhooks.core.files import names_in

@@ -1,7 +1,5 @@
 """Everything that an installation puts in files, as a list of edits. Nothing here writes."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
@@ -20,7 +18,7 @@ from kbhooks.install.edits.base import Edit, OwnFile, Unreadable
 from kbhooks.install.edits.blocks import HASH, Block, split
 from kbhooks.install.edits.settings import Settings, hooks_in
 from kbhooks.install.hook_command import stored_command, user_launcher
-from kbhooks.install.runtime_specs import Entry, Installer, installers
+from kbhooks.install.runtime_specs import FileSpec, RuntimeSpec, installers
 from kbhooks.project.config import Config
 from kbhooks.project.config_schema import read_settings
 from kbhooks.project.project import Project
@@ -34,7 +32,7 @@ class Planting:
     path: str
     edit: Edit
     runtime: str = ""
-    entry: Entry = field(default_factory=Entry)
+    entry: FileSpec = field(default_factory=FileSpec)
     # It belongs to this machine, and is never committed.
     private: bool = False
     executable: bool = False
@@ -94,7 +92,7 @@ def users_text(path: str) -> str:
     return (above + below).strip()
 
 
-def _applies(entry: Entry, installation: Installation) -> bool:
+def _applies(entry: FileSpec, installation: Installation) -> bool:
     def is_written(name: str) -> bool:
         return bool(name and users_text(os.path.join(installation.project.root, name)))
 
@@ -106,7 +104,9 @@ def _applies(entry: Entry, installation: Installation) -> bool:
     )
 
 
-def _plant(installation: Installation, installer: Installer, entry: Entry, path: str) -> Iterator[Planting]:
+def _plant(
+    installation: Installation, installer: RuntimeSpec, entry: FileSpec, path: str
+) -> Iterator[Planting]:
     scope = installation.scope
     command = partial(stored_command, installer, scope)
     if entry.merge:

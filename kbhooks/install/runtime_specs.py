@@ -42,8 +42,6 @@ Conditions and marks on an entry.
     strict: true         the runtime drops the whole JSON file for a comment or a trailing comma
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 from dataclasses import dataclass, field
@@ -59,7 +57,7 @@ SCOPES = ("project", "local", "user")
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileSpec:
     project: str | list[str] = ""
     local: str | list[str] = ""
     user: str | list[str] = ""
@@ -86,10 +84,10 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Installer:
+class RuntimeSpec:
     name: str
     title: str
-    files: list[Entry]
+    files: list[FileSpec]
     default: bool = False
     detect: dict[str, list[str]] = field(default_factory=dict)
     command: str = ""
@@ -109,12 +107,14 @@ class Installer:
 
 
 @cache
-def installers() -> dict[str, Installer]:
+def installers() -> dict[str, RuntimeSpec]:
     """Every runtime that can be installed, by name."""
     found = {}
     for file in sorted(resources.files("kbhooks.installers").iterdir(), key=lambda file: file.name):
         if file.name.endswith(".yaml"):
             name = file.name.removesuffix(".yaml")
             fields = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-            found[name] = Installer(name, **fields | {"files": [Entry(**entry) for entry in fields["files"]]})
+            found[name] = RuntimeSpec(
+                name, **fields | {"files": [FileSpec(**entry) for entry in fields["files"]]}
+            )
     return found

@@ -1,7 +1,5 @@
 """Where other machines can get kbhooks. Never a bare name: on PyPI that would be someone else's package."""
 
-from __future__ import annotations
-
 import ipaddress
 import json
 import re

@@ -1,7 +1,5 @@
 """The text that is planted, from templates/."""
 
-from __future__ import annotations
-
 import shlex
 from functools import cache
 from importlib import resources

@@ -1,7 +1,5 @@
 """Taking kbhooks out again. The store, and whatever the user wrote, stay."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from contextlib import suppress

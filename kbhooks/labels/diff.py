@@ -82,4 +82,4 @@ def _compare(old: list[str], start: int, end: int, new: list[str], path: str) ->
             places += range(new_low, new_high)
     now = Location(path, skipped + places[0] + 1, skipped + places[-1] + 1).at if places else ""
     shown = [line[:200] for line in mask_secrets("\n".join(diff)).split("\n")]
-    return now, shown[:_DIFF_LINES] + ["  ..."] * (len(shown) > _DIFF_LINES)
+    return now, [*shown[:_DIFF_LINES], "  ..."] if len(shown) > _DIFF_LINES else shown

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +11,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, remove, write_atomic
 from kbhooks.core.process import Outcome, run_command
 from kbhooks.core.secrets.scanner import mask_secrets
-from kbhooks.core.text import one_line, printable
+from kbhooks.core.text import one_line, printable, without_colour
 from kbhooks.project import trust
 from kbhooks.project.project import Project
 from kbhooks.records.dates import today
@@ -23,7 +22,6 @@ _PURPOSE = "proof"
 _OUTPUT_CHARS = 300
 _FAILURES_FOLDER = "proofs"
 _KEPT_FAILURES = 200
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 
 
 def check_proof(command: str) -> None:
@@ -49,7 +47,7 @@ def run_proof(project: Project, command: str, timeout: float) -> Outcome:
         trust.allow(project, _PURPOSE, command)
     outcome = run_command(command, project.tree, timeout)
     # Masked before it is cut: half a token would no longer look like one.
-    output = mask_secrets(printable(_COLOUR.sub("", outcome.output))).replace(project.tree + os.sep, "")
+    output = mask_secrets(printable(without_colour(outcome.output))).replace(project.tree + os.sep, "")
     output = output.replace(os.path.expanduser("~") + os.sep, "~" + os.sep).strip()
     if outcome.timed_out:
         output = f"{output}\nstopped after {timeout:g} seconds".strip()

@@ -1,7 +1,5 @@
 """What a check reports, and how much it matters."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 # An error blocks a commit, a stop and a landing. A warning only makes `lint` exit 1. A notice does neither.

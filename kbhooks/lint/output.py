@@ -1,7 +1,5 @@
 """Findings as lines for a terminal, or for GitHub Actions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from kbhooks.core.text import counted, one_line

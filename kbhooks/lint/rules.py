@@ -1,7 +1,5 @@
 """Every rule that holds in a project: those of lint, those of the hooks, and the store's own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Running the rules, for the CLI, the stop hook, a commit and a landing alike."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 
@@ -9,7 +7,7 @@ from kbhooks.core.globs import matches_path
 from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.lint.findings import ERROR, NOTICE, Finding, Problem, Repair, mildest
 from kbhooks.lint.survey import Survey
-from kbhooks.lint.table import LINT_RULES, Rule
+from kbhooks.lint.table import LINT_RULES, LintRule
 from kbhooks.project.project import Project
 
 Progress = Callable[[int, int], None]
@@ -62,17 +60,13 @@ def fix(project: Project, paths: list[str] | None = None) -> list[Finding]:
     return fixed
 
 
-def blocking(findings: list[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.severity == ERROR]
-
-
 def failing(findings: list[Finding]) -> list[Finding]:
     """Those for which `kbhooks lint` exits 1."""
     return [finding for finding in findings if finding.severity != NOTICE]
 
 
 def _run(
-    survey: Survey, progress: Progress | None = None, rules: list[Rule] | None = None
+    survey: Survey, progress: Progress | None = None, rules: list[LintRule] | None = None
 ) -> list[tuple[Finding, Problem]]:
     ignored = survey.config.lint_ignore
     rules = [
@@ -88,7 +82,7 @@ def _run(
     return sorted(found.items(), key=lambda pair: (pair[0].path, pair[0].line))
 
 
-def _findings(rule: Rule, survey: Survey) -> Iterator[tuple[Finding, Problem]]:
+def _findings(rule: LintRule, survey: Survey) -> Iterator[tuple[Finding, Problem]]:
     for problem in rule.check(survey):
         note = survey.note_at(problem.path)
         is_foreign = bool(note and note.record.foreign)

@@ -1,7 +1,5 @@
 """What a commit is about to bring into the stores."""
 
-from __future__ import annotations
-
 import os
 
 from kbhooks.core.files import relative_to

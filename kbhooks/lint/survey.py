@@ -1,7 +1,5 @@
 """The files that one run of lint looks at. Each is read once, and only if a check asks for it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property

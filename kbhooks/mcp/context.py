@@ -1,7 +1,5 @@
 """What a tool call has in place of a shell: a folder, a session, the write hook and its errors."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

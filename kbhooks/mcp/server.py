@@ -1,7 +1,5 @@
 """The MCP tools. Each takes its command's arguments and returns that command's JSON."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from dataclasses import fields
@@ -19,9 +17,10 @@ from kbhooks.actions.reuse import reuse as reuse_record
 from kbhooks.actions.show import show_fields
 from kbhooks.actions.skip import skip as skip_write_back
 from kbhooks.core.secrets.scanner import mask_fields, mask_secrets
+from kbhooks.labels.filter import Filter
 from kbhooks.mcp.context import caller_for, judge_proof, project_for
 from kbhooks.recall.fields import hit_fields
-from kbhooks.recall.find import Request, look_up
+from kbhooks.recall.find import Search, look_up
 from kbhooks.records.kinds import KINDS
 
 Cwd = Annotated[str, Field(description="Your worktree, if you work in one.")]
@@ -59,7 +58,7 @@ def _tool(**settings: Any) -> Callable[[Tool], Tool]:
 @_tool(annotations=_READS)
 def find(
     query: str,
-    limit: Annotated[int, Field(ge=1)] = Request.limit,
+    limit: Annotated[int, Field(ge=1)] = Search.limit,
     kind: str | None = None,
     tag: str | None = None,
     label: str | None = None,
@@ -69,7 +68,11 @@ def find(
 ) -> dict[str, Any]:
     """Search the records. The first hit comes with its fix."""
     with project_for(cwd) as project:
-        return {"hits": look_up(project, Request(query, limit, kind, tag, label, as_of, history)).fields()}
+        return {
+            "hits": look_up(
+                project, Search(query, Filter(kind, tag, [label]), limit, as_of, history)
+            ).fields()
+        }
 
 
 @_tool(annotations=_READS)
@@ -144,5 +147,5 @@ def _draft(given: dict[str, Any]) -> Draft:
     for field in fields(Draft):
         value = given[field.name]
         is_single = field.default_factory is list and isinstance(value, str)
-        values[field.name] = [value] * bool(value) if is_single else value
+        values[field.name] = list(filter(None, [value])) if is_single else value
     return Draft(**values)

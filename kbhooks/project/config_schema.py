@@ -85,7 +85,7 @@ def _add_up(stores: list[dict[str, str]], root: str) -> list[dict[str, str]]:
     for store in stores:
         taken = sum(other["name"].partition("~")[0] == store["name"] for other in added.values())
         added.setdefault(
-            place_of(store, root), store | {"name": store["name"] + f"~{taken + 1}" * bool(taken)}
+            place_of(store, root), (store | {"name": f"{store['name']}~{taken + 1}"}) if taken else store
         )
     return list(added.values())
 

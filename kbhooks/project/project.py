@@ -123,7 +123,7 @@ class Project:
         return dict(saved["value"])
 
     def decode(self, data: bytes) -> str:
-        """As core.decoding does it. The encoding is noted, so that a hook seldom has to load the library."""
+        """As core.encodings does it. The encoding is noted, so that a hook seldom has to load the library."""
         opening = f"\n{digest(data)} "
         encoding = self._encodings.partition(opening)[2].partition(" ")[0]
         with suppress(LookupError, ValueError):

@@ -10,7 +10,7 @@ from kbhooks.core.text import as_text
 from kbhooks.labels.label import Labeller
 from kbhooks.project.project import Project
 from kbhooks.recall.candidates import candidates
-from kbhooks.recall.index.access import consult
+from kbhooks.recall.index.access import ask_index
 from kbhooks.recall.index.database import Index, mark, storable
 from kbhooks.recall.query import Query
 from kbhooks.records import unlanded
@@ -32,7 +32,7 @@ def visible(project: Project, *, bodies: bool = True, skipped: Complaint | None 
                 skipped(error)
         return Visible(project, index.records(None, None if bodies else ()))
 
-    return consult(project, everything, thorough=True, seconds=None)
+    return ask_index(project, everything, thorough=True, seconds=None)
 
 
 def all_records(project: Project, *, bodies: bool = True, skipped: Complaint | None = None) -> list[Record]:
@@ -64,16 +64,16 @@ def records_near(project: Project, record_id: str) -> dict[Record, bool]:
             raise error
         return {record: seen.is_live(record) for record in seen.records}
 
-    near = consult(project, by_file_name, seconds=None)
+    near = ask_index(project, by_file_name, seconds=None)
     names = [record.name for record in matching(list(near), record_id)]
     if trees := unlanded.edited(project, names=names):
         unlanded.refresh(project, also=trees, in_full=True)
-        near = consult(project, by_file_name, seconds=None)
-    return near if matching(list(near), record_id) else consult(project, among_all, True, seconds=None)
+        near = ask_index(project, by_file_name, seconds=None)
+    return near if matching(list(near), record_id) else ask_index(project, among_all, True, seconds=None)
 
 
 def is_live(project: Project, record: Record) -> bool:
-    return consult(project, lambda index: index.is_live(record), seconds=None)
+    return ask_index(project, lambda index: index.is_live(record), seconds=None)
 
 
 def labeller(project: Project) -> Labeller:
@@ -94,7 +94,7 @@ def resembling(project: Project, record: Record) -> list[Record]:
         stems = [stem for *_, stem in index.places("id", notes)]
         return index.visible([record.stem, *stems]).live()
 
-    return consult(project, most_alike, seconds=None)
+    return ask_index(project, most_alike, seconds=None)
 
 
 def stems_taken(project: Project, start: str) -> set[str]:
@@ -107,7 +107,7 @@ def stems_taken(project: Project, start: str) -> set[str]:
         rows = index.rows("SELECT stem FROM notes WHERE stem BETWEEN ? AND ?", start, f"{start}.")
         return {*(stem.casefold() for (stem,) in rows), *map(last_part, index.facts("supersedes"))}
 
-    return consult(project, taken, seconds=None)
+    return ask_index(project, taken, seconds=None)
 
 
 def ids_starting(project: Project, start: str) -> list[str]:
@@ -119,7 +119,9 @@ def ids_starting(project: Project, start: str) -> list[str]:
         return Visible(project, index.records([one for (one,) in rows], ())).records
 
     ids = (
-        one.id for one in consult(project, starting) if one.id.startswith(start) or one.stem.startswith(start)
+        one.id
+        for one in ask_index(project, starting)
+        if one.id.startswith(start) or one.stem.startswith(start)
     )
     return sorted(filter(str.isprintable, ids))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import closing
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from kbhooks.core.errors import UsageError
@@ -13,14 +14,13 @@ from kbhooks.project.project import Project
 from kbhooks.recall.candidates import CANDIDATES
 from kbhooks.recall.catalog import labeller
 from kbhooks.recall.fields import hit_fields
-from kbhooks.recall.index.access import consult, problems
+from kbhooks.recall.index.access import ask_index, problems
 from kbhooks.recall.index.database import MEMORY, Index, mark, storable
 from kbhooks.recall.query import Query
 from kbhooks.recall.rank import Match, rank
 from kbhooks.recall.render import listing, retracted_claims, warning_for
 from kbhooks.recall.search import Hit, hits_among
 from kbhooks.recall.semantic.model import model_folder
-from kbhooks.records.record import Record
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.update import Progress
@@ -32,26 +32,18 @@ _FUSED = 100
 _TAIL = 0.4
 
 
-class Request:
-    limit = 5
+@dataclass
+class Search:
+    query: str
+    filter: Filter
+    limit: int = 5
+    as_of: str | None = None
+    history: bool = False
 
-    def __init__(
-        self,
-        query: str,
-        limit: int = limit,
-        kind: str | None = None,
-        tag: str | None = None,
-        label: str | None = None,
-        as_of: str | None = None,
-        history: bool = False,
-    ) -> None:
-        if as_of is not None and history:
+    def __post_init__(self) -> None:
+        if self.as_of is not None and self.history:
             raise UsageError("--as-of and --history exclude each other", "give one of them")
-        self.query: str = as_text(query)
-        self.limit = limit
-        self.filter = Filter(kind, tag, [label])
-        self.as_of = as_of
-        self.history = history
+        self.query = as_text(self.query)
 
     def marks(self) -> list[str]:
         return [
@@ -86,78 +78,61 @@ class Found:
         return listing([(hit.record, hit.label) for hit in self.hits], self.claims) or "no match"
 
 
-def find(
-    project: Project,
-    query: str,
-    limit: int = Request.limit,
-    kind: str | None = None,
-    tag: str | None = None,
-    label: str | None = None,
-    as_of: str | None = None,
-    history: bool = False,
-) -> list[Record]:
-    return [
-        hit.record for hit in look_up(project, Request(query, limit, kind, tag, label, as_of, history)).hits
-    ]
-
-
-def look_up(project: Project, request: Request, progress: Progress | None = None) -> Found:
-    if request.as_of is not None or request.history:
-        found = consult(project, lambda index: Found(index, [], False), seconds=None, progress=progress)
-        found.hits = _in_the_past(project, request)
+def look_up(project: Project, search: Search, progress: Progress | None = None) -> Found:
+    if search.as_of is not None or search.history:
+        found = ask_index(project, lambda index: Found(index, [], False), seconds=None, progress=progress)
+        found.hits = _in_the_past(project, search)
         return found
-    if model_folder(project) is not None and (found_by_meaning := _by_meaning(project, request, progress)):
+    if model_folder(project) is not None and (found_by_meaning := _by_meaning(project, search, progress)):
         return found_by_meaning
-    found = consult(project, lambda index: _by_keywords(index, request), seconds=None, progress=progress)
+    found = ask_index(project, lambda index: _by_keywords(index, search), seconds=None, progress=progress)
     if found.is_weak:
         # In a large store, the note that is sought may have been edited in place by another program.
-        found = consult(project, lambda index: _by_keywords(index, request), True, None, progress)
+        found = ask_index(project, lambda index: _by_keywords(index, search), True, None, progress)
     return found
 
 
-def _matches(index: Index, request: Request, count: int, mend: bool = True) -> list[Match]:
-    count = max(count, _SIFTED) if request.filter.labels else count
-    query = Query(index, request.query, mend=mend, complete=mend)
-    matches = rank(index, query, count + CANDIDATES, request.marks())
-    if request.filter.labels:
+def _matches(index: Index, search: Search, count: int, mend: bool = True) -> list[Match]:
+    count = max(count, _SIFTED) if search.filter.labels else count
+    query = Query(index, search.query, mend=mend, complete=mend)
+    matches = rank(index, query, count + CANDIDATES, search.marks())
+    if search.filter.labels:
         return matches
     return [match for match in matches if match.coverage >= _TAIL * matches[0].coverage]
 
 
-def _by_keywords(index: Index, request: Request) -> Found:
-    matches = _matches(index, request, request.limit)
-    hits = hits_among(index, matches, request.limit, request.admits)
+def _by_keywords(index: Index, search: Search) -> Found:
+    matches = _matches(index, search, search.limit)
+    hits = hits_among(index, matches, search.limit, search.admits)
     # An index in memory would have to be built again for a second look.
     return Found(index, hits, index.path != MEMORY and not any(match.coverage > 0.5 for match in matches))
 
 
-def _by_meaning(project: Project, request: Request, progress: Progress | None) -> Found | None:
+def _by_meaning(project: Project, search: Search, progress: Progress | None) -> Found | None:
     from kbhooks.recall.semantic.rank import rerank
 
     def keyword_scores(index: Index) -> dict[str, float]:
-        matches = rank(index, Query(index, request.query), _FUSED)
+        matches = rank(index, Query(index, search.query), _FUSED)
         live = index.live([match.stem for match in matches])
         return {live[match.note].id: match.score for match in matches if match.note in live}
 
     def chosen(index: Index) -> Found:
         labels = Labeller(project, index.is_live)
         hits = (Hit(record, labels.label(record)) for record in index.named(ids or []))
-        return Found(index, [hit for hit in hits if request.admits(hit)][: request.limit], False)
+        return Found(index, [hit for hit in hits if search.admits(hit)][: search.limit], False)
 
-    scores = consult(project, keyword_scores, True, None, progress)
-    ids = rerank(
-        project, request.query, scores, max(request.limit, _SIFTED) if request.filter else request.limit
-    )
-    return None if ids is None else consult(project, chosen, seconds=None)
+    scores = ask_index(project, keyword_scores, True, None, progress)
+    ids = rerank(project, search.query, scores, max(search.limit, _SIFTED) if search.filter else search.limit)
+    return None if ids is None else ask_index(project, chosen, seconds=None)
 
 
-def _in_the_past(project: Project, request: Request) -> list[Hit]:
+def _in_the_past(project: Project, search: Search) -> list[Hit]:
     """The versions are picked first and searched second, so that no later or earlier word can match."""
-    from kbhooks.recall.index.entries import Entry, Reader
+    from kbhooks.recall.index.entries import IndexEntry, Reader
     from kbhooks.recall.index.writer import Writer
     from kbhooks.records.history.versions import all_versions, records_as_of
 
-    records = all_versions(project) if request.as_of is None else records_as_of(project, request.as_of).live()
+    records = all_versions(project) if search.as_of is None else records_as_of(project, search.as_of).live()
     index = Index(project, [], MEMORY)
     with closing(index.connection):
         index.create()
@@ -166,11 +141,11 @@ def _in_the_past(project: Project, request: Request) -> list[Hit]:
         reader, writer = Reader({}), Writer(index)
         for note, record in enumerate(records):
             index.rows("INSERT INTO notes(id, stem) VALUES(?, ?)", note, storable(record.stem))
-            writer.add(note, reader.describe(record, Entry(None)))
+            writer.add(note, reader.describe(record, IndexEntry(None)))
         writer.finish()
         index.read_totals()
         # A word that a record did not have then must not be mended into one that it had.
-        matches = _matches(index, request, request.limit, mend=False)
+        matches = _matches(index, search, search.limit, mend=False)
     labels = labeller(project)
     hits = (Hit(records[match.note], labels.label(records[match.note])) for match in matches)
-    return [hit for hit in hits if request.admits(hit)][: request.limit]
+    return [hit for hit in hits if search.admits(hit)][: search.limit]

@@ -7,7 +7,7 @@ import json
 from kbhooks.labels.label import Label, Labeller
 from kbhooks.project.project import Project
 from kbhooks.recall.budget import fit, share_out, tokens
-from kbhooks.recall.index.access import glance
+from kbhooks.recall.index.access import ask_as_it_is
 from kbhooks.recall.index.database import Index
 from kbhooks.recall.quotes import quoted
 from kbhooks.records.record import Record
@@ -34,7 +34,7 @@ def frame(project: Project, records: list[Record], heading: str = LEADS) -> str:
     ending = (
         [fit("Also: " + ", ".join(quoted(one.id) for one in others[:20]), _NAMING_TOKENS)] if others else []
     )
-    labeller, claims = indexed_labeller(project), glance(project, retracted_claims)
+    labeller, claims = indexed_labeller(project), ask_as_it_is(project, retracted_claims)
     entries = [_Entry(record, labeller.label(record), claims, fix=True) for record in shown]
     budget = FRAME_TOKENS - tokens("\n".join([heading, *ending]))
     return "\n".join([heading, *_fitted(entries, [1] * len(entries), budget), *ending])
@@ -54,8 +54,8 @@ def listing(hits: list[tuple[Record, Label]], claims: list[list[str]]) -> str:
 
 
 def indexed_labeller(project: Project) -> Labeller:
-    """For a hook that has just consulted the index."""
-    return Labeller(project, lambda record: glance(project, lambda index: index.is_live(record)))
+    """For a hook that has just brought the index up to date."""
+    return Labeller(project, lambda record: ask_as_it_is(project, lambda index: index.is_live(record)))
 
 
 def retracted_claims(index: Index) -> list[list[str]]:

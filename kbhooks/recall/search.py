@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from kbhooks.project.project import Project
 from kbhooks.recall.candidates import CANDIDATES
-from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, consult
+from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
 from kbhooks.recall.index.database import Index, mark
 from kbhooks.recall.query import Query
 from kbhooks.recall.rank import Match, rank
@@ -38,7 +38,7 @@ class Hit:
 
 def recall(project: Project, prompt: str, exclude: Collection[str] = (), limit: int = 3) -> list[Record]:
     """The live records to show with a prompt. One that is in `exclude` is not replaced by a weaker one."""
-    hits = consult(project, lambda index: _gated(index, rank(index, Query(index, prompt)), limit))
+    hits = ask_index(project, lambda index: _gated(index, rank(index, Query(index, prompt)), limit))
     return [hit.record for hit in hits if hit.record.id not in exclude]
 
 
@@ -63,7 +63,7 @@ def explain(project: Project, prompt: str) -> list[dict[str, Any]]:
             if hit.match
         ]
 
-    return consult(project, account, seconds=None)
+    return ask_index(project, account, seconds=None)
 
 
 def errors_matching(project: Project, output: str) -> list[Record]:
@@ -77,7 +77,7 @@ def errors_matching(project: Project, output: str) -> list[Record]:
             index, rank(index, Query(index, output, mend=False), CANDIDATES, [is_error]), _MOST_FIXES
         )
 
-    return [hit.record for hit in consult(project, fixes)]
+    return [hit.record for hit in ask_index(project, fixes)]
 
 
 def preferences(project: Project, limit: int) -> list[Record]:
@@ -99,7 +99,7 @@ def preferences(project: Project, limit: int) -> list[Record]:
         by_id = sorted(records.values(), key=lambda record: record.id)
         return sorted(by_id, key=lambda record: record.date, reverse=True)[:limit]
 
-    return consult(project, newest, seconds=FOLLOW_UP_SECONDS)
+    return ask_index(project, newest, seconds=FOLLOW_UP_SECONDS)
 
 
 def hits_among(

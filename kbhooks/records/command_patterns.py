@@ -116,7 +116,7 @@ def _forms(words: list[str]) -> list[Form]:
     forms = [whole, Form([words[0], *rest])]
     is_module = rest[0] == "-m" and len(rest) > 1
     if whole.name != "git" and (is_module or not rest[0].startswith("-")):
-        launched = Form(rest[is_module:])
+        launched = Form(rest[1:] if is_module else rest)
         launched.launcher = whole
         # `./manage.py` is `python manage.py`, but `test` is not `sh test`, nor `jest` `npx jest`.
         launched.needs_launcher = "." in whole.version if is_module else "." not in launched.name
@@ -140,7 +140,8 @@ def _after_flags(launcher: str, words: list[str]) -> list[str]:
                 return [flag, *(attached if flag == "-m" else []), *words[at:]]
             if flag in with_value:
                 # Ruby's -W takes only an attached level.
-                at += not attached and (launcher, flag) != ("ruby", "-W")
+                if not attached and (launcher, flag) != ("ruby", "-W"):
+                    at += 1
                 break
     return words[at:]
 

@@ -69,7 +69,7 @@ def _parse(text: str, name: str, origin: Origin) -> Record | None:
     elif _opens_front_matter(text):
         meta = _salvage(text.lstrip()[: limits.FRONT_MATTER_CHARS].partition("\n\n")[0])
         problem = "it opens with ---, and no second --- closes the front matter"
-    elif "\0\0" in text[:1024]:
+    elif "\0\0" in text[:1024] or "" < text[:1] < "\t":
         raise KbError(f"{path} is not text", "move it out of the store")
     if problem and not meta:
         body = text

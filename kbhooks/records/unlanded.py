@@ -283,7 +283,7 @@ def _look_at(project: Project, name: str, git_dir: str) -> Look:
     folder = mirror_folder(project, name)
     try:
         if tree is None:
-            _tend_orphan(project, name)
+            _update_orphan(project, name)
         elif tree.top != project.root:
             mirror(project, tree, _GIT_SECONDS)
     except (KbError, FileNotFoundError):
@@ -294,7 +294,7 @@ def _look_at(project: Project, name: str, git_dir: str) -> Look:
     return Look(started, store, signs, base if records else {})
 
 
-def _tend_orphan(project: Project, name: str) -> None:
+def _update_orphan(project: Project, name: str) -> None:
     """Take in what its branch committed after the last look, and let go of what the base has now."""
     folder = mirror_folder(project, name)
     birth, commit, branch = _origin(folder)

@@ -16,7 +16,7 @@ from frontmatter.default_handlers import YAMLHandler
 from kbhooks.core import limits
 from kbhooks.core.encodings import byte_order_mark, decode
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_bytes, remove, write_atomic
+from kbhooks.core.files import TEMPORARY_SUFFIX, read_bytes, remove, write_atomic
 from kbhooks.project.project import Project
 from kbhooks.records.dates import iso_date
 from kbhooks.records.parse import parse_note, split_note
@@ -55,7 +55,7 @@ def note_text(meta: dict[str, Any], body: str) -> str:
 
 def create(path: str, content: str | bytes) -> bool:
     """Write a file that must not exist yet. False if it does, even if it came a moment ago."""
-    temporary = os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}.kbhooks-tmp")
+    temporary = os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
     write_atomic(temporary, content)
     try:
         try:

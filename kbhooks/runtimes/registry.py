@@ -56,17 +56,19 @@ def adapter(name: str) -> Adapter:
 
 def sender(name: str, payload: Payload) -> str:
     """The runtime that really sent a payload to the hook that was installed for `name`."""
-    borrowers = (
+    runners = (
         other
         for other, traits in TRAITS.items()
-        if traits.borrows and traits.borrows.lender == name and traits.borrows.payload_key in payload
+        if traits.also_runs and traits.also_runs.runtime == name and traits.also_runs.payload_key in payload
     )
     # A key such as `timestamp` tells less than one with the client's name in it.
-    return max(borrowers, key=lambda other: other in " ".join(payload), default=name)
+    return max(runners, key=lambda other: other in " ".join(payload), default=name)
 
 
 def has_own_hooks(name: str, root: str) -> bool:
-    """Whether a client that borrows another's hooks also has kbhooks in its own, in any scope."""
-    borrows = TRAITS[name].borrows
-    files = (os.path.join(root, expand_place(place)) for place in (borrows.own_hook_files if borrows else ()))
+    """Whether a client that runs another's hooks also has kbhooks in its own, in any scope."""
+    also_runs = TRAITS[name].also_runs
+    files = (
+        os.path.join(root, expand_place(place)) for place in (also_runs.own_hook_files if also_runs else ())
+    )
     return any("kbhooks" in text and f" {name} " in text for text in map(read_optional, files))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 
-class Borrowing:
+class OtherHooks:
     """A client that also runs the hooks which were installed for another runtime."""
 
-    def __init__(self, lender: str, payload_key: str, own_hook_files: tuple[str, ...]) -> None:
-        self.lender = lender
-        # Only the borrower's payloads have this key.
+    def __init__(self, runtime: str, payload_key: str, own_hook_files: tuple[str, ...]) -> None:
+        self.runtime = runtime
+        # Only this client's payloads have the key.
         self.payload_key = payload_key
         # Where its own hooks are, spelled as places are in installers/NAME.yaml.
         self.own_hook_files = own_hook_files
@@ -22,7 +22,7 @@ class Traits:
         session_variable: str = "",
         own_clone_marker: str = "",
         instruction_files: tuple[str, ...] = (),
-        borrows: Borrowing | None = None,
+        also_runs: OtherHooks | None = None,
     ) -> None:
         # Variables that are set in the shell which it gives its agent, beside the one for the session's id.
         self.markers = markers
@@ -31,4 +31,4 @@ class Traits:
         self.own_clone_marker = own_clone_marker
         # What it loads into every session, beside AGENTS.md.
         self.instruction_files = instruction_files
-        self.borrows = borrows
+        self.also_runs = also_runs

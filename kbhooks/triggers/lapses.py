@@ -5,9 +5,9 @@ from __future__ import annotations
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import one_line, operand
 from kbhooks.project.project import Project
-from kbhooks.recall.index.access import glance
+from kbhooks.recall.index.access import ask_as_it_is
 from kbhooks.recall.index.database import Index
-from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.triggers.renames import lost_paths
 
 
@@ -17,7 +17,7 @@ def lapses(project: Project) -> list[KbError]:
         faults.append(
             KbError("kb/ is missing, with its rules", "restore it with Git, or run: kbhooks install")
         )
-    for rule, pattern in lost_paths(project, Lookups(project)):
+    for rule, pattern in lost_paths(project, Watchlist(project)):
         path = one_line(pattern, 120)
         faults.append(
             KbError(
@@ -26,7 +26,7 @@ def lapses(project: Project) -> list[KbError]:
                 f' or run: kbhooks retire {operand(rule)} --reason "its path is gone"',
             )
         )
-    for rule, reason in glance(project, _unreadable):
+    for rule, reason in ask_as_it_is(project, _unreadable):
         faults.append(
             KbError(f"the rule {rule} does nothing, since {reason}", "correct the record; see: kbhooks lint")
         )

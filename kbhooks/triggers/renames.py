@@ -18,30 +18,30 @@ from kbhooks.recall.index.stamps import MOVED
 from kbhooks.records.dates import iso_date
 
 if TYPE_CHECKING:
-    from kbhooks.recall.index.watchlist import Lookups
+    from kbhooks.recall.index.watchlist import Watchlist
 
 _KEPT_TREES = 16
 
 
-def follow_renames(project: Project, lookups: Lookups, paths: Iterable[str]) -> None:
+def follow_renames(project: Project, watchlist: Watchlist, paths: Iterable[str]) -> None:
     """Let the rules match their files' new names, in the shared checkout and in the trees of these paths."""
-    if patterns := _patterns(lookups):
+    if patterns := _patterns(watchlist):
         trees = {place[0] for path in paths if (place := project.place_of(path))}
         for tree in sorted(trees and {project.root, *trees}):
-            lookups.follow(_fates(project, lookups, tree, patterns))
+            watchlist.follow(_fates(project, watchlist, tree, patterns))
 
 
-def lost_paths(project: Project, lookups: Lookups) -> list[tuple[str, str]]:
+def lost_paths(project: Project, watchlist: Watchlist) -> list[tuple[str, str]]:
     """A rule's id and its pattern, wherever that has lost its files and Git knows no new name."""
-    patterns = _patterns(lookups)
-    fates = _fates(project, lookups, project.root, patterns) if patterns else {}
+    patterns = _patterns(watchlist)
+    fates = _fates(project, watchlist, project.root, patterns) if patterns else {}
     return [(rule, pattern) for pattern, now in fates.items() if not now for rule in patterns[pattern]]
 
 
-def _patterns(lookups: Lookups) -> dict[str, list[str]]:
+def _patterns(watchlist: Watchlist) -> dict[str, list[str]]:
     """The patterns that name a place in the project, each with its rules. `*.lock` names a kind of file."""
     patterns: dict[str, list[str]] = {}
-    for _, _, field, written, record_id in lookups.watches:
+    for _, _, field, written, record_id in watchlist.watches:
         for pattern in choices(written) if field in ("path", "read") else ():
             if pattern.strip("./")[:1] not in "*~" and ".." not in pattern.split("/"):
                 patterns.setdefault(pattern, []).append(record_id)
@@ -49,7 +49,7 @@ def _patterns(lookups: Lookups) -> dict[str, list[str]]:
 
 
 def _fates(
-    project: Project, lookups: Lookups, tree: str, patterns: dict[str, list[str]]
+    project: Project, watchlist: Watchlist, tree: str, patterns: dict[str, list[str]]
 ) -> dict[str, list[str]]:
     worktree = worktree_at(tree)
     if worktree is None or not worktree.has_commits():
@@ -62,7 +62,7 @@ def _fates(
     saved_key, fates = saved.pop(tree, ("", {}))
     if saved_key != key:
         try:
-            fates = _ask_git(lookups, tree, patterns)
+            fates = _ask_git(watchlist, tree, patterns)
         except KbError as error:
             from kbhooks.project.logs import log_error
 
@@ -74,11 +74,11 @@ def _fates(
     return {pattern: now for pattern, now in fates.items() if pattern in patterns}
 
 
-def _ask_git(lookups: Lookups, tree: str, patterns: dict[str, list[str]]) -> dict[str, list[str]]:
+def _ask_git(watchlist: Watchlist, tree: str, patterns: dict[str, list[str]]) -> dict[str, list[str]]:
     from kbhooks.git.moved_paths import fates, unmatched
 
     missing = unmatched(tree, list(patterns))
-    rules = lookups.rules([rule for pattern in missing for rule in patterns[pattern]])
+    rules = watchlist.rules([rule for pattern in missing for rule in patterns[pattern]])
     # What went before a rule was written, the rule is there to keep away.
     days = {record.id: iso_date(record.text("created")) for record, _ in rules}
     return fates(tree, {one: min(days.get(rule, "") for rule in patterns[one]) for one in missing})

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from kbhooks.core.text import without_colour
+
 # A pipe shows the end of a long output, and that is where a summary is.
 _TAIL_CHARS = 100_000
 _LINE_CHARS = 400
-_COLOUR = r"\x1b\[[0-9;]*m"
 # What follows the program's own name, as in `pg_dump: error: ...` and `npm ERR! ...`.
 _COMPLAINT = (
     r"(?i)(?<![\w\"./-])(?:error|err!|fatal|failed|failure|cannot|can't|could not|couldn't|unable to|denied"
@@ -38,7 +39,7 @@ def reports_failure(output: str, programs: set[str]) -> bool:
     # The shell's own complaint names it too: `bash: line 1: pg_dump: command not found`.
     own = re.compile(rf"(?:^|: |/)(?:{names})(?:\[\d+\])?(?::| (?=ERR!|error ))(.*)|not found: (?:{names})$")
     unanswered = False
-    for whole in re.sub(_COLOUR, "", output[-_TAIL_CHARS:]).splitlines():
+    for whole in without_colour(output[-_TAIL_CHARS:]).splitlines():
         line = whole.strip()[:_LINE_CHARS]
         said = own.search(line)
         if said and (

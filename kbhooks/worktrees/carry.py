@@ -1,7 +1,5 @@
 """Taking the shared checkout's uncommitted changes into a worktree, staged or not, and losing none."""
 
-from __future__ import annotations
-
 import os
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Committing kbhooks' own changes, and leaving everyone else's as they are, staged or not."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import tempfile
@@ -11,7 +9,7 @@ from kbhooks.core.text import counted, one_line
 from kbhooks.git.fast_forward import changing
 from kbhooks.git.files import on_disk
 from kbhooks.git.hooks import share_hooks
-from kbhooks.git.protected import nul_list, shielded
+from kbhooks.git.protected import nul_list, run_protected
 from kbhooks.git.queries import identity_environment, resolve, stored, unfinished
 from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree
@@ -119,7 +117,7 @@ def _commit(
             return "", []
         try:
             environment = own_index | identity_environment(tree.top)
-            shielded(tree, "commit", "--quiet", "--message", message, env=environment)
+            run_protected(tree, "commit", "--quiet", "--message", message, env=environment)
         except KbError:
             stage(tree, [], before)
             raise
@@ -129,11 +127,13 @@ def _commit(
 def stage(tree: Worktree, files: list[str], entries: Entries, env: dict[str, str] | None = None) -> None:
     """Put files into the index as they are on disk, and entries as they are given."""
     if files:
-        shielded(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(files), env=env)
+        run_protected(
+            tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(files), env=env
+        )
     if gone := [path for path, entry in entries.items() if entry is None]:
-        shielded(tree, "update-index", "--force-remove", "-z", "--stdin", stdin=nul_list(gone), env=env)
+        run_protected(tree, "update-index", "--force-remove", "-z", "--stdin", stdin=nul_list(gone), env=env)
     if lines := [f"{entry}\t{path}" for path, entry in entries.items() if entry]:
-        shielded(tree, "update-index", "--add", "-z", "--index-info", stdin=nul_list(lines), env=env)
+        run_protected(tree, "update-index", "--add", "-z", "--index-info", stdin=nul_list(lines), env=env)
 
 
 def index_entries(tree: Worktree, paths: list[str]) -> Entries:

@@ -1,7 +1,5 @@
 """What the config asks for that only the user can allow on this machine."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Having Git make a worktree, wholly or not at all."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -10,7 +8,7 @@ import shutil
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove
 from kbhooks.git.hooks import has_keys, share_keys
-from kbhooks.git.protected import shielded
+from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import branch_tip
 from kbhooks.git.run import Git, GitError
 from kbhooks.git.worktree import Worktree, worktree_at
@@ -48,16 +46,16 @@ def add_worktree(project: Project, branch: str, folder: str, commit: str, origin
     # Files that are encrypted can be checked out only once the worktree has the keys.
     waiting = ("--no-checkout", "--lock") if has_keys(root) else ()
     try:
-        shielded(root, "worktree", "add", "--quiet", *waiting, *how, folder, commit or branch)
+        run_protected(root, "worktree", "add", "--quiet", *waiting, *how, folder, commit or branch)
         if waiting and (tree := worktree_at(folder)):
             share_keys(tree)
-            shielded(tree, "checkout", "--quiet", "--force")
+            run_protected(tree, "checkout", "--quiet", "--force")
             remove(os.path.join(tree.git_dir, "locked"))
     except GitError as error:
         if not (tree := whole_worktree(root, folder)):
             _remove_half_made(root, folder)
             if is_new and branch_tip(root.top, branch) == commit:
-                shielded(root, "update-ref", "-d", f"refs/heads/{branch}", commit)
+                run_protected(root, "update-ref", "-d", f"refs/heads/{branch}", commit)
             error.hint += f"; if no worktree can be made here, ask the user to set `guard: warn` in {_CONFIG}"
             raise
         # The worktree is whole, so it was the owner's post-checkout hook. Git leaves the worktree too.
@@ -70,7 +68,7 @@ def add_worktree(project: Project, branch: str, folder: str, commit: str, origin
     return made_worktree(root, folder)
 
 
-def clear_the_ground(project: Project, name: str, folder: str) -> None:
+def require_free_folder(project: Project, name: str, folder: str) -> None:
     _remove_half_made(registry.root_of(project), folder)
     if os.path.islink(folder) or os.path.isfile(folder) or names_in(folder):
         raise KbError(f"{folder} is there already, and is not a worktree", "kbhooks start ANOTHER-NAME")

@@ -1,7 +1,5 @@
 """Giving up a worktree, or clearing away finished ones. Their records are kept, and so is a way back."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Letting one session write into the shared checkout."""
 
-from __future__ import annotations
-
 from kbhooks.actions.validation import reason_for_the_log
 from kbhooks.core.errors import KbError
 from kbhooks.project.logs import log_usage

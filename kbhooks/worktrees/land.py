@@ -1,7 +1,5 @@
 """Taking a worktree's branch into its base: queue, merge aside, check, and only then move anything."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from contextlib import suppress
@@ -34,7 +32,7 @@ from kbhooks.worktrees.thread_file import thread_path
 
 
 @dataclass
-class Wishes:
+class LandOptions:
     squash: bool = False
     push: bool = False
     into: str = ""
@@ -43,9 +41,12 @@ class Wishes:
 
     def command(self, name: str, action: str = "") -> str:
         """What to type to try again, or to do `action` in place of the push."""
-        options = ["--squash"] * self.squash + ([action] if action else ["--push"] * self.push)
-        options += ["--into", self.into] * bool(self.into)
-        return shlex.join(["kbhooks", "land", *options, name])
+        words = ["--squash"] if self.squash else []
+        if action or self.push:
+            words.append(action or "--push")
+        if self.into:
+            words += ["--into", self.into]
+        return shlex.join(["kbhooks", "land", *words, name])
 
 
 @dataclass
@@ -65,33 +66,35 @@ class Landing:
     next: str = ""
 
 
-def land(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> Landing:
+def land(project: Project, name: str | None, options: LandOptions, tell: Tell) -> Landing:
     root = registry.root_of(project)
-    name = _name(project, name, wishes)
+    name = _name(project, name, options)
     with recovered_turn(root, name, tell):
-        tree = registry.named(project, name) or _bring_back(project, name, wishes, tell)
-        base = wishes.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
+        tree = registry.named(project, name) or _bring_back(project, name, options, tell)
+        base = options.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
         _check_base(project, name, base, tree)
         landing = Landing(name, base)
         _mention_uncommitted_records(root, tell)
         _require_config(project)
         if tree:
-            _ready(project, tree, wishes)
+            _ready(project, tree, options)
         if project.config.land_mode == "pull-request":
-            _offer(project, tree, landing, wishes)
+            _offer(project, tree, landing, options)
         else:
-            _require_consent(project, wishes.command(name))
-            _integrate(project, tree, landing, wishes, tell)
+            _require_consent(project, options.command(name))
+            _integrate(project, tree, landing, options, tell)
     return landing
 
 
-def scrub_unsent(project: Project, name: str | None, wishes: Wishes, tell: Tell) -> tuple[Scrubbed, str]:
+def scrub_unsent(
+    project: Project, name: str | None, options: LandOptions, tell: Tell
+) -> tuple[Scrubbed, str]:
     """Take out what `land --push` would refuse to send. Also returns the command that pushes."""
     root = registry.root_of(project)
-    name = _name(project, name, wishes)
+    name = _name(project, name, options)
     with recovered_turn(root, name, tell):
         tree = registry.named(project, name)
-        base = wishes.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
+        base = options.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
         _check_base(project, name, base, tree)
         tips = [resolve(tree.top, "HEAD") if tree else branch_tip(root.top, name)]
         if project.config.land_mode == "pull-request":
@@ -99,16 +102,16 @@ def scrub_unsent(project: Project, name: str | None, wishes: Wishes, tell: Tell)
         else:
             target = _remote_branch(project, base)
             tips.append(branch_tip(root.top, base))
-        sent, gate = target.sent(), _gate(project, name, base, wishes, target)
+        sent, gate = target.sent(), _gate(project, name, base, options, target)
         scrubbed = scrub(
             gate, list(dict.fromkeys(filter(None, tips))), sent, list(dict.fromkeys([name, base]))
         )
     unlanded.refresh_all(project)
-    return scrubbed, wishes.command(name, "--push")
+    return scrubbed, options.command(name, "--push")
 
 
-def _name(project: Project, name: str | None, wishes: Wishes) -> str:
-    is_gone = name and not registry.named(project, name) and _is_remembered(project, name, wishes)
+def _name(project: Project, name: str | None, options: LandOptions) -> str:
+    is_gone = name and not registry.named(project, name) and _is_remembered(project, name, options)
     return name if name and is_gone else _choose(project, name).name
 
 
@@ -123,17 +126,17 @@ def _choose(project: Project, name: str | None) -> Worktree:
     return registry.choose(project, name, "land")
 
 
-def _is_remembered(project: Project, name: str, wishes: Wishes) -> bool:
+def _is_remembered(project: Project, name: str, options: LandOptions) -> bool:
     """Whether this is the base itself, or a worktree that is gone and left something or was landed."""
     return (
-        name == _base(project, wishes)
+        name == _base(project, options)
         or _left_work(project, name)
         or (_was_landed(project, name) and not branch_tip(project.root, name))
     )
 
 
-def _base(project: Project, wishes: Wishes) -> str:
-    return wishes.into or registry.shared_branch(project)
+def _base(project: Project, options: LandOptions) -> str:
+    return options.into or registry.shared_branch(project)
 
 
 def _left_work(project: Project, name: str) -> bool:
@@ -146,9 +149,9 @@ def _was_landed(project: Project, name: str) -> bool:
     return any(entry.get("what") == "land" and entry.get("name") == name for entry in log)
 
 
-def _bring_back(project: Project, name: str, wishes: Wishes, tell: Tell) -> Worktree | None:
+def _bring_back(project: Project, name: str, options: LandOptions, tell: Tell) -> Worktree | None:
     """A new worktree with what the old one left to land; None if it left nothing."""
-    base, tip = _base(project, wishes), branch_tip(project.root, name)
+    base, tip = _base(project, options), branch_tip(project.root, name)
     if name == base:
         return None
     if orphans_of(project, name) or (tip and not contains(project.root, base or "HEAD", tip)):
@@ -185,8 +188,8 @@ def _mention_uncommitted_records(root: Worktree, tell: Tell) -> None:
         tell(f"{counted(left, 'record')} uncommitted in the shared checkout; run there: kbhooks commit")
 
 
-def _ready(project: Project, tree: Worktree, wishes: Wishes) -> None:
-    again = wishes.command(tree.name)
+def _ready(project: Project, tree: Worktree, options: LandOptions) -> None:
+    again = options.command(tree.name)
     recover(tree)
     share_hooks(registry.root_of(project), tree)
     require_settled(tree, again)
@@ -194,7 +197,7 @@ def _ready(project: Project, tree: Worktree, wishes: Wishes) -> None:
     work = [path for path in dirty if not is_store_file(path)]
     # The last tip is the remote's, if there is one.
     bases = base_tips(project, tree)
-    if work and not wishes.into and contains(tree.top, bases[-1] if wishes.push else bases[0], "HEAD"):
+    if work and not options.into and contains(tree.top, bases[-1] if options.push else bases[0], "HEAD"):
         git_there = f"git -C {shlex.quote(tree.top)}"
         raise KbError(
             f"nothing is committed to land; uncommitted: {some_of(work, 10)}",
@@ -212,40 +215,42 @@ def _require_consent(project: Project, again: str) -> None:
             )
 
 
-def _integrate(project: Project, tree: Worktree | None, landing: Landing, wishes: Wishes, tell: Tell) -> None:
-    upstream = _remote_branch(project, landing.base) if wishes.push else None
+def _integrate(
+    project: Project, tree: Worktree | None, landing: Landing, options: LandOptions, tell: Tell
+) -> None:
+    upstream = _remote_branch(project, landing.base) if options.push else None
     job = Integration(
         project,
         tree,
         landing.name,
         landing.base,
-        wishes.command(landing.name),
-        wishes.squash,
-        _gate(project, landing.name, landing.base, wishes, upstream),
+        options.command(landing.name),
+        options.squash,
+        _gate(project, landing.name, landing.base, options, upstream),
     )
     landing.commit = job.run(upstream, tell)
     landing.merged, landing.renamed, landing.pushed = job.merged, job.renamed, str(upstream or "")
     if tree:
-        _finish(project, tree, job.tip, landing, wishes)
+        _finish(project, tree, job.tip, landing, options)
 
 
-def _offer(project: Project, tree: Worktree | None, landing: Landing, wishes: Wishes) -> None:
+def _offer(project: Project, tree: Worktree | None, landing: Landing, options: LandOptions) -> None:
     """`land: pull-request`: the base moves only on the remote."""
     if tree is None:
         landing.commit = branch_tip(project.root, landing.base)
         return
     tip, name = resolve(tree.top, "HEAD"), shlex.quote(landing.name)
     holder = next((base for base in base_tips(project, tree) if has_landed(tree, tip, base)), "")
-    if holder and not (wishes.push and _takes_back(project, tip, holder, landing)):
+    if holder and not (options.push and _takes_back(project, tip, holder, landing)):
         landing.commit = holder
-        _finish(project, tree, tip, landing, wishes)
-    elif wishes.push:
+        _finish(project, tree, tip, landing, options)
+    elif options.push:
         root = registry.root_of(project)
         branch = _own_remote_branch(project, landing.name, landing.base)
         base_tip, upstream = "", upstream_of(root, landing.base)
         with suppress(KbError):
             base_tip = upstream.fetch() if upstream else ""
-        gate = _gate(project, landing.name, landing.base, wishes, branch)
+        gate = _gate(project, landing.name, landing.base, options, branch)
         branch.push(f"refs/heads/{landing.name}" if tree.branch() else tip, base_tip, tree, gate)
         landing.pushed, landing.kept = str(branch), "it waits for its pull request"
     else:
@@ -266,12 +271,12 @@ def _takes_back(project: Project, tip: str, base: str, landing: Landing) -> bool
     return False
 
 
-def _gate(project: Project, name: str, base: str, wishes: Wishes, target: Upstream | None) -> Gate:
+def _gate(project: Project, name: str, base: str, options: LandOptions, target: Upstream | None) -> Gate:
     root = registry.root_of(project)
     upstream = upstream_of(root, base)
     # A fork may lag behind the project, whose commits are not ours to judge or to rewrite.
     pulled = upstream.known_tip() if upstream and target and upstream.remote != target.remote else ""
-    return gate_of(project, root, wishes.command(name, "--scrub"), (pulled,) if pulled else ())
+    return gate_of(project, root, options.command(name, "--scrub"), (pulled,) if pulled else ())
 
 
 def _own_remote_branch(project: Project, name: str, base: str) -> Upstream:
@@ -286,17 +291,17 @@ def _remote_branch(project: Project, base: str) -> Upstream:
     raise KbError(f"{base} has no remote to push to", "git remote add origin URL, or leave out --push")
 
 
-def _finish(project: Project, tree: Worktree, tip: str, landing: Landing, wishes: Wishes) -> None:
+def _finish(project: Project, tree: Worktree, tip: str, landing: Landing, options: LandOptions) -> None:
     """The work is on the base. Whatever goes wrong from here on only leaves the worktree standing."""
     logs.log_usage(project, "land", name=landing.name)
     root = registry.root_of(project)
     try:
         try:
             if resolve(tree.top, "HEAD") != tip:
-                raise Stays("it has new commits", wishes.command(landing.name))
+                raise Stays("it has new commits", options.command(landing.name))
             if not uncommitted_work(tree):
                 remove(os.path.join(tree.top, thread_path(tree)))
-            landing.next = clear_away(project, tree, landing.base, wishes.session)
+            landing.next = clear_away(project, tree, landing.base, options.session)
             return
         except Stays as stays:
             landing.kept, landing.next = stays.message, stays.hint

@@ -1,7 +1,5 @@
 """A repository's linked worktrees: finding one, its base, whose it is, and removing it."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil
@@ -12,7 +10,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, relative_to
 from kbhooks.core.suggestion import closest
 from kbhooks.core.text import some_of
-from kbhooks.git.protected import shielded
+from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import branch_being_rebased, branch_tip, resolve
 from kbhooks.git.queue import exclusive
 from kbhooks.git.run import Git, GitError
@@ -128,7 +126,7 @@ def _came_with(project: Project, branch: str, tree: Worktree) -> bool:
 
 
 def note_origin(project: Project, branch: str, origin: str) -> None:
-    shielded(root_of(project), "config", "--local", _ORIGIN.format(branch), origin)
+    run_protected(root_of(project), "config", "--local", _ORIGIN.format(branch), origin)
 
 
 def tree_on(project: Project, branch: str) -> Worktree | None:
@@ -144,7 +142,7 @@ def commit_ref(commit: str) -> str:
 
 def keep_commit(root: Worktree, commit: str) -> None:
     """Under a ref, which `git gc` respects."""
-    shielded(root, "update-ref", commit_ref(commit), commit)
+    run_protected(root, "update-ref", commit_ref(commit), commit)
 
 
 def remove_worktree(project: Project, tree: Worktree) -> None:
@@ -154,7 +152,7 @@ def remove_worktree(project: Project, tree: Worktree) -> None:
     with exclusive(root, "worktrees"):
         # Moved away in one step: half a deletion would look like uncommitted work.
         os.rename(tree.top, os.path.join(parent, f".{name[:100]}.{os.urandom(4).hex()}{_REMOVED}"))
-        shielded(root, "worktree", "remove", "--force", tree.top)
+        run_protected(root, "worktree", "remove", "--force", tree.top)
     empty_trash(parent)
 
 
@@ -173,7 +171,7 @@ def forget_missing(project: Project, branch: str, folder: str = "") -> None:
         ):
             if not tree.branch() and (commit := resolve(root.top, tree.head())):
                 keep_commit(root, commit)
-            shielded(root, "worktree", "remove", "--force", tree.top)
+            run_protected(root, "worktree", "remove", "--force", tree.top)
             empty_trash(os.path.dirname(tree.top))
     git_dir = os.path.join(root.common_dir, "worktrees", branch.rpartition("/")[2])
     if _is_half_removed(git_dir):
@@ -190,10 +188,10 @@ def delete_branch(project: Project, branch: str, tip: str) -> None:
     """If kbhooks made it, unless it has moved on from `tip` or a working tree is on it."""
     root, origin = root_of(project), origin_of(project, branch)
     if origin == MADE and branch != shared_branch(project) and not tree_on(project, branch):
-        shielded(root, "update-ref", "-d", f"refs/heads/{branch}", tip)
+        run_protected(root, "update-ref", "-d", f"refs/heads/{branch}", tip)
         with suppress(GitError):
-            shielded(root, "config", "--local", "--remove-section", f"branch.{branch}")
+            run_protected(root, "config", "--local", "--remove-section", f"branch.{branch}")
     elif origin == TAKEN_UP:
         # From now on it is a branch like any other, which `land` does not take.
         with suppress(GitError):
-            shielded(root, "config", "--local", "--unset", _ORIGIN.format(branch))
+            run_protected(root, "config", "--local", "--unset", _ORIGIN.format(branch))

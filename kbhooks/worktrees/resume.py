@@ -1,7 +1,5 @@
 """Reading a thread back, with what happened since it was written."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from contextlib import suppress

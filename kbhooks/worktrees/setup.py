@@ -1,7 +1,5 @@
 """What a fresh checkout lacks: the ignored files that the project needs, and its set-up command."""
 
-from __future__ import annotations
-
 import os
 
 from kbhooks.core import limits

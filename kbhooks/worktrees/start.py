@@ -1,7 +1,5 @@
 """Making a worktree to work in. Doing it twice does no harm, and finishes what a killed run left."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -26,7 +24,7 @@ from kbhooks.records import unlanded
 from kbhooks.records.ids import slug
 from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.carry import carry, to_carry
-from kbhooks.worktrees.creation import add_worktree, clear_the_ground, made_worktree, whole_worktree
+from kbhooks.worktrees.creation import add_worktree, made_worktree, require_free_folder, whole_worktree
 from kbhooks.worktrees.remote.upstream import upstream_of
 from kbhooks.worktrees.removal import removed
 from kbhooks.worktrees.removal.rescue import orphans_of, rescue
@@ -39,7 +37,7 @@ _FETCH_SECONDS = 10
 
 
 @dataclass
-class Opening:
+class StartOptions:
     name: str
     goal: str
     # The paths to carry along, where none means all; None to carry nothing.
@@ -50,23 +48,23 @@ class Opening:
 
 
 def open_worktree(
-    project: Project, opening: Opening, announce: Callable[[Worktree, bool], None], tell: Tell
+    project: Project, options: StartOptions, announce: Callable[[Worktree, bool], None], tell: Tell
 ) -> None:
     """`announce` gets the worktree, and whether it is new, before the set-up command has a chance to fail."""
-    dirty = {} if opening.carry is None else to_carry(project, opening.carry, opening.session)
+    dirty = {} if options.carry is None else to_carry(project, options.carry, options.session)
     # Carried changes were made against the shared checkout's commit, so they must not meet a newer one.
-    make = restore if opening.restore else partial(start, fetch=not (opening.offline or dirty))
-    tree, is_new = make(project, opening.name, tell)
+    make = restore if options.restore else partial(start, fetch=not (options.offline or dirty))
+    tree, is_new = make(project, options.name, tell)
     if dirty:
-        carry(project, tree, dirty, opening.session, tell)
-    if opening.goal:
-        write_down(tree, [("goal", opening.goal)])
+        carry(project, tree, dirty, options.session, tell)
+    if options.goal:
+        write_down(tree, [("goal", options.goal)])
     # So that no hook has to.
     unlanded.refresh(project)
     announce(tree, is_new)
     if left := [path for path in uncommitted(project.root) if path not in dirty]:
         tell(f"left behind, uncommitted in the shared checkout: {some_of(left, 20)}")
-        if opening.carry == () and opening.session:
+        if options.carry == () and options.session:
             tell(
                 "--carry takes what this session's calls changed; to copy another file, name it after --carry"
             )
@@ -98,7 +96,7 @@ def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tup
     if is_new:
         _create(project, name, folder, tell, fetch)
     tree = made_worktree(root, folder)
-    _furnish(project, tree, tell)
+    _add_local_files(project, tree, tell)
     if is_new:
         _take_up_orphans(project, name, tree, tell)
     return tree, is_new
@@ -130,7 +128,7 @@ def restore(project: Project, name: str, tell: Tell) -> tuple[Worktree, bool]:
             folder = _folder_for(project, kept.name, tell)
         with exclusive(root, "worktrees"):
             outlast_worktree_changes(root)
-            clear_the_ground(project, kept.name, folder)
+            require_free_folder(project, kept.name, folder)
             origin = (kept.origin if branch == kept.branch else registry.MADE) or registry.TAKEN_UP
             tree = add_worktree(
                 project, branch, folder, "" if branch_tip(root.top, branch) else kept.commit, origin
@@ -138,11 +136,11 @@ def restore(project: Project, name: str, tell: Tell) -> tuple[Worktree, bool]:
             if kept.base is not None:
                 tree.note_base(kept.base)
         removed.put_back(project, kept, tree)
-    _furnish(project, tree, tell)
+    _add_local_files(project, tree, tell)
     return tree, True
 
 
-def _furnish(project: Project, tree: Worktree, tell: Tell) -> None:
+def _add_local_files(project: Project, tree: Worktree, tell: Tell) -> None:
     root = registry.root_of(project)
     prepare_worktree(project, tree.top)
     share_hooks(root, tree)
@@ -198,7 +196,7 @@ def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -
             return
         tip = branch_tip(root.top, name)
         origin = (registry.origin_of(project, name) or registry.TAKEN_UP) if tip else registry.MADE
-        clear_the_ground(project, name, folder)
+        require_free_folder(project, name, folder)
         # A branch of ours with nothing of its own starts afresh, unless others know it by that name.
         if tip and not (
             origin == registry.MADE and contains(root.top, commit, tip) and not _is_published(root, name)

@@ -1,7 +1,5 @@
 """Where each worktree stands. It only reads."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 
@@ -16,7 +14,7 @@ from kbhooks.worktrees.thread_file import read_thread
 
 
 @dataclass
-class Standing:
+class WorktreeStatus:
     name: str
     path: str
     branch: str
@@ -30,12 +28,12 @@ class Standing:
     queue: int | None
 
 
-def standings(project: Project) -> list[Standing]:
+def statuses(project: Project) -> list[WorktreeStatus]:
     waiting = queue.waiting(registry.root_of(project))
-    return [_standing(project, tree, waiting) for tree in registry.worktrees(project)]
+    return [_status(project, tree, waiting) for tree in registry.worktrees(project)]
 
 
-def _standing(project: Project, tree: Worktree, waiting: list[str]) -> Standing:
+def _status(project: Project, tree: Worktree, waiting: list[str]) -> WorktreeStatus:
     name, thread = tree.name, read_thread(tree)
     try:
         ahead, dirty = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(tree)
@@ -43,7 +41,7 @@ def _standing(project: Project, tree: Worktree, waiting: list[str]) -> Standing:
         if os.path.isdir(tree.top):
             raise
         ahead, dirty = 0, []  # It was landed and removed while we looked.
-    return Standing(
+    return WorktreeStatus(
         name=name,
         path=tree.top,
         branch=tree.branch(),

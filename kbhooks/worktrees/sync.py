@@ -1,7 +1,5 @@
 """Bringing this machine up to date: the shared checkout with its remote, and each Git store with its own."""
 
-from __future__ import annotations
-
 import shlex
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Writing a step down in a worktree's thread."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

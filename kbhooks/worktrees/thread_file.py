@@ -3,8 +3,6 @@
 Session start reads these, so nothing here starts a process.
 """
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Callable

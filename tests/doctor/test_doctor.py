@@ -10,6 +10,8 @@ from kbhooks.project import logs
 from tests.install.planted import commands_in, fire, install, snapshot
 from tests.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = ".claude/settings.json"
 
 

@@ -7,6 +7,8 @@ import pytest
 from kbhooks.project.config_schema import KEYS
 from tests.agent import Agent
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3z5A"
 # Whatever the key, each of these is wrong or does no harm.
 ODD_VALUES = ["5m", "sometimes", "-1", "[[a], {b: c}]", "{a: {b: [c]}}", "[{}]", '"\\0"', "~nobody-here/x"]

@@ -10,6 +10,8 @@ from kbhooks.runtimes.adapters.claude_code import sample
 from kbhooks.session.state import peek, token_of
 from tests.agent import Agent
 
+pytestmark = pytest.mark.slow
+
 QUESTION = "the test database is locked under xdist"
 DAMAGE = {
     "deleted": lambda path: path.unlink(),

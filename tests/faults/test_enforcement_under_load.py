@@ -21,6 +21,8 @@ from kbhooks.runtimes.adapters.claude_code import sample
 from kbhooks.session.state import peek, token_of
 from tests.agent import Agent
 
+pytestmark = pytest.mark.slow
+
 RULE = "---\ntitle: Never run {0}\nwhen: {{command: {0}}}\nthen: refuse\n---\nAsk first.\n"
 HOLD_LOCK = (
     "import os, sys; os.lockf(os.open(sys.argv[1], os.O_RDWR), os.F_LOCK, 0); print(flush=True); input()"

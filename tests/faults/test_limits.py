@@ -10,6 +10,8 @@ import pytest
 from kbhooks.core import limits
 from kbhooks.runtimes.adapters.claude_code import sample
 
+pytestmark = pytest.mark.slow
+
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 DEEP = 20_000
 

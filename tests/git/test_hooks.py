@@ -68,13 +68,13 @@ def test_a_pre_push_hook_runs_once_on_the_work_for_as_long_as_it_needs(repo, tmp
     repo.git("remote", "set-url", "origin", "../remote.git")
     script(repo / ".git/hooks/pre-push", f"echo run >> {tmp_path}/runs; test -e fix.txt -a ! -e broken.txt")
     with_commit(repo, "broken"), with_commit(repo, "fix")
-    calls, shielded = {}, upstream.shielded
+    calls, run_protected = {}, upstream.run_protected
 
     def noting(tree, command, *arguments, **settings):
         calls[command] = settings.get("timeout")
-        shielded(tree, command, *arguments, **settings)
+        run_protected(tree, command, *arguments, **settings)
 
-    monkeypatch.setattr(upstream, "shielded", noting)
+    monkeypatch.setattr(upstream, "run_protected", noting)
     repo.kb("land", "broken", "--push", code=1)
     repo.kb("land", "fix", "--push")
     assert (tmp_path / "runs").read_text() == "run\n" * 2 and "fix.txt" in committed(remote)

@@ -17,10 +17,18 @@ def test_each_case_gets_its_verdict(layout, kind):
         (case["expect"], case["cwd"], case["command"])
         for case in CASES
         if case["kind"] == kind
-        and (layout.verdict(case["command"], case["cwd"]).shared is not None)
-        != (case["expect"] == "deny" and "missed" not in case)
+        and "missed" not in case
+        and (layout.verdict(case["command"], case["cwd"]).shared is not None) != (case["expect"] == "deny")
     ]
     assert wrong == []
+
+
+@pytest.mark.xfail(reason="a known miss")
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if "missed" in case], ids=lambda case: case["command"]
+)
+def test_a_known_miss_is_refused(layout, case):
+    assert layout.verdict(case["command"], case["cwd"]).shared is not None
 
 
 def test_the_benchmark_names_a_line_that_is_no_case(tmp_path):

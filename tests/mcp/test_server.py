@@ -98,3 +98,11 @@ def test_cwd_puts_the_record_in_a_worktree_and_nowhere_else(repo, call, tmp_path
     assert (tree / "kb/solutions/cache-share.md").exists()
     other = repo.create(tmp_path / "other", store=True)
     assert call("add", **NOTE, cwd=str(other.path)).is_error
+
+
+def test_a_saved_record_is_no_error_where_the_write_back_cannot_be_noted(repo, call):
+    (repo / ".kbhooks/local/sessions/abc123").mkdir(parents=True)
+    added = call("add", **NOTE, session="abc123").structured_content
+    corrected = call("correct", id=added["id"], wrong="40%", right="15%", session="abc123").structured_content
+    by_cli = repo.kb("correct", added["id"], "--wrong", "15%", "--right", "5%", "--session", "abc123").err
+    assert "could not be noted" in added["warning"] == corrected["warning"] in by_cli

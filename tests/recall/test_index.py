@@ -10,7 +10,7 @@ import pytest
 from benchmarks.notes import write_notes
 from kbhooks.recall.index import access
 from kbhooks.recall.index.stamps import note_touch
-from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.recall.index.watchlist import Watchlist
 from tests.agent import Agent
 from tests.recall.stores import LOCKED, fill, found, logged, make_large, note, recalled, settle, text_of
 
@@ -112,7 +112,7 @@ def test_an_index_kept_up_through_many_changes_equals_a_new_one(repo):
                 for row in terms
             ]
 
-        return access.consult(repo.project, read)
+        return access.ask_index(repo.project, read)
 
     chance, words = (
         random.Random(0),
@@ -234,7 +234,7 @@ def test_purge_leaves_no_word_of_a_deleted_record(repo):
     path = note(repo, "animal", "Quokka burrows collapse", when={"command": "quokka*"})
     fill(repo, 3)
     settle(repo)
-    Lookups(repo.project)
+    Watchlist(repo.project)
     path.unlink()
     access.purge(repo.project)
     assert found(repo, "proxy") == ["other-0"]

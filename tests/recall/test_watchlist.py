@@ -2,14 +2,14 @@ import subprocess
 import sys
 
 from kbhooks.recall.index.stamps import SNAPSHOTS, note_touch
-from kbhooks.recall.index.watchlist import Lookups
+from kbhooks.recall.index.watchlist import Watchlist
 from tests.recall.stores import fill, make_large, note, settle
 
 RULE = {"when": {"command": "alembic upgrade*"}, "then": "remind"}
 
 
 def watched(repo):
-    return [(pattern, record_id) for *_, pattern, record_id in Lookups(repo.project).watches]
+    return [(pattern, record_id) for *_, pattern, record_id in Watchlist(repo.project).watches]
 
 
 def test_watches_and_citations_come_from_live_records(repo):
@@ -18,20 +18,20 @@ def test_watches_and_citations_come_from_live_records(repo):
     note(repo, "replaced", "Older", evidence=[{"at": "src/app.py:L1-L2"}], **RULE)
     note(repo, "malformed", "Newer", supersedes=["replaced"], when={"command": "x"}, then="explode")
     settle(repo)
-    for lookups in (Lookups(repo.project), Lookups(repo.project)):
-        assert lookups.watches == [("alembic", "when", "command", "alembic upgrade*", "rule")]
-        assert lookups.citing("src/app.py") == ["rule"]
-        assert lookups.citing("src/app") == lookups.citing("app.py") == []
-        assert [record.id for record in lookups.fetch(["replaced", "rule", "retired", "gone"])] == ["rule"]
+    for watchlist in (Watchlist(repo.project), Watchlist(repo.project)):
+        assert watchlist.watches == [("alembic", "when", "command", "alembic upgrade*", "rule")]
+        assert watchlist.citing("src/app.py") == ["rule"]
+        assert watchlist.citing("src/app") == watchlist.citing("app.py") == []
+        assert [record.id for record in watchlist.fetch(["replaced", "rule", "retired", "gone"])] == ["rule"]
 
 
 def test_an_unchanged_store_is_looked_up_without_sqlite(repo):
     note(repo, "rule", "Back up first", **RULE)
     settle(repo)
-    Lookups(repo.project)
+    Watchlist(repo.project)
     program = (
         "import sys; from kbhooks.project.project import find_project;"
-        "from kbhooks.recall.index.watchlist import Lookups; found = Lookups(find_project('.'));"
+        "from kbhooks.recall.index.watchlist import Watchlist; found = Watchlist(find_project('.'));"
         "print(len(found.watches), found.citing('a'), '_sqlite3' in sys.modules)"
     )
     assert (
@@ -57,7 +57,7 @@ def test_rules_of_one_name_keep_their_own_ids(repo):
     for folder in ("api", "web"):
         repo.write(f"kb/{folder}/rule.md", f"---\ntitle: Rule\nwhen: {{command: {folder}}}\n---\nText.\n")
     assert sorted(watched(repo)) == [("api", "api/rule"), ("web", "web/rule")]
-    assert [record.id for record in Lookups(repo.project).fetch(["web/rule"])] == ["web/rule"]
+    assert [record.id for record in Watchlist(repo.project).fetch(["web/rule"])] == ["web/rule"]
 
 
 def test_a_damaged_snapshot_is_made_again(repo):
@@ -69,4 +69,4 @@ def test_a_damaged_snapshot_is_made_again(repo):
             watched(repo)
             repo.write(f".kbhooks/local/{name}", damage)
             assert watched(repo) == [("alembic upgrade*", "rule")]
-            assert Lookups(repo.project).citing("src/app.py") == ["rule"]
+            assert Watchlist(repo.project).citing("src/app.py") == ["rule"]

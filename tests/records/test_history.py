@@ -145,3 +145,11 @@ def test_without_commits_or_git_the_commands_say_so(repo):
     assert "did you mean queue" in repo.kb("history", "queu", code=1).err
     shutil.rmtree(repo / ".git")
     assert "no Git repository" in repo.kb("log", code=1).err
+
+
+def test_a_stray_git_dir_does_not_lead_history_to_another_repository(repo, tmp_path):
+    record = repo.add("Purge the zebra")
+    repo.commit()
+    other = Repo.create(tmp_path / "other")
+    changes = repo.kb("log", "--json", env={"GIT_DIR": str(other / ".git")}).json["changes"]
+    assert [change["id"] for change in changes] == [record]

@@ -19,6 +19,8 @@ from tests.worktrees.steps import (
     with_commit,
 )
 
+pytestmark = pytest.mark.slow
+
 INSTALL = ("install", "--yes", "--runtime", "claude-code")
 
 

@@ -22,6 +22,8 @@ from tests.worktrees.steps import (
     with_commit,
 )
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "ghp_" + "k7Rw2Zq9Lm4T" * 3
 OTHER = "ghp_" + "p3Vx8Nc5Hd1Y" * 3
 PATH = "kb/solutions/deploy.md"

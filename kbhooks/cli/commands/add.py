@@ -1,13 +1,10 @@
-from __future__ import annotations
-
 import os
 import sys
 from typing import Any
 
 import click
 
-from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_caller, current_project, json_option, session_option
+from kbhooks.cli.options import complete_id, current_caller, current_project, json_option, session_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core import limits

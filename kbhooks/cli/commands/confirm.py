@@ -1,15 +1,12 @@
-from __future__ import annotations
-
 import click
 
-from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.options import current_project, id_argument, json_option
 from kbhooks.cli.output import at_terminal, say_json
 from kbhooks.cli.record_text import say_record
 
 
 @click.command()
-@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@id_argument
 @json_option
 def command(record_id: str, as_json: bool) -> None:
     """Vouch for a record as it reads now. For humans only, at a terminal.

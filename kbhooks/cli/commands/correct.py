@@ -1,15 +1,12 @@
-from __future__ import annotations
-
 import click
 
-from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_caller, json_option, session_option
+from kbhooks.cli.options import current_caller, id_argument, json_option, session_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.core.text import counted, one_line
 
 
 @click.command()
-@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@id_argument
 @click.option("--wrong", required=True, metavar="TEXT", help="The claim, as the record words it.")
 @click.option("--right", required=True, metavar="TEXT", help="What takes its place.")
 @session_option

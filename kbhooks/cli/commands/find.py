@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import os
 import time
 
@@ -11,8 +9,9 @@ from kbhooks.cli.progress import progress
 from kbhooks.core.errors import UsageError
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.text import counted
+from kbhooks.labels.filter import Filter
 from kbhooks.project.project import Project
-from kbhooks.recall.find import Request, look_up
+from kbhooks.recall.find import Search, look_up
 
 _NAMED_PROBLEMS = 3
 
@@ -25,7 +24,7 @@ _RECENT_SECONDS = 3600
 @click.option(
     "--limit",
     type=click.IntRange(min=1),
-    default=Request.limit,
+    default=Search.limit,
     show_default=True,
     metavar="N",
     help="The most hits to show.",
@@ -52,17 +51,15 @@ def command(
     Example:
       kbhooks find "database is locked" --kind error
     """
-
     if not " ".join(query).strip():
         raise UsageError("the query is empty", "kbhooks list")
-    _print_found(
-        current_project(), Request(" ".join(query), limit, kind, tag, label, as_of, history), as_json
-    )
+    search = Search(" ".join(query), Filter(kind, tag, [label]), limit, as_of, history)
+    _print_found(current_project(), search, as_json)
 
 
-def _print_found(project: Project, request: Request, as_json: bool) -> None:
+def _print_found(project: Project, search: Search, as_json: bool) -> None:
     with progress("Indexing") as advance:
-        found = look_up(project, request, advance)
+        found = look_up(project, search, advance)
     problems = [one for one in found.problems if one["skipped"] or _is_recent(project, one["path"])]
     for problem in problems[:_NAMED_PROBLEMS]:
         fate = "was skipped" if problem["skipped"] else "was read only in part"

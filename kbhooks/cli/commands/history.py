@@ -1,15 +1,12 @@
-from __future__ import annotations
-
 import click
 
-from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.options import current_project, id_argument, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.core.secrets.scanner import masked_line
 
 
 @click.command()
-@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@id_argument
 @json_option
 def command(record_id: str, as_json: bool) -> None:
     """List the commits that changed a record, newest first. It follows renames.

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from dataclasses import asdict
 from functools import partial
 
@@ -31,12 +29,12 @@ def command(name: str | None, squash: bool, push: bool, into: str, scrub: bool, 
     """
     from kbhooks.cli.commands.allow import ask
     from kbhooks.worktrees.consent import landing_commands
-    from kbhooks.worktrees.land import Wishes, land, scrub_unsent
+    from kbhooks.worktrees.land import LandOptions, land, scrub_unsent
 
     project = current_project()
-    wishes, tell = Wishes(squash, push, into, current_session(project, None)), partial(say, stderr=True)
+    options, tell = LandOptions(squash, push, into, current_session(project, None)), partial(say, stderr=True)
     if scrub:
-        scrubbed, again = scrub_unsent(project, name, wishes, tell)
+        scrubbed, again = scrub_unsent(project, name, options, tell)
         if as_json:
             say_json(asdict(scrubbed) | {"next": again})
         else:
@@ -44,7 +42,7 @@ def command(name: str | None, squash: bool, push: bool, into: str, scrub: bool, 
         return
     if at_terminal() and not agent_marker() and not as_json and project.config.land_mode == "merge":
         ask(project, landing_commands(project))
-    landing = land(project, name, wishes, tell)
+    landing = land(project, name, options, tell)
     if as_json:
         say_json(asdict(landing))
         return

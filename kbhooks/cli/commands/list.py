@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import click
 
 from kbhooks.cli.options import current_project, filter_options, json_option

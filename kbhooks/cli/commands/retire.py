@@ -1,15 +1,12 @@
-from __future__ import annotations
-
 import click
 
-from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.options import complete_id, current_project, id_argument, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.recall.fields import hit_fields
 
 
 @click.command()
-@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@id_argument
 @click.option("--reason", required=True, help="Why it no longer holds.")
 @click.option(
     "--by", default="", metavar="ID", shell_complete=complete_id, help="The record that replaces it."

@@ -1,15 +1,12 @@
-from __future__ import annotations
-
 import click
 
-from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_caller, json_option, session_option
+from kbhooks.cli.options import current_caller, id_argument, json_option, session_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.recall.fields import hit_fields
 
 
 @click.command()
-@click.argument("record_id", metavar="ID", shell_complete=complete_id)
+@id_argument
 @session_option
 @json_option
 def command(record_id: str, session: str | None, as_json: bool) -> None:

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from functools import partial
 
 import click
@@ -39,8 +37,7 @@ def command(
     Example:
       cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
     """
-
-    from kbhooks.worktrees.start import Opening, open_worktree
+    from kbhooks.worktrees.start import StartOptions, open_worktree
 
     if paths and not carry:
         raise UsageError(f"unexpected argument {paths[0]}", "kbhooks start NAME --carry PATH...")
@@ -50,7 +47,7 @@ def command(
         )
     project = current_project()
     token = current_session(project, session) if carry else None
-    opening = Opening(name, goal, paths if carry else None, token, offline, restore)
+    options = StartOptions(name, goal, paths if carry else None, token, offline, restore)
 
     def announce(tree: Worktree, is_new: bool) -> None:
         if as_json:
@@ -58,4 +55,4 @@ def command(
         else:
             say(tree.top)
 
-    open_worktree(project, opening, announce, partial(say, stderr=True))
+    open_worktree(project, options, announce, partial(say, stderr=True))

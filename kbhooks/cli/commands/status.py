@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import shlex
 from dataclasses import asdict
 
@@ -21,10 +19,10 @@ def command(as_json: bool) -> None:
     """
     from kbhooks.records import unlanded
     from kbhooks.worktrees.removal import removed
-    from kbhooks.worktrees.status import standings
+    from kbhooks.worktrees.status import statuses
 
     project = current_project()
-    found = standings(project)
+    found = statuses(project)
     unlanded.refresh_all(project)
     orphans = unlanded.orphans(project)
     if as_json:

@@ -1,12 +1,9 @@
-from __future__ import annotations
-
 import sys
 from functools import partial
 
 import click
 
-from kbhooks.cli.completion import complete_id
-from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.options import complete_id, current_project, json_option
 from kbhooks.cli.output import at_terminal, complain, say, say_json
 from kbhooks.cli.record_text import headline
 from kbhooks.core.errors import UsageError

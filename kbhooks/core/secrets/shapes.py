@@ -11,7 +11,7 @@ class Shape:
         # Lower-case texts, between commas. The shape is tried only where one of them starts.
         self.hints = hints.split(",")
         self.pattern = pattern
-        # The function of secret_reading.READERS that says what the pattern means.
+        # The function of readers.READERS that says what the pattern means.
         self.reader = reader
         self._starts_word = starts_word
 

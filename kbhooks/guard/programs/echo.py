@@ -17,7 +17,7 @@ def echo(call: Call) -> bool:
     if words and words[0].startswith("-") and len(words[0]) > 1 and not words[0][1:].strip("neE"):
         flags, *words = words
     text = " ".join(words)
-    call.shell.stdout.append((unescape(text) if "e" in flags else text) + "\n" * ("n" not in flags))
+    call.shell.stdout.append((unescape(text) if "e" in flags else text) + ("" if "n" in flags else "\n"))
     return True
 
 
@@ -25,7 +25,7 @@ def printf(call: Call) -> bool:
     shell, words, variable = call.shell, call.arguments, ""
     if words[:1] == ["-v"] and len(words) > 1:
         _, variable, *words = words
-    template, *values = words[words[:1] == ["--"] :] or [""]
+    template, *values = (words[1:] if words[:1] == ["--"] else words) or [""]
     first, *slots = unescape(template).replace("%%", SOME_NAME * 2).split("%")
     pieces = []
     for start in range(0, max(len(values), 1), len(slots) or len(values) + 1):

@@ -59,7 +59,8 @@ def fd(call: Call) -> None:
             choices += ["-o", test[0], test[1].format(value[:1] if test[0] == "-type" else value)]
         tests += ["(", *choices[1:], ")"]
     command = words[runs + 1 :]
-    action = ["-exec", *command, *["{}"] * all("{" not in word for word in command), ";"] if command else []
+    found = [] if any("{" in word for word in command) else ["{}"]
+    action = ["-exec", *command, *found, ";"] if command else []
     find(Call(call.shell, call.name, {}, [*folders, *tests, *action]))
 
 
@@ -164,7 +165,7 @@ def _test(run: Run, expression: Expression, word: str, path: str) -> bool | None
             not names_in(path) if os.path.isdir(path) else os.path.isfile(path) and not os.path.getsize(path)
         )
     if name in ("-regex", "-iregex"):
-        found = searches(f"^({extended(value)})$", word, "(?i)" * (name == "-iregex"))
+        found = searches(f"^({extended(value)})$", word, "(?i)" if name == "-iregex" else "")
         return run.allows(found is not None) and found
     return _measures_up(name, value, path) if name in ("-size", "-mtime", "-mmin") else None
 

@@ -92,7 +92,8 @@ def worktree_list(call: Call) -> str:
     """Only the first line is sure: Git always lists the main working tree first."""
     worktree = checkout_here(call.shell)
     main = worktree and worktree.main_tree()
-    return f"{'worktree ' * call.has('--porcelain')}{main}\n{UNKNOWN}\n" if main else UNKNOWN
+    opening = "worktree " if call.has("--porcelain") else ""
+    return f"{opening}{main}\n{UNKNOWN}\n" if main else UNKNOWN
 
 
 def note_worktree(shell: Shell, path: str) -> None:

@@ -108,7 +108,7 @@ def _filtered(call: Call) -> str:
     kept = []
     for line in lines_of(call.shell):
         call.shell.run.spend(1)
-        found = searches(expression, line, "(?i)" * call.has("-i"))
+        found = searches(expression, line, "(?i)" if call.has("-i") else "")
         if not is_known(line) or found is not call.has("-v"):
             kept.append(UNKNOWN if found is None and is_known(line) else line)
     return _lines(kept)

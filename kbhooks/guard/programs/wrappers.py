@@ -60,7 +60,9 @@ def xargs(call: Call) -> None:
     source, words = call.shell.fork(), call.operands or ["echo"]
     for name in call.values("-a", "--arg-file"):
         source.stdin = [source.read(name)]
-    marker = "".join(call.values("-I", "-J", "-i", "--replace")[:1]) or "{}" * call.has("-i", "--replace")
+    marker = "".join(call.values("-I", "-J", "-i", "--replace")[:1]) or (
+        "{}" if call.has("-i", "--replace") else ""
+    )
     whole_lines = marker or call.has("-0", "--null", "-d", "--delimiter")
 
     def items() -> list[str]:

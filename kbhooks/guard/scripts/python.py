@@ -59,7 +59,11 @@ class _Script(Values):
         for statement in statements:
             if isinstance(statement, ast.If):
                 holds = self.value(statement.test)
-                ways = [statement.body] * (holds is not False) + [statement.orelse] * (holds is not True)
+                ways = (
+                    [statement.body, statement.orelse]
+                    if holds is None
+                    else [statement.body if holds else statement.orelse]
+                )
                 if True not in [self.follow(way) for way in ways]:
                     return False
             else:
@@ -135,7 +139,10 @@ class _Script(Values):
         if effect == "removes" and (named.get("missing_ok") or named.get("ignore_errors")):
             effect = "clears"
         note_call(
-            self.shell, effect, [text_of(value) for value in given] or ["."] * (effect == "fills"), "python"
+            self.shell,
+            effect,
+            [text_of(value) for value in given] or (["."] if effect == "fills" else []),
+            "python",
         )
 
     def _run(self, command: Value, named: dict[str, Value]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from kbhooks.guard.shell.lexer import Part, Word
@@ -44,7 +45,8 @@ def _fields(shell: Shell, word: Word) -> list[list[tuple[str, bool]]]:
         values = _values(shell, part)
         if kind != "text" and not quoted:
             text = " ".join(values)
-            values = [""] * text[:1].isspace() + text.split() + [""] * text[-1:].isspace()
+            # A blank at either end parts the value from what stands beside it.
+            values = re.split(r"\s+", text) if text else []
             values = shell.run.first(_MOST_FIELDS, values)
         shell.run.spend(len(values))
         for place, value in enumerate(values):

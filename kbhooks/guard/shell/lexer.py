@@ -142,7 +142,7 @@ class Lexer:
             escaped = self.text[self.at : self.at + 1]
             self.at += len(escaped)
             kept = quoted and escaped not in "\\$`" + ends
-            return [] if escaped == "\n" else [("text", "\\" * kept + escaped, True)]
+            return [] if escaped == "\n" else [("text", "\\" + escaped if kept else escaped, True)]
         return [_read_substitution(self, character, quoted)]
 
     def _opens_group(self, parts: Word, ends: str) -> bool:

@@ -1,7 +1,5 @@
 """What each file was before kbhooks touched it, so that uninstalling gives back the very same bytes."""
 
-from __future__ import annotations
-
 import json
 import os
 

@@ -4,8 +4,6 @@ Each folder gets a .gitignore that also ignores itself, so deleting the folder l
 named one by one: a store that the team starts later must not be hidden with them.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

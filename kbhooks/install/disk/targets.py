@@ -1,7 +1,5 @@
 """One real file, with every edit that is meant for it under any of its names."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator

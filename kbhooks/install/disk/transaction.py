@@ -5,8 +5,6 @@ before anything has changed, and going back takes only renames. A kill between t
 file whole, and the same command run again finishes the job.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import shutil

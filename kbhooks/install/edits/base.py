@@ -1,7 +1,5 @@
 """What kbhooks does to one file, and how it takes that back. None stands for no file."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Protocol

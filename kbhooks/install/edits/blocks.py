@@ -1,7 +1,5 @@
 """Our lines in a text file of the user's, between two markers."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -55,8 +55,8 @@ class Settings:
         if any(hooks_in(self.wanted)):
             _delete_hooks(document, [], before)
         only_defaults = all(self.wanted.get(key, self) == value for key, value in document.value.items())
-        is_spent = only_defaults and not document.has_comment(()) and original is None
-        return None if is_spent else file.encode(document.text)
+        is_empty = only_defaults and not document.has_comment(()) and original is None
+        return None if is_empty else file.encode(document.text)
 
     def parse(self, file: Text) -> Document:
         if self.is_toml:
@@ -145,8 +145,8 @@ def _delete(document: Document, path: Path, before: Any) -> None:
     """Delete a value, and the containers that were made only to hold it."""
     document.delete(path)
     parent = path[:-1]
-    is_spent = parent and _at(document.value, parent) in ({}, []) and _at(before, parent) is None
-    if is_spent and not document.has_comment(parent):
+    is_empty = parent and _at(document.value, parent) in ({}, []) and _at(before, parent) is None
+    if is_empty and not document.has_comment(parent):
         _delete(document, parent, before)
 
 

@@ -1,7 +1,5 @@
 """Edits TOML and keeps its comments. It offers what jsontext.JsonText does."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from typing import Any

@@ -1,7 +1,5 @@
 """Checks of what notes say: twice, against each other, after a retraction, or in spite of being secret."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

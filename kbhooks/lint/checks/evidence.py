@@ -1,7 +1,5 @@
 """Checks of what records rest on: cited lines, proofs, sources and raw/."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

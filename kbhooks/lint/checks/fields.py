@@ -1,7 +1,5 @@
 """Checks of one note's form: whether it can be read, and what its front matter says."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

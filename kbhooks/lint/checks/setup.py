@@ -1,7 +1,5 @@
 """Checks of what surrounds the records: the config, the instruction files, and what `install` planted."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -40,7 +40,7 @@ _DAMAGE = (sqlite3.Error, Outdated, ValueError, TypeError, LookupError)
 _COPIED_BYTES = 128 * 1024 * 1024
 
 
-def consult(
+def ask_index(
     project: Project,
     question: Callable[[Index], Answer],
     thorough: bool = False,
@@ -69,19 +69,19 @@ def consult(
         return visit.ask(visit.in_memory(), question)
 
 
-def glance(project: Project, question: Callable[[Index], Answer]) -> Answer:
-    """Ask the index as it is, for what needs no note's file. It is for a hook that has just consulted it."""
+def ask_as_it_is(project: Project, question: Callable[[Index], Answer]) -> Answer:
+    """Ask the index as it is, for what needs no note's file. It is for a hook that has just updated it."""
     try:
         return _ask(_stored(project, []), question)
     except (OSError, *_DAMAGE):
-        return consult(project, question, seconds=FOLLOW_UP_SECONDS)
+        return ask_index(project, question, seconds=FOLLOW_UP_SECONDS)
 
 
 def refresh(
     project: Project, thorough: bool = False, seconds: float | None = None, progress: Progress | None = None
 ) -> bool:
     """Index what changed; with `thorough`, look at every file. False if the time ran out first."""
-    return consult(project, lambda index: index.complete, thorough, seconds, progress)
+    return ask_index(project, lambda index: index.complete, thorough, seconds, progress)
 
 
 def health(project: Project) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def health(project: Project) -> dict[str, Any]:
             "problems": problems(index),
         }
 
-    found = consult(project, examine, thorough=True, seconds=None)
+    found = ask_index(project, examine, thorough=True, seconds=None)
     path = os.path.join(project.local, FILE)
     return found | {"path": path, "bytes": os.path.getsize(path) if os.path.isfile(path) else 0}
 

@@ -1,4 +1,4 @@
-"""The index's file: its tables, and what is read from them. recall.indexing fills them."""
+"""The index's file: its tables, and what is read from them. writer.py fills them."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ Texts = tuple[str, str, str, str]
 _REMEMBERED_WORDS = 300_000
 
 
-class Entry:
+class IndexEntry:
     def __init__(self, stamp: int | None) -> None:
         self.stamp = stamp
         # None for a file that is no record.
@@ -45,9 +45,9 @@ class Reader:
         self._analyzer = Analyzer()
         self._mark = cache(mark)
 
-    def read(self, folder: Folder, name: bytes) -> Entry:
+    def read(self, folder: Folder, name: bytes) -> IndexEntry:
         # The stamp comes first, so that an edit during the reading is noticed next time.
-        entry = Entry(folder.stamp_of(name, settled=True))
+        entry = IndexEntry(folder.stamp_of(name, settled=True))
         if entry.stamp == GONE:
             return entry
         store, inner = self._stores[folder.store], os.fsdecode(folder.name + name)
@@ -70,7 +70,7 @@ class Reader:
             entry.facts.append(("problem" if record else "skipped", entry.problem))
         return entry
 
-    def describe(self, record: Record, entry: Entry) -> Entry:
+    def describe(self, record: Record, entry: IndexEntry) -> IndexEntry:
         """Give the entry the record's texts and words."""
         if len(self._analyzer) > _REMEMBERED_WORDS:
             self._analyzer.clear()

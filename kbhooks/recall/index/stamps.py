@@ -19,7 +19,7 @@ TOUCHED = "touched"
 # The first has the watches, and the stamps under which both hold. The second has a line per cited file.
 SNAPSHOTS = ("watches", "citations")
 
-# Where the files of the path rules have gone; rules.following keeps it.
+# Where the files of the path rules have gone; triggers.renames keeps it.
 MOVED = "moved.json"
 # In a larger store, so many files are looked at in each call, and others in the next.
 _SWEPT = 16

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from kbhooks.core.encodings import decode
 from kbhooks.core.files import GONE
 from kbhooks.project import logs
 from kbhooks.recall.index.database import Index
@@ -17,7 +18,7 @@ from kbhooks.recall.index.writer import Writer
 from kbhooks.records.stores import is_note_name, is_skipped_folder
 
 if TYPE_CHECKING:
-    from kbhooks.recall.index.entries import Entry, Reader
+    from kbhooks.recall.index.entries import IndexEntry, Reader
 
 
 Progress = Callable[[int, int], None]
@@ -69,8 +70,12 @@ class _Work:
     @cached_property
     def _reader(self) -> Reader:
         # The parsers are loaded only once a note is found to have changed.
+        started = time.monotonic()
         from kbhooks.recall.index.entries import Reader
 
+        decode(b"Loads the library.")
+        # On a slow machine that alone could take a hook's time, and then no note would ever be indexed.
+        self._deadline += time.monotonic() - started
         return Reader(self._index.stores)
 
     def list_folders(self, folders: list[Folder]) -> None:
@@ -162,6 +167,7 @@ class _Work:
         return not known
 
     def _update(self, folder: Folder, name: bytes) -> None:
+        reader = self._reader
         self._begin()
         started = time.monotonic()
         for note, known in self._rows(
@@ -171,7 +177,7 @@ class _Work:
             if known and known == folder.stamp_of(name, settled=True):
                 return
             self._writer.remove(note)
-        entry = self._reader.read(folder, name)
+        entry = reader.read(folder, name)
         if entry.stamp != GONE:
             self._add(folder, name, entry)
         self._saving_seconds += (time.monotonic() - started) * _SAVING_SHARE
@@ -183,7 +189,7 @@ class _Work:
             self.commit()
         self._keep_time()
 
-    def _add(self, folder: Folder, name: bytes, entry: Entry) -> None:
+    def _add(self, folder: Folder, name: bytes, entry: IndexEntry) -> None:
         row = (folder.number, name, entry.stamp, entry.stem)
         self._writer.add(self._write("INSERT INTO notes VALUES(NULL, ?, ?, ?, ?)", *row), entry)
         self._unsaved += 2 * len(entry.parsed[1]) if entry.parsed else 0

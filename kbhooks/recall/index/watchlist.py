@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SNAPSHOT_BYTES = 64 * 1024 * 1024
 
 
-class Lookups:
+class Watchlist:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._citations: bytes | None = None
@@ -54,9 +54,9 @@ class Lookups:
         """Those of these records that are still live, as their files have them now."""
         if not ids:
             return []
-        from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, consult
+        from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
 
-        return consult(self._project, lambda index: index.named(list(ids)), seconds=FOLLOW_UP_SECONDS)
+        return ask_index(self._project, lambda index: index.named(list(ids)), seconds=FOLLOW_UP_SECONDS)
 
     def rules(self, ids: list[str]) -> list[tuple[Record, Trigger]]:
         """Those of these rules that are still live, as their files have them now, indexed or not."""
@@ -84,11 +84,11 @@ class Lookups:
         ]
 
     def _rule_records(self, ids: list[str]) -> list[Record]:
-        from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, consult
+        from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
 
         records = None
         if self._swept is None:
-            records = consult(
+            records = ask_index(
                 self._project,
                 lambda index: index.named(ids) if index.complete else None,
                 seconds=FOLLOW_UP_SECONDS,

@@ -1,4 +1,4 @@
-"""Making the flat files that recall.lookups reads."""
+"""Making the flat files that watchlist.py reads."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import time
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.files import TICK_SECONDS, stamp, write_atomic
 from kbhooks.project.project import Project
-from kbhooks.recall.index.access import consult
+from kbhooks.recall.index.access import ask_index
 from kbhooks.recall.index.database import MEMORY, Index
 from kbhooks.recall.index.stamps import SNAPSHOTS, TOUCHED, folders_of, touched_paths
 from kbhooks.records.stores import UNLANDED_FOLDER, mirrors_folder
@@ -47,7 +47,7 @@ def take_snapshot(project: Project) -> tuple[list[Watch] | None, bytes]:
                 pass
         return watches if index.complete else None, citations
 
-    return consult(project, take)
+    return ask_index(project, take)
 
 
 def _watch(saved: str) -> tuple[str, str, str, str]:

@@ -11,7 +11,7 @@ from kbhooks.recall.index.database import HEAD, Index, storable
 from kbhooks.recall.terms import shape_of
 
 if TYPE_CHECKING:
-    from kbhooks.recall.index.entries import Entry
+    from kbhooks.recall.index.entries import IndexEntry
 
 
 # A row of `texts`.
@@ -34,7 +34,7 @@ class Writer:
         self._waiting: dict[int, Row] = {}
         self._removed: list[Row] = []
 
-    def add(self, note: int, entry: Entry) -> None:
+    def add(self, note: int, entry: IndexEntry) -> None:
         """Keep an entry under this number."""
         self._words |= entry.words
         if entry.parsed:

@@ -1,7 +1,5 @@
 """Fetching and running the model. The only module that needs the semantic extra's libraries."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Which embedding model `find` may use. Every `find` asks, so this imports nothing costly."""
 
-from __future__ import annotations
-
 import os
 
 from kbhooks.core.environment import user_data_folder

@@ -1,7 +1,5 @@
 """Cutting records and queries into pieces short enough for the model to keep their meaning."""
 
-from __future__ import annotations
-
 import re
 
 from kbhooks.records.markdown import running_text

@@ -1,7 +1,5 @@
 """Ranking by meaning and keywords together, for `find`. No hook comes here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any

@@ -1,7 +1,5 @@
 """The cache of vectors. Its key is a digest of the model and the passages, so nothing in it goes stale."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from collections.abc import Callable, Iterator

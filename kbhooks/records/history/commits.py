@@ -1,7 +1,5 @@
 """One store's past, as the repository that holds it tells it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -31,7 +29,7 @@ class Commit(NamedTuple):
     subject: str
 
 
-class Change(NamedTuple):
+class NoteChange(NamedTuple):
     """What one commit did to one note. A blob is "" where the file was not there."""
 
     commit: Commit
@@ -64,7 +62,7 @@ class Past:
         """The states that the checked-out branch went through, newest first."""
         return [commit for commit, _ in self._log("--first-parent", "HEAD", "--")]
 
-    def changes(self, most_commits: int = -1) -> Iterator[Change]:
+    def changes(self, most_commits: int = -1) -> Iterator[NoteChange]:
         """Newest first. A merge counts only for the text that it wrote itself."""
         options = (
             "--raw",
@@ -83,7 +81,7 @@ class Past:
                 old_blob, blob = (one if one.strip("0") else "" for one in modes_and_blobs[-2:])
                 name, is_link = new.removeprefix(self._prefix), "120000" in modes_and_blobs
                 if is_note_name(name) and not is_link and (blob != old_blob or new != old):
-                    yield Change(commit, name, old.removeprefix(self._prefix), blob, old_blob)
+                    yield NoteChange(commit, name, old.removeprefix(self._prefix), blob, old_blob)
 
     def records_at(self, commit: Commit, files: Collection[str] | None = None) -> Iterator[Record]:
         """All of them, or those in files of these names, in whichever folder."""

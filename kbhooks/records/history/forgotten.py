@@ -1,7 +1,5 @@
 """Which committed versions of records were forgotten, for the check before a push."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 

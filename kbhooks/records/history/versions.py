@@ -1,7 +1,5 @@
 """The records as they were, and what happened to them, out of Git."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Callable, Collection
 

@@ -6,7 +6,7 @@ from kbhooks.core.events import Abilities, Decision, Event, ToolCall
 from kbhooks.core.files import json_object
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
-from kbhooks.runtimes.traits import Borrowing, Traits
+from kbhooks.runtimes.traits import OtherHooks, Traits
 
 _INFORMS = ("session", "prompt", "write", "after")
 ABILITIES = Abilities(informs=_INFORMS, asks=True, loses_answer=False)
@@ -20,7 +20,7 @@ TRAITS = Traits(
     session_variable="COPILOT_AGENT_SESSION_ID",
     own_clone_marker="COPILOT_AGENT_PROMPT",
     instruction_files=(".github/copilot-instructions.md",),
-    borrows=Borrowing(
+    also_runs=OtherHooks(
         "claude-code",
         "timestamp",
         (".github/hooks/kbhooks.json", "${COPILOT_HOME:-~/.copilot}/hooks/kbhooks.json"),

@@ -6,7 +6,7 @@ from kbhooks.core.events import Abilities, Decision, Event, ToolCall
 from kbhooks.core.files import json_object
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
-from kbhooks.runtimes.traits import Borrowing, Traits
+from kbhooks.runtimes.traits import OtherHooks, Traits
 
 # The answer stays on the screen: a held stop is a follow-up message in the same chat.
 ABILITIES = Abilities(informs=("session", "prompt", "after"), loses_answer=False)
@@ -17,7 +17,7 @@ _WHILE_MUTE = Abilities(informs=("prompt",), loses_answer=False)
 TRAITS = Traits(
     markers=("CURSOR_AGENT",),
     instruction_files=(".cursorrules",),
-    borrows=Borrowing("claude-code", "cursor_version", (".cursor/hooks.json", "~/.cursor/hooks.json")),
+    also_runs=OtherHooks("claude-code", "cursor_version", (".cursor/hooks.json", "~/.cursor/hooks.json")),
 )
 EVENT_NAMES: EventNames = {
     "session": ("sessionStart", "preCompact", "SessionStart", "sessionEnd", "SessionEnd"),

@@ -1,7 +1,5 @@
 """Claude Code's transcripts: one file for a session, and one for each of its subagents."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import replace

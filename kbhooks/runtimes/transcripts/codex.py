@@ -1,7 +1,5 @@
 """Codex's transcripts: one rollout file for each thread."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -48,7 +46,7 @@ class Reader:
         elif kind == ("event_msg", "item_completed"):
             item = payload["item"]
             for step in _item(replace(thread, id=text_at(item, "id"), time=time_of(line)), item):
-                self._completed += step.kind == "call"
+                self._completed += int(step.kind == "call")
                 yield step
         elif kind == ("response_item", "custom_tool_call"):
             self._script, self._completed = text_at(payload, "input"), 0

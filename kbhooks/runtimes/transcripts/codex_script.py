@@ -1,7 +1,5 @@
 """The tool calls in the JavaScript that Codex's models write, where their arguments are plain strings."""
 
-from __future__ import annotations
-
 import re
 
 from kbhooks.core.events import ToolCall

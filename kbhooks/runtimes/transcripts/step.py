@@ -1,7 +1,5 @@
 """One thing that happened in a past session, with the runtime's spelling taken off."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """Transcript files as one stream of steps: in order within a session, none twice, in bounded memory."""
 
-from __future__ import annotations
-
 import heapq
 import io
 import json
@@ -75,10 +73,10 @@ def steps_of(paths: list[str], tally: Tally, progress: Callable[[int, int], None
                 step.session = step.session or session
                 if step.subagent:
                     step.start = min((start for _, start in files if start), key=len, default="")
-                tally.prompts += step.kind == "prompt"
-                tally.calls += step.kind == "call"
+                tally.prompts += int(step.kind == "prompt")
+                tally.calls += int(step.kind == "call")
                 yield step
-            tally.sessions += any(path not in tally.unread[-len(files) :] for path, _ in files)
+            tally.sessions += int(any(path not in tally.unread[-len(files) :] for path, _ in files))
             tally.files += len(files)
             progress(tally.files, len(paths))
 

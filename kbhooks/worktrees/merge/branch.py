@@ -1,11 +1,9 @@
 """Getting a worktree's branch ready to land: its records committed, under ids that nobody else has."""
 
-from __future__ import annotations
-
 import os
 from functools import partial
 
-from kbhooks.core.files import write_atomic
+from kbhooks.core.files import TEMPORARY_SUFFIX, write_atomic
 from kbhooks.git.files import on_disk
 from kbhooks.git.queries import changes, hidden_edits, resolve, stored
 from kbhooks.git.run import Git, uncommitted
@@ -22,7 +20,7 @@ def uncommitted_work(tree: Worktree) -> list[str]:
     return [
         path
         for path in uncommitted(tree.top) | hidden_edits(tree.top)
-        if path != thread_path(tree) and not path.endswith(".kbhooks-tmp")
+        if path != thread_path(tree) and not path.endswith(TEMPORARY_SUFFIX)
     ]
 
 
@@ -38,7 +36,7 @@ def commit_records(tree: Worktree, dirty: list[str], again: str) -> None:
         )
 
 
-def make_way(tree: Worktree, base: str, base_tree: Worktree | None) -> dict[str, str]:
+def rename_taken_ids(tree: Worktree, base: str, base_tree: Worktree | None) -> dict[str, str]:
     """Rename each new record whose id another has taken on the base. Returns the new paths by the old.
 
     A merge would do so too. Done on the branch, it also spares an agent who merges by hand.

@@ -1,6 +1,4 @@
-"""The floor check: what must hold for a merged result before the base may move to it."""
-
-from __future__ import annotations
+"""What must hold for a merged result before the base may move to it."""
 
 import os
 

@@ -1,7 +1,5 @@
 """When two versions of a record meet and both are kept: the second's new name, and what must follow it."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

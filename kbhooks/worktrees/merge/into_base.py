@@ -1,7 +1,5 @@
 """One turn at the head of the queue: build the base's next commit, check it, and move the base to it."""
 
-from __future__ import annotations
-
 import shlex
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +8,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.git.fast_forward import InTheWay, Moved, advance, recover
 from kbhooks.git.hooks import has_hook
-from kbhooks.git.protected import shielded
+from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import branch_tip, changes, contains, require_signature, resolve
 from kbhooks.git.queue import Tell
 from kbhooks.git.run import Git, GitError, uncommitted
@@ -20,7 +18,7 @@ from kbhooks.project.project import Project
 from kbhooks.records.history.forgotten import mark_versions
 from kbhooks.worktrees import registry
 from kbhooks.worktrees.commit import is_record, is_store_file, planted_changes
-from kbhooks.worktrees.merge.branch import make_way, uncommitted_work
+from kbhooks.worktrees.merge.branch import rename_taken_ids, uncommitted_work
 from kbhooks.worktrees.merge.checks import prepare_for_hook, require_clean_records, run_check
 from kbhooks.worktrees.merge.merger import Conflict, Merger
 from kbhooks.worktrees.remote.leaks import Gate, Leaks, find_leaks
@@ -124,7 +122,7 @@ class Integration:
         return commit
 
     def _merge_branch(self, merger: Merger, tree: Worktree, onto: str, target: str) -> str:
-        self.renamed |= make_way(tree, onto, registry.tree_on(self.project, self.base))
+        self.renamed |= rename_taken_ids(tree, onto, registry.tree_on(self.project, self.base))
         self.tip = resolve(tree.top, "HEAD")
         if contains(tree.top, onto, self.tip):
             return onto
@@ -189,7 +187,7 @@ def move_branch(project: Project, branch: str, old: str, new: str) -> None:
         if tree:
             advance(tree, old, new)
         else:
-            shielded(
+            run_protected(
                 registry.root_of(project),
                 "update-ref",
                 "-m",

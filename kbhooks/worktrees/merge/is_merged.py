@@ -1,7 +1,5 @@
 """Whether a branch's work is on the base, however it got there: merged, rebased or squashed."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 

@@ -1,7 +1,5 @@
 """Making the commit that `git merge` would, aside, and keeping both versions of a record that conflicts."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Exchanging records with a store that is a Git URL, through kbhooks' own clone of it."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -12,7 +10,7 @@ from kbhooks.core.secrets.scanner import find_secrets
 from kbhooks.core.text import counted
 from kbhooks.git.fast_forward import advance, recovered_turn
 from kbhooks.git.files import on_disk
-from kbhooks.git.protected import shielded
+from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import changes, empty_tree, resolve
 from kbhooks.git.queue import Tell
 from kbhooks.git.run import Git, GitError, uncommitted
@@ -48,8 +46,8 @@ def exchange(project: Project, url: str, tell: Tell, *, only_scrub: bool = False
         recovered_turn(clone, "sync", tell),
         Scratch(clone, os.path.join(clone.own_folder, "merging")) as scratch,
     ):
-        shielded(clone, "config", "--", "remote.origin.url", address)
-        shielded(clone, "config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+        run_protected(clone, "config", "--", "remote.origin.url", address)
+        run_protected(clone, "config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
         upstream = Upstream(clone, "origin", branch, _TRANSPORTS)
         gate = Gate(project, clone, [STORE_FOLDER, "."], "kbhooks sync --scrub")
         if only_scrub:
@@ -116,7 +114,7 @@ def _take(clone: Worktree, old: str, new: str) -> int:
     if old:
         advance(clone, old, new)
     else:
-        shielded(clone, "reset", "--quiet", "--hard", new)
+        run_protected(clone, "reset", "--quiet", "--hard", new)
     return _notes_between(clone, old, new)
 
 

@@ -1,7 +1,5 @@
 """What unsent commits would publish of a store, and which of it must not leave this machine."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re
@@ -13,7 +11,7 @@ from typing import NamedTuple
 from kbhooks.core.encodings import decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
-from kbhooks.core.secrets.scanner import find_secrets, secret_spans
+from kbhooks.core.secrets.scanner import secret_spans
 from kbhooks.core.text import one_line
 from kbhooks.git.run import AS_STORED, LITERAL, Git
 from kbhooks.git.worktree import Worktree
@@ -92,13 +90,13 @@ class Leaks:
 
     def listed(self) -> list[str]:
         lines = [f"  {commit[:10]} {one_line(finding, 300)}" for finding, commit in self.findings.items()]
-        return lines[:_SHOWN] + [f"  and {len(lines) - _SHOWN} more"] * (len(lines) > _SHOWN)
+        return [*lines[:_SHOWN], f"  and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else lines
 
     def unnamed(self, message: str) -> str:
         """A commit's message without the forgotten ids. One of a single word could mean anything in prose."""
         for one in sorted(self.ids):
             ours = rf"(?m)(?:(?<=Record )|(?<=kbhooks' files and )){re.escape(one_line(one, 60))}$"
-            anywhere = rf"|(?<![\w-]){re.escape(one)}(?![\w-])" * ("-" in one)
+            anywhere = rf"|(?<![\w-]){re.escape(one)}(?![\w-])" if "-" in one else ""
             message = re.sub(ours + anywhere, "a note", message)
         return message
 
@@ -118,7 +116,7 @@ def find_leaks(gate: Gate, tips: list[str], sent: list[str]) -> Leaks:
     leaks = Leaks()
     with Git(gate.tree.top).blobs() as read:
         for tip in tips:
-            story = _Story(gate, read, tip, [*filter(None, sent), *gate.pulled])
+            story = _StoreHistory(gate, read, tip, [*filter(None, sent), *gate.pulled])
             story.find_secrets(leaks)
             story.find_forgotten(leaks)
     return leaks
@@ -128,7 +126,7 @@ def secrets_in(text: str) -> set[str]:
     return {text[start:end] for start, end, _ in secret_spans(text)}
 
 
-class _Story:
+class _StoreHistory:
     """What became of the stores' files on the way to one tip."""
 
     def __init__(self, gate: Gate, read: Reader, tip: str, sent: list[str]) -> None:
@@ -159,12 +157,12 @@ class _Story:
                 continue
             if known is None:
                 known = {one for old in self.inherited for one in secrets_in(decode(self.read(old)))}
-            kinds, line, counted_to = dict(find_secrets(text)), 1, 0
-            for start, end, _ in spans:
+            line, counted_to = 1, 0
+            for start, end, kind in spans:
                 line, counted_to = line + text.count("\n", counted_to, start), start
                 if text[start:end] not in known:
                     place = f"{path}:{line}" if path else "its message"
-                    leaks.note(commit, f"{place}: a secret ({kinds.get(line, 'credential')})")
+                    leaks.note(commit, f"{place}: a secret ({kind})")
                     leaks.secrets.add(text[start:end])
                     leaks.paths.update([path] if path else [])
 

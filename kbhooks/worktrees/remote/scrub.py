@@ -1,7 +1,5 @@
 """Rewriting unsent commits without what must not be sent, and moving the branches to the new ones."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import shlex
@@ -16,7 +14,7 @@ from kbhooks.core.secrets.scanner import secret_spans
 from kbhooks.core.text import some_of
 from kbhooks.git.fast_forward import changing
 from kbhooks.git.files import on_disk
-from kbhooks.git.protected import shielded
+from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import changes, make_commit, resolve, stored, unfinished
 from kbhooks.git.run import AS_STORED, Git
 from kbhooks.git.worktree import Worktree
@@ -175,10 +173,10 @@ def _move(tree: Worktree, ref: str, old: str, new: str) -> str:
     """Returns the command that undoes it."""
     kept = _KEPT + old[:12]
     with changing(tree):
-        shielded(tree, "update-ref", kept, old)
+        run_protected(tree, "update-ref", kept, old)
         if ref == "HEAD":
             _update_files(tree, old, new)
-        shielded(tree, "update-ref", "-m", "kbhooks scrub", ref, new, old)
+        run_protected(tree, "update-ref", "-m", "kbhooks scrub", ref, new, old)
     undo = ("reset", "--keep") if ref == "HEAD" else ("update-ref", ref)
     return shlex.join(["git", "-C", tree.top, *undo, kept])
 

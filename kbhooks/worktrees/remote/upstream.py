@@ -1,7 +1,5 @@
 """A branch on a remote: fetching it, and pushing to it without force."""
 
-from __future__ import annotations
-
 import os
 import random
 import re
@@ -11,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from kbhooks.core.errors import KbError
-from kbhooks.git.protected import shielded
+from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import contains, resolve
 from kbhooks.git.run import Git, GitError
 from kbhooks.git.worktree import Worktree
@@ -46,7 +44,9 @@ class Upstream:
         """Where the branch is now; empty if the remote lacks it. Raises GitError if it cannot be asked."""
         refspec = f"+refs/heads/{self.branch}:refs/remotes/{self}"
         try:
-            shielded(self.tree, "fetch", *_FETCH, "--", self.remote, refspec, env=self.env, timeout=timeout)
+            run_protected(
+                self.tree, "fetch", *_FETCH, "--", self.remote, refspec, env=self.env, timeout=timeout
+            )
         except GitError as error:
             # Exit code 128 is also a remote that is out of reach, and Git's words depend on the language.
             if refspec[1:].partition(":")[0] not in error.message:
@@ -80,7 +80,9 @@ class Upstream:
         missing = {line.split()[0] for line in kinds.split("\n") if line.endswith(" missing")}
         if wanted := "".join(f"refs/heads/{name}\n" for name, tip in heads.items() if tip in missing):
             asked = ("fetch", *_FETCH, "--stdin", "--", place)
-            shielded(self.tree, *asked, stdin=os.fsencode(wanted), env=self.env, timeout=_NETWORK_SECONDS)
+            run_protected(
+                self.tree, *asked, stdin=os.fsencode(wanted), env=self.env, timeout=_NETWORK_SECONDS
+            )
         return [tip for tip in heads.values() if tip not in missing or resolve(top, f"{tip}^{{commit}}")]
 
     def require_fit(self, commit: str, tip: str, gate: Gate) -> None:
@@ -101,7 +103,7 @@ class Upstream:
         is_relative = url and not os.path.isabs(url) and os.path.exists(os.path.join(self.tree.top, url))
         settings = (f"url.{os.path.join(self.tree.top, url)}.insteadOf={url}",) if is_relative else ()
         arguments = ("--porcelain", "--quiet", "--", self.remote, f"{source}:refs/heads/{self.branch}")
-        shielded(tree, "push", *arguments, env=self.env, settings=settings)
+        run_protected(tree, "push", *arguments, env=self.env, settings=settings)
 
     def publish(
         self, tip: str, build: Callable[[str], str], tree_at: Callable[[str], Worktree], gate: Gate

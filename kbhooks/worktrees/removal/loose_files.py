@@ -1,7 +1,5 @@
 """What a worktree holds that no commit does, and how much of it can be kept when the worktree goes."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 from collections.abc import Iterator

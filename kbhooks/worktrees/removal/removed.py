@@ -3,8 +3,6 @@
 Its commits are under a ref. Its files are plain copies in Git's folder: `git push --mirror` would send a ref.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import shlex
@@ -18,7 +16,7 @@ from urllib.parse import unquote
 from kbhooks.core import limits
 from kbhooks.core.files import names_in, read_optional, remove, write_atomic
 from kbhooks.git.files import copy_file, on_disk
-from kbhooks.git.protected import shielded
+from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import branch_tip, hidden_edits, resolve
 from kbhooks.git.run import Git
 from kbhooks.git.worktree import Worktree
@@ -131,7 +129,7 @@ def set_aside(project: Project, kept: Removed) -> None:
 def put_back(project: Project, kept: Removed, tree: Worktree) -> None:
     """Into a new worktree at its commit. The copy is then deleted."""
     if patch := on_disk(kept.folder, _STAGED):
-        shielded(tree, "apply", "--cached", "--whitespace=nowarn", stdin=patch)
+        run_protected(tree, "apply", "--cached", "--whitespace=nowarn", stdin=patch)
     if os.path.isdir(modules := os.path.join(kept.folder, _MODULES)):
         shutil.copytree(modules, os.path.join(tree.git_dir, _MODULES), symlinks=True, dirs_exist_ok=True)
     _delete(tree, kept.deleted)
@@ -144,7 +142,7 @@ def put_back(project: Project, kept: Removed, tree: Worktree) -> None:
         _reconnect_submodule(os.path.join(tree.top, path), tree)
     _delete(tree, kept.deleted)
     for path, flag in kept.hidden.items():
-        shielded(tree, "update-index", flag, "--", path)
+        run_protected(tree, "update-index", flag, "--", path)
     _discard(project, kept)
 
 
@@ -187,7 +185,7 @@ def _discard(project: Project, kept: Removed) -> None:
     remove(os.path.join(kept.folder, _ABOUT))
     shutil.rmtree(kept.folder, ignore_errors=True)
     if all(other.commit != kept.commit for other in every(project)):
-        shielded(registry.root_of(project), "update-ref", "-d", registry.commit_ref(kept.commit))
+        run_protected(registry.root_of(project), "update-ref", "-d", registry.commit_ref(kept.commit))
 
 
 def _folder(project: Project, name: str) -> str:

@@ -1,7 +1,5 @@
 """Bringing the records and sources of a worktree into another tree's store, overwriting nobody's."""
 
-from __future__ import annotations
-
 import os
 
 from kbhooks.core.errors import KbError
