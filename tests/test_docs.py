@@ -8,7 +8,7 @@ from kbhooks.cli.reference import every_command, reference
 from kbhooks.project.config_schema import KEYS
 from tests.repo import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CONTRIBUTING.md"]
 README = (ROOT / "README.md").read_text()
 
 
@@ -35,7 +35,7 @@ def test_the_config_page_has_every_key():
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README] == []
+    assert [page.name for page in PAGES[1:-1] if f"(docs/{page.name})" not in README] == []
 
 
 def prose(page):

@@ -17,7 +17,7 @@ from tests.recall.stores import LOCKED, fill, found, logged, make_large, note, r
 INDEX = f".kbhooks/local/{access.FILE}"
 
 
-@pytest.fixture(params=["small", "large"])
+@pytest.fixture(params=["small", pytest.param("large", marks=pytest.mark.slow)])
 def store(request, repo):
     note(repo, "locked", *LOCKED)
     make_large(repo) if request.param == "large" else settle(repo)
@@ -63,6 +63,7 @@ def test_any_edit_in_a_small_store_shows_at_once(repo):
         assert recalled(repo, animal) == ["animal"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["find", "session start"])
 def test_an_unseen_edit_in_a_large_store_is_caught_up_with(repo, by):
     note(repo, "locked", *LOCKED)
