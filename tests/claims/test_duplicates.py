@@ -99,3 +99,65 @@ def test_comparisons_grow_linearly(monkeypatch, vocabulary):
     records = [record("Fix " + " ".join(chance.sample(words, 3)), kind="decision") for _ in range(1500)]
     list(related_pairs(records))
     assert 0 < len(compared) < 30 * len(records)
+
+
+def relation(one, other):
+    return "twin" if twins(one, [other]) else "rival" if same_subject(one, [other]) else ""
+
+
+UPLOADS = "Large uploads stall behind the office proxy"
+LIMIT = "The proxy closes idle connections after {} seconds."
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        pytest.param(
+            (UPLOADS, "The proxy closes idle connections."),
+            (UPLOADS + " overnight", "Idle connections get dropped by the proxy."),
+            "twin",
+            id="most of the title and some of the summary",
+        ),
+        pytest.param(
+            (UPLOADS, "The proxy closes idle connections."),
+            (UPLOADS + " overnight", "Backups saturate the uplink."),
+            "",
+            id="most of the title alone",
+        ),
+        pytest.param((UPLOADS, LIMIT.format(30)), (UPLOADS, LIMIT.format(60)), "rival", id="another number"),
+        pytest.param(
+            (UPLOADS, LIMIT.format(30)), ("Rotate the logs", LIMIT.format(60)), "", id="another subject"
+        ),
+        pytest.param(
+            ("Reload auth cache", "Stale."),
+            ("Reload authentication cache", "Other."),
+            "twin",
+            id="short form",
+        ),
+    ],
+)
+def test_title_and_summary_are_weighed_together(one, other, expected):
+    assert relation(record(*one), record(*other)) == expected
+
+
+@pytest.mark.parametrize(
+    ("kinds", "expected"),
+    [(("page", "page"), "twin"), (("page", "error"), ""), (("lesson", "error"), "twin")],
+)
+def test_a_page_may_restate_only_another_kind(kinds, expected):
+    assert relation(*(record(*LOCKED, kind=kind) for kind in kinds)) == expected
+
+
+@pytest.mark.parametrize(("judged", "expected"), [("solutions/x", ""), ("another", "twin")])
+def test_distinct_holds_for_the_record_that_it_names(judged, expected):
+    marked = parse_note(note(LOCKED[0], f"distinct: [{judged}]\n", summary=LOCKED[1]), "y.md")
+    assert relation(marked, record(*LOCKED)) == relation(record(*LOCKED), marked) == expected
+
+
+@pytest.mark.parametrize(
+    ("summary", "expected"), [("Revoking a login must take effect at once.", "rival"), (VPN, "")]
+)
+def test_decisions_with_little_title_in_common_are_rivals_by_their_summaries(summary, expected):
+    one = record("Sessions in Redis", "Revoking a login must take effect at once.", kind="decision")
+    other = record("Signed browser cookies carry sessions everywhere", summary, kind="decision")
+    assert relation(one, other) == expected

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from kbhooks.project.config_schema import KEYS
+from kbhooks.records.parse import parse_note
 from tests.agent import Agent
 from tests.install.planted import HOOK_FILES, commands_in, fire, is_refusal
 from tests.repo import FIXTURES, Repo
@@ -92,3 +93,26 @@ def test_a_newer_format_is_refused_by_name_and_left_alone(old, name, command):
     old.write(name, newer)
     assert "format 7" in old.kb(*command, code=1).err
     assert old.read(name) == newer
+
+
+SEALED = """---
+format: 1
+kind: solution
+title: Back up
+summary: Dump first.
+when: {command: [alembic*, '1.10'], path: ~}
+then: require
+first: {command: pg_dump*}
+evidence: [{at: 'a.py:L1-L2', hash: 0A1b}, b.py]
+---
+Run this:
+
+    pg_dump app\x20\x20
+"""
+
+
+def test_seals_are_those_that_format_1_made():
+    """The two values were computed by that release."""
+    record = parse_note(SEALED, "x.md")
+    assert record.seal("proof", {"command": "make", "exit": "0", "date": "2026-03-02"}) == "9adabcd4a89c8a3e"
+    assert record.seal("confirmed", {"by": "Test", "date": "2 March 2026"}) == "9e68eb16e433b54b"

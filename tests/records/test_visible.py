@@ -36,3 +36,50 @@ def test_every_reader_honours_retirement(repo, way):
     assert readers_that_see_it() == {"hook", "trigger", "find", "list", "index", "lint", "rules"}
     WAYS[way](repo)
     assert readers_that_see_it() == set()
+
+
+def live_ids(repo):
+    return sorted(record["id"] for record in repo.kb("list", "--json").json["records"])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Old.Way",
+        "solutions/old.way",
+        "kb/solutions/Old.Way.md",
+        "notes/Gateway",
+        "'[[Drain the gateway queue]]'",
+    ],
+)
+def test_each_way_of_naming_a_record_supersedes_it_and_no_other(repo, name):
+    repo.write("kb/solutions/Old.Way.md", note("Drain the gateway queue", "permalink: Notes/gateway\n"))
+    repo.write("kb/solutions/bystander.md", note("Rotate the logs"))
+    repo.write("kb/solutions/new-way.md", note("Poll instead", f"supersedes: [{name}]\n"))
+    assert live_ids(repo) == ["bystander", "new-way"]
+    assert repo.kb("show", "old.way", "--json").json["retired"]
+
+
+def test_a_successor_with_the_same_title_does_not_replace_itself(repo):
+    repo.write(PATH, note("Drain the gateway queue"))
+    repo.write(
+        "kb/solutions/new-way.md",
+        note("Drain the gateway queue", "supersedes: ['[[Drain the gateway queue]]']\n"),
+    )
+    assert live_ids(repo) == ["new-way"]
+
+
+@pytest.mark.parametrize(
+    ("body", "ids"), [("One.", ["shared"]), ("Other.", ["a/solutions/shared", "b/solutions/shared"])]
+)
+def test_two_worktrees_records_of_one_name_count_once_only_if_they_are_alike(repo, body, ids):
+    for name, text in (("a", "One."), ("b", body)):
+        repo.worktree(name).write("kb/solutions/shared.md", note("Shared", body=text))
+    assert live_ids(repo) == ids
+
+
+def test_a_worktrees_record_is_not_hidden_by_a_namesake_in_another_folder(repo):
+    repo.write("kb/solutions/setup.md", note("Set up the server"))
+    repo.commit()
+    repo.worktree("fix").write("kb/lessons/setup.md", note("Set up the client"))
+    assert live_ids(repo) == ["lessons/setup", "solutions/setup"]
