@@ -2,6 +2,7 @@
 
 import pytest
 
+from kbhooks.worktrees.merge import is_merged
 from tests.worktrees.steps import branches, head, start, with_commit
 
 SERVICE = "  deploy:\n    replicas: 1\n  restart: always\n  image: {}\n"
@@ -89,9 +90,27 @@ def test_a_rebase_onto_a_renamed_file_has_landed(repo):
     assert cleared(repo) == ["fix"]
 
 
-def test_asking_writes_nothing_into_the_repository(repo):
+@pytest.mark.parametrize("service", [0, 2])
+def test_asking_writes_nothing_into_the_repository(repo, service):
     squashed(repo, 0)
-    scale(repo, 5, 2)
+    scale(repo, 5, service)
     before = sorted((repo / ".git/objects").rglob("*"))
     assert repo.kb("status", "--json").json["worktrees"][0]["landed"]
     assert sorted((repo / ".git/objects").rglob("*")) == before
+
+
+def test_commits_to_other_files_do_not_use_up_the_trials(repo, monkeypatch):
+    monkeypatch.setattr(is_merged, "_MOST_TRIALS", 2)
+    squashed(repo, 0)
+    scale(repo, 5, 0)
+    for number in range(3):
+        repo.write("other.txt", str(number))
+        repo.commit()
+    assert cleared(repo) == ["fix"]
+
+
+def test_a_worktree_whose_only_commit_was_picked_is_cleared_away_too(repo):
+    with_commit(repo, "source")
+    start(repo, "fix").git("cherry-pick", "source")
+    repo.git("merge", "-q", "fix")
+    assert "fix" in cleared(repo)
