@@ -47,7 +47,15 @@ def state_of(layout):
     """The shared checkout's HEAD, and each of its files and folders that Git does not ignore."""
     entries = {".git": (layout.shared / ".git/refs/heads/main").read_text()}
     for folder, folders, files in os.walk(layout.shared):
-        folders[:] = set(folders) - {".git", ".worktrees", "build", "node_modules", ".venv", "__pycache__"}
+        folders[:] = set(folders) - {
+            ".git",
+            ".kbhooks",
+            ".worktrees",
+            "build",
+            "node_modules",
+            ".venv",
+            "__pycache__",
+        }
         for path in (os.path.join(folder, name) for name in folders + files if not name.endswith(".log")):
             status = os.lstat(path)
             entries[path] = status.st_mode, os.path.isfile(path) and status.st_size

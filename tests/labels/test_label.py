@@ -219,3 +219,23 @@ def test_only_a_human_at_a_terminal_confirms_and_only_this_text(proven):
     proven.write("src/app.py", APP)
     edit(proven, "this way", "that way")
     assert label(proven) == "unverified"
+
+
+def test_the_detail_says_why(proven):
+    def detail():
+        return proven.kb("show", ID, "--json").json["label_detail"]
+
+    assert detail().startswith("`sh check.sh` passed on 20")
+    edit(proven, "this way", "that way")
+    assert detail() == "edited since its proof ran"
+    proven.write("broken", "")
+    proven.kb("verify", ID, code=1)
+    assert detail().startswith("`sh check.sh` failed on 20") and detail().endswith("exit code 1")
+
+
+def test_a_confirmation_names_the_human_until_the_text_changes(repo):
+    repo.add("Greeting")
+    assert at_terminal(repo, "confirm", ID) == 0
+    assert repo.kb("show", ID, "--json").json["label_detail"].startswith("by Test on 20")
+    edit(repo, "this way", "that way")
+    assert repo.kb("show", ID, "--json").json["label_detail"] == "edited since it was confirmed"
