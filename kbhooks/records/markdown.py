@@ -146,12 +146,24 @@ def _lines_of(text: str, is_wanted: Callable[[Token], bool]) -> set[int]:
     return {line for token in _blocks(text) if token.map and is_wanted(token) for line in range(*token.map)}
 
 
+@lru_cache(maxsize=2)
 def _headings(body: str) -> list[_Heading]:
-    """Those of the note itself, and not of a quotation or a list in it. `---` is meant as a rule."""
+    """Those of the note itself, and not of a quotation or a list in it.
+
+    The parser gets only the lines that can be a heading or hide one, which is several times quicker.
+    """
+    lines, numbers, outline = body.split("\n"), list[int](), list[str]()
+    for number, line in enumerate(lines):
+        if line.startswith("==") and number:
+            numbers += [number - 1] * 3
+            outline += [lines[number - 1], line, ""]
+        elif line.startswith(("#", "<!--")) or "```" in line or "~~~" in line or "-->" in line:
+            numbers += [number] * 2
+            outline += [line, ""]
     return [
-        _Heading(int(token.tag[1]), content.content, token.map[0])
-        for token, content in pairwise(_blocks(body))
-        if token.type == "heading_open" and token.map and not token.level and token.markup != "-"
+        _Heading(int(token.tag[1]), content.content, numbers[token.map[0]])
+        for token, content in pairwise(_blocks("\n".join(outline)))
+        if token.type == "heading_open" and token.map and not token.level
     ]
 
 
