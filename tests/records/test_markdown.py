@@ -33,7 +33,8 @@ def test_prose_blanks_code_and_keeps_every_place():
 
 
 def test_links_come_with_their_places():
-    body = "[a](a.md#top) `[b](b.md)` ![c](<c d.png>)\r\n[[e|f]] [a](a.md#top) g[h](i) [j](https://j.example)\n\n[k]: k.md"
+    body = "[a](a.md#top) `[b](b.md)` ![c](<c d.png>)\r\n"
+    body += "[[e|f]] [a](a.md#top) g[h](i) [j](https://j.example)\n\n[k]: k.md"
     found = links(body)
     assert [link.target for link in found] == ["a.md", "c d.png", "e", "a.md", "k.md"]
     assert len({body.index(link.written, link.offset) for link in found}) == 5
