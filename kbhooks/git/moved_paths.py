@@ -6,7 +6,8 @@ from typing import NamedTuple
 from kbhooks.core.globs import longest_literal, matches_path
 from kbhooks.git.run import Git
 
-_SECONDS = 1.0
+# An answer is kept and a timeout is not. Hundreds of patterns on 180,000 files take Git about a second.
+_SECONDS = 2.0
 _MOST_RENAMES = 12
 _CHANGES = ("-z", "-M", "--name-status", "--diff-filter=DR")
 # Stands for the staged changes, which are later than any commit.
