@@ -36,7 +36,8 @@ def hit_fields(record: Record, project: Project, label: Label | None = None) -> 
 
 def date_from_git(project: Project, records: list[Record]) -> None:
     """Give each record that has no date of its own that of the last commit which changed it."""
-    undated = {path: one for one in records if not one.date and (path := relative_to(one.path, project.root))}
+    landed = (one for one in records if not one.origin.unlanded)
+    undated = {path: one for one in landed if not one.date and (path := relative_to(one.path, project.root))}
     if not undated or not project.worktree:
         return
     places = list(undated) if len(undated) < 100 else sorted({path.partition("/")[0] for path in undated})
