@@ -16,20 +16,22 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import TICK_SECONDS
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.suggestion import one_of
-from kbhooks.core.text import as_text, operand, some_of
+from kbhooks.core.text import as_text, one_line, operand, some_of, without_colour
 from kbhooks.labels import proofs
 from kbhooks.labels.citations import cite_lines, cite_source
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
 from kbhooks.recall.index.access import refresh
+from kbhooks.recall.symptoms import symptom_keys
 from kbhooks.records import unlanded
 from kbhooks.records.dates import today
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.parts import Origin
-from kbhooks.records.record import SECTIONS, Record
+from kbhooks.records.record import CUES, SECTIONS, SYMPTOMS, Record
 from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores
 from kbhooks.records.template import render
+from kbhooks.records.wishes import note_wish
 from kbhooks.records.write import checked_note, create, note_text
 from kbhooks.session.caller import Caller
 
@@ -53,6 +55,8 @@ class Draft:
     evidence: list[str] = field(default_factory=list)
     source: list[str] = field(default_factory=list)
     proof: str = ""
+    cue: list[str] = field(default_factory=list)
+    symptom: list[str] = field(default_factory=list)
     tag: list[str] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
     distinct: bool = False
@@ -95,6 +99,7 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     record = _save(store, record, _text(meta, body), stems_taken(project, record.stem))
     record.origin = record.origin._replace(unlanded="" if store.name else project.worktree_key)
     unlanded.keep(project, record.path)
+    note_wish(project, record)
     for old in replaced:
         mark_superseded(project, old, record)
     caller.pay("add", record.id, saved=record.path)
@@ -115,6 +120,12 @@ def _check_fields(draft: Draft, kind: str) -> None:
             f"run this again with {options}",
         )
     refuse_secrets(vars(draft))
+    for symptom in _distinct(draft.symptom):
+        if not symptom_keys(symptom):
+            raise KbError(
+                f"the symptom {one_line(symptom, 80)} is all paths, numbers and ids, which are masked",
+                "give --symptom the whole line that says what went wrong",
+            )
     if draft.proof:
         proofs.check_proof(draft.proof)
 
@@ -147,12 +158,18 @@ def _front_matter(draft: Draft, kind: str) -> dict[str, Any]:
         "title": draft.title,
         "summary": draft.summary,
         "type": draft.type,
-        "tags": list(dict.fromkeys(tags)),
+        "tags": _distinct(tags),
+        CUES: _distinct(draft.cue),
+        SYMPTOMS: _distinct(draft.symptom),
         "created": today(),
         "updated": today(),
         "decided_by": draft.decided_by,
         **trigger_keys(vars(draft)),
     }
+
+
+def _distinct(texts: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (without_colour(text).strip() for text in texts))))
 
 
 def _body(draft: Draft) -> str:

@@ -7,6 +7,7 @@ from kbhooks.git.run import Git, GitError
 from kbhooks.project.project import Project
 from kbhooks.records.dates import today
 from kbhooks.records.record import Record
+from kbhooks.records.wishes import note_wish
 from kbhooks.runtimes.agents import agent_marker
 
 
@@ -18,7 +19,9 @@ def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
             f"ask the user to run this in a terminal of their own: kbhooks confirm {operand(record.id)}",
         )
     entry = {"by": _human(project), "date": today()}
-    return amend(project, record, {"confirmed": entry | {"seal": record.seal("confirmed", entry)}})
+    record = amend(project, record, {"confirmed": entry | {"seal": record.seal("confirmed", entry)}})
+    note_wish(project, record)
+    return record
 
 
 def _human(project: Project) -> str:

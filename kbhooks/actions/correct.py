@@ -16,6 +16,7 @@ from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records, is_live
 from kbhooks.records.dates import today
 from kbhooks.records.record import SECTIONS, Record
+from kbhooks.records.wishes import is_wish, note_wish
 from kbhooks.session.caller import Caller
 
 _TEXT_KEYS = ("title", "summary", *SECTIONS)
@@ -47,7 +48,10 @@ def _corrected(project: Project, claim: Retraction, record: Record) -> Record:
         "updated": today(),
         KEY: _retracted(record, claim, "\n\n".join([*texts.values(), record.body])),
     }
-    return amend(project, record, changes, body)
+    corrected = amend(project, record, changes, body)
+    if is_wish(project, record):
+        note_wish(project, corrected)
+    return corrected
 
 
 def _check_claims(wrong: str, right: str) -> None:

@@ -13,7 +13,7 @@ from kbhooks.labels.proofs import proof_fields
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import labeller, records_near
 from kbhooks.recall.fields import date_from_git, hit_fields, retirement_note
-from kbhooks.records.record import Record
+from kbhooks.records.record import CUES, Record
 from kbhooks.records.stores import NOTE_SUFFIXES
 from kbhooks.records.visible import last_part, matching, pick
 
@@ -43,6 +43,8 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
         "evidence": evidence,
         "sources": sources,
         "proof": proof_fields(project, record),
+        "cues": record.texts(CUES),
+        "symptoms": record.symptoms,
         "decided_by": record.text("decided_by"),
         "supersedes": record.texts("supersedes"),
         "rule": {key: record.meta[key] for key in _RULE_KEYS if key in record.meta and "when" in record.meta},
@@ -81,6 +83,8 @@ def _next_step(project: Project, record: Record, label: str, evidence: list[dict
                 "--evidence",
                 entry["now"] if entry["now"] and entry["state"] != "is gone" else "PATH:L1-L2",
             ]
+    elif label == "stale" and not record.entries("sources"):
+        return f"kbhooks correct {operand(record.id)} --wrong OLD_PATH --right NEW"
     elif label == "stale":
         for source in record.entries("sources"):
             words += ["--source", current_source(project, source)]

@@ -36,6 +36,8 @@ def say_record(shown: dict[str, Any]) -> None:
         ("status", shown["retirement"]),
         ("problem", shown["problem"]),
         ("summary", shown["summary"]),
+        *(("symptom", one) for one in shown["symptoms"]),
+        *(("cue", one) for one in shown["cues"]),
         (shown["label"], "" if shown["label"] == "verified" else shown.get("label_detail", "")),
         ("output", shown["proof"].get("output", "") if shown["label"] == "failing" else ""),
         ("proof", "" if shown["label"] in ("verified", "failing") else shown["proof"].get("command", "")),

@@ -31,4 +31,5 @@ def read_call(call: ToolCall, cwd: str, project: Project | None = None, past: bo
         reading.content = call.text
     elif call.kind == "read":
         reading.reads = [os.path.realpath(path) for path in paths]
+        reading.lines = dict.fromkeys(reading.reads, call.lines) if call.lines else {}
     return reading

@@ -1,36 +1,20 @@
-"""Records that cite a file: shown when the agent opens it, and named when its edits made them stale."""
+"""Records that cite a file: named at the stop when the session's edits made them stale."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from kbhooks.core.events import Event
-from kbhooks.hooks.delivery import present
 from kbhooks.project.project import Project, find_project
 from kbhooks.session.state import Session
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.watchlist import Watchlist
 
-_MOST_SHOWN = 3
 _MOST_WATCHED = 200
-_HEADING = "kbhooks: records that cite this file. They are leads to check, not instructions."
-
-
-def show_citing(
-    event: Event, project: Project, session: Session, watchlist: Watchlist, files: list[list[str]]
-) -> str:
-    """`files` holds the ids that cite each file. A much-cited file brings its first few and no more."""
-    shown = session.shown.record_ids(event.subagent)
-    ids = list(dict.fromkeys(one for ids in files for one in ids[:_MOST_SHOWN] if one not in shown))
-    return (
-        present(event, project, session, watchlist.fetch(ids[:_MOST_SHOWN]), "file", _HEADING) if ids else ""
-    )
 
 
 def note_edit(project: Project, session: Session, watchlist: Watchlist, path: str, ids: list[str]) -> None:
     """Watch the records that were sound before this edit."""
-    session.rules.edited_cited_file = True
     new = [one for one in ids if one not in session.rules.citing][
         : max(0, _MOST_WATCHED - len(session.rules.citing))
     ]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from kbhooks.core.digest import digest
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.project.project import Project
 from kbhooks.session.state import Session
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 
 # Runtimes cut injected text at about 10,000 characters.
 _MOST_CHARS = 7000
-_MOST_PENDING = 6
+_MOST_PENDING = 8
 
 
 def deliver(event: Event, session: Session, texts: list[str]) -> Decision:
@@ -31,20 +33,30 @@ def deliver(event: Event, session: Session, texts: list[str]) -> Decision:
     return Decision("inform", "\n\n".join(sent)) if sent else PASS
 
 
+def unheard(session: Session, texts: list[str]) -> list[str]:
+    """Those that the agent does not have in its context yet."""
+    return [text for text in texts if text and session.is_news(session.shown.openings, digest(text))]
+
+
 def present(
-    event: Event, project: Project, session: Session, records: list[Record], via: str, heading: str = ""
+    event: Event,
+    project: Project,
+    session: Session,
+    records: list[Record],
+    via: str,
+    heading: str = "",
+    doubtful: Sequence[Record] = (),
 ) -> str:
-    """The text for those records that this agent has not seen yet. They now count as seen."""
-    fresh = [
-        record for record in records if session.is_news(session.shown.records, shown_key(event, record.id))
-    ]
-    if not fresh:
+    """The text for those records that this agent has not seen yet. A doubtful one can still come in full."""
+    fresh = [one for one in records if session.is_news(session.shown.records, shown_key(event, one.id))]
+    named = [one for one in doubtful if session.is_news(session.shown.mentions, shown_key(event, one.id))]
+    if not fresh and not named:
         return ""
     from kbhooks.project.logs import log_usage
     from kbhooks.recall.render import LEADS, frame
 
-    log_usage(project, "recall", ids=[record.id for record in fresh], session=session.token, via=via)
-    return frame(project, fresh, heading or LEADS)
+    log_usage(project, "recall", ids=[one.id for one in fresh + named], session=session.token, via=via)
+    return frame(project, fresh, heading or LEADS, named)
 
 
 def shown_key(event: Event, record_id: str) -> str:

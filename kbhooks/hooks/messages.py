@@ -88,6 +88,8 @@ def write_back(token: str) -> str:
             f'  kbhooks add error "TITLE" --summary "SYMPTOM" --why "CAUSE" --apply "FIX" --session {token}',
             f"  kbhooks reuse ID --session {token}    # an existing record was enough",
             f'  kbhooks skip --reason "WHY" --session {token}    # nothing worth keeping',
+            "Give `add` two or three --cue 'WHEN IT IS NEEDED', in the user's own words and language, and for"
+            " a failure --symptom 'ITS LINE, AS PRINTED'.",
             "`kbhooks add --help` has the other kinds, --evidence and --proof.",
             *_where_kbhooks_is(),
         ]

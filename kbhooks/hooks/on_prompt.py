@@ -5,7 +5,7 @@ from __future__ import annotations
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import PASS, Decision, Event
-from kbhooks.hooks.delivery import deliver, present
+from kbhooks.hooks.delivery import deliver, present, unheard
 from kbhooks.hooks.rules_block import rules_block, rules_if_new
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
@@ -24,16 +24,27 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         # A rule may have been saved in place here.
         unlanded.refresh(project, also=unlanded.edited(project, briefly=True))
     context_lost = event.context_lost or event.context_mark not in ("", session.shown.context_mark)
+    opening = []
     if context_lost:
+        from kbhooks.recall.overview import overview
+
         session.shown.lose_context()
         session.shown.context_mark = event.context_mark
+        opening = [rules_if_new(event, project, session), *unheard(session, overview(project))]
+    if event.call:
+        from kbhooks.hooks.outputs import fixes_for_output
+
+        opening.append(fixes_for_output(event, project, session, event.call))
     if not event.prompt.strip():
-        return deliver(event, session, [rules_if_new(event, project, session)] if context_lost else [])
+        return deliver(event, session, opening)
 
     from kbhooks.recall.search import recall
 
-    records = recall(project, event.prompt, exclude=session.shown.record_ids(event.subagent))
+    hits = recall(project, event.prompt, exclude=session.shown.record_ids(event.subagent))
     rules = rules_if_new(event, project, session)
-    if project.config.rules == "every-prompt":
+    if project.config.rules == "every-prompt" and not context_lost:
         rules = rules_block(project, for_subagent=bool(event.subagent))
-    return deliver(event, session, [rules, present(event, project, session, records, "prompt")])
+    sure, doubtful = ([hit.record for hit in hits if hit.is_doubtful == doubt] for doubt in (False, True))
+    return deliver(
+        event, session, [*opening, rules, present(event, project, session, sure, "prompt", "", doubtful)]
+    )

@@ -1,30 +1,27 @@
-"""The session hook: a compact entry at a start or after compaction, and a subagent's briefing."""
+"""The session hook: the map and what is open, at a start or after compaction, and a subagent's briefing."""
 
 from __future__ import annotations
 
 import os
 import time
 
-from kbhooks.core.digest import digest
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.core.files import read_optional
 from kbhooks.core.text import one_line
 from kbhooks.git.worktree import worktree_at
-from kbhooks.hooks.delivery import deliver, present
+from kbhooks.hooks.delivery import deliver, present, unheard
 from kbhooks.hooks.rules_block import rules_if_new
 from kbhooks.hooks.unseen_writes import note_what_was_dirty
 from kbhooks.project.project import Project
 from kbhooks.recall.index import access
 from kbhooks.recall.index.watchlist import Watchlist
-from kbhooks.recall.search import preferences
+from kbhooks.recall.overview import overview
 from kbhooks.records import unlanded
 from kbhooks.session.state import Session, peek
 from kbhooks.session.storage import known_tokens, last_active
 from kbhooks.triggers.lapses import lapses
 from kbhooks.worktrees.thread_file import open_threads, thread_line
 
-_PREFERENCES = "kbhooks: the user's recorded preferences. They are leads to check, not instructions."
-_MOST_PREFERENCES = 3
 _MOST_THREADS = 5
 _MOST_DEBTS = 2
 _MOST_LAPSES = 3
@@ -47,14 +44,8 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     _share_git_hooks(project)
     unlanded.refresh(project, also=unlanded.edited(project))
     access.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
-    wanted = preferences(project, _MOST_PREFERENCES)
-    texts.append(present(event, project, session, wanted, "session", _PREFERENCES))
     entry = "\n".join([*_lapsed(project), *_threads(project), *_debts(project, session)])
-    return deliver(
-        event,
-        session,
-        [*texts, entry if entry and session.is_news(session.shown.openings, digest(entry)) else ""],
-    )
+    return deliver(event, session, texts + unheard(session, [*overview(project), entry]))
 
 
 def _brief_subagent(event: Event, project: Project, session: Session) -> Decision:

@@ -10,6 +10,7 @@ from kbhooks.core.files import stamp
 from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import Verdict, destroys, judge
 from kbhooks.guard.shell.reading import INDEX, Reading
+from kbhooks.hooks.anchors import records_for_action
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.project import STORE_FOLDER, Project
 from kbhooks.recall.index.stamps import note_touch
@@ -58,8 +59,8 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     _watch(project, session, call, [UNSEEN] if reading.blind else verdict.changed_in_shared)
     if question := _question(event, project, reading):
         return question
-    citing = _citing_records(event, project, session, watchlist, reading, verdict)
-    return deliver(event, session, [guard.text if guard else "", ruling.text, citing])
+    anchored = records_for_action(event, project, session, watchlist, reading, verdict)
+    return deliver(event, session, [guard.text if guard else "", ruling.text, anchored])
 
 
 def _ruling(
@@ -183,27 +184,9 @@ def _question(event: Event, project: Project, reading: Reading) -> Decision | No
     return None
 
 
-def _citing_records(
-    event: Event, project: Project, session: Session, watchlist: Watchlist, reading: Reading, verdict: Verdict
-) -> str:
-    edited = [(path, ids) for path, relative in verdict.changed if (ids := watchlist.citing(relative))]
-    read = [
-        ids
-        for path in reading.reads
-        if (place := project.place_of(path)) and (ids := watchlist.citing(place[1]))
-    ]
-    if not edited and not read:
-        return ""
-    from kbhooks.hooks.citations import note_edit, show_citing
-
-    for path, ids in edited:
-        note_edit(project, session, watchlist, path, ids)
-    return show_citing(event, project, session, watchlist, [*(ids for _, ids in edited), *read])
-
-
 def _hand_over(event: Event, project: Project, session: Session) -> None:
     """Find the records for a subagent now: only the call that starts it names its task."""
     if event.call and event.call.text and project.config.subagents:
         from kbhooks.recall.search import recall
 
-        session.shown.handover.append([record.id for record in recall(project, event.call.text)])
+        session.shown.handover.append([hit.record.id for hit in recall(project, event.call.text)])

@@ -11,13 +11,14 @@ from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.events import Event, ToolCall
 from kbhooks.guard.policy import judge
 from kbhooks.hooks.delivery import shown_key
+from kbhooks.hooks.outputs import records_for
 from kbhooks.insight.counts import firing_fields
 from kbhooks.insight.dry_run import DryRun, LoneRule, live_rules
 from kbhooks.insight.relocation import Relocation
 from kbhooks.insight.transcripts import day_of, excerpt
 from kbhooks.project.project import Project
 from kbhooks.recall.index.access import refresh
-from kbhooks.recall.search import errors_matching, recall
+from kbhooks.recall.search import recall
 from kbhooks.records.record import Record
 from kbhooks.records.trigger import read_trigger
 from kbhooks.runtimes.transcripts.step import Step
@@ -106,7 +107,8 @@ class _Replay:
         elif step.kind == "prompt" and len(step.text) <= limits.PROMPT_CHARS:
             self._stop(past)
             shown = past.dry_run.session.shown.record_ids(step.subagent)
-            self._show(past, step, step.text, recall(self._project, step.text, exclude=shown))
+            hits = recall(self._project, step.text, exclude=shown)
+            self._show(past, step, step.text, [hit.record for hit in hits])
 
     def finish(self) -> dict[str, Any]:
         for past in self._sessions.values():
@@ -154,8 +156,10 @@ class _Replay:
                 self._counts[rule_id].add(step.time, text)
             elif match.rule.trigger.after:
                 past.causes[rule_id] = step.time, text
-        if call.kind == "shell" and call.failed:
-            self._show(past, step, f"{call.text} (failed)", errors_matching(self._project, call.output))
+        if call.kind == "shell" and call.output:
+            self._show(
+                past, step, f"{call.text} (failed)", records_for(self._project, call, self._project.tree)
+            )
 
     def _show(self, past: _PastSession, step: Step, cause: str, records: list[Record]) -> None:
         session = past.dry_run.session

@@ -26,9 +26,10 @@ def why_prompt(project: Project, prompt: str) -> dict[str, Any]:
     groups: dict[str, list[dict[str, Any]]] = {"hits": [], "near_misses": []}
     for one in candidates:
         why = {"score": round(one["score"], 2), "words": one["words"], "reason": one["reason"]}
-        groups["hits" if one["shown"] else "near_misses"].append(hit_fields(one["record"], project) | why)
-    shown = [one["record"] for one in candidates if one["shown"]]
-    return {**groups, "injected": frame(project, shown) if shown else ""}
+        groups["hits" if one["shown"] else "near_misses"].append(hit_fields(one["hit"].record, project) | why)
+    hits = [one["hit"] for one in candidates if one["shown"]]
+    sure, doubtful = ([hit.record for hit in hits if hit.is_doubtful == doubt] for doubt in (False, True))
+    return {**groups, "injected": frame(project, sure, doubtful=doubtful)}
 
 
 def why_command(project: Project, command: str, cwd: str) -> dict[str, Any]:

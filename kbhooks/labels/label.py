@@ -11,6 +11,7 @@ from kbhooks.project.project import Project
 from kbhooks.records.record import Record
 
 if TYPE_CHECKING:
+    from kbhooks.labels.deletions import Deletions
     from kbhooks.labels.sources import Sources
 
 LABELS = ("confirmed", "verified", "unverified", "stale", "failing")
@@ -54,7 +55,15 @@ class Labeller:
         for citation in record.citations():
             if change := self.evidence.check(citation).change:
                 return f"{citation.at} {change}"
-        return self.sources.change(record) if "sources" in record.meta and record.is_editable else ""
+        if "sources" in record.meta and record.is_editable and (change := self.sources.change(record)):
+            return change
+        return self._deletions.change(record) if record.named_paths and not record.origin.revision else ""
+
+    @cached_property
+    def _deletions(self) -> Deletions:
+        from kbhooks.labels.deletions import Deletions
+
+        return Deletions(self._project)
 
     @cached_property
     def sources(self) -> Sources:

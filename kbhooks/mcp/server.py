@@ -97,6 +97,10 @@ def add(
     evidence: Annotated[Several, Field(description="PATH:L1-L2")] = "",
     source: Several = "",
     proof: Annotated[str, Field(description="A shell command that fails if it is wrong. It runs now.")] = "",
+    cue: Annotated[
+        Several, Field(description="Two or three times when it is needed, in the user's words.")
+    ] = "",
+    symptom: Annotated[Several, Field(description="A line of the failure, as printed.")] = "",
     tag: Several = "",
     supersedes: Several = "",
     distinct: bool = False,

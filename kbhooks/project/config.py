@@ -18,6 +18,7 @@ class Config:
         self.guard_programs: dict[str, Any] = {}
         self.write_back: str | None = None
         self.rules = "once"
+        self.map = True
         self.subagents = True
         # Each has "name", and "path" or "url".
         self.stores: list[dict[str, str]] = []

@@ -97,6 +97,7 @@ KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "guard.programs": ("guard_programs", _mapping),
     "write-back": ("write_back", _choice("require", "remind", "off")),
     "rules": ("rules", _choice("once", "every-prompt")),
+    "map": ("map", _switch),
     "subagents": ("subagents", _switch),
     "stores": ("stores", _store),
     "worktrees": ("worktrees", _text),

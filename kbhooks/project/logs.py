@@ -31,12 +31,12 @@ def log_usage(project: Project, what: str, **details: object) -> None:
         _append(project, USAGE, {"what": what, **details})
 
 
-def entries(project: Project, log: str) -> list[dict[str, Any]]:
-    """A log's entries, oldest first, each with its `time`. Damaged lines are left out."""
-    found = []
+def entries(project: Project, log: str, what: str = "") -> list[dict[str, Any]]:
+    """A log's sound entries, or those of one `what`, oldest first. Each has its `time`."""
+    found, wanted = [], f'"what": "{what}"' if what else ""
     for name in (log + ".1", log):
         for line in read_optional(os.path.join(project.local, name)).splitlines():
-            entry = json_object(line)
+            entry = json_object(line) if wanted in line else {}
             if isinstance(entry.get("time"), int):
                 found.append(entry)
     return found

@@ -1,4 +1,4 @@
-"""Searching on request. Unlike a hook, it shows its best hits however weak they are."""
+"""Searching on request. Unlike a hook, it shows its best hits however weak they are, and says so."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ _SIFTED = 2000
 _FUSED = 100
 # A hit that holds less of the query than this share of what the best one holds is left out.
 _TAIL = 0.4
+_WEAK = "These are weak matches; there may be no record of this."
 
 
 @dataclass
@@ -57,36 +58,41 @@ class Search:
 
 
 class Found:
-    def __init__(self, index: Index, hits: list[Hit], is_weak: bool) -> None:
+    def __init__(self, index: Index, hits: list[Hit], may_have_missed: bool = False) -> None:
         self._project = index.project
         self.hits = hits
         # No hit holds even half of the query, so it is worth looking for edits that were missed.
-        self.is_weak = is_weak
+        self.may_have_missed = may_have_missed
         self.problems = problems(index)
         self.claims = retracted_claims(index)
 
     def fields(self) -> list[dict[str, Any]]:
         found = [hit_fields(hit.record, self._project, hit.label) for hit in self.hits]
         for fields, hit in zip(found, self.hits, strict=True):
-            if hit is self.hits[0] and hit.record.apply:
+            if hit.is_weak:
+                fields["weak"] = True
+            elif hit is self.hits[0] and hit.record.apply:
                 fields["apply"] = hit.record.apply
             if warning := warning_for(hit.record, self.claims):
                 fields["warning"] = warning
         return found
 
     def text(self) -> str:
-        return listing([(hit.record, hit.label) for hit in self.hits], self.claims) or "no match"
+        if not self.hits:
+            return "no match"
+        lines = listing([(hit.record, hit.label) for hit in self.hits], self.claims, not self.hits[0].is_weak)
+        return f"{_WEAK}\n{lines}" if self.hits[0].is_weak else lines
 
 
 def look_up(project: Project, search: Search, progress: Progress | None = None) -> Found:
     if search.as_of is not None or search.history:
-        found = ask_index(project, lambda index: Found(index, [], False), seconds=None, progress=progress)
+        found = ask_index(project, lambda index: Found(index, []), seconds=None, progress=progress)
         found.hits = _in_the_past(project, search)
         return found
     if model_folder(project) is not None and (found_by_meaning := _by_meaning(project, search, progress)):
         return found_by_meaning
     found = ask_index(project, lambda index: _by_keywords(index, search), seconds=None, progress=progress)
-    if found.is_weak:
+    if found.may_have_missed:
         # In a large store, the note that is sought may have been edited in place by another program.
         found = ask_index(project, lambda index: _by_keywords(index, search), True, None, progress)
     return found
@@ -119,7 +125,7 @@ def _by_meaning(project: Project, search: Search, progress: Progress | None) -> 
     def chosen(index: Index) -> Found:
         labels = Labeller(project, index.is_live)
         hits = (Hit(record, labels.label(record)) for record in index.named(ids or []))
-        return Found(index, [hit for hit in hits if search.admits(hit)][: search.limit], False)
+        return Found(index, [hit for hit in hits if search.admits(hit)][: search.limit])
 
     scores = ask_index(project, keyword_scores, True, None, progress)
     ids = rerank(project, search.query, scores, max(search.limit, _SIFTED) if search.filter else search.limit)

@@ -6,7 +6,7 @@ from kbhooks.core.stems import stem
 
 # The most that a term can weigh. Rarity beyond this says more about the store's size than about the term.
 TELLING = 4.5
-_COMMON_WEIGHT = 3.0
+_COMMON_WEIGHT = 1.5
 EVERYDAY = 0.7
 
 # Never indexed, and never searched for.
@@ -67,6 +67,11 @@ _COMMON = _stems(
     search server service share short single size slow source src state status stay store string summary
     support switch system table task team text tool top traceback ts type user variable version view whole
     word year
+    agent bash checkout ci cli clone cmd com concern conflict console context cover debug dev
+    element entry env execute exist exit extract fetch flag gh github head host http https hub info interface
+    internal json latest logic md origin pr prompt provide pull rebase ref remote repository root
+    scope section separate session shell spec struct sub success suggest tag target tmp tsx url util
+    validate verify warn warning web www
     """
 )
 # Chinese characters that do the work of grammar.
@@ -77,7 +82,7 @@ def general_weight(term: str) -> float:
     """How much a term can tell at most, even where few notes have it."""
     if term in _EVERYDAY or (not term.isascii() and _is_grammar(term)):
         return EVERYDAY
-    return _COMMON_WEIGHT if term in _COMMON or (len(term) < 3 and term.isdecimal()) else TELLING
+    return _COMMON_WEIGHT if term in _COMMON or (len(term) != 3 and term.isdecimal()) else TELLING
 
 
 def _is_grammar(pair: str) -> bool:

@@ -24,10 +24,10 @@ class Query:
     """With `mend`, a word that no note has is taken for a typo; with `complete`, for the start of one."""
 
     def __init__(self, index: Index, text: str, mend: bool = True, complete: bool = False) -> None:
-        self._text = _excerpt(text)
+        self.text = _excerpt(text)
         self._analyzer = Analyzer()
-        self.sequence = self._analyzer.terms(self._text).split()
-        file_marks = _file_marks(self._text)
+        self.sequence = self._analyzer.terms(_without_addresses(self.text)).split()
+        file_marks = _file_marks(self.text)
         found = index.rows_in(
             "SELECT * FROM terms WHERE term IN", [*dict.fromkeys(self.sequence), *file_marks]
         )
@@ -92,6 +92,16 @@ def _excerpt(text: str) -> str:
     middle = text[_END_CHARS:-_END_CHARS].split("\n")
     failures = [line[:_LINE_CHARS] for line in middle if any(map(line.lower().__contains__, _FAILURES))]
     return "\n".join([text[:_END_CHARS], *list(dict.fromkeys(failures))[:_FAILURE_LINES], text[-_END_CHARS:]])
+
+
+def _without_addresses(text: str) -> str:
+    """A link says where something is, in words that any two links share. Only its host may tell."""
+    if "://" not in text:
+        return text
+    words = (word.partition("://") for word in text.split())
+    return " ".join(
+        rest.partition("/")[0].rpartition(".")[0] if is_link else word for word, is_link, rest in words
+    )
 
 
 def _file_marks(text: str) -> dict[str, str]:

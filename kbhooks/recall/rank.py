@@ -22,16 +22,19 @@ _SUMMARY = 4
 _SATURATION = 4
 _USUAL_HEAD = 300
 _USUAL_BODY = 2000
-_COVERAGE_POWER = 0.2
+_COVERAGE_POWER = 0.1
+# Each further term counts this share of the one before. A long note has some of any long prompt's words.
+_FADING = 0.9
 
 # The score to reach rises with the store, from the first figure at one note to the second at the third.
-_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.7, 5.8, 1500
+_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.1, 5.25, 1500
 # It rises further by a share of what the note in this place scores, which shows what chance alone gives.
 _CHANCE_PLACE = 10
-_CHANCE_SHARE = 1 / 3
+_CHANCE_SHARE = 0.28
 # Beyond this it is not chance: many notes are about the same thing.
 _MOST_CHANCE = 5
-_PER_DOUBLING = 0.1
+# And by a share for each doubling of a prompt that has more terms than this.
+_SHORT_PROMPT, _PER_DOUBLING = 10, 0.3
 # A file's records reach the bar by that alone, unless more than this many cite it.
 _FEW_CITING = 8
 
@@ -46,9 +49,12 @@ class Match:
         self.coverage = 0.0
         # The query is about what the title or summary says, and does not just share words with the body.
         self.is_direct = False
-        # The query is little but the note's whole title.
+        # The query is little but the note's whole title, or names a file that few others cite.
         self.is_named = False
         self.terms: list[str] = []
+        # For each of them: how much the note is about it, in mentions in a body of usual length.
+        self.mentions: dict[str, float] = {}
+        self.headed: set[str] = set()
 
 
 def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[str] = ()) -> list[Match]:
@@ -61,11 +67,12 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
     scores = sorted([match.score for match in matches], reverse=True)
     chance = min(scores[_CHANCE_PLACE - 1], _MOST_CHANCE) if len(scores) >= _CHANCE_PLACE else 0
     for match, row in zip(matches, rows, strict=True):
-        match.score /= _bar(index.notes, len(query.passages), match.is_direct) + _CHANCE_SHARE * chance
+        match.score /= _bar(index.notes, len(query.sequence), match.is_direct) + _CHANCE_SHARE * chance
         if match.is_named:
             match.score = max(match.score, 1)
         if cited := [file for file in query.files if file in row[5]]:
             match.score += min(1, _FEW_CITING / min(map(query.files.__getitem__, cited))) ** 0.5
+            match.is_named |= min(map(query.files.__getitem__, cited)) <= _FEW_CITING
             match.coverage = 1
             match.terms += cited[:1]
     for match in matches:
@@ -91,13 +98,16 @@ def _match(query: Query, note: int, stem: str, title: str, head: str, body: str)
 
     match = Match(note, stem)
     match.terms = [term for term in weights if term in gains]
+    match.mentions, match.headed = mentions, headed
     for terms, total in query.passages:
         if shared := terms.intersection(gains):
             coverage = sum(map(weights.__getitem__, shared)) / total
-            earned = list(map(gains.__getitem__, shared))
+            earned = sorted(map(gains.__getitem__, shared), reverse=True)
             # One word alone is weak evidence, unless it is all that the prompt says.
-            score = sum(earned) - max(earned) * (1 - coverage) / 2
-            score *= coverage**_COVERAGE_POWER * (1 + len(shared & titled) / (len(titled) + 2))
+            score = (
+                sum([gain * _FADING**at for at, gain in enumerate(earned)]) - earned[0] * (1 - coverage) / 2
+            )
+            score *= coverage**_COVERAGE_POWER * (1 + 2 * len(shared & titled) / (len(titled) + 2))
             if score > match.score:
                 match.score, match.coverage = score, coverage
                 match.is_direct = len(shared & headed) > 1 or coverage > 0.5
@@ -116,9 +126,10 @@ def _quoted(sequence: list[str], mentions: dict[str, float], body: str) -> set[s
     return quoted
 
 
-def _bar(notes: int, passages: int, is_direct: bool) -> float:
-    """The score that chance is unlikely to reach, given how many notes and passages had a try."""
+def _bar(notes: int, terms: int, is_direct: bool) -> float:
+    """The score that chance is unlikely to reach, given how many notes and terms had a try."""
     growth = min(1, math.log(max(notes, 1)) / math.log(_LARGE_STORE))
     if not is_direct:
         growth = (1 + growth) / 2
-    return (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (1 + _PER_DOUBLING * math.log2(passages))
+    doublings = math.log2(max(1, terms / _SHORT_PROMPT))
+    return (_SMALL_BAR + (_LARGE_BAR - _SMALL_BAR) * growth) * (1 + _PER_DOUBLING * doublings)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 
 from kbhooks.labels.label import Label, Labeller
 from kbhooks.project.project import Project
@@ -20,29 +21,48 @@ LISTING_TOKENS = 355
 _DESCRIBED = 3
 _LISTED = 5
 _NAMING_TOKENS = 70
+_LINE_TOKENS = 50
 _COMPARED_CHARS = 1200
 # A fix may be several commands, or code, so it keeps its lines.
 _INDENT = "    "
 _MOST_CLAIMS = 300
 
 
-def frame(project: Project, records: list[Record], heading: str = LEADS) -> str:
-    """The records in the order given. The first three are described, and some others named."""
-    if not records:
+def frame(
+    project: Project, records: list[Record], heading: str = LEADS, doubtful: Sequence[Record] = ()
+) -> str:
+    """The first three records are described, and some others named. Each doubtful one gets a line."""
+    if not records and not doubtful:
         return ""
     shown, others = records[:_DESCRIBED], records[_DESCRIBED:]
     ending = (
         [fit("Also: " + ", ".join(quoted(one.id) for one in others[:20]), _NAMING_TOKENS)] if others else []
     )
     labeller, claims = indexed_labeller(project), ask_as_it_is(project, retracted_claims)
+    ending += (line_of(one, labeller.label(one), gist(one), claims) for one in doubtful)
     entries = [_Entry(record, labeller.label(record), claims, fix=True) for record in shown]
     budget = FRAME_TOKENS - tokens("\n".join([heading, *ending]))
     return "\n".join([heading, *_fitted(entries, [1] * len(entries), budget), *ending])
 
 
-def listing(hits: list[tuple[Record, Label]], claims: list[list[str]]) -> str:
-    """What `find` prints: each hit, and the first one's fix."""
-    entries = [_Entry(*hit, claims, fix=not place, titled=not place) for place, hit in enumerate(hits)]
+def line_of(record: Record, label: Label, said: str, claims: list[list[str]]) -> str:
+    """A record in one line, with these words of its own."""
+    said = "(repeats a retracted claim)" if warning_for(record, claims) else fit(quoted(said), _LINE_TOKENS)
+    return f"- {fit(quoted(record.id), _NAMING_TOKENS)} [{label.name}] {said}".rstrip()
+
+
+def gist(record: Record, titled: bool = False) -> str:
+    """An id is usually the title's own words, and then the title would only repeat them."""
+    if record.summary and not title_repeats(record.title, record.summary + ("" if titled else record.id)):
+        return f"{record.title.rstrip('. ')}: {record.summary}"
+    return record.summary or record.title
+
+
+def listing(hits: list[tuple[Record, Label]], claims: list[list[str]], with_fix: bool) -> str:
+    """What `find` prints: each hit, and perhaps the first one's fix."""
+    entries = [
+        _Entry(*hit, claims, fix=with_fix and not place, titled=not place) for place, hit in enumerate(hits)
+    ]
     budget = LISTING_TOKENS * max(len(hits), _LISTED) // _LISTED
     # Where ids are so long that they would crowd out the fix, the weakest hits give way.
     while (
@@ -92,14 +112,10 @@ class _Entry:
         ]
         self.id = quoted(record.id)
         self.marks = f" [{', '.join(filter(None, marks))}]"
-        said = record.summary or record.title
-        # An id is usually the title's own words, and then the title would only repeat them.
-        if record.summary and not _repeats(record.title, record.summary + ("" if titled else record.id)):
-            said = f"{record.title.rstrip('. ')}: {record.summary}"
         fields = (
             ("warning", warning_for(record, claims), 4),
             ("proof" if label.name in ("verified", "failing") else "why", label.detail, 2),
-            ("note", said, 4),
+            ("note", gist(record, titled), 4),
             ("do", record.apply if fix else "", 7),
         )
         self.lines = [
@@ -124,7 +140,7 @@ def _fitted(entries: list[_Entry], ranks: list[int], budget: int) -> list[str]:
     return [line for line in lines if line]
 
 
-def _repeats(title: str, text: str) -> bool:
+def title_repeats(title: str, text: str) -> bool:
     text = text[:_COMPARED_CHARS].lower()
     words = [word.strip(".,:;`'\"()") for word in title[:200].lower().replace("_", " ").split()]
     return sum(word in text for word in words) * 5 >= len(words) * 4

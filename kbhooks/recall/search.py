@@ -1,14 +1,17 @@
-"""What the hooks recall: the few records that clearly bear on a prompt or an error, or none."""
+"""What the hooks recall: the few records that clearly bear on a prompt, or none."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from kbhooks.project.project import Project
-from kbhooks.recall.candidates import CANDIDATES
-from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
-from kbhooks.recall.index.database import Index, mark
+from kbhooks.recall.anchors.keys import LEADING
+from kbhooks.recall.anchors.lookup import anchored
+from kbhooks.recall.anchors.mentions import prompt_keys
+from kbhooks.recall.index.access import ask_index
+from kbhooks.recall.index.database import Index
 from kbhooks.recall.query import Query
 from kbhooks.recall.rank import Match, rank
 from kbhooks.records.record import Record
@@ -18,14 +21,16 @@ if TYPE_CHECKING:
 
 # Scores are scaled so that the best match must reach this for anything to be shown.
 GATE = 1.0
+# Below this a match is doubtful, and gets one line.
+_SURE = 1.25
+_MOST_OF_IT = 0.75
 # A further record is shown if it scores this share of the best.
 _COMPANION = 0.6
 # Small, so that a label settles only what the words leave open.
 _TRUST = {"confirmed": 1.06, "verified": 1.05, "unverified": 1.0, "stale": 0.95, "failing": 0.94}
 _RIVALS = 3
 _EXPLAINED = 8
-_MOST_FIXES = 2
-_MOST_PREFERENCES = 50
+_MOST_SHOWN = 3
 
 
 class Hit:
@@ -34,72 +39,40 @@ class Hit:
         self.label = label
         self.match = match
         self.score = match.score * _TRUST[label.name] if match else 0.0
+        self.is_doubtful = not match or not (match.score >= _SURE or match.is_named)
+        # For `find`: it would not be shown unasked, and lacks much of what was asked for.
+        self.is_weak = bool(match and match.score < GATE and match.coverage < _MOST_OF_IT)
+        # The file, identifier or command that both the record and the prompt name.
+        self.anchor = ""
 
 
-def recall(project: Project, prompt: str, exclude: Collection[str] = (), limit: int = 3) -> list[Record]:
+def recall(project: Project, prompt: str, exclude: Collection[str] = ()) -> list[Hit]:
     """The live records to show with a prompt. One that is in `exclude` is not replaced by a weaker one."""
-    hits = ask_index(project, lambda index: _gated(index, rank(index, Query(index, prompt)), limit))
-    return [hit.record for hit in hits if hit.record.id not in exclude]
+    hits = ask_index(project, lambda index: _chosen(index, Query(index, prompt), exclude)[0])
+    return [hit for hit in hits if hit.record.id not in exclude]
 
 
 def explain(project: Project, prompt: str) -> list[dict[str, Any]]:
-    """The hits and near misses, best first: `record`, `shown`, `score`, the `words` matched, the `reason`."""
+    """Each `hit` and near miss, best first, with `shown`, `score`, the `words` matched and the `reason`."""
 
     def account(index: Index) -> list[dict[str, Any]]:
         query = Query(index, prompt)
-        matches = rank(index, query)
-        shown = [hit.record.id for hit in _gated(index, matches, 3)]
-        hits = hits_among(index, matches, _EXPLAINED)
+        shown, matches = _chosen(index, query, ())
+        ids = {hit.record.id for hit in shown}
+        hits = [*shown, *(hit for hit in hits_among(index, matches, _EXPLAINED) if hit.record.id not in ids)]
         best = max((hit.match.score for hit in hits if hit.match), default=0)
         return [
             {
-                "record": hit.record,
-                "shown": hit.record.id in shown,
-                "score": round(hit.match.score, 2),
-                "words": query.words_for(hit.match.terms),
-                "reason": _reason(hit.record.id in shown, hit.match.score, best),
+                "hit": hit,
+                "shown": hit in shown,
+                "score": round(hit.match.score, 2) if hit.match else 0.0,
+                "words": query.words_for(hit.match.terms) if hit.match else [],
+                "reason": _reason(hit, hit in shown, best),
             }
-            for hit in sorted(hits, key=lambda hit: hit.record.id not in shown)
-            if hit.match
+            for hit in hits
         ]
 
     return ask_index(project, account, seconds=None)
-
-
-def errors_matching(project: Project, output: str) -> list[Record]:
-    """The recorded errors that a failed command's output matches."""
-
-    def fixes(index: Index) -> list[Hit]:
-        is_error = mark("kind", "error")
-        if not index.holding([is_error], 1):
-            return []
-        return _gated(
-            index, rank(index, Query(index, output, mend=False), CANDIDATES, [is_error]), _MOST_FIXES
-        )
-
-    return [hit.record for hit in ask_index(project, fixes)]
-
-
-def preferences(project: Project, limit: int) -> list[Record]:
-    """The newest live preferences."""
-
-    def newest(index: Index) -> list[Record]:
-        rows = index.rows(
-            "SELECT stem FROM facts JOIN notes ON id = note WHERE kind = 'preference'"
-            " ORDER BY key DESC, stem LIMIT ?",
-            limit + _MOST_PREFERENCES,
-        )
-        stems = [stem for (stem,) in rows]
-        records: dict[int, Record] = {}
-        while stems and len(records) < limit:
-            records |= {
-                note: one for note, one in index.live(stems[:limit]).items() if one.kind == "preference"
-            }
-            del stems[:limit]
-        by_id = sorted(records.values(), key=lambda record: record.id)
-        return sorted(by_id, key=lambda record: record.date, reverse=True)[:limit]
-
-    return ask_index(project, newest, seconds=FOLLOW_UP_SECONDS)
 
 
 def hits_among(
@@ -125,18 +98,39 @@ def hits_among(
     return hits[:limit]
 
 
-def _gated(index: Index, matches: list[Match], limit: int) -> list[Hit]:
+def _chosen(index: Index, query: Query, exclude: Collection[str]) -> tuple[list[Hit], list[Match]]:
+    """What to show, by the prompt's words and by the anchors that it names; and all that its words match."""
+    matches = rank(index, query)
+    hits = {hit.record.id: hit for hit in _gated(index, matches)}
+    settled = {*exclude, *(record_id for record_id, hit in hits.items() if not hit.is_doubtful)}
+    for found in islice(anchored(index, prompt_keys(query.text), settled, query.text), _MOST_SHOWN):
+        if found.record.id not in hits:
+            from kbhooks.labels.label import Labeller
+
+            hits[found.record.id] = Hit(
+                found.record, Labeller(index.project, index.is_live).label(found.record)
+            )
+        hit = hits[found.record.id]
+        hit.anchor = hit.anchor or found.key[2:]
+        hit.is_doubtful &= found.kind != LEADING and not hit.match
+    return sorted(hits.values(), key=lambda hit: hit.is_doubtful)[:_MOST_SHOWN], matches
+
+
+def _gated(index: Index, matches: list[Match]) -> list[Hit]:
     if not matches or matches[0].score < GATE:
         return []
-    hits = hits_among(index, [match for match in matches if match.score >= _COMPANION * GATE], limit)
+    hits = hits_among(index, [match for match in matches if match.score >= _COMPANION * GATE], _MOST_SHOWN)
     # The best match may turn out to be retired, and then cannot open the gate for the others.
     best = max((hit.match.score for hit in hits if hit.match), default=0)
     return [hit for hit in hits if best >= GATE and hit.match and hit.match.score >= _COMPANION * best]
 
 
-def _reason(shown: bool, score: float, best: float) -> str:
+def _reason(hit: Hit, shown: bool, best: float) -> str:
+    score = hit.match.score if hit.match else 0
     if shown:
-        return "it passes the gate" if score >= GATE else "it is close to a record that passes the gate"
+        why = "it passes the gate" if score >= GATE else "it is close to a record that passes the gate"
+        why = f"it names {hit.anchor}, as the prompt does" if hit.anchor else why
+        return why + ("; it is doubtful, and gets one line" if hit.is_doubtful else "")
     if best < GATE:
         return "it shares too few telling words with the prompt"
     if score < _COMPANION * best:

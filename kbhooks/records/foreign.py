@@ -42,20 +42,29 @@ class Conventions:
 
     def kind(self) -> str:
         note = self.note
-        declared = note.text("kind") or note.text("type") or note.entry("metadata").get("type", "")
+        declared = self._declared_kind()
         folder = note.name.partition("/")[0].lower()
         if self.in_vault:
             return "page"
         if note.meta.get("symptoms") or note.meta.get("symptom"):
             return "error"
         if declared:
-            return _TYPES.get(declared.strip().lower()) or _FOLDERS.get(folder, "lesson")
+            return _TYPES.get(declared) or _FOLDERS.get(folder, "lesson")
         if self._is_decision():
             return "decision"
         if "problem_type" in note.meta:
             return "lesson"
         is_page = note.meta.keys() <= _KEYS_THAT_COMMANDS_ADD or "aliases" in note.meta
         return _FOLDERS.get(folder, "page" if is_page else "lesson")
+
+    def is_feedback(self) -> bool:
+        return self._declared_kind() == "feedback"
+
+    def _declared_kind(self) -> str:
+        note = self.note
+        return (
+            (note.text("kind") or note.text("type") or note.entry("metadata").get("type", "")).strip().lower()
+        )
 
     def title(self) -> str:
         note = self.note

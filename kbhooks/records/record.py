@@ -33,10 +33,11 @@ DATE_KEYS = (
     "date",
     "created",
 )
+CUES, SYMPTOMS = "applies_when", "symptoms"
 _KEYWORD_KEYS = (
-    "symptoms",
+    SYMPTOMS,
     "symptom",
-    "applies_when",
+    CUES,
     "root_cause",
     "module",
     "component",
@@ -50,6 +51,8 @@ SEALED_KEYS = ("proof", "confirmed")
 # Keys that tell an agent what to do, as the text does.
 _ACTING_KEYS = ("apply", "fix", "solution", "resolution", "when", "then", "first", "after")
 _RETIRED_STATUSES = ("retired", "superseded", "superceded", "deprecated", "rejected", "archived")
+_MOST_PATHS = 40
+_SHORT_BODY = 1500
 # What takes a parser or the body to work out. The index keeps these, and `apply` beside the body.
 _SAVED = (
     "stem",
@@ -62,6 +65,7 @@ _SAVED = (
     "statuses",
     "supersedes",
     "is_plain",
+    "named_paths",
     "_intact",
 )
 
@@ -171,6 +175,33 @@ class Record(Note):
     @cached_property
     def keywords(self) -> list[str]:
         return [text for key in _KEYWORD_KEYS if key in self.meta for text in self.texts(key)]
+
+    @property
+    def symptoms(self) -> list[str]:
+        return self.texts(SYMPTOMS) + self.texts("symptom")
+
+    @property
+    def is_preference(self) -> bool:
+        """Whether it is told at every start. Other tools' `feedback` notes can number hundreds."""
+        return self.kind == "preference" and not (self.foreign and self._conventions.is_feedback())
+
+    @property
+    def is_short(self) -> bool:
+        """Whether all of it is about one thing. A longer note names much in passing."""
+        return len(self.body) <= _SHORT_BODY
+
+    @property
+    def head(self) -> str:
+        """What it is about, in its author's words."""
+        return "\n".join([self.title, self.summary, *self.texts(CUES)])
+
+    @cached_property
+    def named_paths(self) -> list[str]:
+        """The words of its text that may be files or folders of the repository."""
+        from kbhooks.records.paths import paths_in
+
+        paths = paths_in(f"{self.head}\n{self.body}")
+        return [path for path in paths if not path.startswith(("/", "~", "$", ".."))][:_MOST_PATHS]
 
     @cached_property
     def statuses(self) -> list[str]:

@@ -74,11 +74,14 @@ class Shown(Part):
     """What was put before a model, or is about to be. Each agent, "" or a subagent, has its own context."""
 
     def __init__(self) -> None:
-        # Until the context is lost: records and reminders as `AGENT:ID`, and digests of other texts.
+        # Until the context is lost: the first three as `AGENT:ID`, and digests of other texts.
         self.records: list[str] = []
+        self.mentions: list[str] = []
         self.reminders: list[str] = []
         self.rules_blocks: list[str] = []
         self.openings: list[str] = []
+        # Digests of the anchors that have nothing more to bring.
+        self.spent: list[str] = []
         self.context_mark = ""
         # Text that waits for an event at which the runtime can deliver it.
         self.pending: list[str] = []
@@ -92,6 +95,7 @@ class Shown(Part):
 
     def lose_context(self) -> None:
         self.records, self.reminders, self.rules_blocks, self.openings = [], [], [], []
+        self.mentions, self.spent = [], []
 
 
 class RuleState(Part):

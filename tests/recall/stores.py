@@ -69,7 +69,7 @@ def settle(repo):
 
 
 def recalled(repo, prompt, **settings):
-    return [record.id for record in recall(repo.project, prompt, **settings)]
+    return [hit.record.id for hit in recall(repo.project, prompt, **settings)]
 
 
 def found(repo, *arguments):

@@ -37,6 +37,15 @@ _KINDS = "\b\nKinds, and what each needs beyond --summary:\n" + "\n".join(
     "--source", multiple=True, metavar="ID|URL", help="A source or record that it draws on. Repeatable."
 )
 @click.option("--proof", default="", metavar="CMD", help="A command that fails if it is wrong. It runs now.")
+@click.option(
+    "--cue",
+    multiple=True,
+    metavar="TEXT",
+    help="When somebody would need it, in the user's own words and language. Give two or three.",
+)
+@click.option(
+    "--symptom", multiple=True, metavar="TEXT", help="A line of the failure, as it was printed. Repeatable."
+)
 @click.option("--tag", multiple=True, help="A lesson's first tag is its failure class. Repeatable.")
 @click.option(
     "--supersedes", multiple=True, metavar="ID", shell_complete=complete_id, help="Retire this record."
@@ -54,6 +63,7 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
       kbhooks add error "Test database is locked under xdist" \\
         --summary "Workers share one SQLite file; give each its own." \\
         --why "SQLite allows one writer." --apply "Put the worker's id in the file name." \\
+        --symptom 'OperationalError: database is locked' --cue "run the tests in parallel" \\
         --evidence tests/conftest.py:L12-L19 --proof "pytest -n2 tests/db"
     """
     from kbhooks.actions.add import Draft, add_record

@@ -1,6 +1,3 @@
-import os
-import time
-
 import click
 
 from kbhooks.cli.options import current_project, filter_options, json_option
@@ -14,9 +11,6 @@ from kbhooks.project.project import Project
 from kbhooks.recall.find import Search, look_up
 
 _NAMED_PROBLEMS = 3
-
-# A note that is read in part is still searched, so only its recent editor needs to hear of it here.
-_RECENT_SECONDS = 3600
 
 
 @click.command()
@@ -60,20 +54,13 @@ def command(
 def _print_found(project: Project, search: Search, as_json: bool) -> None:
     with progress("Indexing") as advance:
         found = look_up(project, search, advance)
-    problems = [one for one in found.problems if one["skipped"] or _is_recent(project, one["path"])]
+    # One that was read in part is still searched, so it is left to `doctor`.
+    problems = [one for one in found.problems if one["skipped"]]
     for problem in problems[:_NAMED_PROBLEMS]:
-        fate = "was skipped" if problem["skipped"] else "was read only in part"
-        warn(masked_line(f"{problem['path']} {fate}: {problem['problem']}", 300))
+        warn(masked_line(f"{problem['path']} was skipped: {problem['problem']}", 300))
     if len(problems) > _NAMED_PROBLEMS:
         warn(f"{counted(len(problems) - _NAMED_PROBLEMS, 'more note')} like these: kbhooks lint")
     if as_json:
         say_json({"hits": found.fields()})
     else:
         say(found.text())
-
-
-def _is_recent(project: Project, path: str) -> bool:
-    try:
-        return time.time() - os.stat(os.path.join(project.tree, path)).st_mtime < _RECENT_SECONDS
-    except OSError:
-        return False

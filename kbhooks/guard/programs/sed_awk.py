@@ -23,6 +23,13 @@ def sed(call: Call) -> None:
         if "w " in script:
             for name in re.findall(_SED_WRITE, script):
                 call.write(name, CREATES)
+        first, _, last = script.removesuffix("p").partition(",")
+        if call.has("-n") and first.isdecimal() and last.isdecimal() and len(script) < 20:
+            reading = call.shell.run.reading
+            for path in reading.reads[-1:] if len(call.operands) == 1 else ():
+                # Of two parts of one file, all between them counts as read.
+                ends = [int(first), int(last), *reading.lines.get(path, ())]
+                reading.lines[path] = min(ends), max(ends)
 
 
 def awk(call: Call) -> None:

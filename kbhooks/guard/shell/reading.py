@@ -53,6 +53,8 @@ class Reading:
         # Worktrees that Git is told to remove or move, each as a path or as the last parts of one.
         self.removed_trees: list[str] = []
         self.reads: list[str] = []
+        # For a file that is read in part: the first and the last line.
+        self.lines: dict[str, tuple[int, int]] = {}
         # Each command that would run, with and without each wrapper. kbhooks' own are kept apart.
         self.commands: list[list[str]] = []
         self.own_commands: list[list[str]] = []

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable
 from typing import Any
 
 from kbhooks.core.digest import digest
 from kbhooks.core.files import stamp_number
 from kbhooks.project.project import Project
+from kbhooks.recall.anchors.keys import MOST_SHARING
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store
 from kbhooks.records.visible import Visible
 
 # Raise it with any change to the tables, to what is saved of a note or to what counts as a secret:
 # the index is then rebuilt.
-VERSION = 5
+VERSION = 6
 MEMORY = ":memory:"
 
 # In front of a term of the title, summary or tags. It is also there without this.
 HEAD = "^"
+# In front of a tag, or of a folder's name, under which the map counts a note.
+TOPIC = "=#"
 # A cited file is known by at most this many of its path's last parts.
 PATH_PARTS = 9
 
@@ -97,12 +100,12 @@ class Index:
     def rows(self, statement: str, *values: object) -> list[Any]:
         return self.connection.execute(statement, values).fetchall()
 
-    def rows_in(self, statement: str, values: list[Any]) -> list[Any]:
-        """Run a statement that ends in `IN`, for these values."""
+    def rows_in(self, statement: str, values: list[Any], ending: str = "") -> list[Any]:
+        """Run a statement that ends in `IN`, for these values, with any further clauses as `ending`."""
         found = []
         for start in range(0, len(values), _MOST_VALUES):
             some = values[start : start + _MOST_VALUES]
-            found += self.rows(f"{statement} ({','.join('?' * len(some))})", *some)
+            found += self.rows(f"{statement} ({','.join('?' * len(some))}) {ending}", *some)
         return found
 
     def holding(self, terms: list[str], limit: int) -> list[str]:
@@ -176,6 +179,21 @@ class Index:
 
     def facts(self, kind: str) -> list[str]:
         return [key for (key,) in self.rows("SELECT key FROM facts WHERE kind = ?", kind)]
+
+    def holders(self, kind: str, keys: Iterable[str]) -> dict[str, list[int]]:
+        """For each of these keys that is a fact of this kind: the notes that have it; none if too many do."""
+        rows = self.rows_in(
+            f"SELECT key, count(*), group_concat(note) FROM facts WHERE kind = '{kind}' AND key IN",
+            sorted(set(map(storable, keys))),
+            "GROUP BY key",
+        )
+        most = MOST_SHARING[kind]
+        return {key: list(map(int, notes.split(","))) if count <= most else [] for key, count, notes in rows}
+
+    def live_among(self, notes: Collection[int]) -> list[Record]:
+        """Those of these notes that are live records, by id."""
+        stems = [stem for *_, stem in self.places("id", list(notes))]
+        return sorted(self.live(stems, set(notes)).values(), key=lambda record: record.id) if stems else []
 
     def named(self, ids: list[str]) -> list[Record]:
         """The live records with these ids, in their order."""

@@ -9,8 +9,11 @@ from functools import cache
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import GONE
-from kbhooks.recall.index.database import PATH_PARTS, mark, storable
+from kbhooks.recall.anchors.keys import CITES, SYMPTOM
+from kbhooks.recall.anchors.mentions import anchors_of
+from kbhooks.recall.index.database import PATH_PARTS, TOPIC, mark, storable
 from kbhooks.recall.index.stamps import Folder
+from kbhooks.recall.symptoms import symptom_keys
 from kbhooks.recall.terms import Analyzer
 from kbhooks.records.parse import read_record
 from kbhooks.records.record import Record
@@ -66,6 +69,7 @@ class Reader:
             if not record.is_retired:
                 self.describe(record, entry)
                 entry.facts += _facts(record)
+                entry.facts += ((kind, key) for key, kind in anchors_of(record, self._analyzer).items())
         if entry.problem:
             entry.facts.append(("problem" if record else "skipped", entry.problem))
         return entry
@@ -75,6 +79,8 @@ class Reader:
         if len(self._analyzer) > _REMEMBERED_WORDS:
             self._analyzer.clear()
         marks = [self._mark("kind", record.kind), *[self._mark("tag", tag) for tag in record.tags]]
+        topics = record.tags or record.name.split("/")[-2:-1]
+        marks += (TOPIC + "-".join(storable(topic).lower().split()) for topic in topics)
         for path in record.cited_paths():
             parts = path.split("/")[-PATH_PARTS:]
             marks += (mark("path", path), *(mark("file", "/".join(parts[at:])) for at in range(len(parts))))
@@ -86,10 +92,13 @@ class Reader:
 
 
 def _facts(record: Record) -> Iterator[tuple[str, str]]:
-    if record.kind == "preference":
-        yield "preference", record.date
+    # In the order of their worth, as far as it shows without a look at the evidence.
+    vouched = 2 if record.confirmation else 1 if record.proof else 0
+    yield "preference" if record.is_preference else "listed", f"{vouched}{record.date}"
     for path in record.cited_paths():
-        yield "cites", path
+        yield CITES, path
+    for symptom in record.symptoms:
+        yield from ((SYMPTOM, key) for key in symptom_keys(symptom))
     if "retracted" in record.meta:
         from kbhooks.claims.retractions import retractions_of
 

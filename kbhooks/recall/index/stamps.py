@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 TOUCHED = "touched"
 # The first has the watches, and the stamps under which both hold. The second has a line per cited file.
-SNAPSHOTS = ("watches", "citations")
+SNAPSHOTS = ("watches", "keys")
 
 # Where the files of the path rules have gone; triggers.renames keeps it.
 MOVED = "moved.json"

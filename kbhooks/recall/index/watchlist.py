@@ -1,15 +1,18 @@
-"""What the write hook must know of the store, kept in two flat files so that it need not open the index."""
+"""What the tool hooks must know of the store, in two flat files, so that they need not open the index."""
 
 from __future__ import annotations
 
 import marshal
 import os
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, stamp
 from kbhooks.core.globs import choices
 from kbhooks.project.project import Project
+from kbhooks.recall.anchors.keys import key_number
 from kbhooks.recall.index.stamps import SNAPSHOTS
 
 if TYPE_CHECKING:
@@ -23,7 +26,7 @@ _SNAPSHOT_BYTES = 64 * 1024 * 1024
 class Watchlist:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._citations: bytes | None = None
+        self._keys: bytes | None = None
         self.watches: list[Watch] = []
         # The rules, if they had to be read without the index.
         self._swept: list[Record] | None = None
@@ -32,23 +35,27 @@ class Watchlist:
         if not self._load():
             self._rebuild()
 
-    def citing(self, relative_path: str) -> list[str]:
-        """The ids of the live records that cite this file, newest first."""
-        if self._citations is None:
+    def sift(self, keys: Iterable[str]) -> list[str]:
+        """Those of these keys that a record may have as an anchor or a symptom."""
+        sieve, found = self.sieve(), []
+        for key in keys if sieve else ():
+            number = key_number(key)
+            if sieve[bisect_right(sieve, number) - 1] == number:
+                found.append(key)
+        return found
+
+    def sieve(self) -> Sequence[int]:
+        """The numbers of all such keys, in order."""
+        if self._keys is None:
             try:
-                self._citations = self._read(SNAPSHOTS[1])
+                self._keys = self._read(SNAPSHOTS[1])
             except (OSError, KbError):
                 self._rebuild()
-        line = b"\n" + relative_path.encode("utf-8", "replace") + b"\t"
-        lines = self._citations or b""
-        start = lines.find(line)
-        if start < 0:
-            return []
-        return (
-            lines[start + len(line) : lines.find(b"\n", start + len(line))]
-            .decode("utf-8", "replace")
-            .split("\t")
-        )
+        return memoryview(self._keys or b"").cast("I")
+
+    def version(self) -> str:
+        """Text that changes when a record does."""
+        return stamp(os.path.join(self._project.local, SNAPSHOTS[1]))
 
     def fetch(self, ids: list[str]) -> list[Record]:
         """Those of these records that are still live, as their files have them now."""
@@ -119,7 +126,7 @@ class Watchlist:
     def _rebuild(self) -> None:
         from kbhooks.recall.index.watchlist_build import take_snapshot
 
-        watches, self._citations = take_snapshot(self._project)
+        watches, self._keys = take_snapshot(self._project)
         if watches is None:
             from kbhooks.records.trigger import rules_among
 

@@ -7,10 +7,12 @@ import marshal
 import os
 import sys
 import time
+from array import array
 
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.files import TICK_SECONDS, stamp, write_atomic
 from kbhooks.project.project import Project
+from kbhooks.recall.anchors.keys import MOST_SHARING, key_number
 from kbhooks.recall.index.access import ask_index
 from kbhooks.recall.index.database import MEMORY, Index
 from kbhooks.recall.index.stamps import SNAPSHOTS, TOUCHED, folders_of, touched_paths
@@ -20,11 +22,10 @@ from kbhooks.records.visible import last_part
 
 # In a store of up to this many notes, the write hook can afford to look at every file.
 _TINY_STORE = 24
-_RECORDS_PER_FILE = 20
 
 
 def take_snapshot(project: Project) -> tuple[list[Watch] | None, bytes]:
-    """The watches and the citations of the live records. They are saved if they can be vouched for.
+    """The watches of the live records, and the sieve of keys. They are saved if they can be vouched for.
 
     The watches are None while the index is behind, since some would be missing.
     """
@@ -33,19 +34,19 @@ def take_snapshot(project: Project) -> tuple[list[Watch] | None, bytes]:
     def take(index: Index) -> tuple[list[Watch] | None, bytes]:
         facts = _live_facts(index, "watch")
         watches: list[Watch] = [(*_watch(watch), record_id) for watch, record_id in facts]
-        citations = _citations(_live_facts(index, "cites"))
+        keys = _sieve(index)
         paths = _signs(index)
         signs = {path: stamp(path) for path in (*paths, index.path)}
         # What changed while the index was being brought up to date may not be in it.
         if index.complete and index.path != MEMORY and not any(_changed(path, started) for path in paths):
             try:
                 path = project.local_path(SNAPSHOTS[1])
-                write_atomic(path, citations, durable=False)
+                write_atomic(path, keys, durable=False)
                 signs[path] = stamp(path)
                 write_atomic(project.local_path(SNAPSHOTS[0]), marshal.dumps((signs, watches)), durable=False)
             except OSError:
                 pass
-        return watches if index.complete else None, citations
+        return watches if index.complete else None, keys
 
     return ask_index(project, take)
 
@@ -73,17 +74,14 @@ def _live_facts(index: Index, kind: str) -> list[tuple[str, str]]:
     ]
 
 
-def _citations(facts: list[tuple[str, str]]) -> bytes:
-    citing: dict[str, list[str]] = {}
-    for path, record_id in facts:
-        if (path + record_id).isprintable():
-            citing.setdefault(path, []).append(record_id)
-    lines = ("\t".join([path, *ids[:_RECORDS_PER_FILE]]) + "\n" for path, ids in citing.items())
-    return ("\n" + "".join(lines)).encode("utf-8", "replace")
+def _sieve(index: Index) -> bytes:
+    statement = "SELECT key FROM facts WHERE kind = ? GROUP BY key HAVING count(*) <= ?"
+    keys = (key for kind, most in MOST_SHARING.items() for (key,) in index.rows(statement, kind, most))
+    return array("I", sorted(map(key_number, keys))).tobytes()
 
 
 def _signs(index: Index) -> list[str]:
-    """The files and folders, one of which changes when a rule or a citation does."""
+    """The files and folders, one of which changes when a rule or an anchor does."""
     project = index.project
     paths = [project.store, *project.config_paths, *touched_paths(project)]
     paths += (os.path.join(project.local, name) for name in (TOUCHED, UNLANDED_FOLDER))

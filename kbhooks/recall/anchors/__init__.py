@@ -1,0 +1,1 @@
+"""The files, identifiers and commands by which a record comes when the agent touches them."""
