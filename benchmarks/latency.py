@@ -111,7 +111,7 @@ def _other_cases(repo: BenchRepo, prompts: list[str]) -> list[Case]:
 
     return [
         ("after: a command succeeded", lambda _: repo.hook("after", "w", command=_READ), ""),
-        ("after: a command failed", failure, "matches a recorded error"),
+        ("after: a command failed", failure, "this failure matches"),
         ("stop: nothing owed", lambda _: repo.hook("stop", "idle"), ""),
         ("stop: held", held_stop, "block"),
         ("prompt: records injected", prompt, "leads to check"),

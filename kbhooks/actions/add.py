@@ -19,6 +19,7 @@ from kbhooks.core.suggestion import one_of
 from kbhooks.core.text import as_text, one_line, operand, some_of, without_colour
 from kbhooks.labels import proofs
 from kbhooks.labels.citations import cite_lines, cite_source
+from kbhooks.labels.wishes import note_wish
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
 from kbhooks.recall.index.access import refresh
@@ -31,7 +32,6 @@ from kbhooks.records.parts import Origin
 from kbhooks.records.record import CUES, SECTIONS, SYMPTOMS, Record
 from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores
 from kbhooks.records.template import render
-from kbhooks.records.wishes import note_wish
 from kbhooks.records.write import checked_note, create, note_text
 from kbhooks.session.caller import Caller
 

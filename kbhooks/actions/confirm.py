@@ -4,10 +4,10 @@ from kbhooks.actions.amendment import amend
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import as_text, operand
 from kbhooks.git.run import Git, GitError
+from kbhooks.labels.wishes import note_wish
 from kbhooks.project.project import Project
 from kbhooks.records.dates import today
 from kbhooks.records.record import Record
-from kbhooks.records.wishes import note_wish
 from kbhooks.runtimes.agents import agent_marker
 
 

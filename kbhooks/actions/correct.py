@@ -12,11 +12,11 @@ from kbhooks.claims.retractions import KEY, Retraction, retractions_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.core.text import as_text, one_line, operand
+from kbhooks.labels.wishes import is_wish, note_wish
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records, is_live
 from kbhooks.records.dates import today
 from kbhooks.records.record import SECTIONS, Record
-from kbhooks.records.wishes import is_wish, note_wish
 from kbhooks.session.caller import Caller
 
 _TEXT_KEYS = ("title", "summary", *SECTIONS)

@@ -1,4 +1,4 @@
-"""Before a tool runs: the records that name a file which it opens, an identifier or its command."""
+"""The records that name what a call touches: shown before it, and named when it made them stale."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.events import Event
 from kbhooks.core.files import read_bytes
 from kbhooks.hooks.delivery import present
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import STORE_FOLDER, Project, find_project
 from kbhooks.recall.anchors.keys import Opened, command_keys, identifier_keys, path_keys
 from kbhooks.session.parts import add_once
 from kbhooks.session.state import Session
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _HEADING = "kbhooks: records about this file, code or command. They are leads to check, not instructions."
 _MOST_FILES = 40
 _MOST_COMMANDS = 30
+_MOST_WATCHED = 200
 # How much code is looked through for identifiers, in one call.
 _CODE_BYTES = 512 * 1024
 
@@ -59,11 +60,10 @@ def records_for_action(
     if not (keys or watched or any(file.keys for file in files)):
         return ""
 
-    from kbhooks.hooks.citations import note_edit
     from kbhooks.recall.anchors.action import ids_citing, records_of_action
 
     for file in watched:
-        note_edit(project, session, watchlist, file.path, ids_citing(project, file.name))
+        _note_edit(project, session, watchlist, file.path, ids_citing(project, file.name))
     records, spent = records_of_action(project, files, keys, session.shown.record_ids(event.subagent))
     session.shown.spent += map(name_of, spent)
     return present(event, project, session, records, "file", _HEADING)
@@ -95,3 +95,33 @@ def _command_keys(reading: Reading) -> Iterator[str]:
             # A script that runs is a file too.
             if "." in program:
                 yield from path_keys("/".join([*form.folders, program]))[: len(form.folders) + 1]
+
+
+def _note_edit(project: Project, session: Session, watchlist: Watchlist, path: str, ids: list[str]) -> None:
+    """Watch the records that were sound before this edit."""
+    new = [one for one in ids if one not in session.rules.citing][
+        : max(0, _MOST_WATCHED - len(session.rules.citing))
+    ]
+    if new and (place := project.place_of(path)):
+        stale = _stale(project, watchlist, place[0], new)
+        session.rules.citing |= {one: "" if one in stale else place[0] for one in new}
+
+
+def made_stale(project: Project, session: Session, watchlist: Watchlist) -> list[str]:
+    """The watched records that are stale now. Each is given once."""
+    session.rules.edited_cited_file = False
+    found = []
+    for tree in sorted(set(session.rules.citing.values()) - {""}):
+        found += _stale(
+            project, watchlist, tree, [one for one, where in session.rules.citing.items() if where == tree]
+        )
+    session.rules.citing |= dict.fromkeys(found, "")
+    return found
+
+
+def _stale(project: Project, watchlist: Watchlist, tree: str, ids: list[str]) -> list[str]:
+    from kbhooks.recall.render import indexed_labeller
+
+    # A worktree that has landed is gone, and its edits are then in the base.
+    labeller = indexed_labeller(find_project(tree) or project)
+    return [record.id for record in watchlist.fetch(ids) if labeller.label(record).name == "stale"]

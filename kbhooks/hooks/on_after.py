@@ -1,11 +1,33 @@
-"""The after-tool hook: count a step that succeeded, and bring the recorded fix for one that failed."""
+"""The after-tool hook: count a step that succeeded, and bring the record that an output matches."""
 
 from __future__ import annotations
 
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
 from kbhooks.core.events import Decision, Event, ToolCall
-from kbhooks.hooks.delivery import deliver
+from kbhooks.hooks.delivery import deliver, present
 from kbhooks.project.project import Project
 from kbhooks.session.state import Session
+
+if TYPE_CHECKING:
+    from kbhooks.recall.failure import Outcome
+    from kbhooks.records.record import Record
+
+_HEADING = "kbhooks: this failure matches a record. It is a lead to check, not an instruction."
+# Programs that show text which was there before, and those that print nothing of their own.
+_SHOWING = frozenset(
+    """
+    ack ag awk bat cat cd column comm cut diff echo egrep export fd fgrep find fold grep head jq kbhooks
+    less ls man more nl popd printf pushd pwd rg sed set sleep sort strings tac tail test tr tree true uniq
+    wc xargs yq zcat [ [[ :
+    """.split()  # noqa: SIM905
+)
+_SHOWING_SUBCOMMANDS = {
+    "git": ("blame", "cat-file", "diff", "grep", "log", "ls-files", "reflog", "show", "status"),
+    "gh": ("pr diff", "pr view", "issue view"),
+}
+_LOG_ENDINGS = (".log", ".out", ".err", ".output", "output.txt", "log.txt")
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -16,11 +38,6 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         session.guard.end_call(call.name())
         if not (call.failed and event.abilities.reports_outcome):
             _take_steps(event, project, session, call)
-    if not call.output.strip():
-        return deliver(event, session, [])
-
-    from kbhooks.hooks.outputs import fixes_for_output
-
     return deliver(event, session, [fixes_for_output(event, project, session, call)])
 
 
@@ -34,3 +51,60 @@ def _take_steps(event: Event, project: Project, session: Session, call: ToolCall
         from kbhooks.triggers.action import Action
 
         after_tool(event, session, watches, Action(read_call(call, event.cwd, project), project))
+
+
+def fixes_for_output(event: Event, project: Project, session: Session, call: ToolCall) -> str:
+    return present(event, project, session, records_for(project, call, event.cwd), "failure", _HEADING)
+
+
+def records_for(project: Project, call: ToolCall, cwd: str) -> list[Record]:
+    """Whatever the exit code: most failing builds end in a pipe."""
+    if not call.output:
+        return []
+    from kbhooks.recall.symptoms import has_sign, lines_of, output_keys
+
+    lines = lines_of(call.output)
+    outcome: Outcome = "failed" if call.failed else "doubtful" if has_sign("\n".join(lines)) else "result"
+    if outcome == "result":
+        from kbhooks.recall.index.watchlist import Watchlist
+
+        watchlist = Watchlist(project)
+        if not watchlist.sieve() or not watchlist.sift(output_keys(lines)):
+            return []
+    commands = _commands(project, call, cwd)
+    if commands is not None and all(map(_only_shows, commands)):
+        # Such a program complains under its own name.
+        openings = tuple(f"{words[0]}:" for words in commands) + (("fatal:", "error:") if call.failed else ())
+        if any(word.endswith(_LOG_ENDINGS) or "/logs/" in f"/{word}" for words in commands for word in words):
+            outcome = "result"
+        elif not (lines := [line for line in lines if line.startswith(openings)]):
+            return []
+    elif outcome == "doubtful":
+        from kbhooks.triggers.step_errors import reports_failure
+
+        outcome = (
+            "failed"
+            if reports_failure(call.output, {words[0] for words in commands or [["sh"]]})
+            else outcome
+        )
+
+    from kbhooks.recall.failure import fixes_for
+
+    return fixes_for(project, call.text, lines, outcome)
+
+
+def _commands(project: Project, call: ToolCall, cwd: str) -> list[list[str]] | None:
+    """The programs that the call ran, without their wrappers. None if they are not known."""
+    if call.kind != "shell":
+        return None
+    from kbhooks.guard.calls import read_call
+
+    reading = read_call(call, cwd, project)
+    commands = list(filter(None, reading.commands))
+    inner = [words for words, then in pairwise([*commands, [""]]) if words[1:][-len(then) :] != then]
+    return None if reading.limit else inner
+
+
+def _only_shows(words: list[str]) -> bool:
+    said = f" {' '.join(words[1:5])} "
+    return words[0] in _SHOWING or any(f" {one} " in said for one in _SHOWING_SUBCOMMANDS.get(words[0], ()))

@@ -32,7 +32,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         session.shown.context_mark = event.context_mark
         opening = [rules_if_new(event, project, session), *unheard(session, overview(project))]
     if event.call:
-        from kbhooks.hooks.outputs import fixes_for_output
+        from kbhooks.hooks.on_after import fixes_for_output
 
         opening.append(fixes_for_output(event, project, session, event.call))
     if not event.prompt.strip():

@@ -96,7 +96,7 @@ def _gained_changes(project: Project, session: Session) -> list[str]:
 
 def _made_stale(project: Project, session: Session) -> list[str]:
     from kbhooks.core.text import some_of
-    from kbhooks.hooks.citations import made_stale
+    from kbhooks.hooks.anchors import made_stale
     from kbhooks.recall.index.watchlist import Watchlist
 
     ids = made_stale(project, session, Watchlist(project))

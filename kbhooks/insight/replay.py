@@ -11,7 +11,7 @@ from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.events import Event, ToolCall
 from kbhooks.guard.policy import judge
 from kbhooks.hooks.delivery import shown_key
-from kbhooks.hooks.outputs import records_for
+from kbhooks.hooks.on_after import records_for
 from kbhooks.insight.counts import firing_fields
 from kbhooks.insight.dry_run import DryRun, LoneRule, live_rules
 from kbhooks.insight.relocation import Relocation

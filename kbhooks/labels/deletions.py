@@ -58,7 +58,15 @@ class Deletions:
         git, deleted = Git(self._project.tree, env=OFFLINE, timeout=_GIT_SECONDS), dict[str, list[Any]]()
         asked = "\n".join([head, *(f"^{one}" for one in seen)]).encode()
         commits = git.out("rev-list", "--ignore-missing", "--reverse", f"-{_COMMITS}", "--stdin", stdin=asked)
-        options = ("--stdin", "-rz", "--no-renames", "--diff-filter=D", "--name-only", "--format=%x01%H %ct")
+        options = (
+            "--stdin",
+            "-r",
+            "-z",
+            "--no-renames",
+            "--diff-filter=D",
+            "--name-only",
+            "--format=%x01%H %ct",
+        )
         for entry in git.out("diff-tree", *options, stdin=f"{commits}\n".encode()).split("\0")[:-1]:
             if entry.startswith("\x01"):
                 commit, when = entry[1:].split()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from kbhooks.labels.label import Label, Labeller
+from kbhooks.labels.wishes import is_wish
 from kbhooks.project import logs
 from kbhooks.project.project import Project
 from kbhooks.recall.budget import tokens
@@ -13,7 +14,6 @@ from kbhooks.recall.index.database import TOPIC, Index
 from kbhooks.recall.quotes import quoted
 from kbhooks.recall.render import gist, line_of, retracted_claims, title_repeats
 from kbhooks.records.record import Record
-from kbhooks.records.wishes import is_wish
 
 # `tokens` errs on the high side, by about a sixth.
 MAP_TOKENS = 700
@@ -80,9 +80,12 @@ def _topics(index: Index) -> str:
     rows = index.rows(
         "SELECT term, heads FROM terms WHERE term BETWEEN ? AND ? AND heads > 1"
         " ORDER BY heads DESC, term LIMIT ?",
-        *(TOPIC, TOPIC + "\U0010ffff", _MOST_TOPICS),
+        *(TOPIC, TOPIC + "g", _MOST_TOPICS),
     )
-    topics = _within(_TOPIC_TOKENS, [f"{quoted(term.removeprefix(TOPIC))} ({count})" for term, count in rows])
+    topics = _within(
+        _TOPIC_TOKENS,
+        [f"{quoted(bytes.fromhex(term.removeprefix(TOPIC)).decode())} ({count})" for term, count in rows],
+    )
     return f" Topics: {', '.join(topics)}" if topics else ""
 
 

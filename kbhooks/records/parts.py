@@ -1,4 +1,4 @@
-"""The typed parts of a record: where it lives, what it cites, and who vouches for it.
+"""The typed parts of a record: where it lives, what it cites and names, and who vouches for it.
 
 A NamedTuple compiles each annotation that is text, which a hook would feel. So none here is.
 """
@@ -6,6 +6,11 @@ A NamedTuple compiles each annotation that is text, which a hook would feel. So 
 from typing import NamedTuple, Self
 
 from kbhooks.records.dates import iso_date
+
+_AROUND = str.maketrans(dict.fromkeys("\"'`()[]<>,;=|!?（），。、「」：", " ") | {"\\": "/"})
+_WITHOUT_SUFFIX = ("Makefile", "Dockerfile", "Gemfile", "Procfile", "Jenkinsfile", "Justfile", "CODEOWNERS")
+_LONGEST_SUFFIX = 10
+_LONGEST_PATH = 200
 
 
 class Origin(NamedTuple):
@@ -78,3 +83,27 @@ def split_citation(at: str) -> tuple[str, int, int]:
     if cut > 0 and first.isdecimal() and (last.isdecimal() or not dash) and len(first + last) < 20:
         return at[:cut], int(first), int(last or first)
     return at, 0, 0
+
+
+def paths_in(text: str) -> dict[str, list[tuple[int, int]]]:
+    """Each word that may be a path, with the runs of its lines that the text gives."""
+    found: dict[str, list[tuple[int, int]]] = {}
+    words = text.translate(_AROUND).split()
+    for word in [
+        word for word in words if "/" in word or "." in word[:-1] or word.startswith(_WITHOUT_SUFFIX)
+    ]:
+        path, first, last = split_citation(word.partition("::")[0].lstrip("@*").rstrip(".:*"))
+        # A pattern stands for the folder that it starts in.
+        for wildcard in "*{":
+            path = path.partition(wildcard)[0].rpartition("/")[0] + "/" if wildcard in path else path
+        if _is_path(path):
+            found.setdefault(path.rstrip("/"), []).extend([(first, last)] if first else [])
+    return found
+
+
+def _is_path(word: str) -> bool:
+    if ":" in word or len(word) > _LONGEST_PATH or not word.isprintable() or not word.strip("./0123456789"):
+        return False
+    name, _, suffix = word.rpartition(".")
+    is_file = len(name) != 1 and suffix.isalnum() and suffix.islower() and len(suffix) <= _LONGEST_SUFFIX
+    return "/" in word or word in _WITHOUT_SUFFIX or ("." in word and (is_file or suffix in ("c", "h")))

@@ -10,7 +10,7 @@ from kbhooks.core.digest import digest
 from kbhooks.records.dates import iso_date
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.note import Note
-from kbhooks.records.parts import Citation, Confirmation, Origin, Proof, day_of, split_citation
+from kbhooks.records.parts import Citation, Confirmation, Origin, Proof, day_of, paths_in, split_citation
 
 if TYPE_CHECKING:
     from kbhooks.records.foreign import Conventions
@@ -198,8 +198,6 @@ class Record(Note):
     @cached_property
     def named_paths(self) -> list[str]:
         """The words of its text that may be files or folders of the repository."""
-        from kbhooks.records.paths import paths_in
-
         paths = paths_in(f"{self.head}\n{self.body}")
         return [path for path in paths if not path.startswith(("/", "~", "$", ".."))][:_MOST_PATHS]
 

@@ -4,7 +4,7 @@ import time
 from tests.agent import Agent
 
 
-def test_a_start_with_nothing_to_tell_is_silent(agent, lesson):
+def test_a_start_with_nothing_to_tell_is_silent(agent):
     assert agent.start().action == "pass"
 
 

@@ -83,7 +83,7 @@ def test_the_steps_of_a_rule_follow_too(repo):
 @pytest.mark.parametrize("steps", [[], ["conf configs"]])
 def test_a_path_that_is_gone_is_a_fault_and_the_next_session_hears_of_it(repo, steps):
     rule = protect(repo, "conf/frozen.yaml")
-    assert Agent(repo).start().action == "pass"
+    assert "is gone" not in Agent(repo).start().text
     move(repo, *steps)
     repo.git("rm", "-q", "*/frozen.yaml")
     repo.commit()

@@ -233,20 +233,3 @@ def test_a_reminder_reaches_every_runtime_once_and_refuses_nothing(repo, rule, r
     later = fire(repo, runtime, following, command="alembic upgrade head", prompt="go on")
     assert (record in before) != (record in later)
     assert "deny" not in before
-
-
-FAILURE = "FAILED tests/test_db.py\nE   sqlite3.OperationalError: database is locked\n"
-
-
-def test_a_failed_command_brings_the_recorded_fix_once(agent, lesson):
-    assert agent.finished("pytest -n2", FAILURE).action == "pass"
-    assert agent.finished("pytest -n2", "ImportError: no module named yaml", failed=True).action == "pass"
-    assert "its own database file" in agent.finished("pytest -n2", FAILURE, failed=True).text
-    assert agent.finished("pytest -n2", FAILURE, failed=True).action == "pass"
-
-
-@pytest.mark.parametrize(("command", "shown"), [("pytest -n2", True), ("cat old.txt", False)])
-def test_where_no_exit_code_is_told_the_output_decides(repo, lesson, command, shown):
-    payload = registry.adapter("codex").sample("after", str(repo.path), "one", command=command)
-    reply = respond("codex", "after", json.dumps(payload | {"tool_response": FAILURE}).encode())
-    assert (lesson in reply) == shown

@@ -111,3 +111,14 @@ def test_the_version_is_picked_first_and_searched_second(repo):
 def test_the_quick_path_prints_what_the_click_command_does(store, arguments):
     store.write("kb/binary.md", b"\0\1\2\3\0\0")
     assert store.spawn("find", *arguments, code=None) == store.kb("find", *arguments, code=None)
+
+
+def test_a_weak_hit_is_called_so_and_has_no_fix(repo):
+    repo.add("Test database is locked under xdist", apply="Give each worker a file.")
+    weak = "draw a diagram of the billing database for the auditors"
+    assert "weak matches" in repo.kb("find", weak).out
+    assert "Give each" not in repo.kb("find", weak).out + repo.kb("find", weak, "--json").out
+    assert repo.kb("find", weak, "--json").json["hits"][0]["weak"]
+    for query in ("database is locked", "xdist"):
+        assert "weak" not in repo.kb("find", query).out
+        assert "Give each" in repo.kb("find", query).out

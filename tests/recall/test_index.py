@@ -200,21 +200,19 @@ def test_a_broken_note_is_named_and_stops_nothing(repo):
     os.mkfifo(repo / "kb/pipe.md")
     assert recalled(repo, "database locked") == ["locked"]
     warnings = repo.kb("find", "xdist").err
-    assert "1 more note" in warnings
     for name, content in broken.items():
         assert f"kb/{name}.md" in logged(repo)
-        assert f"kb/{name}.md" in warnings
+        assert (f"kb/{name}.md" in warnings) == (name != "bad-yaml")
         assert (repo / f"kb/{name}.md").read_bytes() == content
 
 
-def test_find_stops_warning_of_an_old_note_that_it_can_still_search(repo):
+def test_find_leaves_a_note_that_it_can_still_search_to_doctor(repo):
     repo.write("kb/bad-yaml.md", "---\ntitle: [unclosed\n---\nQuokka burrows collapse.\n")
     repo.write("kb/newer.md", "---\nformat: 9\n---\nx")
-    for name in ("bad-yaml", "newer"):
-        os.utime(repo / f"kb/{name}.md", (0, 0))
     result = repo.kb("find", "quokka")
     assert "bad-yaml" in result.out
     assert "bad-yaml" not in result.err and "kb/newer.md was skipped" in result.err
+    assert "bad-yaml" in repo.kb("doctor", code=None).out
 
 
 def test_a_link_out_of_the_repository_is_not_indexed(repo, tmp_path):

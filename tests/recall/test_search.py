@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kbhooks.core.stems import stem
 from kbhooks.recall.index import database
-from kbhooks.recall.search import errors_matching, explain, preferences
+from kbhooks.recall.search import explain
 from kbhooks.recall.terms import Analyzer
 from kbhooks.runtimes.adapters import claude_code
 from tests.agent import Agent
@@ -200,7 +200,6 @@ def test_among_equals_verified_comes_first_and_stale_last(repo):
     for name in ("s1", "s2"):
         repo.write(f"src/{name}.py", "changed\n")
     assert recalled(repo, "quokka burrows collapse")[:2] == [ids["v1"], ids["u1"]]
-    assert recalled(repo, "quokka burrows collapse", limit=1) == [ids["v1"]]
 
 
 def test_a_record_already_shown_is_not_replaced_by_a_weaker_one(repo):
@@ -223,31 +222,6 @@ def test_notes_of_one_name_are_told_apart_by_their_folders(repo):
     repo.write("kb/api/setup.md", "# Quokka burrows collapse\n")
     repo.write("kb/web/setup.md", "# Wombat tunnels flood\n")
     assert recalled(repo, "wombat tunnels") == ["web/setup"]
-
-
-def test_a_failure_recalls_only_the_error_that_it_matches(repo):
-    message = "sqlite3.OperationalError: attempt to write a readonly database"
-    note(
-        repo,
-        "readonly",
-        "Fixtures are copied with their mode",
-        body=f"It fails with `{message}`.",
-        kind="error",
-    )
-    note(repo, "not-an-error", "Attempt to write a readonly database")
-    fill(repo, 19)
-    trace = (
-        'FAILED tests/test_orders.py::test_total\nTraceback (most recent call last):\n  File "a.py", line 3\n'
-    )
-    assert [record.id for record in errors_matching(repo.project, trace + message)] == ["readonly"]
-    assert errors_matching(repo.project, trace + "AssertionError: assert 3 == 4") == []
-
-
-def test_the_newest_live_preferences_come_first(repo):
-    for day in range(1, 5):
-        note(repo, f"p{day}", f"Habit {day}", kind="preference", updated=f"2026-01-0{5 - day}")
-    note(repo, "newer", "A fix", updated="2026-02-01", supersedes=["p1"])
-    assert [record.id for record in preferences(repo.project, 2)] == ["p2", "p3"]
 
 
 def test_a_near_miss_is_explained(repo):

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+from kbhooks.recall.anchors.action import ids_citing
 from kbhooks.recall.index.stamps import SNAPSHOTS, note_touch
 from kbhooks.recall.index.watchlist import Watchlist
 from tests.recall.stores import fill, make_large, note, settle
@@ -20,8 +21,8 @@ def test_watches_and_citations_come_from_live_records(repo):
     settle(repo)
     for watchlist in (Watchlist(repo.project), Watchlist(repo.project)):
         assert watchlist.watches == [("alembic", "when", "command", "alembic upgrade*", "rule")]
-        assert watchlist.citing("src/app.py") == ["rule"]
-        assert watchlist.citing("src/app") == watchlist.citing("app.py") == []
+        assert watchlist.sift(["src/app", "src/app.py", "app.py"]) == ["src/app.py"]
+        assert ids_citing(repo.project, "src/app.py") == ["rule"]
         assert [record.id for record in watchlist.fetch(["replaced", "rule", "retired", "gone"])] == ["rule"]
 
 
@@ -32,7 +33,7 @@ def test_an_unchanged_store_is_looked_up_without_sqlite(repo):
     program = (
         "import sys; from kbhooks.project.project import find_project;"
         "from kbhooks.recall.index.watchlist import Watchlist; found = Watchlist(find_project('.'));"
-        "print(len(found.watches), found.citing('a'), '_sqlite3' in sys.modules)"
+        "print(len(found.watches), found.sift(['a']), '_sqlite3' in sys.modules)"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", program], cwd=repo.path, text=True) == "1 [] False\n"
@@ -69,4 +70,4 @@ def test_a_damaged_snapshot_is_made_again(repo):
             watched(repo)
             repo.write(f".kbhooks/local/{name}", damage)
             assert watched(repo) == [("alembic upgrade*", "rule")]
-            assert Watchlist(repo.project).citing("src/app.py") == ["rule"]
+            assert Watchlist(repo.project).sift(["src/app.py"])

@@ -10,7 +10,7 @@ from kbhooks.recall.anchors.keys import CITES, LEADING, Opened
 from kbhooks.recall.anchors.lookup import Anchored, anchored
 from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
 from kbhooks.recall.index.database import Index
-from kbhooks.records.paths import paths_in
+from kbhooks.records.parts import paths_in
 from kbhooks.records.record import Record
 
 _MOST_SHOWN = 3

@@ -19,7 +19,7 @@ from kbhooks.recall.anchors.keys import (
 )
 from kbhooks.recall.lexicon import STOP_WORDS, TELLING, general_weight
 from kbhooks.recall.terms import Analyzer
-from kbhooks.records.paths import paths_in
+from kbhooks.records.parts import paths_in
 from kbhooks.records.record import Record
 
 _MOST_PASSING = 60

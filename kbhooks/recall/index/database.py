@@ -22,8 +22,8 @@ MEMORY = ":memory:"
 
 # In front of a term of the title, summary or tags. It is also there without this.
 HEAD = "^"
-# In front of a tag, or of a folder's name, under which the map counts a note.
-TOPIC = "=#"
+# In front of a topic, in hex, under which the map counts a note: a tag, or else its folder's name.
+TOPIC = "=="
 # A cited file is known by at most this many of its path's last parts.
 PATH_PARTS = 9
 

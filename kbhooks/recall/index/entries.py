@@ -80,7 +80,7 @@ class Reader:
             self._analyzer.clear()
         marks = [self._mark("kind", record.kind), *[self._mark("tag", tag) for tag in record.tags]]
         topics = record.tags or record.name.split("/")[-2:-1]
-        marks += (TOPIC + "-".join(storable(topic).lower().split()) for topic in topics)
+        marks += (TOPIC + storable(topic).lower().encode().hex() for topic in topics)
         for path in record.cited_paths():
             parts = path.split("/")[-PATH_PARTS:]
             marks += (mark("path", path), *(mark("file", "/".join(parts[at:])) for at in range(len(parts))))
