@@ -1,6 +1,9 @@
-"""Fetching and running the model. The only module that needs the semantic extra's libraries."""
+"""Fetching and running the model."""
 
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 from kbhooks.core.errors import KbError
@@ -9,8 +12,7 @@ from kbhooks.recall.semantic.model import MODEL, WEIGHTS, fetched_folder, requir
 _REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 # The weights come last: they are the sign that a fetch was completed.
 _FILES = ("config.json", "tokenizer.json", WEIGHTS)
-_MOST_TOKENS = 128
-_BATCH = 32
+_BATCH = 16
 
 
 def fetch() -> str:
@@ -32,41 +34,40 @@ def fetch() -> str:
 
 
 class Encoder:
-    """A sentence-transformers model with mean pooling, read from a folder that need hold no code."""
+    """A sentence-transformers BERT with mean pooling, read from a folder that need hold no code."""
 
     def __init__(self, folder: str) -> None:
-        # The sentence-transformers package gives the same vectors, and takes far longer to start.
-        from tokenizers import Tokenizer
-        from transformers import AutoModel
-        from transformers.utils import logging
+        from threadpoolctl import threadpool_limits
 
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        try:
-            self._tokenizer = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
-            self._model = AutoModel.from_pretrained(
-                folder, local_files_only=True, trust_remote_code=False, use_safetensors=True
-            )
-        except Exception as error:  # Both libraries raise bare Exceptions for a damaged file.
-            raise KbError(
-                f"the model in {folder} does not load: {type(error).__name__}",
-                "replace that folder; for the fetched model, delete it and run: kbhooks model fetch",
-            ) from None
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
-        self._tokenizer.enable_padding()
+        from kbhooks.recall.semantic.bert import Bert
+        from kbhooks.recall.semantic.tokens import Tokens
+
+        # BLAS's threads spin while they wait for each other, which on a busy machine is several times slower
+        # than one thread. Whole batches go to the cores instead.
+        threadpool_limits(1, "blas")
+        self._folder = folder
+        with self._reading():
+            self._model, self._tokens = Bert(folder), Tokens(folder)
 
     def encode(self, texts: list[str]) -> Any:
         """A NumPy array with one vector of length 1 for each text."""
-        import torch
+        import numpy
 
-        vectors = torch.empty(len(texts), self._model.config.hidden_size)
-        # Texts of like length share a batch, so that little of it is padding.
-        order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
-        with torch.no_grad():
-            for start in range(0, len(order), _BATCH):
-                places = order[start : start + _BATCH]
-                batch = self._tokenizer.encode_batch([texts[at] for at in places])
-                mask = torch.tensor([one.attention_mask for one in batch])
-                tokens = self._model(torch.tensor([one.ids for one in batch]), attention_mask=mask)[0]
-                vectors[places] = (tokens.float() * mask.unsqueeze(-1)).sum(1)
-        return torch.nn.functional.normalize(vectors).numpy()
+        with self._reading(), ThreadPoolExecutor(os.cpu_count()) as pool:
+            ids = self._tokens.ids(texts)
+            batches = (ids[at : at + _BATCH] for at in range(0, len(ids), _BATCH))
+            vectors = numpy.concatenate(list(pool.map(self._model.pooled, batches)))
+        return vectors / numpy.linalg.norm(vectors, axis=1, keepdims=True)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """Tensors and pieces are read on demand, so damage may show only when a text is encoded."""
+        try:
+            yield
+        except KbError:
+            raise
+        except Exception as error:  # The libraries raise bare Exceptions for a damaged file.
+            raise KbError(
+                f"the model in {self._folder} does not load: {type(error).__name__}: {error}",
+                "replace that folder; for the fetched model, delete it and run: kbhooks model fetch",
+            ) from None

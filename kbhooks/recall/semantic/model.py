@@ -58,7 +58,7 @@ def allow_configured(project: Project) -> str:
 def require_extra() -> None:
     from importlib.util import find_spec
 
-    if not all(map(find_spec, ("torch", "transformers"))):
+    if not all(map(find_spec, ("huggingface_hub", "numpy", "safetensors", "threadpoolctl", "tokenizers"))):
         raise KbError(
             "the semantic extra is not installed", 'pip install ".[semantic]"    # in a clone of kbhooks'
         )
