@@ -2,6 +2,8 @@
 
 import re
 
+from kbhooks import __version__
+from kbhooks.core.digest import digest
 from kbhooks.records.markdown import running_text
 from kbhooks.records.record import Record
 
@@ -17,15 +19,24 @@ _BREAK = re.compile(r"(?<=[.!?:])\s|(?<=[。！？])|\n[ \t]*(?:\n|- )")
 
 def passages_of(record: Record) -> list[str]:
     """The title, the summary, each symptom, the fix and the opening prose: one vector each."""
-    symptoms = [*record.texts("symptoms"), *record.texts("applies_when")]
-    texts = [record.title, record.summary, *symptoms[:_SYMPTOMS], record.apply, *_prose(record.body)]
+    texts = [*_fields(record), *_prose(record.body)]
     return list(dict.fromkeys(filter(None, map(_tidy, texts)))) or [record.id]
+
+
+def source_of(record: Record) -> str:
+    """A digest of all that `passages_of` depends on. It is far quicker, since it parses no Markdown."""
+    return digest(repr([__version__, record.id, *_fields(record), record.body[:_READ_CHARS]]), 32)
 
 
 def pieces_of_query(query: str) -> list[str]:
     """The query, and if it is long its sentences too: the point may be one of many."""
     sentences = _sentences(query[:_READ_CHARS]) if len(query) > _PASSAGE_CHARS else []
     return [_tidy(text) for text in (query, *sentences[:_QUERY_SENTENCES])]
+
+
+def _fields(record: Record) -> list[str]:
+    symptoms = [*record.texts("symptoms"), *record.texts("applies_when")]
+    return [record.title, record.summary, *symptoms[:_SYMPTOMS], record.apply]
 
 
 def _prose(body: str) -> list[str]:

@@ -56,13 +56,14 @@ def _prepare(project: Project, folder: str, query: str) -> tuple[Vectors, Any]:
     if len(vectors.missing) > MOST_EMBEDDED_BY_FIND:
         raise KbError(f"{len(vectors.missing):,} records have no vectors yet; run: kbhooks model embed")
     encoder = Encoder(folder)
-    if vectors.missing:
+    if not vectors.is_saved:
         try:
             vectors.fill(encoder.encode)
         except OSError:
             if len(vectors.missing) > _MOST_EMBEDDED_UNSAVED:
                 raise
-            vectors.hold(encoder.encode)
+            if vectors.missing:
+                vectors.hold(encoder.encode)
     return vectors, encoder.encode(pieces_of_query(query))
 
 

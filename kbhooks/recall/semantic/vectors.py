@@ -13,14 +13,17 @@ from kbhooks.core.files import remove
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records
 from kbhooks.recall.semantic.model import VECTORS, WEIGHTS
-from kbhooks.recall.semantic.passages import passages_of
+from kbhooks.recall.semantic.passages import passages_of, source_of
+from kbhooks.records.record import Record
 
 # Saved this many at a time, so that an interrupted run keeps what it did.
 _RECORDS_AT_ONCE = 24
 _WAIT_SECONDS = 5
+# `sources` says which text a record has, so that only new and changed records are cut into passages.
 _SCHEMA = """
 pragma secure_delete = on;
 create table if not exists vectors (text, model, halves, primary key (text, model));
+create table if not exists sources (source primary key, text);
 """
 
 
@@ -31,16 +34,20 @@ class Vectors:
         self._project = project
         weights = os.stat(os.path.join(folder, WEIGHTS))
         self._model = digest(f"{folder}:{weights.st_size}:{weights.st_mtime_ns}")
-        self._passages: dict[str, list[str]] = {}
+        self._records: dict[str, Record] = {}
         self._ids: dict[str, list[str]] = {}
+        self._sources: dict[str, str] = {}
         self._held: list[tuple[str, bytes]] = []
+        known = dict(self._rows("select source, text from sources"))
         for record in all_records(project):
-            passages = passages_of(record)
-            self._passages[_key(passages)] = passages
-            self._ids.setdefault(_key(passages), []).append(record.id)
-        self.total = len(self._passages)
-        saved = {key for (key,) in self._rows("text")}
-        self.missing = [key for key in self._passages if key not in saved]
+            source = source_of(record)
+            key = self._sources[source] = known.get(source) or _key(record)
+            self._records[key] = record
+            self._ids.setdefault(key, []).append(record.id)
+        self.total = len(self._records)
+        saved = {key for (key,) in self._rows("select text from vectors where model = ?", self._model)}
+        self.missing = [key for key in self._records if key not in saved]
+        self.is_saved = not self.missing and self._sources.keys() <= known.keys()
 
     def fill(
         self, encode: Callable[[list[str]], Any], progress: Callable[[int, int], None] | None = None
@@ -48,7 +55,9 @@ class Vectors:
         """Embed what is missing, and drop what no record needs. Raises OSError where it cannot be saved."""
         try:
             with closing(_connect(self._project)) as database:
-                _drop_all_but(database, set(self._passages))
+                _drop_all_but(database, set(self._records))
+                database.execute("delete from sources")
+                database.executemany("insert into sources values (?, ?)", self._sources.items())
                 database.execute("delete from vectors where model != ?", [self._model])
                 database.commit()
                 for done in range(0, len(self.missing), _RECORDS_AT_ONCE):
@@ -67,26 +76,26 @@ class Vectors:
 
     def each(self) -> Iterator[tuple[str, bytes]]:
         """Each record's id with its vectors, as 16-bit floats. Only one record's are in memory at a time."""
-        for key, halves in chain(self._rows("text, halves"), self._held):
+        # In the order of the digests, the first rows are a fair sample.
+        rows = self._rows("select text, halves from vectors where model = ? order by text", self._model)
+        for key, halves in chain(rows, self._held):
             for record_id in self._ids.get(key, ()):
                 yield record_id, halves
 
     def _embedded(
         self, keys: list[str], encode: Callable[[list[str]], Any]
     ) -> Iterator[tuple[str, str, bytes]]:
-        vectors = encode([text for key in keys for text in self._passages[key]]).astype("<f2")
-        for key in keys:
-            count = len(self._passages[key])
-            yield key, self._model, vectors[:count].tobytes()
-            vectors = vectors[count:]
+        passages = {key: passages_of(self._records[key]) for key in keys}
+        vectors = encode([*chain(*passages.values())]).astype("<f2")
+        for key, texts in passages.items():
+            yield key, self._model, vectors[: len(texts)].tobytes()
+            vectors = vectors[len(texts) :]
 
-    def _rows(self, columns: str) -> Iterator[Any]:
+    def _rows(self, query: str, *values: str) -> Iterator[Any]:
         address = Path(self._project.local, VECTORS).as_uri() + "?mode=ro"
         try:
             with closing(sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS)) as database:
-                # In the order of the digests, the first rows are a fair sample.
-                query = f"select {columns} from vectors where model = ? order by text"
-                yield from database.execute(query, [self._model])
+                yield from database.execute(query, values)
         except sqlite3.Error as error:
             if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 _discard(self._project)
@@ -96,7 +105,7 @@ def prune(project: Project) -> None:
     """Erase the vectors of records that are gone. It needs no model."""
     if not os.path.exists(os.path.join(project.local, VECTORS)):
         return
-    live = {_key(passages_of(record)) for record in all_records(project)}
+    live = set(map(_key, all_records(project)))
     try:
         with closing(_connect(project)) as database, database:
             _drop_all_but(database, live)
@@ -111,8 +120,11 @@ def _connect(project: Project) -> sqlite3.Connection:
 
 
 def _drop_all_but(database: sqlite3.Connection, keys: set[str]) -> None:
-    unused = [row for row in database.execute("select text from vectors") if row[0] not in keys]
-    database.executemany("delete from vectors where text = ?", unused)
+    for table in ("vectors", "sources"):
+        unused = [
+            (row,) for row, key in database.execute(f"select rowid, text from {table}") if key not in keys
+        ]
+        database.executemany(f"delete from {table} where rowid = ?", unused)
 
 
 def _discard(project: Project) -> None:
@@ -120,5 +132,5 @@ def _discard(project: Project) -> None:
         remove(os.path.join(project.local, name))
 
 
-def _key(passages: list[str]) -> str:
-    return digest("\n".join(passages), 32)
+def _key(record: Record) -> str:
+    return digest("\n".join(passages_of(record)), 32)
