@@ -1,5 +1,6 @@
 """`find` with and without the model. The real model's tests download it once, and need the extra."""
 
+import json
 import os
 import socket
 import sqlite3
@@ -10,12 +11,12 @@ from importlib.util import find_spec
 
 import pytest
 
-from kbhooks.recall.semantic import rank
+from kbhooks.recall.semantic import encoder, passages, rank
 from tests.agent import Agent
 from tests.insight.notes import note
-from tests.repo import IN_CI, REAL_ENVIRONMENT
+from tests.repo import IN_CI, REAL_ENVIRONMENT, ROOT
 
-HAS_EXTRA = all(map(find_spec, ("torch", "transformers")))
+HAS_EXTRA = all(map(find_spec, ("safetensors", "threadpoolctl")))
 NOTES = {
     "locks": "The test database is locked when workers run in parallel",
     "uploads": "Large uploads time out behind the proxy",
@@ -50,6 +51,20 @@ def data_folder(tmp_path_factory):
     fetch = [sys.executable, "-m", "kbhooks", "model", "fetch"]
     subprocess.run(fetch, cwd=folder, env=environment, check=True, timeout=600)
     return folder
+
+
+@pytest.fixture(scope="session")
+def english_model(data_folder):
+    """Another BERT, whose tokenizer is of another kind."""
+    fetch = (
+        "import sys, huggingface_hub as hub; "
+        "[hub.hf_hub_download(sys.argv[1], name, local_dir='english') for name in sys.argv[2:]]"
+    )
+    files = ["config.json", "tokenizer.json", "model.safetensors"]
+    command = [sys.executable, "-c", fetch, "sentence-transformers/all-MiniLM-L6-v2", *files]
+    environment = REAL_ENVIRONMENT | {"HF_HOME": str(data_folder / "hub")}
+    subprocess.run(command, cwd=data_folder, env=environment, check=True, timeout=600)
+    return data_folder / "english"
 
 
 @pytest.fixture
@@ -89,6 +104,27 @@ def test_fetch_without_the_extra_names_it(store):
 
 @pytest.mark.e2e
 class TestWithTheRealModel:
+    @pytest.mark.parametrize("which", ["model", "english_model"])
+    def test_the_vectors_are_those_of_transformers(self, request, which):
+        import numpy
+
+        texts = json.loads((ROOT / "fixtures/semantic/texts.json").read_bytes())
+        expected = numpy.load(ROOT / f"fixtures/semantic/{which}.npy")
+        encode = encoder.Encoder(str(request.getfixturevalue(which))).encode
+        numpy.testing.assert_allclose(encode(texts), expected, rtol=0, atol=1e-5)
+        # Alone, a text has no other text's pieces in its vocabulary.
+        numpy.testing.assert_allclose([encode([text])[0] for text in texts], expected, rtol=0, atol=1e-5)
+
+    def test_the_tokens_are_those_of_the_whole_vocabulary(self, model):
+        from tokenizers import Tokenizer
+
+        from kbhooks.recall.semantic.tokens import Tokens
+
+        whole, tokens = Tokenizer.from_file(str(model / "tokenizer.json")), Tokens(str(model))
+        for page in ("README.md", "docs/semantic.md", "fixtures/semantic/texts.json"):
+            lines = (ROOT / page).read_text("utf-8").splitlines()
+            assert tokens.ids(lines) == [whole.encode(line).ids for line in lines]
+
     def test_find_understands_other_words_and_languages_and_the_hook_does_not(self, store, model):
         assert found(store, IN_RUSSIAN)[0] == "invoices"
         assert found(store, "手机上的头像图片方向不对")[0] == "photos"
@@ -113,6 +149,21 @@ class TestWithTheRealModel:
         note(store, "uploads", "Emails land in the spam folder", body="")
         assert "Embedded 1 record; 3 had" in store.kb("model", "embed").out
         assert len(cached(store)) == 4
+
+    @pytest.mark.parametrize("change", [{"body": "So it goes."}, {"summary": "No."}, {"symptoms": ["A"]}])
+    def test_a_change_under_the_same_title_is_embedded(self, store, model, change):
+        store.kb("model", "embed")
+        note(store, "uploads", NOTES["uploads"], **{"body": ""} | change)
+        assert "Embedded 1 record; 3 had" in store.kb("model", "embed").out
+
+    def test_a_cache_without_sources_is_kept_and_then_no_record_is_cut_again(self, store, model, monkeypatch):
+        store.kb("model", "embed")
+        with closing(sqlite3.connect(store / ".kbhooks/local/vectors.db")) as database:
+            database.execute("drop table sources")
+        monkeypatch.setattr(rank, "MOST_EMBEDDED_BY_FIND", 0)
+        assert found(store, IN_RUSSIAN)[0] == "invoices"
+        monkeypatch.delattr(passages, "running_text")
+        assert found(store, IN_RUSSIAN)[0] == "invoices"
 
     def test_forget_erases_that_records_vectors_and_keeps_the_rest(self, store, model):
         store.kb("model", "embed")
@@ -145,9 +196,26 @@ class TestWithTheRealModel:
         assert found(store, IN_RUSSIAN)[0] == "invoices"
 
     def test_a_damaged_model_falls_back_to_keywords(self, store, model):
+        store.write("models/mine/config.json", (model / "config.json").read_bytes())
         store.write("models/mine/model.safetensors", "not a model")
         store.configure("semantic: {model: models/mine}\n")
         assert "does not load" in store.kb("model", "allow", code=1).err
+        assert found(store, "invoice totals") == ["invoices"]
+
+    @pytest.mark.parametrize(
+        ("change", "complaint"),
+        [
+            ({"model_type": "mpnet"}, "has model_type 'mpnet', and kbhooks runs only 'bert'"),
+            ({"hidden_act": "relu"}, "has hidden_act 'relu'"),
+            ({"num_hidden_layers": 13}, "does not load"),
+        ],
+    )
+    def test_a_model_that_cannot_be_run_is_refused(self, store, model, change, complaint):
+        store.write("mine/config.json", json.dumps(json.loads((model / "config.json").read_bytes()) | change))
+        for name in ("tokenizer.json", "model.safetensors"):
+            (store / "mine" / name).symlink_to(model / name)
+        store.configure("semantic: {model: mine}\n")
+        assert complaint in store.kb("model", "allow", code=1).err
         assert found(store, "invoice totals") == ["invoices"]
 
     def test_a_fetch_that_fails_leaves_no_half_model(self, store, data_folder):
