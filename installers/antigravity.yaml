@@ -31,6 +31,9 @@ files:
               multi_replace_file_content|notebook_edit|sed_file|delete_file|\
               read_file|view_file|grep_search|find_by_name|list_dir|invoke_subagent"
             hooks: [{type: command, command: <write>, timeout: 10}]
+        PostToolUse:
+          - matcher: run_command|manage_task|command_status|read_terminal|read_file|view_file
+            hooks: [{type: command, command: <after>, timeout: 10}]
         Stop: [{type: command, command: <stop>, timeout: 10}]
 
   - option: mcp

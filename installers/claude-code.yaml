@@ -46,10 +46,16 @@ files:
         PreToolUse:
           - matcher: Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|Read|Grep|Glob|WebFetch|WebSearch|Agent|Task
             hooks: [{type: command, command: <write>, timeout: 10}]
-        PostToolUse: &after
+        PostToolUse:
+          - matcher: Bash|PowerShell|Monitor|TaskOutput|BashOutput
+            hooks: [{type: command, command: <after>, timeout: 10}]
+          # A background task's output is read from a file. `if` takes one pattern, with no alternatives:
+          # this one fits .log, .out and .output, so that other reads start no hook.
+          - matcher: Read
+            hooks: [{type: command, command: <after>, if: "Read(//**/*.[lo][ou][gt]*)", timeout: 10}]
+        PostToolUseFailure:
           - matcher: Bash|PowerShell|Monitor
             hooks: [{type: command, command: <after>, timeout: 10}]
-        PostToolUseFailure: *after
         Stop:
           - hooks: [{type: command, command: <stop>, timeout: 10}]
 

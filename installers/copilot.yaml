@@ -25,7 +25,7 @@ files:
         UserPromptSubmit: [{type: command, command: <prompt>, cwd: ., timeout: 10}]
         PreToolUse:
           - {type: command, command: <write>, matcher: Bash|Write|Edit|Read|Grep|Glob, cwd: ., timeout: 10}
-        PostToolUse: [{type: command, command: <after>, matcher: Bash, cwd: ., timeout: 10}]
+        PostToolUse: [{type: command, command: <after>, matcher: Bash|read_bash|read_powershell, cwd: ., timeout: 10}]
         Stop: [{type: command, command: <stop>, cwd: ., timeout: 10}]
 
   - option: mcp

@@ -38,7 +38,7 @@ files:
             hooks: [{type: command, name: kbhooks-write, command: <write>, timeout: 10000}]
         # What the write hook has to say reaches the model only from here.
         AfterTool:
-          - matcher: ^(write_file|replace|run_shell_command|read_file)$
+          - matcher: ^(write_file|replace|run_shell_command|read_file|read_background_output)$
             hooks: [{type: command, name: kbhooks-after, command: <after>, timeout: 10000}]
         AfterAgent:
           - hooks: [{type: command, name: kbhooks-stop, command: <stop>, timeout: 10000}]

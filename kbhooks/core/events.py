@@ -8,6 +8,8 @@ EVENTS = ("session", "prompt", "write", "after", "stop")
 
 # How every held stop's text begins. Some runtimes send that text back as if the human had typed it.
 HOLD_OPENING = "kbhooks, before you stop:"
+# The last line of a range that runs to the end of its file.
+OPEN_END = 1 << 30
 
 
 class Abilities:
@@ -35,7 +37,11 @@ class Abilities:
 
 
 class ToolCall:
-    """One use of a tool. `kind` is edit, patch, shell, read or other."""
+    """One use of a tool. `kind` is edit, patch, shell, read, result or other.
+
+    A result is the output of a job that ran earlier or in the background. It comes only after a tool, or
+    with a prompt that nobody typed. Its `failed` is the job's, and it has a path if it was read from a log.
+    """
 
     def __init__(
         self,
@@ -49,6 +55,8 @@ class ToolCall:
         self.kind = kind
         # For edit and read: absolute, or relative to the event's cwd.
         self.paths = paths or []
+        # The first and last line that is read or edited, counted from 1, where the arguments give them.
+        self.lines: tuple[int, int] | None = None
         # The new content of an edit, the patch, the shell command, or the task given to a subagent.
         self.text = text
         # After the call: what it printed, and whether it failed (None if the runtime does not tell).

@@ -6,7 +6,7 @@ import json
 import os
 from typing import Any, TypeAlias
 
-from kbhooks.core.events import HOLD_OPENING, Abilities, Decision, Event, ToolCall
+from kbhooks.core.events import OPEN_END, Abilities, Decision, Event, ToolCall
 
 Payload: TypeAlias = dict[str, Any]
 # A tool's name -> its kind, the arguments that may hold a path, and those that may hold its text.
@@ -14,10 +14,12 @@ Tools: TypeAlias = dict[str, tuple[str, str, str]]
 # One of our events -> the client's names for it, the usual one first.
 EventNames: TypeAlias = dict[str, tuple[str, ...]]
 
-# How text begins that arrives as a prompt although nobody typed it.
-_NOT_TYPED = (HOLD_OPENING, "<task-notification>", "<system_notification>", "<subagent_notification>")
 # The arguments by which an agent asks a client not to wait for a command.
 _BACKGROUND = ("run_in_background", "is_background", "isBackground", "background", "detach")
+# The arguments for the first line and for the last, or for their number. All of them count from 1.
+_LINES = (("offset", "limit"), ("start_line", "end_line"), ("startLine", "endLine"), ("StartLine", "EndLine"))
+# A file with such a name holds a job's output. installers/claude-code.yaml has a pattern for them.
+_LOGS = (".log", ".out", ".output")
 
 
 def text(fields: Payload, *keys: str) -> str:
@@ -57,15 +59,17 @@ def joined(*parts: str) -> str:
 def prompt_of(payload: Payload) -> str:
     if not isinstance(payload.get("prompt"), str):
         raise ValueError("the payload has no prompt")
-    return typed(text(payload, "prompt"))
+    return text(payload, "prompt")
 
 
-def typed(prompt: str) -> str:
-    """The prompt if a human typed it, else nothing."""
-    return "" if prompt.lstrip().startswith(_NOT_TYPED) else prompt
+def read_prompt(event: Event, prompt: str) -> None:
+    from kbhooks.runtimes.injected import split
+
+    event.prompt, notice = split(prompt)
+    event.call = ToolCall("result", output=notice) if notice else None
 
 
-def tool_call(tools: Tools, name: str, arguments: Payload, call_id: str) -> ToolCall:
+def tool_call(tools: Tools, event_name: str, name: str, arguments: Payload, call_id: str) -> ToolCall:
     """Read a call by its row in `tools`. A tool with no row is of kind `other`."""
     kind, path_keys, text_keys = tools.get(name, ("other", "", ""))
     # A tool that makes several edits at once lists them under a key of its own choice.
@@ -75,14 +79,41 @@ def tool_call(tools: Tools, name: str, arguments: Payload, call_id: str) -> Tool
             parts += [item for item in value if isinstance(item, dict)]
     paths = [joined(path) for part in parts if (path := text(part, *path_keys.split()))]
     content = "\n".join(filter(None, (text(part, *text_keys.split()) for part in parts)))
-    if kind != "other" and not (paths if path_keys else content):
+    if kind not in ("other", "result") and not (paths if path_keys else content):
         raise ValueError(f"the call of {name} has no {(path_keys or text_keys).split()[0]}")
+    if kind == "result" or (kind == "read" and paths[0].endswith(_LOGS)):
+        kind = "result" if event_name == "after" else "read" if paths else "other"
     call = ToolCall(kind, paths=list(dict.fromkeys(paths)), text=content)
+    if len(call.paths) == 1 and (ranges := list(filter(None, map(_lines, parts)))):
+        call.lines = min(first for first, _ in ranges), max(last for _, last in ranges)
     call.id = call_id
     call.in_background = arguments.get("mode") == "async" or any(
         arguments.get(key) in (True, "true") for key in _BACKGROUND
     )
     return call
+
+
+def _lines(arguments: Payload) -> tuple[int, int] | None:
+    given = {keys[1]: [*map(arguments.get, keys)] for keys in _LINES} | {"": arguments.get("view_range")}
+    for key, pair in given.items():
+        if isinstance(pair, list) and len(pair) == 2 and pair != [None, None]:
+            first, last = 1 if pair[0] is None else pair[0], OPEN_END if pair[1] in (None, -1) else pair[1]
+            # A negative offset counts from the end of a file whose length is not known here.
+            if type(first) is not int or type(last) is not int or first < 0:
+                return None
+            # Clients take line 0 for line 1.
+            first = first or 1
+            last = min(OPEN_END, first + last - 1 if key == "limit" else last)
+            return (first, last) if first <= last else None
+    return None
+
+
+def failed_by(report: str) -> bool | None:
+    """What a client's own words say of the exit code, as in "exited with code 2". None if they name none."""
+    for words in ("with exit code", "exited with code"):
+        if code := report.partition(words)[2].lstrip(": ")[:1]:
+            return code != "0"
+    return None
 
 
 def native_name(names: EventNames, event_name: str, payload: Payload, key: str = "hook_event_name") -> str:
@@ -108,12 +139,12 @@ def usual_event(event_name: str, payload: Payload, abilities: Abilities, tools: 
         event.context_lost = text(payload, "source") in ("compact", "clear")
         event.ends_session = text(payload, "hook_event_name") == "SessionEnd"
     elif event_name == "prompt":
-        event.prompt = prompt_of(payload)
+        read_prompt(event, prompt_of(payload))
     elif event_name == "stop":
         event.may_hold = not payload.get("stop_hook_active")
     else:
         name, arguments = required(payload, "tool_name"), section(payload, "tool_input")
-        event.call = tool_call(tools, name, arguments, text(payload, "tool_use_id"))
+        event.call = tool_call(tools, event_name, name, arguments, text(payload, "tool_use_id"))
     return event
 
 

@@ -84,3 +84,47 @@ def test_looking_at_a_notebook_is_a_read():
 
 def test_without_a_workspace_the_written_file_tells_the_project():
     assert parsed("antigravity/write-edit-old", workspacePaths=[]).cwd == f"{APP}/src"
+
+
+def test_the_lines_of_several_chunks_are_one_range():
+    chunks = [{"StartLine": 30, "EndLine": 31}, {"StartLine": 4, "EndLine": 9}]
+    call = {"name": "multi_replace_file_content", "args": {"TargetFile": "a.py", "ReplacementChunks": chunks}}
+    assert parsed("antigravity/write-edit", toolCall=call).call.lines == (4, 31)
+
+
+def after(transcript, text=STEPS, **changes):
+    transcript.write_text(text)
+    return parsed("antigravity/after-tool-failure", transcriptPath=str(transcript), **changes)
+
+
+@pytest.mark.parametrize("changes", [{}, {"toolCall": None}, {"error": ""}], ids=str)
+def test_a_commands_output_comes_from_its_own_step_of_the_transcript(transcript, changes):
+    call = after(transcript, STEPS + step("GENERIC", 3, "Another call's output"), **changes).call
+    assert (call.kind, call.text, call.failed) == ("shell", "pytest -n2", True)
+    assert "database is locked" in call.output and "Another" not in call.output
+
+
+@pytest.mark.parametrize(
+    ("content", "failed", "in_background"),
+    [
+        ("The command exited with code 0.\nOutput:\nIt failed with exit code: 1", False, False),
+        ("The command failed with exit code: 2\nOutput:\n", True, False),
+        ("Output:\nA child exited with code 1", None, False),
+        ("Tool is running as a background task with task id: 7", None, True),
+    ],
+)
+def test_without_an_error_the_outcome_is_what_the_client_wrote(transcript, content, failed, in_background):
+    call = after(transcript, step("RUN_COMMAND", 2, content), error="").call
+    assert (call.failed, call.in_background) == (failed, in_background)
+
+
+def test_without_a_transcript_the_payload_alone_is_read(transcript):
+    call = after(transcript, "", result="BOOM").call
+    assert (call.output, call.failed) == ("BOOM\nexit status 1", True)
+    assert call.name() == parsed("antigravity/write-shell").call.name()
+    assert after(transcript, "", toolCall=None) is None
+
+
+def test_a_tasks_status_is_a_result(transcript):
+    call = after(transcript, toolCall={"name": "manage_task", "args": {"Action": "status"}}).call
+    assert call.kind == "result" and call.output.endswith("database is locked")

@@ -53,10 +53,11 @@ def check(runtime, event_name, payload):
     if event is None:
         return
     assert event.session and isinstance(event.may_hold, bool)
-    assert (event.call is not None) == (event_name in ("write", "after"))
+    is_notice = event_name == "prompt" and event.call is not None and event.call.kind == "result"
+    assert (event.call is not None) == (event_name in ("write", "after") or is_notice)
     paths, texts = [event.cwd], [event.session, event.prompt, event.subagent]
     if call := event.call:
-        assert call.paths if call.kind in ("edit", "read") else call.text or call.kind == "other"
+        assert call.paths if call.kind in ("edit", "read") else call.text or call.kind in ("other", "result")
         paths, texts = paths + call.paths, [*texts, call.text, call.output]
     assert b"\0" not in "".join(paths).encode()
     assert "".join(texts).encode().startswith(event.session.encode())

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kbhooks.core.events import HOLD_OPENING
+from kbhooks.core.events import HOLD_OPENING, OPEN_END
 from kbhooks.runtimes.registry import NAMES, adapter
 from tests.runtimes.captured import ALL, APP, hook_of, parsed, payload_of
 
@@ -263,3 +263,81 @@ def test_a_call_that_the_client_will_not_wait_for_is_in_the_background(runtime, 
     assert not adapter(runtime).parse("write", payload).call.in_background
     payload["tool_input"] |= argument
     assert adapter(runtime).parse("write", payload).call.in_background
+
+
+@pytest.mark.parametrize(
+    ("runtime", "tool", "arguments", "lines"),
+    [
+        ("claude-code", "Read", {}, None),
+        ("claude-code", "Read", {"offset": 10, "limit": 5}, (10, 14)),
+        ("claude-code", "Read", {"offset": 0, "limit": 2}, (1, 2)),
+        ("claude-code", "Read", {"limit": 5}, (1, 5)),
+        ("claude-code", "Read", {"offset": 10}, (10, OPEN_END)),
+        ("gemini-cli", "read_file", {"start_line": 10, "end_line": 12}, (10, 12)),
+        ("copilot", "Read", {"view_range": [10, 12]}, (10, 12)),
+        ("copilot", "Read", {"view_range": [10, -1]}, (10, OPEN_END)),
+        ("copilot", "read_file", {"startLine": 10, "endLine": 12}, (10, 12)),
+        ("opencode", "read", {"offset": 10, "limit": 1}, (10, 10)),
+        ("cursor", "Read", {"offset": -20}, None),
+        *(("cursor", "Read", {"offset": 3, "limit": bad}, None) for bad in ("5", True, 0, 1.5, [], {})),
+        *(
+            ("copilot", "Read", {"view_range": bad}, None)
+            for bad in ([12, 10], [1], [1, 2, 3], "12", [[], 2])
+        ),
+    ],
+)
+def test_a_read_gives_its_lines_counted_from_one(runtime, tool, arguments, lines):
+    arguments = {"path" if runtime == "opencode" else "file_path": SOURCE, **arguments}
+    call = parsed(f"{runtime}/shell", tool_name=tool, tool_input=arguments).call
+    assert (call.kind, call.lines) == ("read", lines)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "failed"), [("claude-code", True), ("copilot", True), ("gemini-cli", None)]
+)
+def test_a_background_jobs_output_is_a_result_once_it_has_been_fetched(runtime, failed):
+    call = parsed(f"{runtime}/after-result").call
+    assert (call.kind, call.failed) == ("result", failed) and "BOOM happened" in call.output
+    before = payload_of(f"{runtime}/after-result") | {"hook_event_name": ""}
+    assert adapter(runtime).parse("write", before).call.kind == ("read" if call.paths else "other")
+
+
+@pytest.mark.parametrize(
+    ("tool", "response", "failed"),
+    [
+        ("TaskOutput", {"task": {"output": "BOOM", "exitCode": 2}}, True),
+        ("TaskOutput", {"task": {"output": "BOOM", "exitCode": None}}, None),
+        ("BashOutput", {"output": "BOOM", "exitCode": 0}, False),
+    ],
+)
+def test_an_older_claude_code_has_tools_for_a_result(tool, response, failed):
+    call = parsed("claude-code/after-result", tool_name=tool, tool_input={}, tool_response=response).call
+    assert (call.kind, call.output, call.failed) == ("result", "BOOM", failed)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "tool", "outcome"),
+    [
+        ("claude-code", "Read", {"tool_response": {"file": {"content": "BOOM"}}}),
+        ("gemini-cli", "read_file", {"tool_response": {"llmContent": "BOOM"}}),
+        ("copilot", "read_file", {"tool_response": "BOOM"}),
+        ("opencode", "read", {"output": "BOOM"}),
+    ],
+)
+def test_reading_a_log_gives_a_result_and_reading_code_does_not(runtime, tool, outcome):
+    def after(path):
+        payload = payload_of(f"{runtime}/shell") | {"hook_event_name": "", "tool_name": tool, **outcome}
+        return (
+            adapter(runtime).parse("after", payload | {"tool_input": {"file_path": path, "path": path}}).call
+        )
+
+    log = after("build.log")
+    assert (log.kind, log.output, log.failed, log.in_background) == ("result", "BOOM", None, False)
+    assert after("log.py").kind == "read"
+
+
+def test_the_notice_of_a_jobs_end_is_a_result_and_no_prompt():
+    event = parsed("claude-code/prompt-notice")
+    assert (event.prompt, event.call.kind) == ("", "result")
+    assert event.call.output == payload_of("claude-code/prompt-notice")["prompt"]
+    assert parsed("claude-code/prompt", prompt=f"{HOLD_OPENING} Write back.").call is None

@@ -15,26 +15,26 @@ WITH_COMMAND_HOOKS = [name for name in NAMES if name != "opencode"]
 
 
 def planted_events(runtime):
-    """Each of the client's events that kbhooks hooks into, with its one entry."""
+    """Each of the client's events that kbhooks hooks into, with its entries."""
     settings = (entry.merge for entry in installers()[runtime].files)
-    hooks = next(hooks for merge in settings if (hooks := merge.get("hooks") or merge.get("kbhooks")))
-    return {name: entry for name, (entry,) in hooks.items()}
+    return next(hooks for merge in settings if (hooks := merge.get("hooks") or merge.get("kbhooks")))
 
 
 @pytest.mark.parametrize("runtime", WITH_COMMAND_HOOKS)
 def test_each_planted_event_goes_to_the_handler_that_expects_it(runtime):
-    for name, entry in planted_events(runtime).items():
-        (event,) = re.findall(r"<(\w+)>", json.dumps(entry))
+    for name, entries in planted_events(runtime).items():
+        (event,) = set(re.findall(r"<(\w+)>", json.dumps(entries)))
         assert name in adapter(runtime).EVENT_NAMES[event]
 
 
 # Copilot's CLI is matched by Claude Code's tool names, and VS Code ignores matchers.
 @pytest.mark.fault(19)
 @pytest.mark.parametrize("runtime", [name for name in WITH_COMMAND_HOOKS if name != "copilot"])
-def test_the_write_hook_is_called_for_every_tool_that_the_adapter_reads(runtime):
+def test_a_hook_is_called_for_every_tool_that_the_adapter_reads(runtime):
     module = adapter(runtime)
-    matcher = planted_events(runtime)[module.EVENT_NAMES["write"][0]]["matcher"]
-    assert [tool for tool in module.TOOLS if not re.fullmatch(matcher, tool)] == []
+    for tool, (kind, *_) in module.TOOLS.items():
+        entries = planted_events(runtime)[module.EVENT_NAMES["after" if kind == "result" else "write"][0]]
+        assert any(re.fullmatch(entry["matcher"], tool) for entry in entries), tool
 
 
 # Plays OpenCode 1: a turn of the `plan` agent writes a file in a worktree, then the events follow.

@@ -81,9 +81,9 @@ REPLIES = {
 @pytest.mark.fault(18)
 @pytest.mark.parametrize("runtime", NAMES)
 def test_the_neutral_reply_neither_grants_nor_refuses(runtime):
-    spoken = {"prompt": '{"continue":true}', "stop": "{}"} if runtime == "cursor" else {}
+    spoken = {"cursor": {"prompt": '{"continue":true}', "stop": "{}"}, "antigravity": {"after": "{}"}}
     for event in EVENTS:
-        assert adapter(runtime).reply(event, PASS, {}) == spoken.get(event, "")
+        assert adapter(runtime).reply(event, PASS, {}) == spoken.get(runtime, {}).get(event, "")
 
 
 @pytest.mark.fault(18)

@@ -7,7 +7,7 @@ import pytest
 from kbhooks.core.events import PASS
 from kbhooks.hooks.entry import respond
 from kbhooks.runtimes.registry import NAMES, adapter, has_own_hooks, sender
-from tests.runtimes.captured import ALL, hook_of, parsed, payload_of
+from tests.runtimes.captured import ALL, FOLDER, hook_of, parsed, payload_of
 
 EDITS = [
     name
@@ -117,3 +117,11 @@ def test_borrowed_hooks_are_silent_beside_the_clients_own(repo, runtime, scope):
 def test_somebody_elses_cursor_hooks_are_not_taken_for_ours(repo):
     repo.write(".cursor/hooks.json", '{"hooks": {"stop": [{"command": "notify cursor stop"}]}}')
     assert not has_own_hooks("cursor", str(repo.path))
+
+
+def test_antigravity_hears_of_a_failures_fix_before_its_next_model_call(repo):
+    symptom, fix = "sqlite3.OperationalError: database is locked", "Give each worker its own file."
+    repo.add("Test database is locked", "--why", "One file.", kind="error", summary=symptom, apply=fix)
+    transcript = str(FOLDER / "antigravity/transcript.jsonl")
+    assert fire(repo, "antigravity/after-tool-failure", transcriptPath=transcript) == "{}"
+    assert fix in fire(repo, "antigravity/prompt-later-call")

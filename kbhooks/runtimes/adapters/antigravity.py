@@ -1,13 +1,14 @@
 """Google Antigravity, in the shapes from before and after version 1.4.7.
 
-Before a tool it takes anything but silence as a decision, even `{}`.
+Before a tool it takes anything but silence as a decision, even `{}`. After one it expects `{}`.
 """
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
-from kbhooks.core.events import Abilities, Decision, Event
+from kbhooks.core.events import Abilities, Decision, Event, ToolCall
 from kbhooks.core.limits import PROMPT_CHARS
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
@@ -20,6 +21,7 @@ EVENT_NAMES: EventNames = {
     "session": ("SessionStart",),
     "prompt": ("PreInvocation",),
     "write": ("PreToolUse",),
+    "after": ("PostToolUse",),
     "stop": ("Stop",),
 }
 
@@ -36,11 +38,14 @@ TOOLS: Tools = {
     "delete_file": ("edit", _PATH, ""),
     "read_file": ("read", _PATH, ""),
     "view_file": ("read", _PATH, ""),
+    **dict.fromkeys(("manage_task", "command_status", "read_terminal"), ("result", "", "")),
 }
 _NOTEBOOK_READS = ("list", "get", "get_with_outputs")
 _NORMAL_ENDS = ("NO_TOOL_CALL", "model_stop")
-# The hook runs before every model call, so a new checkpoint is always seen near the transcript's end.
-_CHECKPOINT_WINDOW = 256 * 1024
+# The hook runs before every model call, so a new step is always seen near the transcript's end.
+_STEP_WINDOW = 256 * 1024
+# A step's content opens with a few lines of the client's own, before the command's output.
+_HEADER_CHARS = 300
 
 
 def parse(event_name: str, payload: Payload) -> Event | None:
@@ -58,7 +63,7 @@ def parse(event_name: str, payload: Payload) -> Event | None:
     )
     if event_name == "prompt":
         _read_invocation(event, payload)
-    elif event_name == "write":
+    elif event_name in ("write", "after"):
         return _with_call(event, payload)
     elif event_name == "stop":
         event.may_hold = (
@@ -74,15 +79,17 @@ def _read_invocation(event: Event, payload: Payload) -> None:
     """Only a turn's first model call stands for the prompt. The later ones deliver what is pending."""
     transcript = text(payload, "transcriptPath")
     if not payload.get("invocationNum"):
-        event.prompt = payloads.typed(text(payload, "lastUserInput") or _last_request(transcript))
-    if not event.subagent and (checkpoint := _last_step(transcript, "CHECKPOINT", _CHECKPOINT_WINDOW)):
+        payloads.read_prompt(event, text(payload, "lastUserInput") or _last_request(transcript))
+    if not event.subagent and (checkpoint := _last_step(transcript, "CHECKPOINT", _STEP_WINDOW)):
         event.context_mark = f"{checkpoint.get('step_index')} {checkpoint.get('created_at')}"[:80]
 
 
 def _with_call(event: Event, payload: Payload) -> Event | None:
     tool = section(payload, "toolCall")
+    if event.name == "after" and not (tool := tool or _planned_call(payload)):
+        return None
     name, arguments = payloads.required(tool, "name"), section(tool, "args")
-    event.call = call = payloads.tool_call(TOOLS, name, arguments, text(tool, "id"))
+    event.call = call = payloads.tool_call(TOOLS, event.name, name, arguments, text(tool, "id"))
     if name == "notebook_edit" and text(arguments, "Action").lower() in _NOTEBOOK_READS:
         call.kind, call.text = "read", ""
     if call.kind == "shell":
@@ -93,7 +100,37 @@ def _with_call(event: Event, payload: Payload) -> Event | None:
     plans = text(payload, "artifactDirectoryPath")
     if plans and call.paths and os.path.normpath(call.paths[0]).startswith(os.path.join(plans, "")):
         return None
+    if event.name == "after" and call.kind in ("shell", "result"):
+        _read_outcome(call, payload)
     return event
+
+
+def _planned_call(payload: Payload) -> Payload:
+    """Early versions name no call after it. The calls of a model's step become the steps that follow it."""
+    for distance, step in _steps_back(payload):
+        if distance and isinstance(calls := step.get("tool_calls"), list):
+            return next((call for call in calls[distance - 1 : distance] if isinstance(call, dict)), {})
+    return {}
+
+
+def _read_outcome(call: ToolCall, payload: Payload) -> None:
+    step = next((step for distance, step in _steps_back(payload) if not distance), {})
+    error = text(payload, "error") if call.kind == "shell" else ""
+    report = text(payload, "result") or text(step, "content")
+    call.output = "\n".join(filter(None, (report, error)))
+    header = "" if call.paths else report[:_HEADER_CHARS].partition("Output:")[0]
+    call.in_background = step.get("status") == "RUNNING" or "running as a background task" in header
+    call.failed = True if error else payloads.failed_by(header)
+
+
+def _steps_back(payload: Payload) -> Iterator[tuple[int, Payload]]:
+    """The payload's own step and those before it, the latest first, each with its distance from it."""
+    from kbhooks.runtimes.transcript_tail import entries_with
+
+    own = payload.get("stepIdx")
+    for step in entries_with('"step_index"', text(payload, "transcriptPath"), _STEP_WINDOW):
+        if isinstance(own, int) and isinstance(index := step.get("step_index"), int) and index <= own:
+            yield own - index, step
 
 
 def _last_request(transcript: str) -> str:
@@ -112,7 +149,7 @@ def _last_step(transcript: str, kind: str, window: int) -> Payload:
 
 def reply(event_name: str, decision: Decision, payload: Payload) -> str:
     if not payloads.can_express(event_name, decision, ABILITIES):
-        return ""
+        return "{}" if event_name == "after" else ""
     if decision.action != "inform":
         verdict = {"refuse": "deny", "ask": "ask", "hold": "continue"}[decision.action]
         return payloads.printed({"decision": verdict, "reason": decision.text})
@@ -128,6 +165,7 @@ def sample(
         "session": {},
         "prompt": {"invocationNum": 0},
         "write": {"toolCall": edit if path else shell},
+        "after": {"toolCall": edit if path else shell},
         "stop": {"terminationReason": "NO_TOOL_CALL", "fullyIdle": True},
     }
     envelope = {

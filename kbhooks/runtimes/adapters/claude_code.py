@@ -31,6 +31,9 @@ TOOLS: Tools = {
     "Bash": ("shell", "", "command"),
     "Monitor": ("shell", "", "command"),
     "Read": ("read", "file_path", ""),
+    # Older versions have these. Now the agent reads a task's output from a file.
+    "TaskOutput": ("result", "", ""),
+    "BashOutput": ("result", "", ""),
     "Agent": ("other", "", "prompt"),
     "Task": ("other", "", "prompt"),
 }
@@ -51,7 +54,14 @@ def _read_outcome(call: ToolCall, payload: Payload) -> None:
         call.output, call.failed = text(payload, "error"), True
         return
     response = section(payload, "tool_response")
-    call.output = "\n".join(filter(None, (text(response, "stdout"), text(response, "stderr"))))
+    job = section(response, "file") or section(response, "task") or response
+    printed = text(job, "stdout", "output", "content") if call.kind in ("shell", "result") else ""
+    call.output = "\n".join(filter(None, (printed, text(job, "stderr"))))
+    if call.kind == "result":
+        # The client ends a task's file with a line such as "[exited with code 2]".
+        code, ending = job.get("exitCode"), call.output.rstrip().rpartition("\n")[2]
+        call.failed = payloads.failed_by(ending) if code is None else code != 0
+        return
     # A command that goes on in the background is reported as soon as it starts.
     call.in_background |= bool(response.get("backgroundTaskId")) or text(payload, "tool_name") == "Monitor"
     if not call.in_background:

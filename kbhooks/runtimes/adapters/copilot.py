@@ -37,12 +37,14 @@ EVENT_NAMES: EventNames = {
 _SHELL = ("shell", "", "command")
 _EDIT = ("edit", "path file_path", "file_text new_str content new_string")
 _READ = ("read", "path file_path filePath", "")
+_RESULT = ("result", "", "")
 TOOLS: Tools = {
     # The CLI, under Claude Code's names and under its own.
     **dict.fromkeys(("Bash", "bash"), _SHELL),
     **dict.fromkeys(("Write", "Edit", "create", "edit", "str_replace_editor"), _EDIT),
     **dict.fromkeys(("Read", "view"), _READ),
     "apply_patch": ("patch", "", "input patch"),
+    **dict.fromkeys(("read_bash", "read_powershell"), _RESULT),
     # VS Code.
     "run_in_terminal": _SHELL,
     "create_file": ("edit", "filePath", "content"),
@@ -52,6 +54,7 @@ TOOLS: Tools = {
     "insert_edit_into_file": ("edit", "filePath", "code"),
     "edit_notebook_file": ("edit", "filePath", "newCode"),
     "read_file": _READ,
+    **dict.fromkeys(("get_terminal_output", "get_task_output"), _RESULT),
 }
 
 _CAMEL_CASE = {"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "tool_input"}
@@ -84,8 +87,8 @@ def _read_outcome(call: ToolCall, name: str, payload: Payload) -> None:
     output, _, ending = call.output.rpartition("\n")
     if name == "PostToolUseFailure":
         call.failed = True
-    elif ending.startswith("<") and "with exit code " in ending:
-        call.output, call.failed = output, not ending.endswith(" 0>")
+    elif ending.startswith("<") and (failed := payloads.failed_by(ending)) is not None:
+        call.output, call.failed = output, failed
     elif ending.startswith("<") and "still running" in ending:
         call.in_background = True
 

@@ -51,14 +51,14 @@ def parse(event_name: str, payload: Payload) -> Event | None:
         ends_session=name in ("sessionEnd", "SessionEnd"),
     )
     if event_name == "prompt":
-        event.prompt = payloads.prompt_of(payload)
+        payloads.read_prompt(event, payloads.prompt_of(payload))
     elif event_name == "stop":
         completed = text(payload, "status") == "completed"
         event.may_hold = completed and payload.get("loop_count", 0) in range(_MOST_FOLLOW_UPS)
     elif event_name != "session":
         arguments = section(payload, "tool_input")
         tool = payloads.required(payload, "tool_name")
-        event.call = payloads.tool_call(TOOLS, tool, arguments, text(payload, "tool_use_id"))
+        event.call = payloads.tool_call(TOOLS, event_name, tool, arguments, text(payload, "tool_use_id"))
         event.cwd = payloads.joined(event.cwd, text(arguments, "cwd", "working_directory"))
         if event_name == "after":
             _read_outcome(event.call, name, payload)

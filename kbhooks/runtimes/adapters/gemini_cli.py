@@ -25,6 +25,7 @@ TOOLS: Tools = {
     "replace": ("edit", "file_path", "new_string"),
     "run_shell_command": ("shell", "", "command"),
     "read_file": ("read", "file_path absolute_path", ""),
+    "read_background_output": ("result", "", ""),
 }
 
 _SUMMARY = "<state_snapshot>"
@@ -35,20 +36,12 @@ def parse(event_name: str, payload: Payload) -> Event | None:
     payloads.native_name(EVENT_NAMES, event_name, payload)
     event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
     if event_name == "prompt":
-        event.prompt = payloads.typed(_without_hook_context(event.prompt))
         event.context_mark = _last_summary(text(payload, "transcript_path"))
     if event.call and event.call.kind == "shell":
         event.cwd = payloads.joined(event.cwd, text(section(payload, "tool_input"), "dir_path", "directory"))
     if event.call and event_name == "after":
         _read_outcome(event.call, section(payload, "tool_response"))
     return event
-
-
-def _without_hook_context(prompt: str) -> str:
-    """A headless run puts the session hooks' text in front of the prompt, with any tag in it escaped."""
-    if prompt.lstrip().startswith("<hook_context>") and "</hook_context>" in prompt:
-        return prompt.partition("</hook_context>")[2].strip()
-    return prompt
 
 
 def _last_summary(transcript: str) -> str:
@@ -64,6 +57,10 @@ def _last_summary(transcript: str) -> str:
 
 
 def _read_outcome(call: ToolCall, response: Payload) -> None:
+    if call.kind == "result":
+        # An error here is that of the reading, not of the job.
+        call.output = "" if response.get("error") else text(response, "llmContent")
+        return
     call.failed = bool(response.get("error"))
     if call.kind == "shell":
         report = text(response, "llmContent")

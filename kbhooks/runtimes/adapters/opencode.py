@@ -34,7 +34,7 @@ def parse(event_name: str, payload: Payload) -> Event | None:
         event.call.output = text(payload, "output")
         # It is null for a command that was killed, and absent for one that still runs.
         event.call.failed = payload["exit_code"] != 0 if "exit_code" in payload else None
-        event.call.in_background |= "exit_code" not in payload
+        event.call.in_background |= event.call.kind == "shell" and "exit_code" not in payload
     return event
 
 

@@ -6,10 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from kbhooks.runtimes.adapters.claude_code import ABILITIES, parse
+from kbhooks.runtimes.injected import split
 from kbhooks.runtimes.transcripts.step import Step, text_at, text_of, time_of
 
-# The client files these under the user's name, but nobody typed them as a prompt.
-_NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<system-reminder>")
 _INTERRUPTED = "[Request interrupted by user"
 _DECLINED = "The user doesn't want to proceed"
 _MOST_OPEN_CALLS = 32
@@ -90,6 +89,8 @@ class Reader:
 def _said(step: Step, line: dict[str, Any], text: str) -> Step | None:
     if line.get("isCompactSummary"):
         return replace(step, kind="compaction")
-    if step.subagent or not text or text.startswith(_NOT_TYPED):
+    if step.subagent:
         return None
-    return replace(step, kind="interruption") if text.startswith(_INTERRUPTED) else replace(step, text=text)
+    if text.startswith(_INTERRUPTED):
+        return replace(step, kind="interruption")
+    return replace(step, text=typed) if (typed := split(text)[0]) else None

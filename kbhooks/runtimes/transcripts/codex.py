@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from kbhooks.core.events import ToolCall
 from kbhooks.runtimes.adapters.codex import ABILITIES
+from kbhooks.runtimes.injected import split
 from kbhooks.runtimes.transcripts.codex_script import nth_call
 from kbhooks.runtimes.transcripts.step import Step, text_at, text_of, time_of
 
@@ -64,7 +65,7 @@ class Reader:
 
 def _item(step: Step, item: dict[str, Any]) -> Iterator[Step]:
     if item["type"] == "UserMessage" and not step.subagent:
-        yield replace(step, text=text_of(item["content"]).strip())
+        yield replace(step, text=split(text_of(item["content"]))[0])
     elif item["type"] == "CommandExecution":
         code = item.get("exit_code")
         output = text_at(item, "aggregated_output")
