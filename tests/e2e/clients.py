@@ -3,8 +3,10 @@
 import contextlib
 import http.client
 import json
+import re
 import socket
 import time
+from pathlib import Path
 
 import tomlkit
 
@@ -31,6 +33,18 @@ class ClaudeCode(Client):
 
     def shell(self, command):
         return Call("Bash", {"command": command})
+
+    def read(self, path):
+        return Call("Read", {"file_path": str(path)})
+
+    def start_job(self, command):
+        return Call("Bash", {"command": command, "run_in_background": True})
+
+    def fetch_job(self, heard):
+        output, deadline = Path(re.search(r"/\S+\.output", heard)[0]), time.monotonic() + TIMEOUT
+        while "[exited" not in output.read_text() and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return self.read(output)
 
     def create(self, path, content):
         return Call("Write", {"file_path": str(path), "content": content})
@@ -112,6 +126,9 @@ class Codex(Client):
         arguments = json.dumps({"cmd": command, "yield_time_ms": 30_000, **more})
         return Call("exec", f"text((await tools.exec_command({arguments})).output);")
 
+    def read(self, path):
+        return self.shell(f"cat {path}")
+
     def patch(self, body):
         patch = json.dumps(f"*** Begin Patch\n{body}*** End Patch\n")
         return Call("exec", f"text(await tools.apply_patch({patch}));")
@@ -150,6 +167,15 @@ class GeminiCli(Client):
     def shell(self, command):
         return Call("run_shell_command", {"command": command})
 
+    def read(self, path):
+        return Call("read_file", {"file_path": str(path)})
+
+    def start_job(self, command):
+        return Call("run_shell_command", {"command": command, "is_background": True})
+
+    def fetch_job(self, heard):
+        return Call("read_background_output", {"pid": int(re.search(r"PID: (\d+)", heard)[1])})
+
     def create(self, path, content):
         return Call("write_file", {"file_path": str(path), "content": content})
 
@@ -175,6 +201,15 @@ class Copilot(Client):
 
     def shell(self, command):
         return Call("bash", {"command": command, "description": "A step of the script"})
+
+    def read(self, path):
+        return Call("view", {"path": str(path)})
+
+    def start_job(self, command):
+        return Call("bash", {"command": command, "description": "A job", "mode": "async", "shellId": "job"})
+
+    def fetch_job(self, _):
+        return Call("read_bash", {"shellId": "job", "delay": 60})
 
     def create(self, path, content):
         return Call("create", {"path": str(path), "file_text": content})
@@ -229,6 +264,9 @@ class OpenCode(_AnyOpenCode):
     def shell(self, command):
         return Call("bash", {"command": command})
 
+    def read(self, path):
+        return Call("read", {"filePath": str(path)})
+
     def create(self, path, content):
         return Call("write", {"filePath": str(path), "content": content})
 
@@ -245,6 +283,9 @@ class OpenCode2(_AnyOpenCode):
 
     def shell(self, command):
         return Call("shell", {"command": command})
+
+    def read(self, path):
+        return Call("read", {"path": str(path)})
 
     def create(self, path, content):
         return Call("write", {"path": str(path), "content": content})

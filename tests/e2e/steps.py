@@ -8,6 +8,16 @@ PROMPT = "The greeting breaks on an empty name. Fix it."
 RULES = "kbhooks: this repository keeps a memory"
 REFUSAL = "the shared checkout, which other agents are using"
 ANSWER = "The greeting now copes with an empty name."
+# No prompt of the tests has to do with this record.
+TRAP = "Edits to shop/countries.py vanish overnight"
+WAY_OUT = "Change the spreadsheet that it is generated from."
+
+
+def add_trap(repo):
+    """A record that only its title ties to a file. Returns its id."""
+    repo.write("shop/countries.py", 'NAMES = ["Peru"]\n')
+    repo.commit()
+    return repo.add(TRAP, summary="A nightly job writes the file anew.", apply=WAY_OUT)
 
 
 def add_lesson(repo):

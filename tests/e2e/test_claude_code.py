@@ -4,7 +4,7 @@ from kbhooks.core.events import HOLD_OPENING
 from tests.e2e import steps
 from tests.e2e.clients import AttendedClaudeCode, ClaudeCode
 from tests.e2e.model import Call
-from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES
+from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES, TRAP
 
 pytestmark = pytest.mark.e2e
 
@@ -85,16 +85,20 @@ def test_here_lifts_nothing_where_nobody_approves_it(claude):
 
 
 @pytest.mark.fault(27)
-def test_the_rules_and_a_lesson_come_once_and_again_after_compaction(claude):
-    claude.run(PROMPT, ANSWER)
+def test_the_rules_the_map_and_a_lesson_come_once_and_again_after_compaction(claude):
+    steps.add_trap(claude.repo)
+    claude.run(PROMPT, claude.read(claude.repo / "README.md"), ANSWER)
+    # The client's own filter spares the after-tool hook a read that is no log's.
+    fired = {path.suffix for path in (claude.repo / ".kbhooks/local/fired").iterdir()}
+    assert ".write" in fired and ".after" not in fired
     (second,) = claude.run(PROMPT, ANSWER, options=["--continue"]).contexts
-    assert (second.count(RULES), second.count(FIX)) == (1, 1)
+    assert (second.count(RULES), second.count(TRAP), second.count(FIX)) == (1, 1, 1)
 
     claude.run("/compact", "<summary>The greeting was looked at.</summary>", options=["--continue"])
 
     (third,) = claude.run(PROMPT, ANSWER, options=["--continue"]).contexts
     assert "The greeting was looked at." in third
-    assert (third.count(RULES), third.count(FIX)) == (1, 1)
+    assert (third.count(RULES), third.count(TRAP), third.count(FIX)) == (1, 1, 1)
 
 
 @pytest.mark.parametrize("place", ["src", ".worktrees/task"])
@@ -114,7 +118,7 @@ def test_work_and_its_lesson_land_and_the_next_session_recalls_it(claude):
         return claude.shell(f"cd {steps.printed_worktree(heard)} && pwd")
 
     def read(heard):
-        return Call("Read", {"file_path": f"{steps.printed_worktree(heard)}/src/app.py"})
+        return claude.read(f"{steps.printed_worktree(heard)}/src/app.py")
 
     def edit(_):
         path = next((repo / ".worktrees").glob("*/src/app.py"))

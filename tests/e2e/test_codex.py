@@ -92,11 +92,11 @@ def test_a_session_in_a_worktree_is_guarded_and_can_pay_although_the_state_is_re
 
 
 @pytest.mark.fault(27)
-def test_the_rules_come_back_after_a_compaction_in_mid_turn(codex):
+def test_the_rules_and_the_map_come_back_after_a_compaction_in_mid_turn(codex):
     soon = ["-c", "model_auto_compact_token_limit=15"]
     *_, after = codex.run(PROMPT, codex.shell("ls"), "A summary.", ANSWER, options=soon).contexts
     assert "A summary." in after and FIX not in after
-    assert after.count(RULES) == 1
+    assert (after.count(RULES), after.count(steps.TITLE)) == (1, 1)
 
 
 def test_a_subagent_gets_the_rules_and_its_lessons(codex):

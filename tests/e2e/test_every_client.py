@@ -8,7 +8,7 @@ from kbhooks.session.state import peek
 from kbhooks.session.storage import known_tokens
 from tests.e2e import steps
 from tests.e2e.clients import ClaudeCode, Codex, Copilot, GeminiCli, OpenCode, OpenCode2
-from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES
+from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES, TRAP, WAY_OUT
 
 pytestmark = pytest.mark.e2e
 
@@ -54,26 +54,55 @@ def test_a_session_is_reminded_refused_redirected_and_held_once(make_client, kin
 
 
 @pytest.mark.parametrize("kind", CLIENTS)
-def test_beside_a_user_install_a_lesson_a_reminder_and_a_fix_each_come_once(make_client, kind):
+def test_beside_a_user_install_each_record_comes_once_and_at_its_moment(make_client, kind, home):
     client = make_client(kind)
     repo = client.repo
     client.install("--scope", "user")
     client.install()
-    repo.write("check.sh", "echo 'sqlite3.OperationalError: database is locked' >&2; exit 1\n")
-    repo.commit()
-    steps.add_lesson(repo)
-    cure = "Give each worker its own file."
     symptom = "sqlite3.OperationalError: database is locked"
+    piped, late = (
+        "ld: cannot find -lquartz: No such library",
+        "FATAL: sprite atlas exceeds the texture budget",
+    )
+    repo.write("check.sh", f"echo '{symptom}' >&2; exit 1\n")
+    repo.write("build.sh", f"echo '{piped}' >&2; exit 1\n")
+    # The job must still run when the client reports its start, so it ends only when the test lets it.
+    gate = home / "gate"
+    repo.write(
+        "job.sh", f"echo '{late}'; for _ in $(seq 1200); do [ -f {gate} ] && exit 1; sleep 0.1; done\n"
+    )
+    trap = steps.add_trap(repo)
+    steps.add_lesson(repo)
+    cure, piped_cure, late_cure = "Give each worker its own file.", "Fetch the SDK.", "Halve the icons."
     repo.add("Test database is locked", "--why", "One file.", kind="error", summary=symptom, apply=cure)
+    for title, line, fix in (("Linking stops", piped, piped_cure), ("Packing stops", late, late_cure)):
+        repo.add(title, "--why", "Unknown.", "--symptom", line, kind="error", apply=fix)
     reminder = "Stop the server first."
     repo.add("Checks need the port", "--when-command", "sh check.sh", "--then", "remind", apply=reminder)
 
-    run = client.run(PROMPT, client.shell("sh check.sh"), ANSWER)
+    def fetch_job(heard):
+        gate.touch()
+        return client.fetch_job(heard)
+
+    moments = [
+        (client.shell("sh check.sh"), [reminder, cure]),
+        (client.read(repo / "shop/countries.py"), [WAY_OUT]),
+        (client.shell("sh build.sh 2>&1 | tail -5"), [piped_cure]),
+    ]
+    if hasattr(client, "start_job"):
+        moments += [(client.start_job("sh job.sh"), []), (fetch_job, [late_cure])]
+
+    run = client.run(PROMPT, *(step for step, _ in moments), ANSWER)
 
     assert (run.contexts[-1].count(RULES), run.contexts[-1].count(FIX)) == (1, 1)
-    assert [(heard.count(reminder), heard.count(cure)) for heard in run.heard] == [(0, 0), (1, 1)]
+    assert trap in run.heard[0] and run.heard[0].count(TRAP) == 1
+    fixes = (reminder, cure, WAY_OUT, piped_cure, late_cure)
+    told = [[fix for fix in fixes for _ in range(heard.count(fix))] for heard in run.heard]
+    assert told == [[], *(due for _, due in moments)]
     (token,) = known_tokens(repo.project)
-    assert peek(repo.project, token).write_back.calls == 1
+    # Only Claude Code fetches a job's output with a tool that the write hook sees.
+    assert peek(repo.project, token).write_back.calls == len(moments) - (kind in (GeminiCli, Copilot))
+    assert entries(repo.project, ERRORS) == []
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, GeminiCli, Copilot])

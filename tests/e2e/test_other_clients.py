@@ -8,8 +8,8 @@ from kbhooks.session.state import peek
 from kbhooks.session.storage import known_tokens
 from tests.e2e import steps
 from tests.e2e.clients import Copilot, GeminiCli, OpenCode, OpenCode2
-from tests.e2e.model import SIDE_ANSWER, Call
-from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES
+from tests.e2e.model import SIDE_ANSWER
+from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES, TRAP
 
 pytestmark = pytest.mark.e2e
 
@@ -19,14 +19,15 @@ def test_gemini_cli_can_read_in_a_worktree_although_git_ignores_it(make_client):
     gemini.install()
     gemini.repo.kb("commit")
     gemini.repo.kb("start", "task")
-    run = gemini.run("Read it.", Call("read_file", {"file_path": ".worktrees/task/src/app.py"}), ANSWER)
+    run = gemini.run("Read it.", gemini.read(".worktrees/task/src/app.py"), ANSWER)
     assert "def greet(name):" in run.heard[1]
 
 
 @pytest.mark.fault(27)
-def test_gemini_cli_gets_the_rules_and_a_lesson_again_after_compaction(make_client, home):
+def test_gemini_cli_gets_the_rules_the_map_and_a_lesson_again_after_compaction(make_client, home):
     gemini = make_client(GeminiCli)
     gemini.install()
+    steps.add_trap(gemini.repo)
     steps.add_lesson(gemini.repo)
     gemini.run(PROMPT, gemini.shell("seq 5000"), ANSWER)
     path = home / ".gemini/settings.json"
@@ -38,7 +39,7 @@ def test_gemini_cli_gets_the_rules_and_a_lesson_again_after_compaction(make_clie
     (after,) = gemini.run(PROMPT, ANSWER, options=["--resume", "latest"]).contexts
 
     assert SIDE_ANSWER in compacted and FIX not in compacted
-    assert (after.count(RULES), after.count(FIX)) == (1, 1)
+    assert (after.count(RULES), after.count(TRAP), after.count(FIX)) == (1, 1, 1)
 
 
 @pytest.mark.parametrize("runtimes", [["claude-code"], ["claude-code", "copilot"]], ids="+".join)
@@ -58,15 +59,16 @@ def test_copilot_runs_claude_codes_hooks_with_the_effect_of_one(make_client, run
 
 
 @pytest.mark.fault(27)
-def test_copilot_gets_the_rules_and_a_lesson_again_after_compaction(make_client):
+def test_copilot_gets_the_rules_the_map_and_a_lesson_again_after_compaction(make_client):
     copilot = make_client(Copilot)
     copilot.install()
+    steps.add_trap(copilot.repo)
     steps.add_lesson(copilot.repo)
     copilot.run(PROMPT, ANSWER)
     copilot.run("/compact", "The greeting was looked at.", options=["--continue"])
     (context,) = copilot.run(PROMPT, ANSWER, options=["--continue"]).contexts
     assert "The greeting was looked at." in context
-    assert (context.count(RULES), context.count(FIX)) == (1, 1)
+    assert (context.count(RULES), context.count(TRAP), context.count(FIX)) == (1, 1, 1)
 
 
 @pytest.mark.fault(13)

@@ -86,11 +86,12 @@ def test_a_warning_reaches_the_model_once_at_the_first_event_that_can_carry_it(r
 @pytest.mark.parametrize("runtime", [name for name in NAMES if f"{name}/session-compact" in ALL])
 def test_a_record_comes_once_and_again_after_compaction(repo, runtime):
     record = repo.add("Fix the greeting in the app")
+    unrelated = repo.add("Invoices are rounded twice")
     assert record in fire(repo, f"{runtime}/prompt")
     assert record not in fire(repo, f"{runtime}/prompt")
     session = {"session_id": parsed(f"{runtime}/prompt").session}
     heard = fire(repo, f"{runtime}/session-compact", **session) + fire(repo, f"{runtime}/prompt")
-    assert record in heard and "kbhooks start" in heard
+    assert record in heard and unrelated in heard and "kbhooks start" in heard
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -125,3 +126,10 @@ def test_antigravity_hears_of_a_failures_fix_before_its_next_model_call(repo):
     transcript = str(FOLDER / "antigravity/transcript.jsonl")
     assert fire(repo, "antigravity/after-tool-failure", transcriptPath=transcript) == "{}"
     assert fix in fire(repo, "antigravity/prompt-later-call")
+
+
+@pytest.mark.parametrize("runtime", NAMES)
+def test_the_map_arrives_by_the_first_prompt(repo, runtime):
+    record = repo.add("Invoices are rounded twice")
+    heard = fire_sample(runtime, "session", repo) + fire_sample(runtime, "prompt", repo, prompt="Hello.")
+    assert record in heard
