@@ -66,7 +66,6 @@ class ToolCall:
         self.id = ""
         # The client does not wait for the command, or has stopped waiting.
         self.in_background = False
-        self.lines: tuple[int, int] | None = None
 
     def name(self) -> str:
         """What tells this call from those that run beside it, and gives nothing of it away."""
