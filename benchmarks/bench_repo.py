@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from kbhooks.labels.label import LABELS
 from kbhooks.runtimes.adapters import claude_code
 
 # A child's peak memory starts at its parent's, so a small process starts the command and not this one.
@@ -31,6 +33,14 @@ class Run(NamedTuple):
     # Of its largest process.
     peak_megabytes: float
     output: str
+
+    def context(self) -> str:
+        """What a hook gave the model."""
+        return str(json.loads(self.output or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))
+
+    def record_ids(self) -> list[str]:
+        """The records that have an entry of their own there, be it a single line."""
+        return re.findall(rf"(?m)^- (.+?) \[(?:{'|'.join(LABELS)})", self.context())
 
 
 class BenchRepo:
@@ -69,6 +79,23 @@ class BenchRepo:
         """Run the command that `install` stored for this event."""
         payload = claude_code.sample(event, str(cwd or self.path), session, **details)
         return self.shell(self.stored_command(payload["hook_event_name"]), json.dumps(payload), cwd)
+
+    def tool(self, session: str, name: str, **arguments: str) -> Run:
+        """The hook before a call of this tool."""
+        payload = claude_code.sample("write", str(self.path), session) | {
+            "tool_name": name,
+            "tool_input": arguments,
+        }
+        return self.shell(self.stored_command("PreToolUse"), json.dumps(payload))
+
+    def finished(self, session: str, command: str, output: str, exit_code: int = 0) -> Run:
+        """The hook after a command."""
+        payload = claude_code.sample("after", str(self.path), session, command=command)
+        if exit_code:
+            payload |= {"hook_event_name": "PostToolUseFailure", "error": f"Exit code {exit_code}\n{output}"}
+        else:
+            payload |= {"tool_response": {"stdout": output}}
+        return self.shell(self.stored_command(payload["hook_event_name"]), json.dumps(payload))
 
     def stored_command(self, native_event: str) -> str:
         hooks = json.loads((self.path / ".claude/settings.json").read_bytes())["hooks"]

@@ -5,7 +5,6 @@ python -m benchmarks.latency [COUNT]...
 
 from __future__ import annotations
 
-import json
 import random
 import shlex
 import shutil
@@ -16,7 +15,6 @@ from collections.abc import Callable
 
 from benchmarks.bench_repo import BenchRepo, Run, bench_repo, table
 from benchmarks.notes import write_notes
-from kbhooks.runtimes.adapters import claude_code
 
 SIZES = (400, 18_000, 180_000)
 BARE = "`python -I -S -c pass`"
@@ -27,6 +25,7 @@ _RULES = 500
 _WORKTREES = 100
 _QMD_MOST_NOTES = 18_000
 _READ = "git status --short && rg -n greet src | head -20"
+_PASSED = "".join(f"tests/test_{number}.py::test_the_usual_case PASSED\n" for number in range(30))
 _RULE = """---
 format: 1
 kind: solution
@@ -102,15 +101,13 @@ def _other_cases(repo: BenchRepo, prompts: list[str]) -> list[Case]:
 
     def failure(number: int) -> Run:
         title = errors[number].read_text().partition("title: ")[2].partition("\n")[0]
-        payload = claude_code.sample("after", str(repo.path), f"f{number}", command="make")
-        payload |= {"hook_event_name": "PostToolUseFailure", "error": f"Exit code 1\nError: {title}"}
-        return repo.shell(repo.stored_command("PostToolUseFailure"), json.dumps(payload))
+        return repo.finished(f"f{number}", "make", f"Error: {title}", 1)
 
     def prompt(number: int) -> Run:
         return repo.hook("prompt", f"p{number}", prompt=prompts[number % len(prompts)])
 
     return [
-        ("after: a command succeeded", lambda _: repo.hook("after", "w", command=_READ), ""),
+        ("after: a command succeeded", lambda _: repo.finished("w", "make test", _PASSED), ""),
         ("after: a command failed", failure, "this failure matches"),
         ("stop: nothing owed", lambda _: repo.hook("stop", "idle"), ""),
         ("stop: held", held_stop, "block"),

@@ -73,9 +73,7 @@ def _draw(corpus: Path, store: Path, query: dict[str, Any], size: int) -> None:
 
 
 def _ask(repo: BenchRepo, query: dict[str, Any], session: str, semantic: bool) -> Outcome:
-    reply = json.loads(repo.hook("prompt", session, prompt=query["prompt"]).output or "{}")
-    lines = reply.get("hookSpecificOutput", {}).get("additionalContext", "").split("\n")
-    shown = [line[2:].rpartition(" [")[0] for line in lines if line.startswith("- ") and line.endswith("]")]
+    shown = repo.hook("prompt", session, prompt=query["prompt"]).record_ids()
     if query["kind"] == _SILENT:
         return Outcome(_SILENT, not shown, False)
     find = ["find", "--json", "--limit", str(_TOP), "--", query["prompt"]]
@@ -88,7 +86,7 @@ def _ask(repo: BenchRepo, query: dict[str, Any], session: str, semantic: bool) -
 
 
 def _in_this_process(repo: BenchRepo, *arguments: str) -> str:
-    """Run a command without a new process, which would spend seconds on importing PyTorch each time."""
+    """Run a command without a new process, which would load the model each time."""
     homes = dict.fromkeys(name for name in os.environ if name.startswith("XDG_"))
     with chdir(repo.path):
         result = CliRunner().invoke(cli, arguments, env=homes | repo.env, catch_exceptions=False)

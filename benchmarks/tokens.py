@@ -1,4 +1,4 @@
-"""What the rules block, an injection and `find` cost, counted with a real tokenizer.
+"""What the map, the rules block, an injection and `find` cost, counted with a real tokenizer.
 
 python -m benchmarks.tokens [CORPUS QUERIES]
 """
@@ -32,19 +32,21 @@ def report(corpus: Path | None = None, queries: Path | None = None) -> str:
         listings = [
             repo.shell(f"kbhooks find -- {shlex.quote(prompt)} 2>/dev/null").output for prompt in prompts
         ]
+        maps = [repo.hook("session", "start").context()]
         rules, injections = [], []
         for number, prompt in enumerate(prompts):
-            rules.append(_injected(repo.hook("prompt", str(number), prompt="hello").output))
-            injections.append(_injected(repo.hook("prompt", str(number), prompt=prompt).output))
+            rules.append(repo.hook("prompt", str(number), prompt="hello").context())
+            injections.append(repo.hook("prompt", str(number), prompt=prompt).context())
     rows = []
-    for name, texts in (("rules block", rules), ("injection", injections), ("`kbhooks find`", listings)):
+    for name, texts in (
+        ("the map", maps),
+        ("rules block", rules),
+        ("injection", injections),
+        ("`kbhooks find`", listings),
+    ):
         counts = [len(tokenizer.encode(text).ids) for text in texts if text]
         rows.append([name, f"{statistics.median(counts):.0f}", str(max(counts))])
     return table(["tokens", "median", "most"], rows)
-
-
-def _injected(reply: str) -> str:
-    return str(json.loads(reply)["hookSpecificOutput"]["additionalContext"]) if reply else ""
 
 
 if __name__ == "__main__":

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 # A label is known only once the file is read, so a filter on it looks through this many matches.
 _SIFTED = 2000
 _FUSED = 100
+# With the model, a hit that is weak by its words is weak unless it scores this.
+_LEAST_FUSED = 0.45
 # A hit that holds less of the query than this share of what the best one holds is left out.
 _TAIL = 0.4
 _WEAK = "These are weak matches; there may be no record of this."
@@ -117,19 +119,27 @@ def _by_keywords(index: Index, search: Search) -> Found:
 def _by_meaning(project: Project, search: Search, progress: Progress | None) -> Found | None:
     from kbhooks.recall.semantic.rank import rerank
 
-    def keyword_scores(index: Index) -> dict[str, float]:
+    def keyword_matches(index: Index) -> dict[str, Match]:
         matches = rank(index, Query(index, search.query), _FUSED)
         live = index.live([match.stem for match in matches])
-        return {live[match.note].id: match.score for match in matches if match.note in live}
+        return {live[match.note].id: match for match in matches if match.note in live}
 
     def chosen(index: Index) -> Found:
         labels = Labeller(project, index.is_live)
-        hits = (Hit(record, labels.label(record)) for record in index.named(ids or []))
-        return Found(index, [hit for hit in hits if search.admits(hit)][: search.limit])
+        hits = (Hit(record, labels.label(record)) for record in index.named(list(fused)))
+        found = Found(index, [hit for hit in hits if search.admits(hit)][: search.limit])
+        for hit in found.hits:
+            match = by_id.get(hit.record.id)
+            hit.is_weak = fused[hit.record.id] < _LEAST_FUSED and (not match or match.is_weak)
+        return found
 
-    scores = ask_index(project, keyword_scores, True, None, progress)
-    ids = rerank(project, search.query, scores, max(search.limit, _SIFTED) if search.filter else search.limit)
-    return None if ids is None else ask_index(project, chosen, seconds=None)
+    by_id = ask_index(project, keyword_matches, True, None, progress)
+    scores = {record_id: match.score for record_id, match in by_id.items()}
+    limit = max(search.limit, _SIFTED) if search.filter else search.limit
+    if (ranked := rerank(project, search.query, scores, limit)) is None:
+        return None
+    fused = ranked
+    return ask_index(project, chosen, seconds=None)
 
 
 def _in_the_past(project: Project, search: Search) -> list[Hit]:

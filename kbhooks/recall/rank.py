@@ -37,6 +37,7 @@ _MOST_CHANCE = 5
 _SHORT_PROMPT, _PER_DOUBLING = 10, 0.3
 # A file's records reach the bar by that alone, unless more than this many cite it.
 _FEW_CITING = 8
+_MOST_OF_IT = 0.75
 
 
 class Match:
@@ -55,6 +56,11 @@ class Match:
         # For each of them: how much the note is about it, in mentions in a body of usual length.
         self.mentions: dict[str, float] = {}
         self.headed: set[str] = set()
+
+    @property
+    def is_weak(self) -> bool:
+        """It would not be shown unasked, and lacks much of what was asked for."""
+        return self.score < 1 and self.coverage < _MOST_OF_IT
 
 
 def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[str] = ()) -> list[Match]:

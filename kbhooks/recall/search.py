@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 GATE = 1.0
 # Below this a match is doubtful, and gets one line.
 _SURE = 1.25
-_MOST_OF_IT = 0.75
 # A further record is shown if it scores this share of the best.
 _COMPANION = 0.6
 # Small, so that a label settles only what the words leave open.
@@ -40,8 +39,7 @@ class Hit:
         self.match = match
         self.score = match.score * _TRUST[label.name] if match else 0.0
         self.is_doubtful = not match or not (match.score >= _SURE or match.is_named)
-        # For `find`: it would not be shown unasked, and lacks much of what was asked for.
-        self.is_weak = bool(match and match.score < GATE and match.coverage < _MOST_OF_IT)
+        self.is_weak = bool(match and match.is_weak)
         # The file, identifier or command that both the record and the prompt name.
         self.anchor = ""
 

@@ -34,6 +34,7 @@ def part(agent, path, first, last):
             ("edit", "a.py", "charge(2)"),
             ("edit", "a.py", "# no charge"),
         ),
+        ("datetime.now() is local", ("edit", "a.py", "datetime.now()"), ("edit", "a.py", "clock.now()")),
         ("Never set SKIP_VAT", ("shell", "echo SKIP_VAT=1 >> .env"), ("shell", "grep SKIP_VAT .env")),
         (
             "Running make deploy skips the checks",

@@ -27,7 +27,7 @@ _DEFINITION = (
     rb"|(?:(?:export|pub|const|let|var|val|static) )*(\w+) *(?::[^=]*)?=[^=]"
     rb"|\s*(?!if |for |while |switch |return |else )(?:[\w<>\[\],*&:]+ )*\*?(\w+)\([^;]*\)[^;=]*\{\s*$"
 )
-_SIGNS = bytes(range(32)) + b"!\"#$%&')*+,-./:;<=>?@[\\]^`{|}~\x7f"
+_SIGNS = bytes(range(32)) + b"!\"#$%&')*+,-/:;<=>?@[\\]^`{|}~\x7f"
 _SPACED = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 
 
@@ -70,9 +70,12 @@ def path_keys(path: str) -> list[str]:
 
 
 def identifier_keys(code: bytes) -> list[str]:
-    """Each name in the code that is called, or is made of several words."""
-    words = set(code.translate(_SPACED).replace(b"(", b"( ").decode("utf-8", "replace").split())
-    return [IDENTIFIER + word.rstrip("(") for word in words if word[-1] == "(" or is_compound(word)]
+    """Each name in the code that is made of several words, or is called: alone, and after its owner."""
+    names = set()
+    for word in set(code.translate(_SPACED).replace(b"(", b"( ").decode("utf-8", "replace").split()):
+        parts = word.rstrip("(").split(".")
+        names.update(filter(is_compound, parts), (parts[-1], ".".join(parts[-2:])) if word[-1] == "(" else ())
+    return [IDENTIFIER + name for name in names if name]
 
 
 def is_compound(word: str) -> bool:

@@ -132,10 +132,8 @@ def _keys_in_backticks(text: str) -> list[str]:
 
 def _keys_of_span(span: str) -> Iterator[str]:
     name, is_call, _ = span.partition("(")
-    last = name.rpartition(".")[2]
     if name.replace(".", "").isidentifier():
-        if _is_name(last) and (is_call or is_compound(last)):
-            yield IDENTIFIER + last
+        yield from (key for key in sorted(identifier_keys(f"{name}{is_call}".encode())) if _is_name(key[2:]))
     elif " " in span:
         from kbhooks.records.command_patterns import Spelling
 
@@ -157,7 +155,12 @@ def _is_literal(word: str) -> bool:
 
 def _is_name(word: str) -> bool:
     is_plural = word[:-1].isupper() and word[-1] == "s"
-    return len(word) >= _SHORTEST_NAME and word.isidentifier() and word not in _BRANDS and not is_plural
+    return (
+        len(word) >= _SHORTEST_NAME
+        and word.replace(".", "").isidentifier()
+        and word not in _BRANDS
+        and not is_plural
+    )
 
 
 def _is_routine(key: str) -> bool:

@@ -24,8 +24,10 @@ _HUB_NEIGHBOURS = 10
 _LEAST_SIMILARITY = 0.35
 
 
-def rerank(project: Project, query: str, keyword_scores: dict[str, float], limit: int) -> list[str] | None:
-    """The ids of the best live records, with or without a keyword score. None means: use keywords alone."""
+def rerank(
+    project: Project, query: str, keyword_scores: dict[str, float], limit: int
+) -> dict[str, float] | None:
+    """The scores of the best live records, by id and in order. None means: use keywords alone."""
     folder = model_folder(project)
     if folder is None or not query.strip():
         return None
@@ -38,7 +40,7 @@ def rerank(project: Project, query: str, keyword_scores: dict[str, float], limit
     except Exception as error:  # Whatever goes wrong in the model's libraries, `find` still answers.
         log_error(project, "find by meaning", error)
         return None
-    return sorted(scores, key=lambda record_id: (-scores[record_id], record_id))[:limit]
+    return dict(sorted(scores.items(), key=lambda one: (-one[1], one[0]))[:limit])
 
 
 def embed_all(project: Project, progress: Callable[[int, int], None]) -> tuple[int, int]:
