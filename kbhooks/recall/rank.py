@@ -35,9 +35,11 @@ _CHANCE_SHARE = 0.28
 _MOST_CHANCE = 5
 # And by a share for each doubling of a prompt that has more terms than this.
 _SHORT_PROMPT, _PER_DOUBLING = 10, 0.3
+_NOTE_CHARS, _SHELF = 60, 28
 # A file's records reach the bar by that alone, unless more than this many cite it.
 _FEW_CITING = 8
 _MOST_OF_IT = 0.75
+_SURE = 1.25
 
 
 class Match:
@@ -58,6 +60,13 @@ class Match:
         self.headed: set[str] = set()
 
     @property
+    def is_sure(self) -> bool:
+        """Any other gets one line. A single shared word is no reason, unless it is most of the query."""
+        return self.is_named or (
+            self.score >= _SURE and (len(self.terms) > 1 or self.coverage >= _MOST_OF_IT)
+        )
+
+    @property
     def is_weak(self) -> bool:
         """It would not be shown unasked, and lacks much of what was asked for."""
         return self.score < 1 and self.coverage < _MOST_OF_IT
@@ -73,7 +82,9 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
     scores = sorted([match.score for match in matches], reverse=True)
     chance = min(scores[_CHANCE_PLACE - 1], _MOST_CHANCE) if len(scores) >= _CHANCE_PLACE else 0
     for match, row in zip(matches, rows, strict=True):
-        match.score /= _bar(index.notes, len(query.sequence), match.is_direct) + _CHANCE_SHARE * chance
+        match.score /= (
+            _bar(index.notes, len(query.sequence), match.is_direct, len(row[4])) + _CHANCE_SHARE * chance
+        )
         if match.is_named:
             match.score = max(match.score, 1)
         if cited := [file for file in query.files if file in row[5]]:
@@ -132,9 +143,10 @@ def _quoted(sequence: list[str], mentions: dict[str, float], body: str) -> set[s
     return quoted
 
 
-def _bar(notes: int, terms: int, is_direct: bool) -> float:
+def _bar(notes: int, terms: int, is_direct: bool, body_chars: int) -> float:
     """The score that chance is unlikely to reach, given how many notes and terms had a try."""
-    growth = min(1, math.log(max(notes, 1)) / math.log(_LARGE_STORE))
+    # In a tiny store every word is rare, and a long note has as many of them as a shelf of short ones.
+    growth = min(1, math.log(max(notes, 1, min(body_chars / _NOTE_CHARS, _SHELF))) / math.log(_LARGE_STORE))
     if not is_direct:
         growth = (1 + growth) / 2
     doublings = math.log2(max(1, terms / _SHORT_PROMPT))

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 # Scores are scaled so that the best match must reach this for anything to be shown.
 GATE = 1.0
-# Below this a match is doubtful, and gets one line.
-_SURE = 1.25
 # A further record is shown if it scores this share of the best.
 _COMPANION = 0.6
 # Small, so that a label settles only what the words leave open.
@@ -38,7 +36,7 @@ class Hit:
         self.label = label
         self.match = match
         self.score = match.score * _TRUST[label.name] if match else 0.0
-        self.is_doubtful = not match or not (match.score >= _SURE or match.is_named)
+        self.is_doubtful = not (match and match.is_sure)
         self.is_weak = bool(match and match.is_weak)
         # The file, identifier or command that both the record and the prompt name.
         self.anchor = ""

@@ -73,7 +73,7 @@ def test_a_prompt_past_the_limit_gets_the_neutral_reply(agent, lesson):
 
 def test_a_doubtful_match_costs_one_line_and_can_still_come_in_full(agent, lesson):
     agent.prompt("hello")
-    vague = "could the nightly report for the auditors in Lisbon come from a separate database"
+    vague = "can the report use a separate database"
     [_, line] = agent.prompt(vague).text.split("\n")
     assert line.startswith(f"- {lesson} [unverified] ")
     assert agent.prompt(vague).action == "pass"

@@ -71,7 +71,7 @@ def path_keys(path: str) -> list[str]:
 
 def identifier_keys(code: bytes) -> list[str]:
     """Each name in the code that is made of several words, or is called: alone, and after its owner."""
-    names = set()
+    names = set[str]()
     for word in set(code.translate(_SPACED).replace(b"(", b"( ").decode("utf-8", "replace").split()):
         parts = word.rstrip("(").split(".")
         names.update(filter(is_compound, parts), (parts[-1], ".".join(parts[-2:])) if word[-1] == "(" else ())
