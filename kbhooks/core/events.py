@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum
 
 EVENTS = ("session", "prompt", "write", "after", "stop")
 
@@ -69,7 +69,7 @@ class ToolCall:
 
     def name(self) -> str:
         """What tells this call from those that run beside it, and gives nothing of it away."""
-        return digest(self.id or self.text)
+        return checksum(self.id or self.text)
 
 
 class Event:

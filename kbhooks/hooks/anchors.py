@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import Event
 from kbhooks.core.files import read_bytes
@@ -37,7 +37,7 @@ def records_for_action(
     version = watchlist.version()
 
     def name_of(key: str) -> str:
-        return digest(f"{event.subagent}\0{version}\0{key}", 10)
+        return checksum(f"{event.subagent}\0{version}\0{key}")[:10]
 
     def unspent(keys: Iterator[str] | list[str]) -> list[str]:
         return [key for key in watchlist.sift(keys) if name_of(key) not in session.shown.spent]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.project.project import Project
 from kbhooks.session.state import Session
@@ -35,7 +35,7 @@ def deliver(event: Event, session: Session, texts: list[str]) -> Decision:
 
 def unheard(session: Session, texts: list[str]) -> list[str]:
     """Those that the agent does not have in its context yet."""
-    return [text for text in texts if text and session.is_news(session.shown.openings, digest(text))]
+    return [text for text in texts if text and session.is_news(session.shown.openings, checksum(text))]
 
 
 def present(

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from kbhooks.core import limits
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum
 from kbhooks.core.environment import hooks_are_off, is_probe
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS, PASS, Decision, Event
@@ -66,7 +66,9 @@ def respond(runtime: str, name: str, data: bytes) -> str:
         if not event or not project or (sender != runtime and registry.has_own_hooks(sender, project.root)):
             return reply
         event.cwd = event.cwd or project.tree
-        decision = _decide(event, project, digest(name.encode() + data), via_other_runtime=sender != runtime)
+        decision = _decide(
+            event, project, checksum(name.encode() + data), via_other_runtime=sender != runtime
+        )
         reply = adapter.reply(name, _masked(decision), payload)
         _note_firing(project, f"{runtime}.{name}", started)
     except (Exception, Overtime) as error:
@@ -158,7 +160,7 @@ def _parse(data: bytes) -> dict[str, object]:
     if len(data) > limits.PAYLOAD_BYTES:
         raise KbError(f"the payload is past the limit of {limits.PAYLOAD_BYTES:,} bytes")
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+        payload = json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"), strict=False)
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):

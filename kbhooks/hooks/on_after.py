@@ -27,6 +27,7 @@ _SHOWING_SUBCOMMANDS = {
     "git": ("blame", "cat-file", "diff", "grep", "log", "ls-files", "reflog", "show", "status"),
     "gh": ("pr diff", "pr view", "issue view"),
 }
+_MAY_SHOW = _SHOWING - {"test"} | _SHOWING_SUBCOMMANDS.keys()
 _LOG_ENDINGS = (".log", ".out", ".err", ".output", "output.txt", "log.txt")
 
 
@@ -82,11 +83,8 @@ def records_for(project: Project, call: ToolCall, cwd: str) -> list[Record]:
     elif outcome == "doubtful":
         from kbhooks.triggers.step_errors import reports_failure
 
-        outcome = (
-            "failed"
-            if reports_failure(call.output, {words[0] for words in commands or [["sh"]]})
-            else outcome
-        )
+        programs = {words[0] for words in commands} if commands else set(call.text.split()[:1])
+        outcome = "failed" if reports_failure(call.output, programs or {"sh"}) else outcome
 
     from kbhooks.recall.failure import fixes_for
 
@@ -95,7 +93,11 @@ def records_for(project: Project, call: ToolCall, cwd: str) -> list[Record]:
 
 def _commands(project: Project, call: ToolCall, cwd: str) -> list[list[str]] | None:
     """The programs that the call ran, without their wrappers. None if they are not known."""
-    if call.kind != "shell":
+    first = call.text.partition("|")[0].partition("&")[0].split()
+    # Most failures are plainly a build's or a test's, and need no closer reading.
+    if call.kind != "shell" or (
+        first and first[0].isalpha() and _MAY_SHOW.isdisjoint(first) and ";" not in call.text
+    ):
         return None
     from kbhooks.guard.calls import read_call
 

@@ -24,6 +24,7 @@ from kbhooks.worktrees.thread_file import open_threads, thread_line
 
 _MOST_THREADS = 5
 _MOST_DEBTS = 2
+_RECENT_SESSIONS = 50
 _MOST_LAPSES = 3
 _INDEXING_SECONDS = 0.6
 # A session that owes, was never asked, and has been quiet this long was cut off before its stop.
@@ -100,7 +101,7 @@ def _debts(project: Project, session: Session) -> list[str]:
     activity = {
         token: last_active(project, token) for token in known_tokens(project) if token != session.token
     }
-    for token in sorted(activity, key=activity.__getitem__, reverse=True):
+    for token in sorted(activity, key=activity.__getitem__, reverse=True)[:_RECENT_SESSIONS]:
         earlier = peek(project, token)
         abandoned = earlier.write_back.owes() and time.time() - activity[token] > _ABANDONED_SECONDS
         if (earlier.write_back.unpaid or abandoned) and not earlier.write_back.debt_announced:

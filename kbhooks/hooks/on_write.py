@@ -13,7 +13,6 @@ from kbhooks.guard.shell.reading import INDEX, Reading
 from kbhooks.hooks.anchors import records_for_action
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.project import STORE_FOLDER, Project
-from kbhooks.recall.index.stamps import note_touch
 from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.session.parts import UNSEEN
 from kbhooks.session.state import Session, live_sessions
@@ -145,6 +144,8 @@ def _note_work(project: Project, session: Session, reading: Reading, verdict: Ve
         unlanded.refresh(project)
     for path, relative in verdict.changed:
         if relative.startswith(STORE_FOLDER + "/") and relative.lower().endswith(".md"):
+            from kbhooks.recall.index.stamps import note_touch
+
             session.write_back.wrote_record(path)
             session.write_back.by_hand.setdefault(path, stamp(path))
             note_touch(project, path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum
 from kbhooks.core.events import Event
 from kbhooks.project.project import Project
 from kbhooks.session.state import Session
@@ -40,6 +40,6 @@ def rules_if_new(event: Event, project: Project, session: Session) -> str:
     """The block, unless this agent already has this very text in its context."""
     block = rules_block(project, for_subagent=bool(event.subagent))
     prefix, told = f"{event.subagent}:", session.shown.rules_blocks
-    key = prefix + digest(block)
+    key = prefix + checksum(block)
     told[:] = [one for one in told if one == key or not one.startswith(prefix)]
     return block if session.is_news(told, key) else ""

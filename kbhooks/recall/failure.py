@@ -34,6 +34,8 @@ Outcome = Literal["failed", "doubtful", "result"]
 _STOCK_TERMS = frozenset(map(stem, STOCK))
 _MOST_SHOWN = 2
 _MOST_COMPARED = 12
+# A note is read if it scores this share of the best.
+_RIVAL = 0.2
 # How much of a symptom, by weight, one line must hold. Likewise for a quotation and the line that it quotes.
 _SAME = 0.8
 _SHORTEST_QUOTE = 3
@@ -89,8 +91,8 @@ def _by_text(index: Index, command: str, lines: list[str], has_failed: bool) -> 
     errors = _error_lines(lines, has_failed)
     ran = _what_ran(command)
     query = Query(index, "\n".join([ran, *errors]), mend=False)
-    matches = rank(index, query)[:_MOST_COMPARED]
-    quoting = [match for match in matches if len(match.terms) > 1]
+    matches = rank(index, query)
+    quoting = [one for one in matches if len(one.terms) > 1 and one.score >= _RIVAL * matches[0].score]
     live = index.live([match.stem for match in quoting], {match.note for match in quoting}) if quoting else {}
     # A record that gives its symptoms has said which failure it is about.
     records = {note: one for note, one in live.items() if one.foreign or not one.symptoms}

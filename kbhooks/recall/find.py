@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _SIFTED = 2000
 _FUSED = 100
 # With the model, a hit that is weak by its words is weak unless it scores this.
-_LEAST_FUSED = 0.45
+_LEAST_FUSED = 0.4
 # A hit that holds less of the query than this share of what the best one holds is left out.
 _TAIL = 0.4
 _WEAK = "These are weak matches; there may be no record of this."

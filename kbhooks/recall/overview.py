@@ -20,7 +20,7 @@ MAP_TOKENS = 700
 PREFERENCE_TOKENS = 600
 _TOPIC_TOKENS = 130
 # More than fit either budget.
-_READ = 60
+_READ = 50
 _MOST_REUSED = 15
 _MOST_TOPICS = 25
 _WORTH = ("confirmed", "verified", "unverified", "stale", "failing")

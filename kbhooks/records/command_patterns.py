@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from contextlib import suppress
 
 from kbhooks.core.globs import longest_literal, matches
@@ -185,6 +184,8 @@ def _is_named(name: str) -> bool:
 
 def _words(pattern: str) -> list[str]:
     """A backslash is part of a Windows path, and a quote that is left open ends with the pattern."""
+    import shlex
+
     words = [""]
     for closing in ("", "'", '"'):
         with suppress(ValueError):

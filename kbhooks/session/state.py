@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum
 from kbhooks.project.project import Project
 from kbhooks.session.parts import GuardState, Part, Presence, RuleState, Shown, WriteBack, add_once
 from kbhooks.session.storage import Changes, SessionFile, State, known_tokens, last_active, merged
@@ -141,7 +141,7 @@ def _bounded(state: State) -> State:
 
 def token_of(session_id: str) -> str:
     """The short name by which messages and commands refer to a session."""
-    return digest(session_id, 10)
+    return checksum(session_id)[:10]
 
 
 def peek(project: Project, token: str) -> Session:

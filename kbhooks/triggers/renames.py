@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_optional, stamp, write_atomic
 from kbhooks.core.globs import choices
@@ -54,7 +54,7 @@ def _fates(
     worktree = worktree_at(tree)
     if worktree is None or not worktree.has_commits():
         return {}
-    key = digest(json.dumps([stamp(os.path.join(worktree.git_dir, "index")), sorted(patterns)]))
+    key = checksum(json.dumps([stamp(os.path.join(worktree.git_dir, "index")), sorted(patterns)]))
     try:
         saved = dict(json.loads(read_optional(os.path.join(project.local, MOVED))))
     except (ValueError, TypeError):

@@ -2,7 +2,8 @@ import subprocess
 import sys
 
 from kbhooks.recall.anchors.action import ids_citing
-from kbhooks.recall.index.stamps import SNAPSHOTS, note_touch
+from kbhooks.recall.index.snapshots import SNAPSHOTS
+from kbhooks.recall.index.stamps import note_touch
 from kbhooks.recall.index.watchlist import Watchlist
 from tests.recall.stores import fill, make_large, note, settle
 

@@ -12,7 +12,8 @@ from kbhooks.core.files import names_in, remove
 from kbhooks.project.logs import log_error
 from kbhooks.project.project import Project, find_project
 from kbhooks.recall.index.database import MEMORY, Index, Outdated
-from kbhooks.recall.index.stamps import MOVED, SNAPSHOTS, TOUCHED, due_folders, touched_paths, was_edited
+from kbhooks.recall.index.snapshots import SNAPSHOTS
+from kbhooks.recall.index.stamps import MOVED, TOUCHED, due_folders, touched_paths, was_edited
 from kbhooks.records import unlanded
 from kbhooks.records.stores import Store, stores_of
 

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Collection, Container, Iterable
 from typing import Any
 
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum
 from kbhooks.core.files import stamp_number
 from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import MOST_SHARING
@@ -206,7 +206,7 @@ class Index:
 
 def mark(field: str, value: str) -> str:
     """A term that stands for a field's exact value, such as a tag or a cited path."""
-    return "=" + digest(f"{field}:{value.casefold()}", 12)
+    return "=" + checksum(f"{field}:{value.casefold()}")[:12]
 
 
 def storable(text: str) -> str:

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from kbhooks.recall.index.database import Index
 
 TOUCHED = "touched"
-# The first has the watches, and the stamps under which both hold. The second has a line per cited file.
-SNAPSHOTS = ("watches", "keys")
 
 # Where the files of the path rules have gone; triggers.renames keeps it.
 MOVED = "moved.json"

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kbhooks.core.encodings import decode
-from kbhooks.core.files import GONE
+from kbhooks.core.files import GONE, stamp_number
 from kbhooks.project import logs
 from kbhooks.recall.index.database import Index
 from kbhooks.recall.index.stamps import Folder
@@ -100,7 +100,7 @@ class _Work:
                 *(folder.number, folder.checked, _CHECKED_AT_ONCE),
             )
             for name, stamp in rows:
-                if stamp != folder.stamp_of(name):
+                if not folder.path or stamp != stamp_number(folder.path + name):
                     self._update(folder, name)
             folder.checked = rows[-1][0] if len(rows) == _CHECKED_AT_ONCE else None
             self._keep_time()

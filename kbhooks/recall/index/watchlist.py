@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, stamp
-from kbhooks.core.globs import choices
 from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import key_number
-from kbhooks.recall.index.stamps import SNAPSHOTS
+from kbhooks.recall.index.snapshots import SNAPSHOTS
 
 if TYPE_CHECKING:
     from kbhooks.records.record import Record
@@ -136,6 +135,8 @@ class Watchlist:
 
 
 def _new_names(moved: dict[str, list[str]], field: str, pattern: str) -> list[str]:
+    from kbhooks.core.globs import choices
+
     return (
         [new for old in choices(pattern) for new in moved.get(old, ())] if field in ("path", "read") else []
     )

@@ -15,7 +15,8 @@ from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import MOST_SHARING, key_number
 from kbhooks.recall.index.access import ask_index
 from kbhooks.recall.index.database import MEMORY, Index
-from kbhooks.recall.index.stamps import SNAPSHOTS, TOUCHED, folders_of, touched_paths
+from kbhooks.recall.index.snapshots import SNAPSHOTS
+from kbhooks.recall.index.stamps import TOUCHED, folders_of, touched_paths
 from kbhooks.records.stores import UNLANDED_FOLDER, mirrors_folder
 from kbhooks.records.trigger import Watch
 from kbhooks.records.visible import last_part

@@ -1,0 +1,4 @@
+"""The names of the flat files in the state folder that stand in for the index around a tool call."""
+
+# The first has the watches, and the stamps under which both hold. The second is the sieve of keys.
+SNAPSHOTS = ("watches", "keys")
