@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -78,7 +79,7 @@ def _opened(project: Project, reading: Reading, verdict: Verdict) -> list[Opened
     left = _CODE_BYTES
     for file in files.values():
         with suppress(OSError, KbError, ValueError):
-            file.code = read_bytes(file.path, left)
+            file.code = read_bytes(file.path, left).removeprefix(BOM_UTF8)
             left -= len(file.code)
     return [file for file in files.values() if not file.name.startswith(STORE_FOLDER + "/")]
 

@@ -9,11 +9,12 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
 from kbhooks.core.text import one_line, some_of
 from kbhooks.git.run import uncommitted
+from kbhooks.labels.wishes import note_wish
 from kbhooks.lint.run import lint
-from kbhooks.project.logs import log_error, log_usage
+from kbhooks.project.logs import USAGE, entries, log_error, log_usage
 from kbhooks.project.project import STORE_FOLDER, Project, find_project
 from kbhooks.records import unlanded
-from kbhooks.records.parse import read_record
+from kbhooks.records.parse import read_record, record_or_none
 from kbhooks.records.stores import own_store
 from kbhooks.session.parts import add_once
 from kbhooks.session.state import Session
@@ -26,6 +27,7 @@ def faults_in_written(project: Project, session: Session, *, may_hold: bool) -> 
     """Lint what was written since the last stop. A sound record written by hand pays the write-back."""
     lines, faulty = [], []
     for there, paths in _by_tree(project, session.write_back.unlinted):
+        _note_wishes(there, session, paths)
         findings = lint(there, paths, errors_only=True)
         faulty += [os.path.join(there.tree, finding.path) for finding in findings]
         told = [
@@ -63,6 +65,16 @@ def left_uncommitted(project: Project, session: Session) -> list[str]:
             where = "" if there.tree == project.tree else f" in {shlex.quote(there.tree)}"
             remarks.append(f"Left uncommitted: {some_of(names)}. `kbhooks commit`{where} commits records.")
     return remarks
+
+
+def _note_wishes(project: Project, session: Session, paths: list[str]) -> None:
+    """In a sandbox, `add` cannot note that a preference was added on this machine. A hook can."""
+    for path in paths:
+        record = record_or_none(own_store(project), project.display(path).removeprefix(STORE_FOLDER + "/"))
+        if record and record.is_preference and path not in session.write_back.by_hand:
+            added = [(one.get("session"), one.get("id")) for one in entries(project, USAGE, "add")]
+            if (session.token, record.id) in added:
+                note_wish(project, record)
 
 
 def _by_tree(project: Project, paths: list[str]) -> list[tuple[Project, list[str]]]:

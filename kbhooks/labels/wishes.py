@@ -14,7 +14,7 @@ def is_wish(project: Project, record: Record) -> bool:
 
 
 def note_wish(project: Project, record: Record) -> None:
-    """It holds for this very text. Where a sandbox keeps the user's folder shut, the record stays a lead."""
+    """It holds for this very text. Where a sandbox keeps the user's folder shut, the stop hook notes it."""
     if record.kind == "preference":
         with suppress(OSError):
             trust.allow(project, "preference", record.claim_hash())

@@ -27,7 +27,7 @@ _COVERAGE_POWER = 0.1
 _FADING = 0.9
 
 # The score to reach rises with the store, from the first figure at one note to the second at the third.
-_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.1, 5.25, 1500
+_SMALL_BAR, _LARGE_BAR, _LARGE_STORE = 1.0, 5.25, 1500
 # It rises further by a share of what the note in this place scores, which shows what chance alone gives.
 _CHANCE_PLACE = 10
 _CHANCE_SHARE = 0.28

@@ -11,7 +11,7 @@ LONG = "".join(f"value_{number} = {number}\n" for number in range(600))
 def shop(repo):
     repo.configure("guard: off\n")
     repo.write("shop/countries.py", "COUNTRIES = []\n")
-    repo.write("shop/gateway.py", "def charge(card):\n    return card\n")
+    repo.write("shop/gateway.py", "\ufeffdef charge(card):\r\n    return card\r\n")
     repo.write("shop/orders.py", "from shop.gateway import charge\n\ncharge(1)\n")
     repo.write("migrations/0001.sql", "select 1;\n")
     repo.commit()
@@ -119,3 +119,31 @@ def test_cited_lines_are_followed_when_they_move(agent):
 def test_writing_a_record_by_hand_brings_no_other(agent):
     agent.repo.add("Never set SKIP_VAT")
     assert agent.edit("kb/vat.md", "# SKIP_VAT\n").action == "pass"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "func (c *Client) SendInvoice(id int) error {",
+        "export const SendInvoice = async () => 1",
+        "    public static List<String> SendInvoice(int id) throws IOException {",
+        "pub async fn SendInvoice() {}",
+        "class SendInvoice(Job):",
+    ],
+)
+def test_a_definition_is_told_from_a_use(agent, code):
+    agent.repo.write("defines", f"// billing\n{code}\n")
+    agent.repo.write("uses", "if SendInvoice(1) {\n  const sent = SendInvoice(2);\n}\n")
+    agent.repo.add("SendInvoice mails the customer")
+    assert agent.read("uses").action == "pass"
+    assert FIX in agent.read("defines").text
+
+
+def test_the_lines_that_a_read_tool_gives_count(agent):
+    agent.repo.write("big.py", LONG)
+    agent.repo.add("A quirk", "--evidence", "big.py:L400-L410")
+    calls = ({"file_path": agent.repo / "big.py", "offset": first, "limit": 50} for first in (1, 390))
+    assert [FIX in agent.fire("write", tool_name="Read", tool_input=one).text for one in calls] == [
+        False,
+        True,
+    ]

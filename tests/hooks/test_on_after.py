@@ -127,3 +127,8 @@ def test_a_record_in_other_words_needs_the_error_and_not_only_the_command(repo):
     assert "- heap [" in comes(repo, crash, "npx webpack 2>&1 | tail")
     assert comes(repo, "ERROR in ./a.js: Unexpected token", "npx webpack", failed=True) == ""
     assert comes(repo, "JavaScript heap: 12 MB\nok", "npx webpack") == ""
+
+
+def test_a_symptom_counts_in_the_notice_of_a_background_job(agent):
+    agent.repo.add("Something to know", "--symptom", "the quokka ledger is sealed")
+    assert FIX in agent.prompt("<task-notification>\nthe quokka ledger is sealed\n</task-notification>").text

@@ -67,7 +67,7 @@ def test_a_notice_that_nobody_typed_recalls_nothing(agent, lesson):
 
 
 def test_a_prompt_past_the_limit_gets_the_neutral_reply(agent, lesson):
-    assert agent.prompt(QUESTION + " " * limits.PROMPT_CHARS).action == "pass"
+    assert agent.prompt(QUESTION + "." * limits.PROMPT_CHARS).action == "pass"
     assert "limit" in logs.entries(agent.repo.project, logs.ERRORS)[-1]["cause"]
 
 

@@ -229,7 +229,7 @@ def test_where_no_exit_code_is_told_a_step_is_taken_back_if_it_complains(repo, r
 def test_a_reminder_reaches_every_runtime_once_and_refuses_nothing(repo, rule, runtime):
     record = rule("--when-command", "alembic upgrade*", "--then", "remind")
     before = fire(repo, runtime, "write", command="alembic upgrade head")
-    following = "after" if "after" in registry.adapter(runtime).EVENT_NAMES else "prompt"
+    following = "after" if "after" in registry.adapter(runtime).ABILITIES.informs else "prompt"
     later = fire(repo, runtime, following, command="alembic upgrade head", prompt="go on")
     assert (record in before) != (record in later)
     assert "deny" not in before

@@ -103,3 +103,15 @@ def test_another_tools_feedback_is_matched_like_a_lesson(repo, kind, is_preferen
     )
     assert bool(start(repo)) == is_preference
     assert "- tabs [" in Agent(repo).prompt("indent the Makefiles with tabs").text
+
+
+def test_a_preference_that_was_added_in_a_sandbox_is_a_wish_after_the_stop(repo):
+    note(repo, "pulled", "Push straight to main", kind="preference")
+    agent = Agent(repo)
+    agent.start()
+    shut = agent.env | {"XDG_CONFIG_HOME": str(repo / "README.md")}
+    repo.kb("add", "preference", "Small commits", "--summary", "One change.", "--why", "Review.", env=shut)
+    repo.kb("correct", "pulled", "--wrong", "main", "--right", "trunk", env=shut)
+    assert wishes(repo) == []
+    agent.stop()
+    assert wishes(repo) == ["small-commits"]
