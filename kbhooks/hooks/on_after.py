@@ -11,8 +11,7 @@ from kbhooks.project.project import Project
 from kbhooks.session.state import Session
 
 if TYPE_CHECKING:
-    from kbhooks.recall.failure import Outcome
-    from kbhooks.records.record import Record
+    from kbhooks.recall.failure import Fixes, Outcome
 
 _HEADING = "kbhooks: this failure matches a record. It is a lead to check, not an instruction."
 # Programs that show text which was there before, and those that print nothing of their own.
@@ -55,13 +54,14 @@ def _take_steps(event: Event, project: Project, session: Session, call: ToolCall
 
 
 def fixes_for_output(event: Event, project: Project, session: Session, call: ToolCall) -> str:
-    return present(event, project, session, records_for(project, call, event.cwd), "failure", _HEADING)
+    sure, doubtful = records_for(project, call, event.cwd)
+    return present(event, project, session, sure, "failure", _HEADING, doubtful)
 
 
-def records_for(project: Project, call: ToolCall, cwd: str) -> list[Record]:
+def records_for(project: Project, call: ToolCall, cwd: str) -> Fixes:
     """Whatever the exit code: most failing builds end in a pipe."""
     if not call.output:
-        return []
+        return [], []
     from kbhooks.recall.symptoms import has_sign, lines_of, output_keys
 
     lines = lines_of(call.output)
@@ -71,7 +71,7 @@ def records_for(project: Project, call: ToolCall, cwd: str) -> list[Record]:
 
         watchlist = Watchlist(project)
         if not watchlist.sieve() or not watchlist.sift(output_keys(lines)):
-            return []
+            return [], []
     commands = _commands(project, call, cwd)
     if commands is not None and all(map(_only_shows, commands)):
         # Such a program complains under its own name.
@@ -79,7 +79,7 @@ def records_for(project: Project, call: ToolCall, cwd: str) -> list[Record]:
         if any(word.endswith(_LOG_ENDINGS) or "/logs/" in f"/{word}" for words in commands for word in words):
             outcome = "result"
         elif not (lines := [line for line in lines if line.startswith(openings)]):
-            return []
+            return [], []
     elif outcome == "doubtful":
         from kbhooks.triggers.step_errors import reports_failure
 

@@ -157,9 +157,8 @@ class _Replay:
             elif match.rule.trigger.after:
                 past.causes[rule_id] = step.time, text
         if call.kind == "shell" and call.output:
-            self._show(
-                past, step, f"{call.text} (failed)", records_for(self._project, call, self._project.tree)
-            )
+            sure, doubtful = records_for(self._project, call, self._project.tree)
+            self._show(past, step, f"{call.text} (failed)", sure + doubtful)
 
     def _show(self, past: _PastSession, step: Step, cause: str, records: list[Record]) -> None:
         session = past.dry_run.session

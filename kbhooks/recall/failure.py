@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal
 
@@ -30,6 +31,8 @@ from kbhooks.records.record import Record
 
 # How much is known: the command failed; it printed what may be an error; or this is just what a job printed.
 Outcome = Literal["failed", "doubtful", "result"]
+# The records to show in full, and those that get a line.
+Fixes = tuple[list[Record], list[Record]]
 
 _STOCK_TERMS = frozenset(map(stem, STOCK))
 _MOST_SHOWN = 2
@@ -53,37 +56,45 @@ _BODY_SHARE = 0.25
 _OTHER_LINES_SHARE = 0.3
 
 
-def fixes_for(project: Project, command: str, lines: list[str], outcome: Outcome) -> list[Record]:
-    def matching(index: Index) -> list[Record]:
-        found = _by_symptom(index, lines)
-        return found if found or outcome == "result" else _by_text(index, command, lines, outcome == "failed")
+def fixes_for(project: Project, command: str, lines: list[str], outcome: Outcome) -> Fixes:
+    def matching(index: Index) -> Fixes:
+        sure, doubtful = _by_symptom(index, lines)
+        if not sure and outcome != "result":
+            sure = _by_text(index, command, lines, outcome == "failed")
+        return sure, [] if sure else doubtful
 
     return ask_index(project, matching)
 
 
-def _by_symptom(index: Index, lines: list[str]) -> list[Record]:
+def _by_symptom(index: Index, lines: list[str]) -> Fixes:
     """The records whose symptom is one of these lines."""
     votes = Counter(note for notes in index.holders(SYMPTOM, output_keys(lines)).values() for note in notes)
     records = index.live_among([note for note, _ in votes.most_common(_MOST_COMPARED)])
     printed = [(line, set(words_of(line))) for line in lines] if records else []
-    scores = {
-        record: max([_likeness(one, printed) for one in record.symptoms], default=0) for record in records
+    found = {
+        record: max(alike)
+        for record in records
+        if (alike := [one for symptom in record.symptoms for one in _likenesses(symptom, printed)])
     }
-    return sorted(filter(scores.get, records), key=lambda record: -scores[record])[:_MOST_SHOWN]
+    best = sorted(found, key=found.__getitem__, reverse=True)[:_MOST_SHOWN]
+    return [record for record in best if found[record][0]], [
+        record for record in best if not found[record][0]
+    ]
 
 
-def _likeness(symptom: str, printed: list[tuple[str, set[str]]]) -> int:
-    """The weight of what the symptom's most telling line shares with a printed one; 0 if none is the same."""
+def _likenesses(symptom: str, printed: list[tuple[str, set[str]]]) -> Iterator[tuple[bool, int]]:
+    """For each printed line that is the symptom's most telling one: whether that is sure, and its weight.
+
+    `No such file` is said of any file, so where only the path tells, another file's name leaves doubt.
+    """
     recorded = max(lines_of(symptom), key=lambda line: weight(set(words_of(line))), default="")
     wanted = set(words_of(recorded))
     least = _SAME * weight(wanted)
     for line, words in printed:
-        if len(shared := wanted & words) * 2 > len(wanted) and weight(shared) >= least:
-            # A word or two of prose must be most of their line.
-            is_apart = len(wanted) > 2 or len(words) <= 2 * len(wanted) or has_sign(line)
-            if is_apart and (telling(wanted) or file_words(recorded) <= file_words(line)):
-                return weight(shared)
-    return 0
+        is_same = len(shared := wanted & words) * 2 > len(wanted) and weight(shared) >= least
+        # A word or two of prose must be most of their line.
+        if is_same and (len(wanted) > 2 or len(words) <= 2 * len(wanted) or has_sign(line)):
+            yield bool(telling(wanted)) or file_words(recorded) <= file_words(line), weight(shared)
 
 
 def _by_text(index: Index, command: str, lines: list[str], has_failed: bool) -> list[Record]:

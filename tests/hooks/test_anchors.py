@@ -147,3 +147,11 @@ def test_the_lines_that_a_read_tool_gives_count(agent):
         False,
         True,
     ]
+
+
+def test_a_prompt_that_refers_to_the_instructions_brings_no_record_about_them(agent):
+    agent.repo.write("AGENTS.md", "Be brief.\n")
+    fill(agent.repo, 19)
+    agent.repo.add("The generator overwrites its section", apply="Leave the top of AGENTS.md alone.")
+    assert "Leave the top" not in agent.prompt("rename the footer's colours, as AGENTS.md says").text
+    assert "Leave the top" in agent.edit("AGENTS.md").text

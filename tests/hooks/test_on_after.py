@@ -50,7 +50,7 @@ def test_where_no_exit_code_is_told_the_output_decides(repo, lesson, command, sh
         (
             "ENOENT: no such file or directory, open '/srv/a/seed-12.json'",
             "Error: ENOENT: no such file or directory, open '/tmp/b/seed-7.json'",
-            "Error: ENOENT: no such file or directory, open '/srv/a/package.json'",
+            "Error: EACCES: permission denied, open '/srv/a/seed-12.json'",
         ),
         (
             "src/a.ts(3,1): error TS2742",
@@ -132,3 +132,11 @@ def test_a_record_in_other_words_needs_the_error_and_not_only_the_command(repo):
 def test_a_symptom_counts_in_the_notice_of_a_background_job(agent):
     agent.repo.add("Something to know", "--symptom", "the quokka ledger is sealed")
     assert FIX in agent.prompt("<task-notification>\nthe quokka ledger is sealed\n</task-notification>").text
+
+
+def test_a_stock_error_about_another_file_gets_one_line(repo):
+    record = repo.add("Something to know", "--symptom", "cp: cannot open 'db/seed.json': No such file")
+    repo.add("A thing apart", "--symptom", "ENOENT: no such file or directory, open 'db/seed.json'")
+    text = comes(repo, "ENOENT: no such file or directory, open 'web/package.json'")
+    assert "- a-thing-apart [" in text
+    assert FIX not in text and record not in text

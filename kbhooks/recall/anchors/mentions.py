@@ -21,6 +21,7 @@ from kbhooks.recall.lexicon import STOP_WORDS, TELLING, general_weight
 from kbhooks.recall.terms import Analyzer
 from kbhooks.records.parts import paths_in
 from kbhooks.records.record import Record
+from kbhooks.runtimes.registry import INSTRUCTION_FILES
 
 _MOST_PASSING = 60
 _SHORTEST_NAME = 4
@@ -82,7 +83,8 @@ def anchors_of(record: Record, analyzer: Analyzer) -> dict[str, str]:
 
 
 def prompt_keys(prompt: str) -> list[str]:
-    paths = list(paths_in(prompt))[:_MOST_PASSING]
+    # Any plan refers to the agents' own instructions.
+    paths = [path for path in paths_in(prompt) if path not in INSTRUCTION_FILES][:_MOST_PASSING]
     names = [FILE_NAME + path for path in paths if "/" not in path]
     others = [key for key in _keys_in(prompt, _BEFORE_COMMANDS) if not _is_routine(key)]
     return [*(key for path in paths for key in path_keys(path.lstrip("/"))), *names, *others]
