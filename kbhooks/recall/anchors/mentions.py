@@ -84,7 +84,7 @@ def anchors_of(record: Record, analyzer: Analyzer) -> dict[str, str]:
 
 def prompt_keys(prompt: str) -> list[str]:
     # Any plan refers to the agents' own instructions.
-    paths = [path for path in paths_in(prompt) if path not in INSTRUCTION_FILES][:_MOST_PASSING]
+    paths = [path for path in paths_in(prompt) if not path.endswith(INSTRUCTION_FILES)][:_MOST_PASSING]
     names = [FILE_NAME + path for path in paths if "/" not in path]
     others = [key for key in _keys_in(prompt, _BEFORE_COMMANDS) if not _is_routine(key)]
     return [*(key for path in paths for key in path_keys(path.lstrip("/"))), *names, *others]
