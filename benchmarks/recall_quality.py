@@ -55,6 +55,8 @@ def report(
                 query = json.loads(line)
                 if sample:
                     _draw(corpus, repo.path / "kb/corpus", query, sample)
+                    # A hook indexes for half a second only, which a busy machine would make a matter of luck.
+                    repo.shell("kbhooks find warm")
                 outcomes.append(_ask(repo, query, f"{file}-{number}", semantic))
             rows += _rows(file.stem, outcomes)
         # A model that fails leaves `find` on keywords, and says so only here.
