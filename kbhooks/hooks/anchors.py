@@ -45,7 +45,6 @@ def records_for_action(
 
     files = _opened(project, reading, verdict)
     for file in files:
-        file.is_cited = bool(watchlist.sift([file.name]))
         file.keys = unspent([file.name, *path_keys(file.name)])
         file.note_definitions(unspent(identifier_keys(file.code)))
     edited = [file for file in files if file.is_edited]
@@ -55,7 +54,7 @@ def records_for_action(
         if edited
         else []
     )
-    watched = [file for file in edited if file.is_cited]
+    watched = [file for file in edited if watchlist.sift([file.name])]
     session.rules.edited_cited_file |= bool(watched)
     watched = [file for file in watched if add_once(session.shown.spent, name_of(file.path))]
     if not (keys or watched or any(file.keys for file in files)):

@@ -38,13 +38,13 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if not event.prompt.strip():
         return deliver(event, session, opening)
 
-    from kbhooks.recall.search import recall
+    from kbhooks.recall.search import recall, sure_and_doubtful
 
     hits = recall(project, event.prompt, exclude=session.shown.record_ids(event.subagent))
     rules = rules_if_new(event, project, session)
     if project.config.rules == "every-prompt" and not context_lost:
         rules = rules_block(project, for_subagent=bool(event.subagent))
-    sure, doubtful = ([hit.record for hit in hits if hit.is_doubtful == doubt] for doubt in (False, True))
+    sure, doubtful = sure_and_doubtful(hits)
     return deliver(
         event, session, [*opening, rules, present(event, project, session, sure, "prompt", "", doubtful)]
     )

@@ -11,7 +11,7 @@ from kbhooks.insight.dry_run import DryRun, RuleMatch, live_rules
 from kbhooks.project.project import Project
 from kbhooks.recall.fields import hit_fields
 from kbhooks.recall.render import frame
-from kbhooks.recall.search import explain
+from kbhooks.recall.search import explain, sure_and_doubtful
 from kbhooks.triggers.action import Action
 
 _GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "warn": "warn", "off": "pass"}
@@ -27,8 +27,7 @@ def why_prompt(project: Project, prompt: str) -> dict[str, Any]:
     for one in candidates:
         why = {"score": round(one["score"], 2), "words": one["words"], "reason": one["reason"]}
         groups["hits" if one["shown"] else "near_misses"].append(hit_fields(one["hit"].record, project) | why)
-    hits = [one["hit"] for one in candidates if one["shown"]]
-    sure, doubtful = ([hit.record for hit in hits if hit.is_doubtful == doubt] for doubt in (False, True))
+    sure, doubtful = sure_and_doubtful([one["hit"] for one in candidates if one["shown"]])
     return {**groups, "injected": frame(project, sure, doubtful=doubtful)}
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from kbhooks.labels.deletions import Deletions
     from kbhooks.labels.sources import Sources
 
+# The most trusted first.
 LABELS = ("confirmed", "verified", "unverified", "stale", "failing")
 
 

@@ -108,7 +108,7 @@ def _by_text(index: Index, command: str, lines: list[str], has_failed: bool) -> 
     # A record that gives its symptoms has said which failure it is about.
     records = {note: one for note, one in live.items() if one.foreign or not one.symptoms}
     matches = [match for match in matches if match.note in records]
-    if quoted := [records[one.note] for one in matches if _quotes(records[one.note], errors, has_failed)]:
+    if quoted := [records[one.note] for one in matches if _quotes(records[one.note], errors)]:
         return quoted[:_MOST_SHOWN]
     if not has_failed:
         return []
@@ -140,7 +140,7 @@ def _what_ran(command: str) -> str:
     return " ".join([word for word in unquoted.split() if "/" not in word][:_COMMAND_WORDS])
 
 
-def _quotes(record: Record, errors: list[str], has_failed: bool) -> bool:
+def _quotes(record: Record, errors: list[str]) -> bool:
     text = f"{record.head}\n{record.body}"
     lowered, passages = text.lower(), list[str]()
     for line in errors:

@@ -124,6 +124,12 @@ def _by_meaning(project: Project, search: Search, progress: Progress | None) -> 
         live = index.live([match.stem for match in matches])
         return {live[match.note].id: match for match in matches if match.note in live}
 
+    by_id = ask_index(project, keyword_matches, True, None, progress)
+    scores = {record_id: match.score for record_id, match in by_id.items()}
+    limit = max(search.limit, _SIFTED) if search.filter else search.limit
+    if (fused := rerank(project, search.query, scores, limit)) is None:
+        return None
+
     def chosen(index: Index) -> Found:
         labels = Labeller(project, index.is_live)
         hits = (Hit(record, labels.label(record)) for record in index.named(list(fused)))
@@ -133,12 +139,6 @@ def _by_meaning(project: Project, search: Search, progress: Progress | None) -> 
             hit.is_weak = fused[hit.record.id] < _LEAST_FUSED and (not match or match.is_weak)
         return found
 
-    by_id = ask_index(project, keyword_matches, True, None, progress)
-    scores = {record_id: match.score for record_id, match in by_id.items()}
-    limit = max(search.limit, _SIFTED) if search.filter else search.limit
-    if (ranked := rerank(project, search.query, scores, limit)) is None:
-        return None
-    fused = ranked
     return ask_index(project, chosen, seconds=None)
 
 

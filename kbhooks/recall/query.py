@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from kbhooks.recall.index.database import PATH_PARTS, Index, mark
+from kbhooks.recall.anchors.keys import PATH_PARTS
+from kbhooks.recall.index.database import Index, mark
 from kbhooks.recall.lexicon import general_weight
 from kbhooks.recall.terms import Analyzer, is_unspaced
 

@@ -88,8 +88,9 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
         if match.is_named:
             match.score = max(match.score, 1)
         if cited := [file for file in query.files if file in row[5]]:
-            match.score += min(1, _FEW_CITING / min(map(query.files.__getitem__, cited))) ** 0.5
-            match.is_named |= min(map(query.files.__getitem__, cited)) <= _FEW_CITING
+            citing = min(map(query.files.__getitem__, cited))
+            match.score += min(1, _FEW_CITING / citing) ** 0.5
+            match.is_named |= citing <= _FEW_CITING
             match.coverage = 1
             match.terms += cited[:1]
     for match in matches:

@@ -48,6 +48,12 @@ def recall(project: Project, prompt: str, exclude: Collection[str] = ()) -> list
     return [hit for hit in hits if hit.record.id not in exclude]
 
 
+def sure_and_doubtful(hits: list[Hit]) -> tuple[list[Record], list[Record]]:
+    """The records to show in full, and those that get a line."""
+    sure = [hit.record for hit in hits if not hit.is_doubtful]
+    return sure, [hit.record for hit in hits if hit.is_doubtful]
+
+
 def explain(project: Project, prompt: str) -> list[dict[str, Any]]:
     """Each `hit` and near miss, best first, with `shown`, `score`, the `words` matched and the `reason`."""
 

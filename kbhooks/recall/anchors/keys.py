@@ -17,7 +17,8 @@ FILE, FILE_NAME, IDENTIFIER, COMMAND = "f:", "n:", "i:", "c:"
 # A command is known by its program and this many of its first arguments, in any order.
 _ARGUMENTS = 3
 _TRIED_ARGUMENTS = 7
-_PATH_PARTS = 9
+# A file is known by at most this many of its path's last parts.
+PATH_PARTS = 9
 _LINE_BYTES = 300
 # After a keyword; a constant at the top level; or a method, as in Java or TypeScript.
 _DEFINITION = (
@@ -44,7 +45,6 @@ class Opened:
         # The first and last that are read, where the tool tells.
         self.lines = lines
         self.code = b""
-        self.is_cited = False
         # Those of its keys that a record may have, and for an identifier the line that defines it.
         self.keys: list[str] = []
         self.definitions: dict[str, int] = {}
@@ -65,7 +65,7 @@ def key_number(key: str) -> int:
 
 def path_keys(path: str) -> list[str]:
     """Every way to name the file or a folder above it, the fullest first."""
-    parts = path.split("/")[-_PATH_PARTS:]
+    parts = path.split("/")[-PATH_PARTS:]
     return [FILE + "/".join(parts[start:end]) for end in range(len(parts), 0, -1) for start in range(end)]
 
 

@@ -24,8 +24,6 @@ MEMORY = ":memory:"
 HEAD = "^"
 # In front of a topic, in hex, under which the map counts a note: a tag, or else its folder's name.
 TOPIC = "=="
-# A cited file is known by at most this many of its path's last parts.
-PATH_PARTS = 9
 
 # Paths are bytes, since a file's name need not be valid Unicode.
 _TABLES = f"""

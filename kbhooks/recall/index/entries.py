@@ -9,9 +9,9 @@ from functools import cache
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import GONE
-from kbhooks.recall.anchors.keys import CITES, SYMPTOM
+from kbhooks.recall.anchors.keys import CITES, PATH_PARTS, SYMPTOM
 from kbhooks.recall.anchors.mentions import anchors_of
-from kbhooks.recall.index.database import PATH_PARTS, TOPIC, mark, storable
+from kbhooks.recall.index.database import TOPIC, mark, storable
 from kbhooks.recall.index.stamps import Folder
 from kbhooks.recall.symptoms import symptom_keys
 from kbhooks.recall.terms import Analyzer
