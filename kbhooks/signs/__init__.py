@@ -1,0 +1,1 @@
+"""Signs that a session learned something, and the record that each suggests."""

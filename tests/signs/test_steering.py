@@ -1,0 +1,63 @@
+import pytest
+
+from kbhooks.signs.steering import is_correction
+
+AT_ANY_TIME = [
+    "No, use pnpm here.",
+    "No. The port is 8080",
+    "no we never commit generated files",
+    "oh no I mean the other table",
+    "That’s wrong: the port is 8080",
+    "I told you to leave the tests alone",
+    "The page loads. But you forgot the migration",
+    "Remember that staging has no Redis",
+    "from now on, answer briefly",
+    "Add a page. And please NEVER push to main",
+    "Add a page\r\n- always run the linter first",
+    "Nein, nimm pnpm",
+    "Ab jetzt bitte mit Tests",
+    "Non, utilise pnpm",
+    "Ne pousse jamais sur main",
+    "Não, use pnpm",
+    "Нет, используй pnpm",
+    "Запомни: тесты идут через make",
+    "不对，应该用 pnpm",
+    "请记住用pnpm",
+    "違う、pnpmを使って",
+    "今後はpnpmを使って",
+]
+ONLY_AFTER_WORK = [
+    "Don't edit the lock file by hand",
+    "please dont touch the schema",
+    "Use the fixture instead",
+    "Actually, use tabs, not spaces",
+    "Why did you delete the test?",
+    "wrong branch",
+]
+NEVER = [
+    "",
+    "no",
+    "No problem, carry on",
+    "No, thanks",
+    "No. Let's do the second one",
+    "Nein, danke",
+    "No-one uses this page, so add a redirect",
+    "Never mind the style, add a page",
+    "Now add a test. Don't change the docs",
+    "Don't worry about the docs",
+    "Don't we need a migration?",
+    "I don't know why the build is slow",
+    "Do you remember that flag's name?",
+    "The job never ends, and the page is always empty",
+    "Stop the server and run the tests",
+    "Actually, add a page first",
+    "Can we use a map instead?",
+    "What does this mean?\n```\nerror: you forgot a semicolon\n```",
+    "> Never call this twice\nwhere is that from?",
+]
+
+
+@pytest.mark.parametrize("prompt", AT_ANY_TIME + ONLY_AFTER_WORK + NEVER)
+def test_a_correction_or_a_wish_is_told_from_other_prompts(prompt):
+    assert is_correction(prompt, after_work=False) == (prompt in AT_ANY_TIME)
+    assert is_correction(prompt, after_work=True) == (prompt not in NEVER)
