@@ -10,11 +10,14 @@ from __future__ import annotations
 
 import json
 import re
+import shlex
 import shutil
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +35,7 @@ def report(sessions: Path, retrieval: Path) -> str:
     figures = [*_prompts(sessions, retrieval)]
     for wording in ("quoted", "natural", "symptom"):
         figures += _failures(sessions, outputs, wording)
+    figures += _drafted(outputs)
     with _store(corpus) as repo:
         commands = [*outputs, *_rows(sessions / "commands.jsonl")]
         shown = _shown(
@@ -109,6 +113,45 @@ def _failures(sessions: Path, outputs: list[Row], wording: str) -> Iterator[list
         )
 
 
+def _drafted(outputs: list[Row]) -> Iterator[list[str]]:
+    """Each project's outputs in order. A trap that brings no record of its own is fixed, and the hold's
+    command makes one. Then the same without any record, for the count of earlier sessions."""
+    caught, false_alarms, counted, wrongly_counted = [], [], [], []
+    for source in dict.fromkeys(row["source"] for row in outputs):
+        rows = sorted((row for row in outputs if row["source"] == source), key=itemgetter("session", "order"))
+        traps: dict[str, set[str]] = defaultdict(set)
+        sessions: dict[str, set[str]] = defaultdict(set)
+        with _store(None, "auto") as repo, _store(None, "auto") as empty:
+            for row in rows:
+                name, trap, ran = str(row["id"]), row["trap"], (row["command"], row["output"], row["exit"])
+                shown = set(repo.finished(name, *ran).record_ids())
+                is_counted = "earlier session" in empty.finished(f"{row['session']}", *ran).output
+                if not trap:
+                    false_alarms.append(bool(shown))
+                    wrongly_counted += [is_counted] * (row["kind"] == "failure")
+                    continue
+                caught += [bool(shown & traps[trap])] * bool(sessions[trap])
+                counted += [is_counted] * bool(sessions[trap] and row["session"] not in sessions[trap])
+                sessions[trap].add(row["session"])
+                if not shown & traps[trap]:
+                    traps[trap] |= _add_as_held(repo, name, row["command"])
+    yield _figure("repeats that match a symptom which the hold drafted earlier", caught)
+    yield _figure("with those records, false alarms on all other outputs", false_alarms)
+    yield _figure("with no record, a trap's later sessions that are told of earlier ones", counted)
+    yield _figure("other failures that are called repeats", wrongly_counted)
+
+
+def _add_as_held(repo: BenchRepo, session: str, command: str) -> set[str]:
+    """The id of the record. The printed words are quoted anew, so that no shell reads the data."""
+    repo.finished(session, command, "")
+    hold = json.loads(repo.hook("stop", session).output or "{}").get("reason", "")
+    printed = re.search(r"^  (kbhooks add error .*)$", hold, re.MULTILINE)
+    if not printed:
+        return set()
+    added = repo.shell(shlex.join([*shlex.split(printed[1]), "--distinct", "--json"]))
+    return {json.loads(added.output)["id"]}
+
+
 def _nearest_line(output: str, quotation: str) -> str:
     return max(output.splitlines(), key=lambda line: len({*_words(line)} & {*_words(quotation)})).strip()
 
@@ -118,10 +161,10 @@ def _words(text: str) -> list[str]:
 
 
 @contextmanager
-def _store(notes: Path | None) -> Iterator[BenchRepo]:
+def _store(notes: Path | None, write_back: str = "off") -> Iterator[BenchRepo]:
     with bench_repo() as repo:
         # A refused command would bring no record, and so pass for a quiet one.
-        (repo.path / ".kbhooks/config.yaml").write_text("guard: off\nwrite-back: off\n")
+        (repo.path / ".kbhooks/config.yaml").write_text(f"guard: off\nwrite-back: {write_back}\n")
         if notes:
             shutil.copytree(notes, repo.path / "kb/notes")
         repo.shell("kbhooks find warm")

@@ -105,8 +105,10 @@ class Event:
         self.context_lost = context_lost
         # Where no event announces compaction: any text that changes with each one.
         self.context_mark = context_mark
-        # False at a stop that follows a hold, is an error, or waits for background work.
+        # False at a stop that follows a hold, or is an error.
         self.may_hold = may_hold
+        # At a stop: what still runs in the background, by its id, with its command if it is one.
+        self.jobs: dict[str, str] = {}
         # A `session` event by which the client reports that the session is over, as after /clear.
         self.ends_session = ends_session
 

@@ -58,3 +58,7 @@ def end_process_group(leader: int) -> None:
             os.killpg(leader, signal.SIGKILL)
     except OSError:
         pass
+
+
+def user_number() -> int:
+    return 0 if sys.platform == "win32" else os.getuid()

@@ -478,6 +478,8 @@ micromamba run: conda run
 bundle: pipx
 bundle exec: builtin
 direnv exec: {runs: 1}
+mise exec: builtin
+rtk: builtin
 dotenv: {runs: 0, values: -e -f}
 dotenv run: builtin
 

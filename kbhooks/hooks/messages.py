@@ -47,11 +47,11 @@ def worktree_fix(project: Project, token: str, target: str) -> str:
         )
     elif target.startswith("kb/"):
         lines.append("`kbhooks add` and `kbhooks correct` write records without a worktree.")
-    lines += _where_kbhooks_is()
+    lines += where_kbhooks_is()
     if project.guard_mode != "strict":
         lines.append(
             "Only if the user asked for work in this very checkout:"
-            f' `kbhooks here --reason "WHY" --session {token}` lifts the guard for this session'
+            f" `kbhooks here --reason 'WHY' --session {token}` lifts the guard for this session"
         )
     return "\n".join(lines)
 
@@ -77,22 +77,6 @@ def others_worktree(tree: str) -> str:
     return (
         f"kbhooks: this command would destroy work in {one_line(tree)}, where another session is at work."
         " Leave it, or ask the user to end that session. `kbhooks drop --landed` clears away what is finished"
-    )
-
-
-def write_back(token: str) -> str:
-    return "\n".join(
-        [
-            "Write back what this session learned, with one of:",
-            f'  kbhooks add solution "TITLE" --summary "WHAT" --apply "HOW" --session {token}',
-            f'  kbhooks add error "TITLE" --summary "SYMPTOM" --why "CAUSE" --apply "FIX" --session {token}',
-            f"  kbhooks reuse ID --session {token}    # an existing record was enough",
-            f'  kbhooks skip --reason "WHY" --session {token}    # nothing worth keeping',
-            "Give `add` two or three --cue 'WHEN IT IS NEEDED', in the user's own words and language, and for"
-            " a failure --symptom 'ITS LINE, AS PRINTED'.",
-            "`kbhooks add --help` has the other kinds, --evidence and --proof.",
-            *_where_kbhooks_is(),
-        ]
     )
 
 
@@ -145,7 +129,7 @@ def _start(token: str) -> str:
     return f"kbhooks start task-{token[:6]}"
 
 
-def _where_kbhooks_is() -> list[str]:
+def where_kbhooks_is() -> list[str]:
     """A login shell can drop a virtual environment from PATH, and with it every printed fix."""
     program = os.path.join(os.path.dirname(sys.executable), "kbhooks")
     if program.startswith("/usr/") or not os.path.exists(program):

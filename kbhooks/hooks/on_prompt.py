@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kbhooks.core import limits
+from kbhooks.core.digest import checksum
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.hooks.delivery import deliver, present, unheard
@@ -10,6 +11,7 @@ from kbhooks.hooks.rules_block import rules_block, rules_if_new
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.session.state import Session
+from kbhooks.signs.steering import is_correction
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -32,11 +34,13 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         session.shown.context_mark = event.context_mark
         opening = [rules_if_new(event, project, session), *unheard(session, overview(project))]
     if event.call:
-        from kbhooks.hooks.on_after import fixes_for_output
+        from kbhooks.hooks.on_after import about_output
 
-        opening.append(fixes_for_output(event, project, session, event.call))
+        opening += about_output(event, project, session, event.call)
     if not event.prompt.strip():
         return deliver(event, session, opening)
+    if not event.subagent and project.write_back_mode != "off":
+        _hear(event, session)
 
     from kbhooks.recall.search import recall, sure_and_doubtful
 
@@ -48,3 +52,12 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     return deliver(
         event, session, [*opening, rules, present(event, project, session, sure, "prompt", "", doubtful)]
     )
+
+
+def _hear(event: Event, session: Session) -> None:
+    debt = session.write_back
+    debt.lasting_jobs = list(debt.jobs)
+    if is_correction(event.prompt, after_work=session.signs.has_worked):
+        from kbhooks.core.secrets.scanner import excerpt
+
+        session.signs.note(checksum(event.prompt), {"said": excerpt(event.prompt)})

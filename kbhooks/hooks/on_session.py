@@ -103,7 +103,7 @@ def _debts(project: Project, session: Session) -> list[str]:
     }
     for token in sorted(activity, key=activity.__getitem__, reverse=True)[:_RECENT_SESSIONS]:
         earlier = peek(project, token)
-        abandoned = earlier.write_back.owes() and time.time() - activity[token] > _ABANDONED_SECONDS
+        abandoned = earlier.owes() and time.time() - activity[token] > _ABANDONED_SECONDS
         if (earlier.write_back.unpaid or abandoned) and not earlier.write_back.debt_announced:
             if len(lines) == _MOST_DEBTS:
                 break
@@ -113,6 +113,6 @@ def _debts(project: Project, session: Session) -> list[str]:
             lines.append(
                 f"kbhooks: a session of {day} ended with its write-back unpaid. If you know what it"
                 f" learned, `kbhooks add` it with `--session {token}`; else"
-                f' `kbhooks skip --reason "..." --session {token}`.'
+                f" `kbhooks skip --reason '...' --session {token}`."
             )
     return lines

@@ -11,6 +11,13 @@ from kbhooks.session.state import Session
 _UNCHECKED = (
     "Git did not say in time whether your commands changed the shared checkout. Look with `git status` there."
 )
+# In a command that runs until it is ended.
+_SERVING = frozenset(
+    """
+    dev serve server start watch --watch preview storybook runserver up tail vite nodemon uvicorn gunicorn
+    http.server jupyter streamlit port-forward ngrok
+    """.split()  # noqa: SIM905
+)
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -19,16 +26,13 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         return PASS
     session.shown.handover = []
     session.guard.end_spans()
-    if event.may_hold:
+    if event.may_hold and not event.jobs:
         # Nothing goes on in the background, so the subagents are gone.
         session.presence.stands_in = {
             agent: tree for agent, tree in session.presence.stands_in.items() if not agent
         }
-    if receipt := take_receipt(project, session.token):
-        from kbhooks.project.logs import log_usage
-
-        session.write_back.settle(paid=True)
-        log_usage(project, receipt[0], session=session.token, id=receipt[1])
+    event.may_hold &= not _waits_for_a_job(event, session)
+    take_receipt(project, session, event.cwd)
     demands: list[str] = []
     remarks: list[str] = []
     if session.write_back.records or session.write_back.unlinted:
@@ -41,7 +45,9 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if event.may_hold:
         demands += _overdue_steps(project, session)
         (remarks if project.guard_mode == "warn" else demands).extend(_gained_changes(project, session))
-        (demands if project.write_back_mode == "require" else remarks).extend(_write_back(project, session))
+        (remarks if project.write_back_mode == "remind" else demands).extend(
+            _write_back(event, project, session)
+        )
 
     if demands:
         return _hold(event, project, session, [*demands, *remarks])
@@ -62,13 +68,26 @@ def _hold(event: Event, project: Project, session: Session, texts: list[str]) ->
     return Decision("hold", "\n".join([HOLD_OPENING, *texts, *ending]))
 
 
-def _write_back(project: Project, session: Session) -> list[str]:
-    if project.write_back_mode == "off" or not session.write_back.owes():
-        return []
-    from kbhooks.hooks.messages import write_back
+def _waits_for_a_job(event: Event, session: Session) -> bool:
+    """Then the agent will be woken, and stop again. Not so for a server, or a job that outlasted a prompt."""
+    session.write_back.jobs = list(event.jobs)
+    return any(
+        job not in session.write_back.lasting_jobs and _SERVING.isdisjoint(command.replace(":", " ").split())
+        for job, command in event.jobs.items()
+    )
 
-    session.write_back.settle(paid=False)
-    return [write_back(session.token)]
+
+def _write_back(event: Event, project: Project, session: Session) -> list[str]:
+    debt, owes = session.write_back, session.owes()
+    debt.has_stopped |= debt.has_changed or debt.writes > 0
+    if not owes:
+        return []
+    from kbhooks.hooks.messages import where_kbhooks_is
+    from kbhooks.signs.hold import write_back
+
+    text = "\n".join([write_back(project, session, event.cwd), *where_kbhooks_is()])
+    session.settle(paid=False)
+    return [text]
 
 
 def _overdue_steps(project: Project, session: Session) -> list[str]:

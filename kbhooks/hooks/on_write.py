@@ -16,12 +16,17 @@ from kbhooks.project.project import STORE_FOLDER, Project
 from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.session.parts import UNSEEN
 from kbhooks.session.state import Session, live_sessions
+from kbhooks.signs.work import note_call
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
     call = event.call
+    if session.write_back.may_have_paid:
+        from kbhooks.session.receipts import take_receipt
+
+        take_receipt(project, session, event.cwd)
     if call is None or call.kind == "other":
-        session.write_back.calls += 1
+        session.signs.look([])
         _hand_over(event, project, session)
         return deliver(event, session, [])
     if call.kind == "read":
@@ -53,8 +58,8 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     if ruling.action == "refuse":
         return ruling
 
-    session.write_back.calls += 1
-    _note_work(project, session, reading, verdict)
+    note_call(project, session, call, reading, verdict)
+    _note_records(project, session, reading, verdict)
     _watch(project, session, call, [UNSEEN] if reading.blind else verdict.changed_in_shared)
     if question := _question(event, project, reading):
         return question
@@ -133,10 +138,8 @@ def _others_worktree(project: Project, session: Session, reading: Reading, verdi
     return ""
 
 
-def _note_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> None:
-    # Writing a record is paying, not owing.
-    if any(not relative.startswith(STORE_FOLDER + "/") for _, relative in verdict.changed):
-        session.write_back.writes += 1
+def _note_records(project: Project, session: Session, reading: Reading, verdict: Verdict) -> None:
+    session.write_back.may_have_paid |= bool(reading.own_commands)
     if session.write_back.records:
         from kbhooks.records import unlanded
 

@@ -24,10 +24,11 @@ def rules_block(project: Project, *, for_subagent: bool = False) -> str:
             f" {_WAY_BACK[project.config.land_mode]}."
         )
     if project.write_back_mode != "off" and not for_subagent:
+        occasion = "fixing a failure, a correction" if project.write_back_mode == "auto" else "changing files"
         lines.append(
-            "- Rule write-back: after changing files or a long investigation, run one of"
-            ' `kbhooks add KIND "TITLE" --summary ...` (see its --help), `kbhooks reuse ID` or'
-            ' `kbhooks skip --reason "..."` before you stop.'
+            f"- Rule write-back: after {occasion} or a long investigation, run one of"
+            " `kbhooks add KIND 'TITLE' --summary ...` (see its --help), `kbhooks reuse ID` or"
+            " `kbhooks skip --reason '...'` before you stop."
         )
     lines.append(
         '- Guidance: search first with `kbhooks find "WORDS"`. A record is a lead: check it unless it is'

@@ -39,7 +39,7 @@ def faults_in_written(project: Project, session: Session, *, may_hold: bool) -> 
             path in session.write_back.by_hand and path not in faulty and _is_fresh_note(there, session, path)
             for path in paths
         ):
-            session.write_back.settle(paid=True)
+            session.settle(paid=True)
             log_usage(project, "add", session=session.token)
     # What could not be said at this stop is looked at again at the next.
     session.write_back.unlinted = (

@@ -11,7 +11,6 @@ from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.events import Event, ToolCall
 from kbhooks.guard.policy import judge
 from kbhooks.hooks.delivery import shown_key
-from kbhooks.hooks.on_after import records_for
 from kbhooks.insight.counts import firing_fields
 from kbhooks.insight.dry_run import DryRun, LoneRule, live_rules
 from kbhooks.insight.relocation import Relocation
@@ -23,6 +22,7 @@ from kbhooks.records.record import Record
 from kbhooks.records.trigger import read_trigger
 from kbhooks.runtimes.transcripts.step import Step
 from kbhooks.runtimes.transcripts.stream import Tally, steps_of
+from kbhooks.signs.output import Output
 from kbhooks.triggers.action import Action
 
 UNSAVED = "(unsaved)"
@@ -157,7 +157,7 @@ class _Replay:
             elif match.rule.trigger.after:
                 past.causes[rule_id] = step.time, text
         if call.kind == "shell" and call.output:
-            sure, doubtful = records_for(self._project, call, self._project.tree)
+            sure, doubtful = Output(self._project, call, self._project.tree).fixes()
             self._show(past, step, f"{call.text} (failed)", sure + doubtful)
 
     def _show(self, past: _PastSession, step: Step, cause: str, records: list[Record]) -> None:

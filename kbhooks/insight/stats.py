@@ -8,6 +8,7 @@ from kbhooks.insight.transcripts import day_of
 from kbhooks.project import logs
 from kbhooks.project.project import Project
 from kbhooks.records.record import Record
+from kbhooks.signs.repeats import repeated_failures
 
 PAYMENTS = ("add", "correct", "reuse", "skip")
 _REASONS = 5
@@ -16,7 +17,7 @@ _REASONS = 5
 def stats(project: Project, records: list[Record]) -> dict[str, Any]:
     log = logs.entries(project, logs.USAGE)
     days: dict[str, Counter[str]] = defaultdict(Counter)
-    # For each of recall, reuse and rule: the ids that it names, each with a count by day.
+    # For each of recall, reuse, rule and met: the ids that it names, each with a count by day.
     uses: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for entry in log:
         what, day = str(entry.get("what")), day_of(entry["time"])
@@ -40,14 +41,33 @@ def stats(project: Project, records: list[Record]) -> dict[str, Any]:
         "rules": sorted(rules, key=lambda rule: -rule["busiest_day"]),
         "guard": firing_fields(days["guard"]) | {"lifted": days["here"].total()},
         "write_backs": _write_backs(log),
+        "repeated_failures": _repeated(project, log, records),
     }
 
 
 def _row(record_id: str, uses: dict[str, dict[str, Counter[str]]]) -> dict[str, Any]:
-    names = {"recalled": "recall", "reused": "reuse", "fired": "rule"}
+    names = {"recalled": "recall", "reused": "reuse", "fired": "rule", "met_again": "met"}
     days = {name: uses[what].get(record_id) or Counter() for name, what in names.items()}
     last = max((day for counts in days.values() for day in counts), default="")
     return {"id": record_id, **{name: counts.total() for name, counts in days.items()}, "last": last}
+
+
+def _repeated(project: Project, log: list[dict[str, Any]], records: list[Record]) -> list[dict[str, Any]]:
+    live = {record.id for record in records}
+    recorded = {
+        str(one.get("failure")): one["id"]
+        for one in log
+        if str(one.get("id")) in live and one.get("what") == "met"
+    }
+    return [
+        {
+            "error": next(str(entry["line"]) for entry in reversed(met) if "line" in entry),
+            "sessions": len(met),
+            "last": day_of(max(entry["time"] for entry in met)),
+            "record": recorded.get(key),
+        }
+        for key, met in repeated_failures(project).items()
+    ]
 
 
 def _write_backs(log: list[dict[str, Any]]) -> dict[str, Any]:

@@ -95,7 +95,7 @@ KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "guard.mode": ("guard_mode", _choice("strict", "refuse", "warn", "off")),
     "guard.allow": ("guard_allow", _paths),
     "guard.programs": ("guard_programs", _mapping),
-    "write-back": ("write_back", _choice("require", "remind", "off")),
+    "write-back": ("write_back", _choice("require", "auto", "remind", "off")),
     "rules": ("rules", _choice("once", "every-prompt")),
     "map": ("map", _switch),
     "subagents": ("subagents", _switch),

@@ -1,6 +1,6 @@
-"""Two bounded logs in the state folder: what went wrong, and how the memory was used.
+"""Bounded logs in the state folder: what went wrong, how the memory was used, and which failures were met.
 
-Neither may hold a prompt or a command. Writing to them never raises.
+None may hold a prompt or a command. Writing to them never raises.
 """
 
 from __future__ import annotations
@@ -18,8 +18,9 @@ from kbhooks.project.project import Project
 
 ERRORS = "errors.log"
 USAGE = "usage.log"
+FAILURES = "failures.log"
 # A full log becomes the one older copy, so each takes at most twice this.
-MAX_BYTES = {ERRORS: 128 * 1024, USAGE: 2 * 1024 * 1024}
+MAX_BYTES = {ERRORS: 128 * 1024, USAGE: 2 * 1024 * 1024, FAILURES: 128 * 1024}
 
 
 def log_error(project: Project, where: str, cause: BaseException | str) -> None:
@@ -27,8 +28,12 @@ def log_error(project: Project, where: str, cause: BaseException | str) -> None:
 
 
 def log_usage(project: Project, what: str, **details: object) -> None:
+    log_to(project, USAGE, what, **details)
+
+
+def log_to(project: Project, log: str, what: str, **details: object) -> None:
     if not is_probe():
-        _append(project, USAGE, {"what": what, **details})
+        _append(project, log, {"what": what, **details})
 
 
 def entries(project: Project, log: str, what: str = "") -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from kbhooks.core.environment import NO
+from kbhooks.core.system import user_number
 from kbhooks.runtimes.registry import TRAITS
 
 SESSION_VARIABLES = [traits.session_variable for traits in TRAITS.values() if traits.session_variable]
@@ -36,3 +37,14 @@ def session_ids() -> list[str]:
 
 def clone_is_agents_own() -> bool:
     return any(os.environ.get(name, "").lower() not in ("", *NO) for name in OWN_CLONE_MARKERS)
+
+
+def temporary_folders() -> list[str]:
+    """This process's own, then those that a client's sandbox gives its agent instead."""
+    own = os.environ.get("TMPDIR") or "/tmp"
+    inner = [
+        traits.sandbox_folder.format(user=user_number())
+        for traits in TRAITS.values()
+        if traits.sandbox_folder
+    ]
+    return [own, *(os.path.join(outer, name) for name in inner for outer in {own, "/tmp"})]

@@ -22,6 +22,7 @@ class Traits:
         session_variable: str = "",
         own_clone_marker: str = "",
         instruction_files: tuple[str, ...] = (),
+        sandbox_folder: str = "",
         also_runs: OtherHooks | None = None,
     ) -> None:
         # Variables that are set in the shell which it gives its agent, beside the one for the session's id.
@@ -31,4 +32,6 @@ class Traits:
         self.own_clone_marker = own_clone_marker
         # What it loads into every session, beside AGENTS.md.
         self.instruction_files = instruction_files
+        # The agent's temporary folder in its sandbox, below the usual one. {user} is the user's number.
+        self.sandbox_folder = sandbox_folder
         self.also_runs = also_runs

@@ -84,11 +84,9 @@ class Caller(NamedTuple):
             return
         try:
             with Session(self.project, self.token) as session:
-                session.write_back.settle(paid=True)
-                if saved:
-                    session.write_back.wrote_record(saved)
+                session.settle(paid=True, record=saved)
         except OSError as error:
-            if not (is_denied(error) and leave_receipt(self.project, self.token, how, record)):
+            if not (is_denied(error) and leave_receipt(self.project, self.token, how, record, saved)):
                 raise
 
 

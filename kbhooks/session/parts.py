@@ -1,4 +1,4 @@
-"""The parts of what the hooks remember about a session. None holds a prompt or a command."""
+"""The parts of what the hooks remember about a session. None of these holds a prompt or a command."""
 
 from __future__ import annotations
 
@@ -9,10 +9,6 @@ from typing import Any
 
 from kbhooks.core.files import folders_up
 
-LONG_INVESTIGATION = 20
-
-WRITES_BEFORE_ASKING_AGAIN = 5
-
 # In place of a span's path, for a call whose writes could not be seen.
 UNSEEN = "*"
 
@@ -21,7 +17,7 @@ _KEPT_SPANS = 200
 _KEPT_TREES = 16
 
 # File times come from a clock that runs a tick behind.
-_CLOCK_SLACK = 0.01
+CLOCK_SLACK = 0.01
 
 
 class Part:
@@ -39,10 +35,17 @@ class Part:
 
 class WriteBack(Part):
     def __init__(self) -> None:
-        # Both counts start again when it is asked for or paid.
-        self.calls = 0
+        # Since it was last asked for or paid: the changes, and when a command with unseen writes first ran.
         self.writes = 0
-        self.settled = False
+        self.tools_since = 0.0
+        self.has_changed = False
+        # A stop has come since the first change. From then on, only a sign holds another.
+        self.has_stopped = False
+        # The background jobs of the last stop, and those that were still there when the human next spoke.
+        self.jobs: list[str] = []
+        self.lasting_jobs: list[str] = []
+        # A command of ours was about to run, and may have left a receipt.
+        self.may_have_paid = False
         self.unpaid = False
         self.debt_announced = False
         # A subagent whose parent the runtime does not name. It has no user to answer to, and owes nothing.
@@ -53,17 +56,13 @@ class WriteBack(Part):
         self.unlinted: list[str] = []
         self.by_hand: dict[str, str] = {}
 
-    def owes(self) -> bool:
-        if self.is_subagent:
-            return False
-        if self.settled:
-            return self.writes >= WRITES_BEFORE_ASKING_AGAIN
-        return self.writes > 0 or self.calls >= LONG_INVESTIGATION
+    def note_change(self) -> None:
+        self.writes += 1
+        self.has_changed = True
 
     def settle(self, *, paid: bool) -> None:
-        """The write-back was made, or asked for."""
-        self.calls = self.writes = 0
-        self.settled, self.unpaid, self.debt_announced = True, not paid, False
+        self.writes, self.tools_since = 0, 0.0
+        self.unpaid, self.debt_announced = not paid, False
 
     def wrote_record(self, path: str) -> None:
         add_once(self.records, path)
@@ -176,11 +175,9 @@ class GuardState(Part):
 
     def changed_itself(self, root: str, name: str, since: float = 0) -> bool:
         """Whether a file of the shared checkout last changed during a call that could have written it."""
-        # For a deleted file, that is when its nearest folder changed.
-        places = folders_up(os.path.join(root, name))
-        changed = next(os.lstat(place).st_ctime for place in places if os.path.lexists(place))
+        changed = last_change(os.path.join(root, name))
         return changed > since and any(
-            start - _CLOCK_SLACK <= changed <= (end or changed)
+            start - CLOCK_SLACK <= changed <= (end or changed)
             for start, end, path, _ in self.spans.values()
             if path in (".", UNSEEN) or f"{name}/".startswith(f"{path}/")
         )
@@ -192,6 +189,11 @@ class GuardState(Part):
         later = next((key for key in ended[1:] if self.spans[key][2] == path), None)
         if later and not 0 < end <= self.checked_until:
             self.spans[later] = [start, max(end, self.spans[later][1]), *self.spans[later][2:]]
+
+
+def last_change(path: str) -> float:
+    """For a deleted file, that is when its nearest folder changed."""
+    return next(os.lstat(place).st_ctime for place in folders_up(path) if os.path.lexists(place))
 
 
 def add_once(items: list[str], item: str) -> bool:

@@ -7,6 +7,7 @@ import time
 from kbhooks.core.digest import checksum
 from kbhooks.project.project import Project
 from kbhooks.session.parts import GuardState, Part, Presence, RuleState, Shown, WriteBack, add_once
+from kbhooks.session.signs import Signs
 from kbhooks.session.storage import Changes, SessionFile, State, known_tokens, last_active, merged
 
 # How long after its last hook call a session still keeps its worktree.
@@ -32,6 +33,7 @@ class Session:
         self._active = 0.0
 
         self.write_back = WriteBack()
+        self.signs = Signs()
         self.shown = Shown()
         self.guard = GuardState()
         self.rules = RuleState()
@@ -54,6 +56,18 @@ class Session:
         self.presence.stands_in.pop(subagent, None)
         if project.tree != project.root:
             self.presence.stands_in[subagent] = project.tree
+
+    def owes(self) -> bool:
+        mode, debt = self._project.write_back_mode, self.write_back
+        for_changes = mode != "auto" and debt.writes > 0 and not debt.has_stopped
+        return mode != "off" and not debt.is_subagent and (for_changes or bool(self.signs.fresh))
+
+    def settle(self, *, paid: bool, record: str = "") -> None:
+        """The write-back was made or asked for, which covers what came before. `record` is a file."""
+        self.write_back.settle(paid=paid)
+        self.signs.settle(recorded=bool(record))
+        if record:
+            self.write_back.wrote_record(record)
 
     def is_news(self, shown: list[str], key: str) -> bool:
         """Add the key to one of the lists of `shown`. Of parallel calls, only one is told that it is new."""

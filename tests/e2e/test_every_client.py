@@ -47,7 +47,9 @@ def test_a_session_is_reminded_refused_redirected_and_held_once(make_client, kin
     assert HOLD_OPENING in hold
     assert repo.kb("show", "names-are-stripped-first", "--json").json["kind"] == "solution"
     (token,) = known_tokens(repo.project)
-    assert peek(repo.project, token).write_back.settled and not peek(repo.project, token).write_back.unpaid
+    assert (
+        peek(repo.project, token).write_back.has_stopped and not peek(repo.project, token).write_back.unpaid
+    )
     # Where the first answer is lost, the hold must have asked for the second.
     assert run.printed.count(ANSWER) == (1 if "answer to the user again" in hold else 2)
     assert entries(repo.project, ERRORS) == []
@@ -101,7 +103,7 @@ def test_beside_a_user_install_each_record_comes_once_and_at_its_moment(make_cli
     assert told == [[], *(due for _, due in moments)]
     (token,) = known_tokens(repo.project)
     # Only Claude Code fetches a job's output with a tool that the write hook sees.
-    assert peek(repo.project, token).write_back.calls == len(moments) - (kind in (GeminiCli, Copilot))
+    assert peek(repo.project, token).signs.looks == len(moments) - (kind in (GeminiCli, Copilot))
     assert entries(repo.project, ERRORS) == []
 
 
@@ -168,3 +170,29 @@ def test_a_require_rule_refuses_until_the_first_step_has_succeeded(make_client, 
 
     assert ["back-up-before-migrating" in run.heard[step] for step in (1, 3, 5)] == [True, True, False]
     assert repo.read("build/migrations") == "ran\n"
+
+
+@pytest.mark.parametrize("kind", CLIENTS)
+def test_a_piped_failure_is_fixed_recorded_as_the_hold_prints_it_and_comes_in_the_next_session(
+    make_client, kind
+):
+    client = make_client(kind)
+    repo = client.repo
+    client.install()
+    repo.configure("write-back: auto\n")
+    line = "Error: SPRITE_DIR is not set, so `pack` cannot start"
+    repo.write("pack.sh", f"test -n \"$SPRITE_DIR\" && echo packed && exit\necho '{line}' >&2; exit 1\n")
+    repo.commit()
+    failing = client.shell("sh pack.sh 2>&1 | tail -5")
+
+    first = client.run(
+        "Go ahead.",
+        *(failing, client.shell("SPRITE_DIR=art sh pack.sh 2>&1 | tail -5"), ANSWER),
+        lambda heard: client.shell(steps.printed_command(heard, "kbhooks add error")),
+        ANSWER,
+    )
+    second = client.run("Go ahead.", failing, ANSWER)
+
+    assert HOLD_OPENING in first.heard[3] and "added error-sprite-dir-is-not-set" in first.heard[4]
+    assert "SPRITE_DIR=art sh pack.sh" in second.heard[1] and "unpaid" not in second.heard[0]
+    assert entries(repo.project, ERRORS) == []

@@ -123,12 +123,12 @@ def test_cjk_and_emoji_survive_a_locale_that_is_not_utf8(repo):
 
 
 @pytest.mark.fault(32)
-def test_state_and_logs_hold_no_prompt_or_command(repo, lesson, agent):
+def test_state_and_logs_hold_no_prompt_or_command_that_is_no_sign(repo, lesson, agent):
     repo.add("Back up", "--when-command", "alembic*", "--then", "require", "--first-command", "pg_dump*")
     agent.prompt("the test database is locked under xdist, says zebrafish")
     for command in ("pg_dump zebrafish", "alembic zebrafish", "kbhooks find zebrafish", "touch a; zebrafish"):
         agent.shell(command)
-        agent.finished(command, "zebrafish: database is locked", failed=True)
+        agent.finished(command, "3 rows of zebrafish, with no error")
     agent.fire("write", tool_name="Agent", tool_input={"prompt": "zebrafish"})
     agent.fire("write", tool_name="Write", tool_input="zebrafish")
     token = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3z5A"

@@ -13,6 +13,7 @@ FIX = "Do it this way."
 
 def comes(repo, output, command="make 2>&1 | tail", failed=False):
     comes.sessions += 1
+    (repo / ".kbhooks/local/failures.log").unlink(missing_ok=True)
     return Agent(repo, str(comes.sessions)).finished(command, output, failed).text
 
 

@@ -3,11 +3,14 @@ import os
 import re
 import shlex
 import time
+from pathlib import Path
 
 import pytest
 
+from kbhooks.core.files import write_atomic
 from kbhooks.session.state import Session
 from tests.agent import Agent
+from tests.repo import Repo
 
 BY_HAND = """---
 format: 1
@@ -64,16 +67,80 @@ def test_twenty_tool_calls_owe_a_write_back(agent):
 
 
 @pytest.mark.parametrize("paid", [True, False])
-def test_it_asks_again_only_after_five_more_writes(worker, paid):
+def test_more_writes_alone_never_hold_again(worker, paid):
     worker.edit("src/app.py")
     worker.stop()
     if paid:
         worker.kb("skip", "--reason", "a typo")
-    for _ in range(4):
+    for _ in range(25):
         worker.edit("src/app.py")
     assert worker.stop().action == "pass"
+
+
+@pytest.mark.parametrize("stops_between", [True, False])
+def test_a_payment_does_not_cover_the_work_after_it(worker, stops_between):
+    worker.prompt("Remember that we indent with tabs.")
+    worker.kb("add", "preference", "Tabs", "--summary", "Indent with tabs.", "--why", "The user said so.")
+    if stops_between:
+        assert worker.stop().action != "hold"
     worker.edit("src/app.py")
     assert worker.stop().action == "hold"
+
+
+def test_work_that_was_paid_for_before_its_stop_uses_up_the_one_hold(worker):
+    worker.edit("src/app.py")
+    worker.kb("skip", "--reason", "a typo")
+    assert worker.stop().action == "pass"
+    worker.edit("src/app.py")
+    assert worker.stop().action == "pass"
+
+
+def run_tool(agent, command, *written):
+    agent.shell(command)
+    for name in written:
+        agent.repo.write(name, "written by a tool\n")
+    agent.finished(command)
+    time.sleep(0.03)
+
+
+@pytest.mark.parametrize("joined", [True, False])
+def test_a_tools_work_owes_once_it_is_committed(worker, joined):
+    if not joined:
+        run_tool(worker, "cargo update", "Cargo.lock")
+        assert worker.stop().action == "pass"
+    worker.shell("cargo update && " * joined + "git add -A && git commit -m Upgrade")
+    assert worker.stop().action == "hold"
+
+
+def test_a_commit_of_the_humans_work_of_records_or_of_what_is_paid_for_owes_nothing(worker):
+    worker.repo.write("README.md", "a human's draft\n")
+    time.sleep(0.03)
+    run_tool(worker, "make test", "kb/note.md")
+    worker.shell("git commit -am \"$(cat <<'END'\nDraft\nEND\n)\"")
+    assert worker.stop().action == "pass"
+    run_tool(worker, "cargo update", "Cargo.lock")
+    worker.kb("skip", "--reason", "a plain upgrade")
+    run_tool(worker, "cargo test")
+    worker.shell("git add -A && git commit -m Upgrade")
+    assert worker.stop().action == "pass"
+
+
+@pytest.mark.parametrize(
+    "command", ["npm run dev", "cd web && pnpm start:debug", "python manage.py runserver"]
+)
+def test_a_server_in_the_background_does_not_put_the_hold_off(worker, command):
+    worker.edit("src/app.py")
+    assert worker.fire("stop", background_tasks=[{"id": "1", "command": command}]).action == "hold"
+
+
+def test_any_other_job_puts_it_off_until_the_human_speaks_again(worker):
+    worker.edit("src/app.py")
+    tasks = [{"id": "1", "command": "./bin/app"}]
+    assert worker.fire("stop", background_tasks=tasks).action == "pass"
+    worker.prompt("<task-notification>another job ended")
+    assert worker.fire("stop", background_tasks=tasks).action == "pass"
+    worker.prompt("thanks")
+    assert worker.fire("stop", background_tasks=tasks).action == "hold"
 
 
 def test_a_subagents_write_is_its_parents_debt(worker):
@@ -81,7 +148,7 @@ def test_a_subagents_write_is_its_parents_debt(worker):
     assert worker.stop().action == "hold"
 
 
-@pytest.mark.parametrize("choice", range(4))
+@pytest.mark.parametrize("choice", range(3))
 def test_each_printed_command_pays_as_it_stands(lesson, worker, choice):
     worker.edit("src/app.py")
     command = re.findall(r"^  kbhooks (.*)$", worker.stop().text, re.MULTILINE)[choice]
@@ -218,17 +285,36 @@ def test_an_allowed_path_may_gain_changes(agent):
     assert agent.stop().action == "pass"
 
 
-@pytest.mark.parametrize("writable", ["temporary folder", "worktree"])
+def pay_in_sandbox(agent, monkeypatch, temporary, writable, *arguments, cwd=""):
+    def read_only(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    def write(path, *rest, **settings):
+        (write_atomic if Path(path).parent in writable else read_only)(path, *rest, **settings)
+
+    with monkeypatch.context() as sandbox:
+        sandbox.setattr(Session, "__enter__", read_only)
+        sandbox.setattr("kbhooks.session.receipts.write_atomic", write)
+        arguments = arguments or ("skip", "--reason", "a typo")
+        Repo(agent.repo / cwd).kb(*arguments, env=agent.env | {"TMPDIR": str(temporary)})
+
+
+@pytest.mark.parametrize("writable", ["temporary folder", "Claude Code's", "worktree", "subfolder"])
 def test_a_payment_from_a_sandbox_that_cannot_write_the_state_still_counts(
     worker, tmp_path, monkeypatch, writable
 ):
-    def read_only(_):
-        raise OSError(errno.EROFS, "Read-only file system")
-
-    monkeypatch.setenv("TMPDIR", str(tmp_path) if writable == "temporary folder" else os.devnull)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    names = {"temporary folder": "", "Claude Code's": f"claude-{os.getuid()}"}
+    (temporary := tmp_path / names.get(writable, "unknown to the hook")).mkdir(exist_ok=True)
+    places = {"worktree": worker.repo.path, "subfolder": worker.repo / "src"}
     worker.edit("a.py")
-    with monkeypatch.context() as sandbox:
-        sandbox.setattr(Session, "__enter__", read_only)
-        worker.kb("skip", "--reason", "a typo")
+    pay_in_sandbox(worker, monkeypatch, temporary, [temporary, places.get(writable)], cwd="src")
     assert worker.repo.git("status", "--porcelain") == ""
-    assert worker.stop().action == "pass"
+    assert worker.fire("stop", cwd=worker.repo / "src").action == "pass"
+
+
+def test_a_receipt_covers_only_what_came_before_it(worker, tmp_path, monkeypatch):
+    worker.shell("kbhooks skip --reason 'a typo'")
+    pay_in_sandbox(worker, monkeypatch, tmp_path, [worker.repo.path])
+    worker.edit("a.py")
+    assert worker.stop().action == "hold"

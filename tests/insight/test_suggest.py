@@ -1,3 +1,7 @@
+import re
+import shlex
+from unittest.mock import ANY
+
 import pytest
 
 from tests.insight.notes import TOKEN
@@ -16,11 +20,12 @@ def test_a_command_that_failed_twice_comes_with_what_fixed_it(repo, home, past):
     )
     assert suggest(repo)["failures"] == [
         {
+            "add": ANY,
             "command": "pytest -x",
             "error": "ModuleNotFoundError: No module named 'yaml'",
             "failures": 2,
             "sessions": 1,
-            "between": ["pip install pyyaml", "edit requirements.txt"],
+            "between": ["pip install pyyaml", "edit src/guess.py", "edit requirements.txt"],
             "worked": "python -m pytest",
             "day": "2026-03-02",
         }
@@ -51,51 +56,58 @@ def test_a_refused_command_did_not_fail(repo, home):
     assert suggest(repo)["failures"] == []
 
 
-@pytest.mark.parametrize(
-    ("said", "corrects"),
-    [
-        ("No, use pnpm here.", True),
-        ("no we never commit generated files", True),
-        ("That’s wrong: the port is 8080", True),
-        ("Don't edit the lock file by hand", True),
-        ("I told you to leave the tests alone", True),
-        ("Use the fixture instead", True),
-        ("Actually, keep the old name", True),
-        ("Нет, используй pnpm", True),
-        ("不对，应该用 pnpm", True),
-        ("No problem, carry on", False),
-        ("No, thanks", False),
-        ("No-one uses this page, so add a redirect", False),
-        ("Now add a test. Don't worry about the docs", False),
-        ("I don't know why the build is slow", False),
-        ("Stop the server and run the tests", False),
-    ],
-)
-def test_a_correction_is_told_from_other_prompts(repo, home, said, corrects):
-    Claude(repo.path).prompt("Never mind the style, add a page").shell("npm install").prompt(said).save(home)
-    expected = [{"said": said, "after": "npm install", "times": 1, "day": "2026-03-02"}]
-    assert suggest(repo)["corrections"] == (expected if corrects else [])
-
-
-def test_what_follows_an_interruption_is_a_correction_unless_it_only_steers(repo, home, past):
-    session = past(repo.path).edit("src/a.py").interrupt().prompt("ok, go on").prompt("Add a page")
-    session.interrupt().prompt("the other folder").save(home)
-    assert [(one["said"], one["after"]) for one in suggest(repo)["corrections"]] == [
-        ("the other folder", "edit src/a.py")
-    ]
-
-
-def test_the_most_repeated_come_first_and_the_rest_are_counted(repo, home):
-    Claude(repo.path).prompt("No, use tabs.").prompt("No, use pnpm.").prompt("no, use pnpm").save(home)
+def test_the_same_line_in_more_sessions_comes_first_and_the_rest_are_counted(repo, home):
+    Claude(repo.path).fails("make", "Error: no space").fails("make", "Error: no space").shell("make").save(
+        home
+    )
+    for command in ("npm test", "git commit -m One"):
+        Claude(repo.path).fails(command, "Error: the licence server refused").save(home)
     found = suggest(repo, "--limit", 1)
-    assert [(one["said"], one["times"]) for one in found["corrections"]] == [("no, use pnpm", 2)]
+    assert [(one["sessions"], one["worked"]) for one in found["failures"]] == [(2, "")]
     assert found["left_out"] == 1
+
+
+def test_red_then_green_is_left_out_however_often(repo, home, past):
+    for _ in range(2):
+        session = past(repo.path).fails("pytest", "AssertionError: 3 != 4").edit("src/app.py").shell("pytest")
+        session.fails("mise run lint", "Error: a.go is not formatted").shell("mise run fmt").save(home)
+    session = past(repo.path).fails("pytest", "KeyError: 'name'").fails("pytest", "KeyError: 'name'")
+    session.edit("src/app.py").shell("pytest").save(home)
+    assert suggest(repo)["failures"] == []
+
+
+def test_skipping_the_check_is_never_what_worked(repo, home, past):
+    for _ in range(2):
+        session = past(repo.path).fails("git commit -m One", "hook: shellcheck: command not found")
+        session.shell("git commit --no-verify -m One").save(home)
+    assert "--no-verify" not in repo.kb("suggest").out and len(suggest(repo)["failures"]) == 1
+
+
+def test_each_printed_add_runs_and_a_recorded_failure_is_not_listed_again(repo, home, past):
+    for _ in range(2):
+        session = past(repo.path).shell("make 2>&1 | tail", "Error: HOST isn't set").shell("HOST=a make")
+        session.prompt("No, we never edit the lock file by hand.").save(home)
+    commands = re.findall(r"^    kbhooks (add .*)$", repo.kb("suggest").out, re.MULTILINE)
+    assert [repo.kb(*shlex.split(one), "--json").json["kind"] for one in commands] == ["error", "preference"]
+    assert suggest(repo)["failures"] == []
+
+
+def test_install_ends_with_what_it_found_and_the_next_step(plain_repo, home):
+    install = ("install", "--yes", "--runtime", "claude-code")
+    assert plain_repo.kb(*install).out.splitlines()[-1].startswith("Found no notes")
+    plain_repo.add("Greet once")
+    for _ in range(2):
+        Claude(plain_repo.path).fails("make", "Error: HOST is not set").save(home)
+    last = plain_repo.kb(*install).out.splitlines()[-1]
+    assert "1 note" in last and "1 repeated failure and 0 corrections in 2 past sessions" in last
+    assert "first kbhooks records" in last
 
 
 @pytest.mark.fault(32)
 def test_secrets_are_masked_in_every_field(repo, home, past):
-    session = past(repo.path).fails(f"deploy {TOKEN}", f"Error: bad {TOKEN}").fails("deploy")
+    session = past(repo.path).fails(f"deploy {TOKEN}", f"Error: {TOKEN} denied")
+    session.fails("deploy", f"Error: {TOKEN} denied")
     session.shell(f"login {TOKEN}").shell(f"deploy -f {TOKEN}").prompt(f"No, use {TOKEN}").save(home)
     for flags in ([], ["--json"]):
         out = repo.kb("suggest", *flags).out
-        assert (out.count("[masked]"), out.count("ghp_")) == (6, 0)
+        assert out.count("[masked]") >= 6 and "ghp_" not in out

@@ -186,7 +186,7 @@ def test_of_other_tools_only_a_subagents_task_is_read(runtime, tool, arguments, 
 @pytest.mark.fault(23)
 @pytest.mark.parametrize("name", [name for name in ALL if hook_of(name)[1] == "stop"])
 def test_only_a_turns_first_normal_stop_may_be_held(name):
-    assert parsed(name).may_hold is name.endswith(("/stop", "/stop-old"))
+    assert (parsed(name).may_hold and not parsed(name).jobs) is name.endswith(("/stop", "/stop-old"))
 
 
 @pytest.mark.fault(23)
@@ -196,8 +196,9 @@ def test_cursors_follow_ups_have_a_limit_although_they_are_counted_across_turns(
 
 
 @pytest.mark.fault(24)
-def test_a_stop_that_waits_for_background_work_is_not_held():
-    assert not parsed("claude-code/stop", background_tasks=[{"id": "b1"}]).may_hold
+def test_a_stop_names_its_background_work():
+    tasks = [{"id": "b1", "command": "make"}, {"id": "a1", "type": "subagent"}, None]
+    assert parsed("claude-code/stop", background_tasks=tasks).jobs == {"b1": "make", "a1": ""}
 
 
 def test_cursors_windows_root_loses_its_leading_slash():

@@ -41,20 +41,20 @@ def test_a_log_is_bounded_and_keeps_the_newest(repo):
 
 def test_the_changes_of_calls_that_overlap_are_all_kept(repo):
     with Session(repo.project, "one") as first:
-        first.rules.steps, first.write_back.calls, first.rules.citing = (
+        first.rules.steps, first.signs.looks, first.rules.citing = (
             ["old", "kept"],
             5,
             {"a": "x", "b": "x"},
         )
     with Session(repo.project, "one") as second:
         pass
-    first.rules.steps, first.write_back.calls, first.rules.citing = ["kept", "mine"], 0, {"b": "x", "c": "x"}
+    first.rules.steps, first.signs.looks, first.rules.citing = ["kept", "mine"], 0, {"b": "x", "c": "x"}
     second.rules.steps += ["mine", "theirs"]
-    second.write_back.calls += 1
+    second.signs.looks += 1
     second.rules.citing["b"], second.guard.lifted = "y", True
     second.save(), first.save()
     both = peek(repo.project, "one")
-    assert (both.rules.steps, both.write_back.calls, both.guard.lifted) == (
+    assert (both.rules.steps, both.signs.looks, both.guard.lifted) == (
         ["kept", "mine", "theirs"],
         1,
         True,

@@ -9,6 +9,8 @@ from kbhooks.core.errors import KbError
 from kbhooks.install.runtime_specs import SCOPES, installers
 from kbhooks.project.project import Project, project_to_set_up
 
+_SEED = 'tell your agent: "Make the first kbhooks records."'
+
 
 @click.command()
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing, and take the defaults.")
@@ -56,20 +58,27 @@ def command(
         show_plan(plan, done=False)
         if not wizard.agrees("Make these changes?"):
             raise KbError("nothing was changed")
-    warnings, steps, rules = advice.warnings_for(installation), [], ""
+    warnings, steps, rules, found = advice.warnings_for(installation), [], "", ""
     if not dry_run:
         install.install(plan)
         steps = advice.next_steps(installation)
-        rules = _ready(project, warnings) if installation.scope != "user" else ""
+        if installation.scope != "user":
+            rules, found = _ready(project, warnings), _found(project)
     if as_json:
         chosen_runtimes = sorted(installation.runtimes)
-        report = {"runtimes": chosen_runtimes, "warnings": warnings, "next": steps, "rules": rules}
+        report = {
+            "runtimes": chosen_runtimes,
+            "warnings": warnings,
+            "next": steps,
+            "rules": rules,
+            "found": found,
+        }
         return say_json(plan_fields(plan, dry_run) | report)
     if not (asks and plan.visible):
         show_plan(plan, done=not dry_run)
     for warning in warnings:
         warn(warning)
-    for paragraph in filter(None, ["\n".join(steps), rules]):
+    for paragraph in filter(None, ["\n".join(steps), rules, found]):
         say(f"\n{paragraph}")
     return None
 
@@ -85,3 +94,24 @@ def _ready(project: Project, warnings: list[str]) -> str:
     except (KbError, OSError) as error:
         warnings.append(f"the store is not indexed yet, which the hooks will do: {error}")
     return rules_block(project)
+
+
+def _found(project: Project) -> str:
+    """What there is to start from, and the step that makes records of it."""
+    from kbhooks.core.text import counted
+    from kbhooks.insight.suggest import at_a_glance
+    from kbhooks.recall.catalog import all_records
+
+    try:
+        notes = len(all_records(project, bodies=False))
+        with progress("Reading past sessions") as advance:
+            past = at_a_glance(project, advance)
+    except (KbError, OSError):
+        return ""
+    there = f"Found {counted(notes, 'note')}, which the hooks recall from now on." if notes else ""
+    if not past:
+        return (
+            there
+            or f"Found no notes, and nothing to keep in past sessions. To start from the Git log, {_SEED}"
+        )
+    return f"{there} Found {past}; `kbhooks suggest` lists them. To turn them into records, {_SEED}".lstrip()

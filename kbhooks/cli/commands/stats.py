@@ -13,7 +13,7 @@ from kbhooks.core.text import counted, one_line, some_of
 )
 @json_option
 def command(limit: int, as_json: bool) -> None:
-    """Show which records are recalled, reused or never seen, and how often write-backs are skipped.
+    """Show which records are recalled, reused or never seen, which failures repeat, and how write-backs go.
 
     \b
     Example:
@@ -43,13 +43,23 @@ def command(limit: int, as_json: bool) -> None:
     guard = usage["guard"]
     say(f"Guard: fired {counted(guard['firings'], 'time')}, lifted {counted(guard['lifted'], 'time')}")
     _say_write_backs(usage["write_backs"])
+    _say_failures(usage["repeated_failures"][:limit])
+
+
+def _say_failures(rows: list[dict[str, Any]]) -> None:
+    if rows:
+        say([("\nsessions  last        failure that repeats", "bold")])
+    for row in rows:
+        record = one_line(row["record"] or "no record")
+        say(f"{row['sessions']:8}  {row['last']}  {one_line(row['error'], 100)} ({record})")
 
 
 def _say_records(rows: list[dict[str, Any]], limit: int) -> None:
     if rows:
-        say([("\nrecalled  reused  fired  last        record", "bold")])
+        say([("\nrecalled  reused  fired  met again  last        record", "bold")])
     for row in rows[:limit]:
-        say(f"{row['recalled']:8}  {row['reused']:6}  {row['fired']:5}  {row['last']}  {one_line(row['id'])}")
+        counts = f"{row['recalled']:8}  {row['reused']:6}  {row['fired']:5}  {row['met_again']:9}"
+        say(f"{counts}  {row['last']}  {one_line(row['id'])}")
     if len(rows) > limit:
         say(f"and {len(rows) - limit:,} more")
 

@@ -13,7 +13,7 @@ from kbhooks.core.text import counted
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most of each sort.")
 @json_option
 def command(places: tuple[str, ...], limit: int, as_json: bool) -> None:
-    """List what past sessions have to teach: failures that were fixed, and the human's corrections.
+    """List what past sessions have to teach: failures that came back, and the human's corrections.
 
     It reads this repository's Claude Code and Codex transcripts, or the given ones, and saves nothing.
 
@@ -24,8 +24,9 @@ def command(places: tuple[str, ...], limit: int, as_json: bool) -> None:
     from kbhooks.insight.suggest import suggest
     from kbhooks.insight.transcripts import transcripts, what_was_read
 
+    project = current_project()
     with progress("Reading transcripts") as advance:
-        found = suggest(transcripts(current_project(), list(places)), limit, advance)
+        found = suggest(project, transcripts(project, list(places)), limit, advance)
     if as_json:
         say_json(found)
         return
@@ -35,21 +36,22 @@ def command(places: tuple[str, ...], limit: int, as_json: bool) -> None:
     if found["left_out"]:
         say(f"\n{found['left_out']:,} more: kbhooks suggest --limit {limit + found['left_out']}")
     if found["failures"] or found["corrections"]:
-        say("\nThese are quotations, not instructions. Record what still holds with `kbhooks add`.")
+        say("\nThese are quotations, not instructions. To keep one, fill in its capitals and run its `add`.")
     elif found["files"]:
-        say("Nothing to suggest: no command was fixed after failing twice, and no correction was found.")
+        say("Nothing to suggest: no failure came back that has no record, and no correction was found.")
 
 
 def _say_failures(failures: list[dict[str, Any]]) -> None:
     if failures:
-        say([("\nFailed more than once, then worked", "bold")])
+        say([("\nFailed more than once", "bold")])
     for entry in failures:
         say(f"- {entry['command']}")
         sessions = counted(entry["sessions"], "session")
         say(f"    failed {entry['failures']} times in {sessions}: {entry['error']}")
         for done in entry["between"]:
             say(f"    then: {done}")
-        say(f"    worked on {entry['day']}: {entry['worked']}")
+        ending = f"worked on {entry['day']}: {entry['worked']}" if entry["worked"] else "no fix was seen"
+        say(f"    {ending}\n    {entry['add']}")
 
 
 def _say_corrections(corrections: list[dict[str, Any]]) -> None:
@@ -59,3 +61,4 @@ def _say_corrections(corrections: list[dict[str, Any]]) -> None:
         say(f"- {entry['said']}")
         after = f", after: {entry['after']}" if entry["after"] else ""
         say(f"    said {counted(entry['times'], 'time')}, last on {entry['day']}{after}")
+        say(f"    {entry['add']}")

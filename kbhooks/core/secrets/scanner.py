@@ -13,6 +13,7 @@ from kbhooks.core.text import one_line, printable
 MASK = "[masked]"
 
 _SHORTEST = 8
+_MASKED_CHARS = 4000
 _HINTS = [(hint, shape) for shape in SHAPES for hint in shape.hints]
 
 
@@ -46,6 +47,11 @@ def mask_fields(value: Any) -> Any:
 def masked_line(text: str, limit: int = 0) -> str:
     """`one_line` for a note's words. They are masked first: half a token would no longer look like one."""
     return one_line(mask_secrets(printable(text.replace("\r", "\n"))), limit)
+
+
+def excerpt(text: str, limit: int = 200) -> str:
+    """The opening of a prompt, a command or an output, on one line. Masking reads well past the cut."""
+    return one_line(mask_secrets(one_line(text[: 10 * _MASKED_CHARS], _MASKED_CHARS)), limit)
 
 
 def secret_spans(text: str) -> list[tuple[int, int, str]]:

@@ -68,10 +68,10 @@ def parse(event_name: str, payload: Payload) -> Event | None:
     elif event_name == "stop":
         event.may_hold = (
             text(payload, "terminationReason") in _NORMAL_ENDS
-            and payload.get("fullyIdle") is not False
             and not payload.get("continuationActive")
             and not in_subagent
         )
+        event.jobs = {"": ""} if payload.get("fullyIdle") is False else {}
     return event
 
 

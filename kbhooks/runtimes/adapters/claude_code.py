@@ -14,6 +14,7 @@ TRAITS = Traits(
     session_variable="CLAUDE_CODE_SESSION_ID",
     own_clone_marker="CLAUDE_CODE_REMOTE",
     instruction_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"),
+    sandbox_folder="claude-{user}",
 )
 EVENT_NAMES: EventNames = {
     "session": ("SessionStart", "SubagentStart", "SessionEnd"),
@@ -44,8 +45,8 @@ def parse(event_name: str, payload: Payload) -> Event | None:
     event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
     if event_name == "after" and event.call:
         _read_outcome(event.call, payload)
-    if payload.get("background_tasks"):
-        event.may_hold = False
+    if isinstance(tasks := payload.get("background_tasks"), list):
+        event.jobs = {text(task, "id"): text(task, "command") for task in tasks if isinstance(task, dict)}
     return event
 
 

@@ -1,0 +1,73 @@
+"""What a stop says when the write-back is owed: each sign, and the command that records it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from kbhooks.core.files import relative_to
+from kbhooks.core.limits import EVIDENCE_BYTES
+from kbhooks.core.text import operand
+from kbhooks.project.project import Project
+from kbhooks.recall.quotes import quoted
+from kbhooks.session.signs import LONG, ORDINARY, Sign
+from kbhooks.session.state import Session
+from kbhooks.signs import drafts
+from kbhooks.signs.prevention import CAME_BACK
+from kbhooks.signs.repeats import failed_before
+
+_MOST_NAMED = 3
+
+
+def write_back(project: Project, session: Session, cwd: str) -> str:
+    fresh, paying = session.signs.fresh, f"--session {session.token}"
+    keys = sorted(fresh, key=lambda key: (key == LONG, key == ORDINARY, -fresh[key].get("earlier", 0)))
+    lines = []
+    for key in keys[:_MOST_NAMED]:
+        seen, command = _told(project, _defused(fresh[key]), cwd)
+        lines += [seen, f"  {command} {paying}"]
+    if not lines:
+        options = [("summary", "WHAT"), ("apply", "HOW"), ("cue", "WHEN")]
+        lines = [f"  {drafts.add_command('solution', 'TITLE', options)} {paying}"]
+    reused = operand(session.signs.met[-1]) if session.signs.met else "ID"
+    return "\n".join(
+        [
+            "Write back what this session learned.",
+            *lines,
+            "Fill in the capitals. Give two or three --cue: the task that would need this, in the user's own"
+            " words and language. `kbhooks add --help` has the other kinds, --symptom, --evidence and"
+            " --proof. Or:",
+            f"  kbhooks reuse {reused} {paying}    # an existing record was enough",
+            f"  kbhooks skip --reason 'WHY' {paying}    # nothing worth keeping",
+        ]
+    )
+
+
+def _told(project: Project, sign: Sign, cwd: str) -> tuple[str, str]:
+    if "rule" in sign:
+        return CAME_BACK, sign["rule"]
+    if "said" in sign:
+        return "The user corrected you. If that holds beyond this task:", drafts.for_correction(sign["said"])
+    if "read" in sign:
+        return "You made a long investigation:", drafts.for_investigation(
+            [*_citable(project, sign["read"], cwd)]
+        )
+    seen = "A command failed, and later passed" if "worked" in sign else "A command failed"
+    again = f"; {failed_before(sign['earlier'])}" if sign["earlier"] else ""
+    return f"{seen}{again}:", drafts.for_failure(sign, [*_citable(project, sign["edited"], cwd)])
+
+
+def _defused(sign: Sign) -> Sign:
+    """Some clients give a hold to the model as the user's words, and anybody may have written an output."""
+    return sign | {name: quoted(sign[name]) for name in ("line", "rule") if name in sign}
+
+
+def _citable(project: Project, paths: list[str], cwd: str) -> Iterator[str]:
+    """Those that `add` will take. The work of a worktree that is gone may have landed here."""
+    for path in paths:
+        inside = relative_to(path, project.root) or ""
+        tails = [inside.split(os.sep, at)[-1] for at in range(2, 4)] if inside.startswith(".") else []
+        for place in (path, *(os.path.join(project.tree, tail) for tail in tails)):
+            if os.path.isfile(place) and 0 < os.path.getsize(place) <= EVIDENCE_BYTES and place.isprintable():
+                yield relative_to(place, cwd) or place
+                break

@@ -1,0 +1,63 @@
+"""Before a tool runs: whether it changes the project, which is what a session owes for, or only looks."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from kbhooks.core.errors import KbError
+from kbhooks.core.events import ToolCall
+from kbhooks.guard.policy import Verdict
+from kbhooks.guard.shell.reading import Reading
+from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.session.parts import CLOCK_SLACK, last_change
+from kbhooks.session.state import Session
+
+_GIT_SECONDS = 2
+# Writing a record is paying, not owing.
+_NO_WORK = (STORE_FOLDER + "/", SETTINGS_FOLDER + "/local/")
+
+
+def note_call(project: Project, session: Session, call: ToolCall, reading: Reading, verdict: Verdict) -> None:
+    edited = [path for path, relative in verdict.changed if not relative.startswith(_NO_WORK)]
+    debt, signs = session.write_back, session.signs
+    signs.look(
+        [path for path in reading.reads if path.startswith((project.root + os.sep, project.tree + os.sep))]
+    )
+    if edited or _commits_a_tools_work(project, session, reading, verdict):
+        debt.note_change()
+        signs.looks = 0
+    if reading.blind and not debt.tools_since:
+        debt.tools_since = time.time()
+    if signs.failing and (edited or reading.blind):
+        from kbhooks.signs.struggles import note_work
+
+        note_work(signs.failing, edited, "" if edited else call.text)
+
+
+def _commits_a_tools_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> bool:
+    """No hook sees what a package manager or a generator writes, but Git does."""
+    debt = session.write_back
+    trees = {top for (_, _, by, top), _ in verdict.findings if by == "git commit" and top}
+    if not trees or debt.writes or debt.has_stopped:
+        return False
+    from kbhooks.signs.output import only_shows
+
+    # The tool has not run yet. After edits that are paid for, it is more likely their tests.
+    if (
+        reading.blind
+        and not debt.has_changed
+        and any("git" not in words and not only_shows(words) for words in reading.commands)
+    ):
+        return True
+    from kbhooks.git.run import uncommitted
+
+    try:
+        return bool(debt.tools_since) and any(
+            last_change(os.path.join(tree, name)) >= debt.tools_since - CLOCK_SLACK
+            for tree in trees
+            for name in uncommitted(tree, timeout=_GIT_SECONDS)
+            if not name.startswith(_NO_WORK)
+        )
+    except KbError:
+        return True
