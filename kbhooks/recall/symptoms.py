@@ -10,6 +10,7 @@ _SIGNS_OF_FAILURE = (
     *("cannot", "can't", "could not", "couldn't", "unable", "not found", "no such", "not permitted"),
     *("invalid", "unknown", "unrecognized", "unexpected", "undefined", "missing", "timed out", "timeout"),
     *("already", "does not", "is not", "too many", "rejected", "conflict", "locked", "killed", "✗", "×", "✘"),
+    *(": ***", "no module named", "unbound variable"),
 )
 # Words that errors of any cause are made of.
 STOCK = frozenset(

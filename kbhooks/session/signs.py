@@ -38,6 +38,10 @@ class Signs(Part):
             for oldest in list(self.fresh)[:-_MOST_FRESH]:
                 del self.fresh[oldest]
 
+    def are_worth_a_turn(self) -> bool:
+        """An aside is told with a hold that something else brings about."""
+        return not all(sign.get("aside") for sign in self.fresh.values())
+
     def look(self, files: list[str]) -> None:
         self.looks, self.has_worked = self.looks + 1, True
         self.read = list(dict.fromkeys([*self.read, *files]))[-_MOST_READ:]

@@ -60,7 +60,7 @@ class Session:
     def owes(self) -> bool:
         mode, debt = self._project.write_back_mode, self.write_back
         for_changes = mode != "auto" and debt.writes > 0 and not debt.has_stopped
-        return mode != "off" and not debt.is_subagent and (for_changes or bool(self.signs.fresh))
+        return mode != "off" and not debt.is_subagent and (for_changes or self.signs.are_worth_a_turn())
 
     def settle(self, *, paid: bool, record: str = "") -> None:
         """The write-back was made or asked for, which covers what came before. `record` is a file."""

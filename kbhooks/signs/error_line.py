@@ -24,7 +24,7 @@ _CAUSES = _MISUSE + _phrases("""
     unable to, does not exist, already exists, file exists, denied, not permitted, not allowed, read only,
     forbidden, unauthorized, authentication, refused, connect to, connecting to, unreachable, timed out,
     certificate verif, rate limit, too many open, too many conn, in use, is locked, lock file, lockfile, busy,
-    no space, out of memory, format error, not set, must be set, environment, incompatible, unsupported,
+    no space, out of memory, format error, not set, unbound, environment, incompatible, unsupported,
     not supported, out of date, out of sync, not running, enoent, eacces, eperm, econn, eresolve,
     enotfound""")
 # The code that is being written is not right yet.
@@ -86,10 +86,10 @@ _NOISE = (
     *("could not compile", "aborting due to", "test failed", "tests failed", "failed to push some"),
 )
 _NAMED = ("error:", "fatal:", "panic:", "exception:", "err!")
+_PYTEST_MARK = "E   "
 _MARKS = str.maketrans(dict.fromkeys("\"'`()[]{}<>,;:.=|-\t", " "))
-_LEAST_WORDS = 2
+_FEW_WORDS = 2
 _OF_ANY_TEST = {
-    "e",
     "assert",
     "expect",
     "received",
@@ -106,7 +106,7 @@ _OF_ANY_TEST = {
 class ErrorLine:
     def __init__(self, line: str) -> None:
         # Without the task's tag and the test's place, which differ each time that it is met.
-        self.text, columns = _without_place(line)
+        self.text, columns = _without_place(line.removeprefix(_PYTEST_MARK).strip())
         lowered = self.text.lower()
         plain = " " + " ".join(lowered.translate(_MARKS).split())
         is_wrong_code = columns or _holds(plain, _FINDINGS)
@@ -114,8 +114,9 @@ class ErrorLine:
         self.is_misuse = _holds(plain, _MISUSE)
         # What any unfinished change prints. It says nothing about the next session.
         self.is_finding = is_wrong_code and not self.has_cause
+        is_named = _holds(lowered, _NAMED) or line.startswith(_PYTEST_MARK)
         # Beside a failed assertion, other errors are mostly what the tests provoke and log.
-        self.rank = self.has_cause, self.is_finding, _holds(lowered, _NAMED), has_sign(lowered)
+        self.rank = self.has_cause, self.is_finding, is_named, has_sign(lowered)
         self.may_return = any(self.rank) and not self.is_finding
 
     @property
@@ -143,7 +144,12 @@ def error_line(lines: list[str], command: str, *, has_failed: bool) -> ErrorLine
     found = [ErrorLine(line) for line in said]
     found = [one for one in found if any(one.rank)] or found[-1:]
     for best in sorted(found, key=lambda one: one.rank, reverse=True):
-        if best.is_finding or len(words_of(best.text)) >= _LEAST_WORDS:
+        words = words_of(best.text)
+        if (
+            best.is_finding
+            or len(words) > _FEW_WORDS
+            or (len(words) > 1 and (best.has_cause or telling(set(words))))
+        ):
             checks_style = _holds(command.partition("<<")[0].partition('"')[0], _STYLE_CHECKS)
             return best if best.has_cause or (has_failed and not checks_style) else None
     return None

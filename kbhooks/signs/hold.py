@@ -21,14 +21,22 @@ _MOST_NAMED = 3
 
 def write_back(project: Project, session: Session, cwd: str) -> str:
     fresh, paying = session.signs.fresh, f"--session {session.token}"
-    keys = sorted(fresh, key=lambda key: (key == LONG, key == ORDINARY, -fresh[key].get("earlier", 0)))
+    keys = sorted(
+        fresh,
+        key=lambda key: (
+            fresh[key].get("aside", False),
+            key == LONG,
+            key == ORDINARY,
+            -fresh[key].get("earlier", 0),
+        ),
+    )
     lines = []
     for key in keys[:_MOST_NAMED]:
         seen, command = _told(project, _defused(fresh[key]), cwd)
         lines += [seen, f"  {command} {paying}"]
-    if not lines:
+    if not session.signs.are_worth_a_turn():
         options = [("summary", "WHAT"), ("apply", "HOW"), ("cue", "WHEN")]
-        lines = [f"  {drafts.add_command('solution', 'TITLE', options)} {paying}"]
+        lines.insert(0, f"  {drafts.add_command('solution', 'TITLE', options)} {paying}")
     reused = operand(session.signs.met[-1]) if session.signs.met else "ID"
     return "\n".join(
         [

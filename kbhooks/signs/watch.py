@@ -42,7 +42,8 @@ def watch(
         return _proposal(project, session, records[0], failure, cwd)
     if not earlier or line.key in signs.raised:
         return ""
-    signs.note(line.key, failure)
+    # Nobody may know a fix, so it holds less and less often: after 1, 2, 4 and 8 earlier sessions.
+    signs.note(line.key, failure | {"aside": earlier.bit_count() > 1})
     return (
         f"kbhooks: {failed_before(earlier)}, and no record says why. Once you know, record it with --symptom."
     )
@@ -74,5 +75,5 @@ def _proposal(project: Project, session: Session, record: Record, failure: Sign,
         rule := rule_for(project, record, failure, cwd)
     ):
         return ""
-    session.signs.note(key, {"rule": rule})
+    session.signs.note(key, {"rule": rule, "aside": True})
     return f"kbhooks: {CAME_BACK}\n  {quoted(rule)} --session {session.token}"

@@ -22,6 +22,7 @@ _SUMMARY = (
     r"(?:failed|failing|failures?|fail|errors?)"
     r"(?: *$|[,;.:)]| [(|=]| in | during )|\b(?:Failures|Errors|Failed): +[1-9]|^\W*fail [1-9]"
     r"|\berror(?: TS\d+|\[E\d+\]):|^\W*ELIFECYCLE\b|^no tests ran\b|^=+ no tests ran\b"
+    r"|^Node\.js v\d[\d.]+$|^g?make(?:\[\d+\])?: \*\*\*|^\S+:\d+: \*\*\*|\bld returned 1\b"
     # A compiler's or a linter's finding, at a line and a column.
     r"|^[\w./-]+\.\w+:\d+:\d+: (?!(?i:warning|note|info|hint))\S|^[1-9]\d* issues?:$"
 )

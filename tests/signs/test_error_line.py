@@ -31,6 +31,7 @@ def line_of(output, command="make", has_failed=True):
         ),
         ("Error: logged by a test that passes\n", "AssertionError: 3 != 4", "\n1 failed, 9 passed"),
         ("\x1b[31m", "error: the manifest has two roots", "\x1b[0m\r\nExit code 1"),
+        (">   assert a == b\nE       ", "assert [1] == [2]", "\ntest_a.py:2: AssertionError"),
         ("Loading\n", "Please log in first", ""),
     ],
 )

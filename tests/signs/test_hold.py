@@ -183,6 +183,14 @@ def test_a_failure_that_returns_without_a_record_is_counted_once_in_each_session
     assert "is in use (no record)" in repo.kb("stats").out
 
 
+def test_a_failure_that_nobody_fixes_holds_less_and_less_often(repo):
+    held = []
+    for number in range(9):
+        run(agent := Agent(repo, str(number)), "gh pr list", "error connecting to the server", failed=True)
+        held += [number] * (agent.stop().action == "hold")
+    assert held == [1, 2, 4, 8]
+
+
 def test_of_a_failure_that_came_once_only_a_digest_outlasts_its_session(agent):
     run(agent, "make migrate", NO_URL, failed=True)
     log = agent.repo.read(".kbhooks/local/failures.log")
@@ -238,7 +246,9 @@ def test_a_recorded_failure_that_the_command_shows_gets_a_rule_that_spares_the_f
     agent.repo.add("A known trap", "--symptom", line, apply=apply)
     said = [run(agent, failed, line, failed=True), run(agent, worked)]
     (command,) = adds(said[not at_once])
-    assert adds(said[at_once]) == [] and adds(agent.stop().text) == [command]
+    assert adds(said[at_once]) == [] and agent.stop().action == "pass"
+    agent.prompt("No, that is the wrong file.")
+    assert command in adds(agent.stop().text)
     rule = type_in(agent, command)
 
     later = Agent(agent.repo, "later")
@@ -246,3 +256,17 @@ def test_a_recorded_failure_that_the_command_shows_gets_a_rule_that_spares_the_f
     assert before.action == then and rule["id"] in before.text
     assert later.shell(worked).action != "refuse"
     assert adds(later.finished(failed, line, failed=True).text) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "rest"),
+    [
+        ("make: *** No rule to make target 'all'.  Stop.", ""),
+        ("/usr/bin/python: No module named build", ""),
+        ("Error: listen EADDRINUSE: address already in use", "\n  at a\n  at b\n}\n\nNode.js v22.1.0"),
+    ],
+)
+def test_a_failure_is_known_behind_a_pipe(agent, line, rest):
+    run(agent, "sh job.sh 2>&1 | tail", line + rest)
+    run(agent, "sh job.sh 2>&1 | tail")
+    assert line.partition("'")[0] in agent.stop().text
