@@ -1,8 +1,12 @@
+import json
+import shutil
+
 import pytest
 
 from kbhooks.core.events import HOLD_OPENING
 from tests.e2e import steps
 from tests.e2e.clients import AttendedClaudeCode, ClaudeCode
+from tests.e2e.conftest import cannot_run
 from tests.e2e.model import Call
 from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES, TRAP
 
@@ -141,3 +145,42 @@ def test_work_and_its_lesson_land_and_the_next_session_recalls_it(claude):
     second = claude.run("How are salutations translated with gettext?", ANSWER)
     assert "Call strip first." in second.heard[0]
     assert "unlanded" not in second.heard[0] and "unpaid" not in second.heard[0]
+
+
+@pytest.mark.parametrize("place", [".worktrees/task", ".worktrees/task/src"])
+def test_a_write_back_that_is_paid_in_the_sandbox_is_not_held(claude, place):
+    if not (shutil.which("bwrap") and shutil.which("socat")):
+        cannot_run("Claude Code's sandbox needs bubblewrap and socat")
+    task = claude.repo.worktree("task")
+    settings = json.dumps({"sandbox": {"enabled": True, "allowUnsandboxedCommands": False}})
+
+    run = claude.run(
+        "Go ahead.",
+        claude.create(task / "src/new.py", "x = 1\n"),
+        claude.shell("python -c 'import os; print(os.access(os.environ[\"HOME\"], os.W_OK))'"),
+        claude.shell("kbhooks skip --reason 'nothing was learned'"),
+        ANSWER,
+        cwd=claude.repo / place,
+        options=["--settings", settings],
+    )
+
+    assert "False" in run.heard[2]
+    assert claude.repo.kb("stats", "--json").json["write_backs"]["held"] == 0
+    assert not list(claude.repo.path.rglob(".paid-*"))
+
+
+def test_a_dev_server_in_the_background_does_not_switch_the_hold_off(claude):
+    task = claude.repo.worktree("task")
+    task.write("run", 'for _ in $(seq 1200); do [ -f "$0.ended" ] && exit; sleep 0.1; done\n')
+
+    def end_server(_):
+        task.write("run.ended", "")
+        return ANSWER
+
+    run = claude.run(
+        "Go ahead.",
+        *(claude.create(task / "new.py", "x = 1\n"), claude.start_job(f"sh {task / 'run'} dev"), ANSWER),
+        *(end_server, ANSWER),
+    )
+
+    assert HOLD_OPENING in run.heard[3]
