@@ -106,3 +106,40 @@ class Codex(Past):
     def _item(self, kind, **fields):
         item = {"type": kind, "id": str(uuid.uuid4()), **fields}
         return self._add("event_msg", payload={"type": "item_completed", "item": item})
+
+
+class OldCodex(Codex):
+    """A rollout without items, as Codex 0.118 to 0.144 write it."""
+
+    def __init__(self, *arguments, **settings):
+        super().__init__(*arguments, **settings)
+        meta = self.lines[0]["payload"]
+        del meta["session_id"]
+        if self.subagent:
+            meta["source"] = {"subagent": {"thread_spawn": {"parent_thread_id": self.session}}}
+
+    def prompt(self, text):
+        self._add("event_msg", payload={"type": "task_started", "turn_id": str(uuid.uuid4())})
+        return self._add("event_msg", payload={"type": "user_message", "message": text})
+
+    def shell(self, command, output="", code=0):
+        arguments = {"cmd": command, "workdir": self.cwd}
+        return self.tool("exec_command", arguments, self.told(f"exited with code {code}", output))
+
+    def edit(self, path, content="x = 1\n"):
+        added = "".join(f"+{line}\n" for line in content.splitlines())
+        patch = f"*** Begin Patch\n*** Add File: {Path(self.cwd, path)}\n{added}*** End Patch\n"
+        return self.tool("apply_patch", patch, "Exit code: 0\nWall time: 0 seconds\nOutput:\nSuccess.")
+
+    def tool(self, name, arguments, result):
+        kind, given = "custom_tool_call", {"input": arguments}
+        if isinstance(arguments, dict):
+            kind, given = "function_call", {"arguments": json.dumps(arguments)}
+        call = {"call_id": f"call_{uuid.uuid4().hex}"}
+        self._add("response_item", payload={"type": kind, "name": name, **call, **given})
+        return self._add("response_item", payload={"type": f"{kind}_output", **call, "output": result})
+
+    @staticmethod
+    def told(state, output):
+        header = f"Chunk ID: a1\nWall time: 0.1 seconds\nProcess {state}\nOriginal token count: 3"
+        return f"{header}\nOutput:\n{output}"

@@ -7,12 +7,15 @@ from hypothesis import strategies as st
 
 from kbhooks.core import limits
 from kbhooks.runtimes.transcripts.stream import Tally, steps_of
-from tests.insight.past import Claude, Codex
+from tests.insight.past import Claude, Codex, OldCodex
 from tests.repo import FIXTURES
 
-SAMPLES = [FIXTURES / "transcripts" / name for name in ("claude-code.jsonl", "codex.jsonl")]
+SAMPLES = sorted((FIXTURES / "transcripts").iterdir())
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
-each_runtime = pytest.mark.parametrize("past", [Claude, Codex])
+each_runtime = pytest.mark.parametrize("past", [Claude, Codex, OldCodex])
+EXITED = OldCodex.told("exited with code 2", "Exit code: 0\n")
+SCRIPTED = "Script completed\nWall time 0.1 seconds\nOutput:\n\n"
+REFUSED = "Command blocked by PreToolUse hook: no"
 
 
 def read(*paths):
@@ -150,6 +153,109 @@ def test_a_refused_codex_call_is_read_from_its_script(tmp_path, call, text, cwd)
     )
     steps, _ = read(session.write(tmp_path / "t.jsonl"))
     assert (outline(steps), steps[1].cwd) == ([("ls", False), (text, None)], cwd)
+
+
+def results(session, tmp_path):
+    steps, tally = read(session.write(tmp_path / "t.jsonl"))
+    assert tally.damaged_lines == 0
+    return [(step.call.text, step.call.failed, step.call.output) for step in steps if step.call]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "told", "failed", "output"),
+    [
+        ("exec_command", {"cmd": "make"}, "Command: sh -c make\n" + EXITED, True, "Exit code: 0\n"),
+        ("shell_command", {"command": "make"}, "Exit code: 2\nWall time: 1 seconds\nOutput:\nno", True, "no"),
+        (
+            "shell",
+            {"command": ["sh", "-c", "make"]},
+            '{"output":"ok","metadata":{"exit_code":0}}',
+            False,
+            "ok",
+        ),
+        ("exec_command", {"cmd": "make"}, "Wall time: 0 seconds\nOutput:\n" + EXITED, True, "Exit code: 0\n"),
+        ("exec_command", {"cmd": "make"}, "aborted by user after 2.2s", None, ""),
+        ("exec", "text((await tools.exec_command({cmd: 'make'})).output)", SCRIPTED + "no", None, "no"),
+    ],
+)
+def test_each_form_of_an_old_codex_result_is_read(tmp_path, tool, arguments, told, failed, output):
+    assert results(OldCodex("/app").tool(tool, arguments, told), tmp_path) == [("make", failed, output)]
+
+
+def test_commands_that_run_side_by_side_each_get_their_own_output_once(tmp_path):
+    session = OldCodex("/app")
+    for process, command in enumerate(("serve", "make", "lint"), 1):
+        session.tool(
+            "exec_command", {"cmd": command}, session.told(f"running with session ID {process}", "a")
+        )
+    session.tool("write_stdin", {"session_id": 2}, session.told("running with session ID 2", "b"))
+    session.tool("write_stdin", {"session_id": 3}, session.told("exited with code 0", "c")).prompt("Go on")
+    for _ in range(2):
+        session.tool("write_stdin", {"session_id": 2}, session.told("exited with code 2", "d"))
+    assert results(session, tmp_path) == [("lint", False, "ac"), ("make", True, "abd"), ("serve", None, "a")]
+
+
+def test_no_command_is_lost_among_many_that_never_end(tmp_path):
+    session = OldCodex("/app")
+    for process in range(1, 201):
+        session.tool("exec_command", {"cmd": "serve"}, session.told(f"running with session ID {process}", ""))
+        session.shell("make").lines.pop()
+    assert len(results(session, tmp_path)) == 400
+
+
+def test_an_old_codex_script_gives_its_commands_and_its_patch(tmp_path):
+    script = (
+        "await tools.apply_patch(patch); await tools.exec_command({cmd: 'a'}); tools.exec_command({cmd: 'b'})"
+    )
+    printed = '{}\n{"exit_code": 0, "output": "ok"}\n{"session_id": 7, "output": "x"}'
+    session = OldCodex("/app").tool("exec", script, SCRIPTED + printed)
+    patched = {"type": "patch_apply_end", "call_id": "exec-1", "changes": {"/app/a": {"type": "delete"}}}
+    session.lines.insert(2, {"type": "event_msg", "payload": patched})
+    session.tool("exec", "tools.write_stdin({session_id: 7})", SCRIPTED + '{"exit_code": 1, "output": "y"}')
+    patch = "*** Begin Patch\n*** Delete File: /app/a\n*** End Patch\n"
+    assert results(session, tmp_path) == [(patch, False, ""), ("a", False, "ok"), ("b", True, "xy")]
+
+
+def test_a_direct_call_that_has_an_item_counts_once_and_a_refused_one_counts_too(tmp_path):
+    session = OldCodex("/app").shell("make").tool("exec_command", {"cmd": "rm a"}, REFUSED)
+    session.lines.insert(2, Codex("/app").shell("make", "ok").lines[-1])
+    assert results(session, tmp_path) == [("make", False, "ok"), ("rm a", None, "")]
+
+
+@pytest.mark.parametrize("past", [Codex, OldCodex])
+@pytest.mark.parametrize("subagent", ["", "a1"])
+def test_the_history_that_a_fork_copies_under_new_times_counts_once(tmp_path, past, subagent):
+    first = past("/app").prompt("Build it").shell("make")
+    fork = past("/app", subagent and first.session, subagent=subagent).on("2026-03-03")
+    fork.lines += [line | {"timestamp": fork.clock.isoformat()} for line in first.lines]
+    steps, _ = read(first.write(tmp_path / "a.jsonl"), fork.shell("make").write(tmp_path / "b.jsonl"))
+    assert [text for text, _ in outline(steps)] == ["Build it", "make", "make"]
+
+
+def test_a_call_that_a_review_passes_on_to_its_parent_counts_once(tmp_path):
+    parent = Codex("/app")
+    review = Codex("/app", parent.session, subagent="a1").shell("git diff")
+    parent.lines.append(review.lines[-1] | {"timestamp": "2026-03-04T00:00:00Z"})
+    steps, _ = read(parent.write(tmp_path / "a.jsonl"), review.write(tmp_path / "b.jsonl"))
+    assert outline(steps) == [("git diff", False)]
+
+
+def test_a_command_that_codex_ended_did_not_fail(tmp_path):
+    assert results(Codex("/app").shell("serve", code=-1), tmp_path) == [("serve", None, "")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "parent"),
+    [
+        ({"source": {"subagent": "review"}}, "a1"),
+        ({"source": {"subagent": "review"}, "parent_thread_id": "p"}, "p"),
+    ],
+)
+def test_an_old_review_is_a_subagent_whether_or_not_it_names_its_parent(tmp_path, fields, parent):
+    review = OldCodex("/app", "a1").prompt("Review it").shell("git diff")
+    review.lines[0]["payload"] |= fields
+    (step,), _ = read(review.write(tmp_path / "t.jsonl"))
+    assert (step.call.text, step.session, step.subagent) == ("git diff", parent, "a1")
 
 
 def test_a_file_of_another_kind_is_named(tmp_path):

@@ -71,7 +71,7 @@ class Reader:
         key = text_at(block, "id")
         if key in self._open or len(self._open) >= _MOST_OPEN_CALLS:
             yield from self.finish()
-        self._open[key] = replace(step, kind="call", id=key, call=event.call)
+        self._open[key] = replace(step, kind="call", id=step.id + key, call=event.call)
 
     def _result(self, step: Step, block: dict[str, Any]) -> Iterator[Step]:
         output = text_of(block.get("content"))

@@ -1,8 +1,10 @@
-"""Codex's transcripts: one rollout file for each thread."""
+"""Codex's transcripts: one rollout file for each thread.
+
+A newer rollout has an item for each prompt and each finished call. An older one has only what passed
+between Codex and the model.
+"""
 
 import os
-import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,10 +13,9 @@ from urllib.parse import unquote, urlsplit
 from kbhooks.core.events import ToolCall
 from kbhooks.runtimes.adapters.codex import ABILITIES
 from kbhooks.runtimes.injected import split
-from kbhooks.runtimes.transcripts.codex_script import nth_call
+from kbhooks.runtimes.transcripts.codex_calls import Calls, shell_text
 from kbhooks.runtimes.transcripts.step import Step, text_at, text_of, time_of
 
-_REFUSED = re.compile(r"(?m)^Script error:\nCommand blocked by PreToolUse hook")
 _PATCH_VERBS = {"add": "Add", "delete": "Delete", "update": "Update"}
 
 
@@ -27,40 +28,76 @@ class Reader:
     def __init__(self) -> None:
         # What every step of this thread has in common.
         self._thread = Step("prompt", ABILITIES, id="", time=0, session="", subagent="", start="", cwd="")
-        # The latest script, and how many of its calls have completed.
-        self._script = ""
+        # A fork copies its history under new times, and a review's calls are also in its parent's file.
+        # So a step is known by the thread that it all began in, and by its call or its turn.
+        self._origin = ""
+        self._turn = ""
+        self._calls = Calls()
+        self._has_items = False
+        # How many calls have completed since the model last asked for one.
         self._completed = 0
 
     def read(self, line: dict[str, Any]) -> Iterator[Step]:
         payload, thread = line["payload"], self._thread
-        kind = (line.get("type"), payload.get("type"))
-        if kind[0] == "session_meta" and not thread.session:
-            thread.session = text_at(payload, "session_id") or text_at(payload, "id")
-            thread.subagent = "" if text_at(payload, "id") == thread.session else text_at(payload, "id")
-        if kind[0] in ("session_meta", "turn_context"):
+        kind = text_at(line, "type")
+        if kind == "session_meta":
+            self._meet(payload)
+        if kind in ("session_meta", "turn_context"):
             thread.cwd = text_at(payload, "cwd") or thread.cwd
             thread.start = thread.start or thread.cwd
-        elif kind[0] == "compacted":
-            yield replace(thread, kind="compaction", time=time_of(line))
-        elif kind == ("event_msg", "turn_aborted"):
-            yield replace(thread, kind="interruption", time=time_of(line))
-        elif kind == ("event_msg", "item_completed"):
-            item = payload["item"]
-            for step in _item(replace(thread, id=text_at(item, "id"), time=time_of(line)), item):
-                self._completed += int(step.kind == "call")
-                yield step
-        elif kind == ("response_item", "custom_tool_call"):
-            self._script, self._completed = text_at(payload, "input"), 0
-        elif kind == ("response_item", "custom_tool_call_output"):
-            yield from self._refused(payload, time_of(line))
+            return
+        place = text_at(payload, "call_id") or self._turn or line.get("timestamp")
+        step = replace(thread, id=f"{self._origin} {place}", time=time_of(line))
+        if kind == "compacted":
+            yield replace(step, kind="compaction", id="")
+        elif kind == "event_msg":
+            yield from self._event(step, payload)
+        elif kind == "response_item":
+            yield from self._exchange(replace(step, kind="call"), payload)
 
-    def _refused(self, result: dict[str, Any], time: float) -> Iterator[Step]:
-        """A call that a hook refused leaves no item. It is the script's first call that did not complete."""
-        if _REFUSED.search(text_of(result["output"])) and (found := nth_call(self._script, self._completed)):
-            cwd = os.path.normpath(os.path.join(self._thread.cwd, found[1]))
-            yield replace(
-                self._thread, kind="call", id=text_at(result, "call_id"), time=time, cwd=cwd, call=found[0]
-            )
+    def finish(self) -> Iterator[Step]:
+        if not self._has_items:
+            yield from self._calls.unfinished(keep=0)
+
+    def _meet(self, meta: dict[str, Any]) -> None:
+        own, source = text_at(meta, "id"), meta.get("source")
+        role = source.get("subagent") if isinstance(source, dict) else None
+        spawn = role.get("thread_spawn", {}) if isinstance(role, dict) else {}
+        above = text_at(meta, "session_id"), text_at(meta | spawn, "parent_thread_id")
+        session = next((thread for thread in above if thread not in ("", own)), own)
+        self._origin = text_at(meta, "forked_from_id") or session
+        if not self._thread.session:
+            self._thread.session, self._thread.subagent = session, own if role or session != own else ""
+            self._has_items = meta.get("history_mode") == "paginated"
+
+    def _event(self, step: Step, event: dict[str, Any]) -> Iterator[Step]:
+        kind = event.get("type")
+        if kind == "task_started":
+            self._turn = text_at(event, "turn_id")
+        elif kind == "turn_aborted":
+            yield replace(step, kind="interruption")
+        elif kind == "item_completed":
+            item = event["item"]
+            self._has_items |= item["type"] in ("UserMessage", "CommandExecution", "FileChange")
+            key = text_at(item, "id") and f"{self._origin} {item['id']}"
+            for found in _item(replace(step, id=key), item):
+                self._completed += int(found.kind == "call")
+                yield found
+        elif kind == "user_message" and not self._has_items:
+            yield from _item(step, {"type": "UserMessage", "content": event["message"]})
+        elif kind == "patch_apply_end" and not self._calls.is_open(text_at(event, "call_id")):
+            yield from _item(step, event | {"type": "FileChange"})
+
+    def _exchange(self, step: Step, message: dict[str, Any]) -> Iterator[Step]:
+        kind = message.get("type")
+        if kind in ("function_call", "custom_tool_call"):
+            self._calls.ask(step, message)
+            self._completed = 0
+            yield from (given_up for given_up in self._calls.unfinished() if not self._has_items)
+        elif kind in ("function_call_output", "custom_tool_call_output"):
+            # A call that a hook refused leaves no item.
+            calls = self._calls
+            yield from calls.refused(message, self._completed) if self._has_items else calls.answered(message)
 
 
 def _item(step: Step, item: dict[str, Any]) -> Iterator[Step]:
@@ -71,9 +108,10 @@ def _item(step: Step, item: dict[str, Any]) -> Iterator[Step]:
         output = text_at(item, "aggregated_output")
         call = ToolCall(
             "shell",
-            text=_shell_text(item["command"]),
+            text=shell_text(item["command"]),
             output=output,
-            failed=None if code is None else code != 0,
+            # -1 stands for a command that Codex itself ended.
+            failed=None if code in (None, -1) else code != 0,
         )
         cwd = text_at(item, "cwd")
         cwd = unquote(urlsplit(cwd).path) if cwd.startswith("file:") else cwd
@@ -83,13 +121,6 @@ def _item(step: Step, item: dict[str, Any]) -> Iterator[Step]:
             "patch", text=_patch(item["changes"]), failed=item.get("status", "completed") != "completed"
         )
         yield replace(step, kind="call", call=call)
-
-
-def _shell_text(command: str | list[str]) -> str:
-    if isinstance(command, str):
-        return command
-    is_shell = len(command) > 1 and re.fullmatch(r"-l?c|-Command", command[-2])
-    return str(command[-1]) if is_shell else shlex.join(command)
 
 
 def _patch(changes: dict[str, Any]) -> str:

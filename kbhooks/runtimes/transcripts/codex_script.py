@@ -2,25 +2,23 @@
 
 import re
 
-from kbhooks.core.events import ToolCall
-
-_CALL = re.compile(r"\btools\.(apply_patch|exec_command)\(\s*")
+_CALL = re.compile(r"\btools\.(apply_patch|exec_command|shell_command|write_stdin)\(\s*")
 _STRING = r"""(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)"""
 _ESCAPE = re.compile(r"(?s)\\(u[0-9a-fA-F]{4}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
+_KEY = r"""\b{}["']?\s*:\s*"""
 
 
-def nth_call(script: str, number: int) -> tuple[ToolCall, str] | None:
-    """The call at this place, counted from 0, and the folder that it names."""
-    pieces = _CALL.split(script, number + 2)[2 * number + 1 :]
-    if not pieces:
-        return None
-    tool, arguments = pieces[:2]
-    if tool == "apply_patch":
-        patch = _string(r"\A", arguments)
-        return (ToolCall("patch", text=patch), "") if patch else None
-    command, folder = (_string(rf"""\b{key}["']?\s*:\s*""", arguments) for key in ("cmd", "workdir"))
-    return (ToolCall("shell", text=command), folder) if command else None
+def calls_in(script: str) -> list[tuple[str, dict[str, str]]]:
+    """Each tool and its arguments, as a model that calls it directly would give them."""
+    pieces = _CALL.split(script)
+    return [(tool, _arguments(source)) for tool, source in zip(pieces[1::2], pieces[2::2], strict=True)]
+
+
+def _arguments(source: str) -> dict[str, str]:
+    process = re.search(_KEY.format("session_id") + r"(\d+)", source)
+    texts = {key: _string(_KEY.format(key), source) for key in ("cmd", "command", "workdir")}
+    return texts | {"input": _string(r"\A", source), "session_id": process[1] if process else ""}
 
 
 def _string(before: str, source: str) -> str:

@@ -11,7 +11,7 @@ from kbhooks.core.events import Abilities, ToolCall
 class Step:
     kind: Literal["prompt", "call", "interruption", "compaction"]
     abilities: Abilities
-    # The runtime's id for it, which a resumed session's copy keeps. May be empty.
+    # With the text, it tells the step from any but its copy in a resumed or forked session. May be empty.
     id: str
     # Seconds since the epoch; 0 if the line does not say.
     time: float

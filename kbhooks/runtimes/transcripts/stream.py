@@ -89,7 +89,7 @@ def _woven(paths: list[str], tally: Tally) -> Iterator[Step]:
 
 def _key(step: Step) -> int:
     call = (step.call.text, *step.call.paths) if step.call else ()
-    return hash((step.kind, step.id, step.time, step.text, call))
+    return hash((step.kind, step.id, step.text, call))
 
 
 def _file_steps(path: str, tally: Tally) -> Generator[Step, None, None]:
@@ -107,7 +107,7 @@ def _file_steps(path: str, tally: Tally) -> Generator[Step, None, None]:
             yield from steps
     except OSError:
         count = 0
-    last = list(claude_reader.finish())
+    last = [*claude_reader.finish(), *codex_reader.finish()]
     yield from last
     if not count and not last:
         tally.unread.append(path)
