@@ -14,7 +14,7 @@ from kbhooks.runtimes.transcripts.stream import first_step, transcripts_in, usua
 UNDATED = "undated"
 _EXCERPT_CHARS = 200
 # Masking reads well past the cut, or a secret that the cut runs through would not be known for one.
-_MASKED_CHARS = 4000
+MASKED_CHARS = 4000
 
 
 def transcripts(project: Project, given: list[str]) -> list[str]:
@@ -34,7 +34,7 @@ def transcripts(project: Project, given: list[str]) -> list[str]:
 
 
 def excerpt(text: str) -> str:
-    return one_line(mask_secrets(one_line(text, _MASKED_CHARS)), _EXCERPT_CHARS)
+    return one_line(mask_secrets(one_line(text, MASKED_CHARS)), _EXCERPT_CHARS)
 
 
 def day_of(seconds: float) -> str:

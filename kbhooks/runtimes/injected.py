@@ -32,6 +32,7 @@ _PIECES = {
     "Stop hook feedback:": ("", _HEADER),
     "This session is being continued from a previous conversation": ("", _HEADER),
     "Base directory for this skill:": ("", _HEADER),
+    "The user wants to clarify these questions.": ("", _HEADER),
     # Codex.
     **_tags(_BLOCK, "environment_context turn_aborted user_shell_command"),
     **_tags(_HEADER, "user_instructions"),
@@ -49,6 +50,26 @@ _PIECES = {
     "<system_notification>": ("", _NOTICE),
 }
 _AT_START = tuple(opening for opening, (_, sort) in _PIECES.items() if sort in (_HEADER, _NOTICE))
+# How the tasks open that a client words for the human: a plan, a review, /init. They say what the work is
+# about, so they stay in the prompt. Each has the mark after which the human's own words follow, if any do.
+_TASKS = {
+    "Implement the following plan:": "\nUser feedback on this plan: ",
+    "Please analyze this codebase and create a CLAUDE.md": "",
+    "PLEASE IMPLEMENT THIS PLAN:": "",
+    "A previous agent produced the plan below": "",
+    "Generate a file named AGENTS.md that serves": "",
+    "Review the current code changes (staged,": "",
+    "Review the code changes against the base branch": "",
+    "Review the code changes introduced by commit": "",
+}
+
+
+def own_words(prompt: str) -> str:
+    """Of a prompt that `split` gave, what is not a task in the client's words."""
+    for opening, mark in _TASKS.items():
+        if prompt.startswith(opening):
+            return prompt.partition(mark)[2] if mark else ""
+    return prompt
 
 
 def split(prompt: str) -> tuple[str, str]:

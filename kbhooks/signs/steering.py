@@ -6,16 +6,21 @@ has no apostrophes. `^` is the start of the prompt, `,` that of a clause, and `*
 
 from __future__ import annotations
 
+from kbhooks.runtimes.injected import own_words
+
 # People correct first and explain afterwards. What comes later is mostly a task's details, or pasted.
-_READ_CHARS = 400
-_GAP_CHARS = 70
+_READ_CHARS = 800
+# How the lines of a document, a saved prompt or a terminal open, and what those of a log hold.
+_PASTED = (*"#<|{[❯$%•⏺●⎿", "---", "===", "@@", "diff --git", "traceback (", "npm err", "you are a")
+_LOGGED = ("error: ", "warning: ", "fatal: ", "hint: ", "  error  ", "  warning  ")
 
 _WISHES = (
-    ", never|, always|, we never|, we always|you should never|you should always|you must never"
-    "|you must always|to always|to never|, dont ever|, do not ever|, remember that|, remember ,"
-    "|, remember this|, remember we|, remember i|, keep in mind|from now on|from here on|going forward"
-    "|, in the future|, in future|, next time|for future reference|as a rule|, i prefer|, we prefer"
-    "|, every time you|, whenever you|, we dont use|, we do not use"
+    ", never|, always|^ we never|^ we always|you should never|you should always|you must never"
+    "|you must always|you to always|you to never|sure to always|sure you always|, dont ever|, do not ever"
+    "|, remember that|, remember ,|, remember this|, remember we|, remember i|, remember to always"
+    "|, keep in mind|from now on|from here on|, going forward|for future reference|, as a rule"
+    "|, in the future|, in future|, next time|, i prefer|, we prefer|every time you|whenever you"
+    "|, we dont use|, we do not use"
     "|ab jetzt|ab sofort|von nun an|in zukunft|merk dir|merke dir|, niemals|, bitte immer|, bitte nie"
     "|désormais|dorénavant|à partir de maintenant|à lavenir|souviens-toi|retiens que|, ne * jamais"
     "|de agora em diante|a partir de agora|lembre-se|, nunca|, sempre|a partir de ahora|recuerda que"
@@ -24,14 +29,16 @@ _WISHES = (
     "|今 後 は|こ れ か ら は|覚 え て お い て"
 )
 _CORRECTIONS = (
-    "^ no ,|^ nope ,|^ nah ,|^ wrong ,|^ no no|^ no dont|^ no do not|^ no use|^ no we|^ no not|^ no you"
-    "|^ no i mean|, i meant|i was talking about|i told you|i already told you|i just told you|, i said"
-    "|i already said|i just said|, i asked you|, i asked for|i didnt ask|i did not ask|, not like that"
+    "^ no ,|^ nope ,|^ nah ,|^ na ,|^ wrong ,|^ no no|^ no wait|^ no dont|^ no do not|^ no use|^ no not"
+    "|^ no i|^ no you|^ no we|^ no it|^ no its|^ no this|^ no thats|^ no they|^ no theyre|^ no the"
+    "|, i meant|i was talking about|i was referring to|im referring to|i told you|i already told you"
+    "|i just told you|, i said|i already said|i just said|, i asked you|, i asked for|i didnt ask"
+    "|i did not ask|i dont want you to|, not like that|not what i|got this wrong|got it wrong|got that wrong"
     "|thats wrong|that is wrong|this is wrong|that was wrong|, its wrong|thats incorrect|that is incorrect"
     "|this is incorrect|thats not right|that is not right|this is not right|thats not correct"
-    "|that is not correct|this is not correct|thats not how|that is not how|this is not how|not what i"
+    "|that is not correct|this is not correct|thats not how|that is not how|this is not how|, thats not the"
     "|you forgot|you broke|, you missed|, you keep|you ignored|you misunderstood|you shouldnt have"
-    "|you should not have|you were supposed|got this wrong|got it wrong|got that wrong"
+    "|you should not have|you were supposed|reverted your"
     "|^ nein ,|das ist falsch|^ non ,|cest faux|^ não ,|está errado|^ нет ,|это неправильно|я же сказал"
     "|^ 不 对|^ 不 是|^ 違 う|^ ち が う|^ 違 い ま す"
 )
@@ -39,7 +46,8 @@ _CORRECTIONS = (
 _AFTER_WORK = (
     "^ dont|^ do not|^ stop ,|^ stop using|^ stop adding|^ stop doing|^ undo that|^ revert that"
     "|^ use * instead|^ use * , not|^ it should not|^ it shouldnt|, you should have"
-    "|, why did you|, wrong file|, wrong branch|, wrong folder|, wrong one"
+    "|, why did you|, why are you|, wrong file|, wrong branch|, wrong folder|, wrong one|, put it back"
+    "|, change it back"
 )
 # These only look like the phrases above. Most of those with "no" decline what the agent offered.
 _HARMLESS = (
@@ -48,6 +56,10 @@ _HARMLESS = (
     "|dont you|no , thanks|no , thank you|no , thats all|no , thats it|no , thats fine|no , its fine"
     "|no , thats ok|no , its ok|no , go ahead|no , lets|no , not yet|no , not now|no , no need|no , skip"
     "|no , leave it|no , all good|no , looks good|no , continue|no , just|no worries|nein , danke|non , merci"
+    "|no its fine|no its ok|no thats fine|no thats ok|no thats all|no i think|no i can|no , ill"
+    "|no not yet|no we can|no you can|whenever you want|whenever you like|whenever you are|whenever youre"
+    "|i prefer option|i prefer the|i prefer this|i prefer that|you keep going"
+    "|future we|future , we|future i|future , i|future it|future , it|future this|future the"
     "|não , obrigado|não , obrigada|нет , спасибо"
 )
 # At the start of a clause these change nothing.
@@ -57,7 +69,7 @@ _MARKS = {ord(mark): " , " for mark in ",;:—–，、：；。！"} | {ord(mar
 
 def is_correction(prompt: str, *, after_work: bool) -> bool:
     """`after_work` says that the agent has already made tool calls in this session."""
-    form = _form(prompt[:_READ_CHARS])
+    form = _form(typed(prompt))
     return _has(form, _WISHES) or _has(form, _CORRECTIONS) or (after_work and _has(form, _AFTER_WORK))
 
 
@@ -65,24 +77,36 @@ def is_wish(sentence: str) -> bool:
     return _has(_form(sentence), _WISHES)
 
 
-def sentences(prompt: str) -> list[str]:
-    """The sentences outside code fences and quotations."""
-    found = []
-    for line in "\n".join(prompt.split("```")[::2]).splitlines():
+def typed(prompt: str) -> str:
+    """The prompt's opening, without quotations and up to the first line that was pasted."""
+    lines: list[str] = []
+    for line in "\n".join(own_words(prompt)[:_READ_CHARS].split("```")[::2]).splitlines():
+        lower = line.lstrip().lower()
+        # A log's line often opens with its year.
+        if lower.startswith(_PASTED) or lower[:4].isdigit():
+            break
+        if marks := [at for mark in _LOGGED if (at := lower.find(mark)) >= 0]:
+            return "\n".join([*lines, line.lstrip()[: min(marks)]])
         if not line.startswith((">", "    ", "\t")):
-            for mark in ".!?":
-                line = line.replace(f"{mark} ", f"{mark}\n")
-            found += [one.strip() for one in line.split("\n") if one.strip()]
-    return found
+            lines.append(line)
+    return "\n".join(lines)
 
 
-def _has(form: str, phrases: str) -> bool:
-    for phrase in phrases.split("|"):
-        first, _, last = phrase.partition(" * ")
-        at = 0 if form.startswith(f" , {first[2:]} ") and first[0] == "^" else form.find(f" {first} ")
-        if at >= 0 and (not last or f" {last} " in form[at : at + _GAP_CHARS]):
-            return True
-    return False
+def sentences(text: str) -> list[str]:
+    for mark in (". ", "! ", "? ", "。"):
+        text = text.replace(mark, f"{mark}\n")
+    return [line.strip().lstrip("-* ") for line in text.splitlines() if line.strip("-* \t")]
+
+
+def _has(form: str, table: str) -> bool:
+    phrases = _phrases(table)
+    with_gaps = (phrase.split("*") for phrase in phrases if "*" in phrase)
+    return any(map(form.__contains__, phrases)) or any(one in form and two in form for one, two in with_gaps)
+
+
+def _phrases(table: str) -> list[str]:
+    """With a space at each end, so that only whole words match."""
+    return f" {table.replace('|', ' | ')} ".split("|")
 
 
 def _form(prompt: str) -> str:
@@ -93,9 +117,12 @@ def _form(prompt: str) -> str:
         text = "".join(f" {letter} " if letter > "\u2e7f" else letter for letter in text)
     words, fillers = [","], _FILLERS.split()
     for word in text.split():
+        # "Never returns" and "always failed" describe.
+        if words[-1] in ("never", "always") and word.endswith(("s", "ed")) and word[-2:] not in ("ss", "us"):
+            words[-1] = "_"
         if words[-1] != "," or (word != "," and word not in fillers):
             words.append(word)
     form = f" {' '.join(words)} "
-    for phrase in _HARMLESS.split("|"):
-        form = form.replace(f" {phrase} ", " _ ")
-    return form
+    for phrase in filter(form.__contains__, _phrases(_HARMLESS)):
+        form = form.replace(phrase, " _ ")
+    return f" ^{form[2:]}{form}"

@@ -1,6 +1,7 @@
 """Claude Code's transcripts: one file for a session, and one for each of its subagents."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,7 @@ from kbhooks.runtimes.transcripts.step import Step, text_at, text_of, time_of
 
 _INTERRUPTED = "[Request interrupted by user"
 _DECLINED = "The user doesn't want to proceed"
+_REASON = re.compile(r"(?s)(?:the user said|reason for the rejection):(.*?)(?:\nNote: The user's next|\Z)")
 _MOST_OPEN_CALLS = 32
 
 
@@ -25,6 +27,10 @@ class Reader:
         self._open: dict[str, Step] = {}
 
     def read(self, line: dict[str, Any]) -> Iterator[Step]:
+        if line.get("type") == "attachment" and line["attachment"].get("type") == "queued_command":
+            # What was typed while the agent worked.
+            line = line | line["attachment"] | {"type": "user"}
+            line["message"] = {"content": line["prompt"]}
         if line.get("type") not in ("user", "assistant"):
             return
         content = line["message"]["content"]
@@ -48,7 +54,7 @@ class Reader:
         elif results:
             for block in results:
                 yield from self._result(step, block)
-        elif not line.get("isMeta") and (said := _said(step, line, text_of(content).strip())):
+        elif _is_the_humans(line) and (said := _said(step, line, text_of(content).strip())):
             yield from self.finish()
             yield said
 
@@ -83,7 +89,13 @@ class Reader:
                 opened.call.output = output.partition("\n")[2] if opened.call.failed else output
             yield opened
         if block.get("is_error") and output.startswith(_DECLINED):
-            yield replace(step, kind="interruption", text=output.partition("the user said:")[2].strip())
+            reason = _REASON.search(output)
+            yield replace(step, kind="interruption", text=split(reason[1])[0] if reason else "")
+
+
+def _is_the_humans(line: dict[str, Any]) -> bool:
+    """Expanded commands and skills are meta. Other agents' messages name their origin."""
+    return not line.get("isMeta") and (line.get("origin") or {}).get("kind", "human") == "human"
 
 
 def _said(step: Step, line: dict[str, Any], text: str) -> Step | None:
