@@ -26,7 +26,7 @@ _NEXT_CLAUSE = re.compile(
 # What makes a correction a rule, and what ties a sentence to its moment.
 _RULE = re.compile(
     rf"(?i)(?:^|[,;:—]){_LEAD_IN}(?:we |you )?(?:should |must |only )?"
-    r"(?:use|(?:don'?t|do not)(?! care| know| need| have| think| worry)|stop \w+ing)\b"
+    r"(?:use|never|always|(?:don'?t|do not)(?! care| know| need| have| think| worry)|stop \w+ing)\b"
     r"|\b(?:told you|you forgot|you keep|nimm|nutze|benutze|verwende|utilise|usa|используй)\b|用|使|不要"
 )
 _MOMENT = re.compile(r"(?i)\b(?:it|that|this|these|those|them|other|one|yet|now|option|let'?s)\b")

@@ -36,6 +36,7 @@ def test_a_wish_is_listed_without_the_task_around_it(repo, home, past, listed):
         "I told you to leave the tests alone",
         "Remember that staging has no Redis",
         "never push",
+        "no we never commit generated files",
         "Нет, используй pnpm",
         "不对，应该用 pnpm",
     ],
