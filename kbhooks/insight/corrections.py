@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from kbhooks.core.files import relative_to
+from kbhooks.core.secrets.scanner import excerpt
 from kbhooks.insight.instructions import Instruction, instructions_in
-from kbhooks.insight.transcripts import day_of, excerpt
+from kbhooks.insight.transcripts import day_of
 from kbhooks.runtimes.transcripts.step import Step
 
 # A word leads only to the latest groups that have it, which keeps the time linear.

@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from kbhooks.core.secrets.scanner import mask_secrets
+from kbhooks.core.secrets.scanner import MASKED_CHARS, mask_secrets
 from kbhooks.core.stems import stem
-from kbhooks.insight.transcripts import MASKED_CHARS
 from kbhooks.recall.terms import Analyzer
 from kbhooks.runtimes.injected import own_words
 from kbhooks.signs.steering import is_correction, is_wish, sentences, typed

@@ -9,12 +9,13 @@ from kbhooks.actions.validation import trigger_keys
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.events import Event, ToolCall
+from kbhooks.core.secrets.scanner import excerpt
 from kbhooks.guard.policy import judge
 from kbhooks.hooks.delivery import shown_key
 from kbhooks.insight.counts import firing_fields
 from kbhooks.insight.dry_run import DryRun, LoneRule, live_rules
 from kbhooks.insight.relocation import Relocation
-from kbhooks.insight.transcripts import day_of, excerpt
+from kbhooks.insight.transcripts import day_of
 from kbhooks.project.project import Project
 from kbhooks.recall.index.access import refresh
 from kbhooks.recall.search import recall

@@ -5,16 +5,12 @@ import time
 from typing import Any
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.secrets.scanner import mask_secrets
-from kbhooks.core.text import counted, one_line, some_of
+from kbhooks.core.text import counted, some_of
 from kbhooks.insight.relocation import started_here
 from kbhooks.project.project import Project
 from kbhooks.runtimes.transcripts.stream import first_step, transcripts_in, usual_folders
 
 UNDATED = "undated"
-_EXCERPT_CHARS = 200
-# Masking reads well past the cut, or a secret that the cut runs through would not be known for one.
-MASKED_CHARS = 4000
 
 
 def transcripts(project: Project, given: list[str]) -> list[str]:
@@ -31,10 +27,6 @@ def transcripts(project: Project, given: list[str]) -> list[str]:
         for path in transcripts_in(usual_folders())
         if (step := first_step(path)) and started_here(project, step.start)
     ]
-
-
-def excerpt(text: str) -> str:
-    return one_line(mask_secrets(one_line(text, MASKED_CHARS)), _EXCERPT_CHARS)
 
 
 def day_of(seconds: float) -> str:

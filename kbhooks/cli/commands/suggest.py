@@ -59,6 +59,7 @@ def _say_corrections(corrections: list[dict[str, Any]]) -> None:
         say([("\nCorrected by the human", "bold")])
     for entry in corrections:
         say(f"- {entry['said']}")
+        sessions = counted(entry["sessions"], "session")
         after = f", after: {entry['after']}" if entry["after"] else ""
-        say(f"    said {counted(entry['times'], 'time')}, last on {entry['day']}{after}")
+        say(f"    said {counted(entry['times'], 'time')} in {sessions}, last on {entry['day']}{after}")
         say(f"    {entry['add']}")

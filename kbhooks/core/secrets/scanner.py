@@ -13,7 +13,8 @@ from kbhooks.core.text import one_line, printable
 MASK = "[masked]"
 
 _SHORTEST = 8
-_MASKED_CHARS = 4000
+# Masking reads well past a cut, or a secret that the cut runs through would not be known for one.
+MASKED_CHARS = 4000
 _HINTS = [(hint, shape) for shape in SHAPES for hint in shape.hints]
 
 
@@ -50,8 +51,8 @@ def masked_line(text: str, limit: int = 0) -> str:
 
 
 def excerpt(text: str, limit: int = 200) -> str:
-    """The opening of a prompt, a command or an output, on one line. Masking reads well past the cut."""
-    return one_line(mask_secrets(one_line(text[: 10 * _MASKED_CHARS], _MASKED_CHARS)), limit)
+    """The opening of a prompt, a command or an output, on one line."""
+    return one_line(mask_secrets(one_line(text[: 10 * MASKED_CHARS], MASKED_CHARS)), limit)
 
 
 def secret_spans(text: str) -> list[tuple[int, int, str]]:
