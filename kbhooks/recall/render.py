@@ -112,10 +112,13 @@ class _Entry:
         ]
         self.id = quoted(record.id)
         self.marks = f" [{', '.join(filter(None, marks))}]"
+        # Where the fix opens with the summary, that is said once.
+        opening = record.apply[: len(record.summary) * 5 // 4] if fix and record.foreign else ""
+        is_in_fix = opening and title_repeats(record.summary, opening)
         fields = (
             ("warning", warning_for(record, claims), 4),
             ("proof" if label.name in ("verified", "failing") else "why", label.detail, 2),
-            ("note", gist(record, titled), 4),
+            ("note", record.title if is_in_fix else gist(record, titled), 4),
             ("do", record.apply if fix else "", 7),
         )
         self.lines = [

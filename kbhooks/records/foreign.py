@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from kbhooks.records.dates import iso_date
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.markdown import first_heading, first_paragraph, inline_tags, under_heading
@@ -25,7 +27,19 @@ _SUMMARY_KEYS = ("summary", "description", "problem")
 _DECISION_HEADINGS = ("decision", "decision outcome")
 _SUMMARY_HEADINGS = ("summary", "problem", *_DECISION_HEADINGS)
 _FIX_KEYS = ("resolution", "fix", "solution")
-_FIX_HEADINGS = ("fix", "solution", "resolution", "guidance", "the fix", "the solution")
+FIX_HEADINGS = ("fix", "solution", "resolution", "guidance", "the fix", "the solution")
+# These count only as whole names: `Lesson 1` and `Rule of three` head something else.
+LEARNED_HEADINGS = (
+    *("what i learned", "what we learned", "what i learnt", "what we learnt", "what was learned"),
+    *("lesson", "the lesson", "lesson learned", "lessons learned", "lessons learnt", "key lessons"),
+    *("learning", "learnings", "key learning", "key learnings", "key insight", "key insights"),
+    *("takeaway", "takeaways", "key takeaway", "key takeaways"),
+)
+ADVICE_HEADINGS = (
+    *("suggested fix", "suggested action", "workaround", "work around", "what worked", "how i fixed it"),
+    *("how to fix", "how to apply", "how to avoid", "correct approach", "do instead", "next time"),
+    *("rule", "the rule", "prevention", "prevention rule"),
+)
 _KEYS_THAT_COMMANDS_ADD = {"status", "retired", "retracted", "confirmed", "proof", "evidence", "updated"}
 # The second is a common misspelling.
 REPLACES = ("supersedes", "supercedes", "replaces")
@@ -81,7 +95,7 @@ class Conventions:
             if summary := note.text(key).strip():
                 break
         else:
-            summary = _shortened(
+            summary = shortened(
                 (self.is_numbered and first_paragraph(under_heading(note.body, _DECISION_HEADINGS)))
                 or first_paragraph(under_heading(note.body, _SUMMARY_HEADINGS))
                 or next(iter(note.texts("symptoms")), "")
@@ -92,9 +106,31 @@ class Conventions:
         is_proposal = status.startswith("proposed") and "accepted" not in status
         return ("Proposed, not yet decided: " if is_proposal else "") + _on_one_line(summary)
 
+    def learned(self) -> str:
+        """The opening of `What I learned`, in a note that names no summary. It says more than the story."""
+        note = self.note
+        section = under_heading(note.body, LEARNED_HEADINGS, whole=True)
+        if not section or any(map(note.texts, (*_SUMMARY_KEYS, "symptoms"))) or self._is_decision():
+            return ""
+        return "" if under_heading(note.body, _SUMMARY_HEADINGS) else shortened(first_paragraph(section))
+
     def fix(self) -> str:
-        given = next(filter(None, map(self.note.text, _FIX_KEYS)), "")
-        return (given or under_heading(self.note.body, _FIX_HEADINGS)).strip()
+        note = self.note
+        # All of a Cursor rule is what to do.
+        is_rule = "globs" in note.meta or "alwaysapply" in note.meta
+        return (
+            next(filter(None, map(note.text, _FIX_KEYS)), "")
+            or (is_rule and re.sub(r"\A\s*# .*", "", note.body))
+            or under_heading(note.body, FIX_HEADINGS)
+            or under_heading(note.body, ADVICE_HEADINGS, whole=True)
+            or under_heading(note.body, LEARNED_HEADINGS, whole=True)
+        ).strip()
+
+    def globs(self) -> list[str]:
+        """A list, or one text with commas. Those within braces part the choices of one pattern."""
+        texts = (text.partition(" #")[0].strip() for text in self.note.texts("globs"))
+        listed = ",".join(text[1:-1] if text[:1] + text[-1:] == "[]" else text for text in texts)
+        return [bare for one in re.findall(r"(?:\{[^{}]*\}|[^,])+", listed) if (bare := one.strip("\"' \xa0"))]
 
     def date(self) -> str:
         written = self._labelled("date") if self.is_numbered else []
@@ -151,7 +187,7 @@ def _is_number(word: str) -> bool:
     return word.upper().removeprefix("ADR").strip("-.:)").isdecimal()
 
 
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
     if len(text) <= _SUMMARY_CHARS:
         return text
     sentence_end = text.rfind(". ", _SUMMARY_CHARS // 3, _SUMMARY_CHARS)

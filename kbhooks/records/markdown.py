@@ -22,6 +22,10 @@ _LABELS = ("date", "status", "deciders", "author", "tags", "created", "updated",
 # A paragraph may start with these and still say nothing: tags, a broken table, HTML, images and badges.
 _NOT_PROSE = ("#", "|", "---", "===", "***", "<", "![", "[![")
 _WIKI_LINK = r"\[\[([^\[\]\s][^\[\]\n]{0,300})\]\](?!\()"
+# A table of TOML or an attribute of C++: by its dots, or else by the words around it.
+_QUALIFIED = r"[a-z_][a-z\d_-]*(?:(?:\.|::)[a-z_][a-z\d_-]*)+"
+_ATTACHMENTS = (".md", ".markdown", ".txt", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".canvas")
+_AFTER_A_TABLE = r"\s+(?:(?:table|section|array|block|entr[yi]|header|target|attribute)e?s?\b|[\w.-]+ ?= ?\S)"
 _NOT_A_FILE = r"[A-Za-z][\w+.-]*:(?!L?\d+(?:-L?\d+)?$)|#|//|www\.|~|.*[{$]"
 
 _PLACE_IN_FILE = r"[#?].*|:L?\d+(?:-L?\d+)?$"
@@ -46,13 +50,21 @@ def first_heading(body: str) -> str:
     return next((heading.text for heading in _headings(body) if heading.level == 1), "")
 
 
-def under_heading(body: str, names: tuple[str, ...]) -> str:
-    """The first section, `##` or deeper, that has one of these lower-case names; else one that starts so."""
-    if "##" not in body or not re.search(rf"(?i)##[\W_]*(?:{'|'.join(names)})", body):
+def plain_name(heading: str) -> str:
+    """In lower case, without its signs, emoji and leading number."""
+    return " ".join(re.findall(r"[^\W_]+", heading.lower())).lstrip("0123456789 ")
+
+
+def under_heading(body: str, names: tuple[str, ...], whole: bool = False) -> str:
+    """The first section, `##` or deeper, that has one of these lower-case names; else one that starts so.
+
+    With `whole`, it is the first whose `plain_name` is one of them.
+    """
+    if "##" not in body or not re.search(rf"(?i)##[^a-z\n#]*(?:{'|'.join(names)})", body):
         return ""
     headings = [heading for heading in _headings(body) if heading.level > 1]
-    titled = [(heading.text.strip("#*: ").lower(), heading) for heading in headings]
-    openings = tuple(name + after for name in names for after in " :")
+    titled = [(plain_name(one.text) if whole else one.text.strip("#*: ").lower(), one) for one in headings]
+    openings = () if whole else tuple(name + after for name in names for after in " :")
     exact = (heading for name, heading in titled if name in names)
     found = next(chain(exact, (heading for name, heading in titled if name.startswith(openings))), None)
     if found is None:
@@ -112,7 +124,7 @@ def links(body: str) -> list[Link]:
         name = re.split(r"\\?\||[#^]", match[1])[0].strip()
         # Not `[[1, 2]]`, `[[:alpha:]]` or `rows[[0]]`.
         is_name = re.search(r"[^\W\d]", name) and not name.startswith((":", "'", '"'))
-        if is_name and not _follows_a_word(text, match.start()):
+        if is_name and not _follows_a_word(text, match.start()) and not _is_code(match, body):
             found.append(Link(match.start(), match[1], name, True))
     for offset, written in _destinations(body, text):
         if written and not re.match(_NOT_A_FILE, written):
@@ -134,7 +146,7 @@ def _parser() -> MarkdownIt:
 
 
 @lru_cache(maxsize=4)
-def _blocks(text: str) -> list[Token]:
+def blocks(text: str) -> list[Token]:
     """Without the markup within lines, which takes far longer and is seldom wanted."""
     tokens: list[Token] = []
     # On a Mac, the key that types # often makes the space after it a no-break one.
@@ -143,7 +155,7 @@ def _blocks(text: str) -> list[Token]:
 
 
 def _lines_of(text: str, is_wanted: Callable[[Token], bool]) -> set[int]:
-    return {line for token in _blocks(text) if token.map and is_wanted(token) for line in range(*token.map)}
+    return {line for token in blocks(text) if token.map and is_wanted(token) for line in range(*token.map)}
 
 
 @lru_cache(maxsize=2)
@@ -162,7 +174,7 @@ def _headings(body: str) -> list[_Heading]:
             outline += [line, ""]
     return [
         _Heading(int(token.tag[1]), content.content, numbers[token.map[0]])
-        for token, content in pairwise(_blocks("\n".join(outline)))
+        for token, content in pairwise(blocks("\n".join(outline)))
         if token.type == "heading_open" and token.map and not token.level
     ]
 
@@ -170,7 +182,7 @@ def _headings(body: str) -> list[_Heading]:
 def _placed(body: str) -> Iterator[tuple[Token, int, int]]:
     """Each block, with the offsets between which its lines stand."""
     starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", body)), len(body)]
-    return ((token, starts[token.map[0]], starts[token.map[1]]) for token in _blocks(body) if token.map)
+    return ((token, starts[token.map[0]], starts[token.map[1]]) for token in blocks(body) if token.map)
 
 
 def _inside(token: Token, *marks: str) -> list[Token]:
@@ -219,6 +231,16 @@ def _destinations(body: str, text: str) -> Iterator[tuple[int, str]]:
                 # `handlers[name](event)` is code that someone did not quote.
                 if not _follows_a_word(text, text.rfind("[", max(start, at - 500), at)):
                     yield at, written
+
+
+def _is_code(brackets: re.Match[str], body: str) -> bool:
+    """`[[tool.mypy.overrides]]`, or `[[bin]]` where the text is about a table."""
+    if re.fullmatch(_QUALIFIED, brackets[1]):
+        return not brackets[1].endswith(_ATTACHMENTS)
+    start, end = brackets.span()
+    line = body[max(0, start - 200) : start].rpartition("\n")[2] + body[end : end + 200].partition("\n")[0]
+    is_key = re.fullmatch(r"[a-z_][a-z\d_]*", brackets[1])
+    return bool(is_key and ("toml" in line.lower() or re.match(_AFTER_A_TABLE, body[end : end + 200])))
 
 
 def _follows_a_word(text: str, at: int) -> bool:

@@ -21,6 +21,14 @@ from kbhooks.records.stores import Store, is_note_name
 # The library's own boundary would take the body's first blank lines with it.
 _FRONT_MATTER = YAMLHandler(re.compile(r"(?m)^(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)"))
 _PROSE_KEYS = ("title", "summary", "description", "problem")
+# After the front matter of one of our own records, all is body, whatever it looks like.
+_OWN_KEY = r"(?m)^(?:format|kind):"
+_WRAPPER = r"(?i)\s*(```+|~~~+)[^\S\n]*(?:(?:markdown|mdc?)[^\S\n]*\n|\n(?=\s*(?:---|#)\s)())"
+# Where YAML takes only a plain space: in the indentation, and after a dash or a key.
+_LINE_START = r"(?m)^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]+:[ \xa0]+)?"
+# Cursor writes these two as they were typed, without the quotes that YAML needs.
+_CURSOR_ENTRY = r"(?m)^(?:globs:.*(?:\n[ \t]*- .*)*|description: *[^\s>|].*)"
+_MOST_BLOCKS = 4
 
 
 def read_record(store: Store, name: str, decode: Callable[[bytes], str] = decode) -> Record | None:
@@ -40,11 +48,51 @@ def parse_note(text: str, name: str, origin: Origin | None = None) -> Record | N
 
 
 def split_note(text: str) -> tuple[str | None, str]:
-    """The lines of the front matter, None if there is none, and all that follows its closing line."""
+    """The lines of the front matter, None if there is none, and all that follows its closing line.
+
+    A fence around the whole note is left out, and a block that a tool has put on top joins the note's own.
+    """
+    front, body = _first_block(_unfenced(text))
+    for _ in range(_MOST_BLOCKS):
+        if front is None or not body.lstrip().startswith(("---", "```", "~~~")) or re.search(_OWN_KEY, front):
+            break
+        more, rest = _first_block(body := _unfenced(body))
+        if more is None or not (keys := _keys_of_block(more)):
+            break
+        repeated = rf"(?m)^(?:{'|'.join(map(re.escape, keys))}):.*\n(?:[ \t-].*\n)*"
+        front, body = re.sub(repeated, "", front) + more, rest
+    return front, body
+
+
+def _first_block(text: str) -> tuple[str | None, str]:
     with suppress(ValueError):
         if _opens_front_matter(text):
-            return _FRONT_MATTER.split(text.lstrip())
+            front, body = _FRONT_MATTER.split(text.lstrip())
+            if "\xa0" in front:
+                front = re.sub(_LINE_START, lambda start: start[0].replace("\xa0", " "), front)
+            return front, body
     return None, text
+
+
+def _keys_of_block(block: str) -> list[str]:
+    """None if it is prose between two rules, such as `Note: this is a draft`."""
+    lines = [line for line in block.split("\n") if line.strip() and line[0] not in " \t-"]
+    keys = [line.partition(":")[0] for line in lines]
+    is_yaml = len(block) <= limits.FRONT_MATTER_CHARS and all(re.match(r"[a-z_][\w-]*:", one) for one in lines)
+    return keys if is_yaml else []
+
+
+def _unfenced(text: str) -> str:
+    """Models nest fences of one length, which no parser reads as meant. So the last odd one closes."""
+    opening = text.lstrip().startswith(("```", "~~~")) and re.match(_WRAPPER, text)
+    if not opening:
+        return text
+    inner = text[opening.end() :]
+    fences = list(re.finditer(rf"(?m)^{opening[1]}.*", inner))
+    # A fence that names no language and is closed before the end holds code.
+    if opening[2] is not None and fences and not fences[0][0].strip("`~ ") and inner[fences[0].end() :].strip():
+        return text
+    return inner[: fences[-1].start()] + inner[fences[-1].end() :] if len(fences) % 2 else inner
 
 
 def _opens_front_matter(text: str) -> bool:
@@ -88,6 +136,11 @@ def _front_matter(front: str) -> tuple[dict[str, Any], str]:
     try:
         document = safeyaml.load(front) or {}
     except safeyaml.YamlError as error:
+        with suppress(safeyaml.YamlError):
+            if re.search("(?m)^(?:globs|alwaysApply):", front) and isinstance(
+                others := safeyaml.load(re.sub(_CURSOR_ENTRY, "", front)) or {}, dict
+            ):
+                return _salvage(front) | others, ""
         return _salvage(front), f"line {error.line + 1}: the front matter is not valid YAML: {error.problem}"
     if isinstance(document, dict):
         return document, ""

@@ -96,7 +96,7 @@ class Record(Note):
         """What `add` was given for one of SECTIONS, or what a person wrote under its mark or as a key."""
         if given := self.text(option) or self.text(option.replace("-", "_")):
             return given
-        mark, body = SECTIONS[option], "\n" + self.body
+        mark, body = SECTIONS[option], "\n" + (self.spaced_body if self.foreign else self.body)
         start = body.rfind("\n" + mark) + 1 or body.find(mark)
         if start < 0:
             return ""
@@ -104,6 +104,11 @@ class Record(Note):
         for end in (*SECTIONS.values(), "\n## "):
             text = text.partition("\n" + end if "\n" + end in text or not self.foreign else end)[0]
         return text.strip()
+
+    @property
+    def spaced_body(self) -> str:
+        """Text that was pasted from a page or a chat has no-break spaces where plain ones are meant."""
+        return self.body.replace("\xa0", " ").replace("\u202f", " ")
 
     @property
     def path(self) -> str:
@@ -150,7 +155,9 @@ class Record(Note):
     @cached_property
     def summary(self) -> str:
         summary = self.text("summary")
-        return summary if summary.strip() and not self.foreign else self._conventions.summary()
+        if summary.strip() and not self.foreign:
+            return summary
+        return self._conventions.learned() or self._conventions.summary()
 
     @cached_property
     def apply(self) -> str:
@@ -170,7 +177,7 @@ class Record(Note):
             tags = self.text("tags").replace(" #", ",").split(",")
         if self.origin.in_vault or "permalink" in self.meta or self.text("type") == "note":
             tags += self._conventions.inline_tags()
-        return list(dict.fromkeys([bare for tag in tags if (bare := tag.strip("# "))]))
+        return list(dict.fromkeys([bare for tag in tags if (bare := tag.strip("# \xa0"))]))
 
     @cached_property
     def keywords(self) -> list[str]:
@@ -179,6 +186,11 @@ class Record(Note):
     @property
     def symptoms(self) -> list[str]:
         return self.texts(SYMPTOMS) + self.texts("symptom")
+
+    @cached_property
+    def globs(self) -> list[str]:
+        """The patterns of the files that it is for. One that starts with `!` names exceptions."""
+        return self._conventions.globs() if self.meta.get("globs") else []
 
     @property
     def is_preference(self) -> bool:
@@ -219,7 +231,7 @@ class Record(Note):
         from kbhooks.records.foreign import Conventions
 
         # A note of its own: a cycle of references would leave every record to the garbage collector.
-        return Conventions(Note(self.name, self.meta, self.body), self.origin.in_vault)
+        return Conventions(Note(self.name, self.meta, self.spaced_body), self.origin.in_vault)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -260,7 +272,16 @@ class Record(Note):
     def claim_hash(self, *more: str) -> str:
         """A digest of what the record says. Line ends, blank lines and the YAML's layout do not count."""
         body = "\n".join([bare for line in self.body.split("\n") if (bare := line.rstrip())])
-        return digest("\0".join([self.title.strip(), self.summary.strip(), body, *more]))
+        title, summary = self.title, self.summary
+        if (self.foreign or not self.text("summary")) and (
+            self.spaced_body != self.body or self._conventions.learned()
+        ):
+            from kbhooks.records.foreign import Conventions
+
+            # Stored digests are of the title and summary as the text stands, however they are shown.
+            written = Conventions(self, self.origin.in_vault)
+            title, summary = written.title(), written.summary()
+        return digest("\0".join([title.strip(), summary.strip(), body, *more]))
 
     def seal(self, key: str, entry: dict[str, str]) -> str:
         """Ties the `proof` or `confirmed` entry to the text and the evidence as they are now.

@@ -73,6 +73,7 @@ def last_part(name: str) -> str:
         .lower()
         .removesuffix(".md")
         .removesuffix(".markdown")
+        .removesuffix(".mdc")
     )
 
 

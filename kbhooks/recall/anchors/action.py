@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from kbhooks.core.globs import matches_path
 from kbhooks.labels.evidence import Evidence
 from kbhooks.project.project import Project
-from kbhooks.recall.anchors.keys import CITES, LEADING, Opened
+from kbhooks.recall.anchors.keys import CITES, GLOB, LEADING, Opened
 from kbhooks.recall.anchors.lookup import Anchored, anchored
 from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
 from kbhooks.recall.index.database import Index
@@ -26,6 +27,19 @@ def records_of_action(
     """The records to show, and the keys that have nothing more to bring."""
     sought = [*(key for file in files for key in file.keys), *keys]
 
+    # The keys of globs that another file may yet match.
+    waiting = set[str]()
+
+    def by_glob(index: Index, file: Opened) -> list[Anchored]:
+        found = [
+            Anchored(record, key, GLOB)
+            for key, notes in index.holders(GLOB, file.keys).items()
+            for record in index.live_among(notes)
+        ]
+        waiting.update(one.key for one in found if one.record.id not in shown)
+        matched = {one.record.id: one for one in found if _is_for(one.record, file.name)}
+        return [one for one in list(matched.values())[:_MOST_SHOWN] if one.record.id not in shown]
+
     def look_up(index: Index) -> list[Anchored]:
         # A much-cited file brings its first few and no more.
         citing = [
@@ -35,14 +49,14 @@ def records_of_action(
             for record in _citing(index, file.name)[:_MOST_SHOWN]
             if record.id not in shown
         ]
-        return [*citing, *anchored(index, sought, shown)]
+        return [*citing, *anchored(index, sought, shown), *(one for file in files for one in by_glob(index, file))]
 
     found = ask_index(project, look_up, seconds=FOLLOW_UP_SECONDS)
     due = [one for one in found if one.key in keys or any(_is_about(project, one, file) for file in files)]
     # Of the long notes that name something in passing, one is enough.
-    sure = [one.record for one in due if one.kind in (CITES, LEADING)]
+    sure = [one.record for one in due if one.kind in (CITES, LEADING, GLOB)]
     records = {record.id: record for record in sure or [one.record for one in due[:1]]}
-    return list(records.values())[:_MOST_SHOWN], sorted(set(sought) - {one.key for one in found})
+    return list(records.values())[:_MOST_SHOWN], sorted(set(sought) - waiting - {one.key for one in found})
 
 
 def ids_citing(project: Project, name: str) -> list[str]:
@@ -57,11 +71,16 @@ def _citing(index: Index, name: str) -> list[Record]:
     )
 
 
+def _is_for(record: Record, path: str) -> bool:
+    matched = [glob for glob in record.globs if matches_path(glob.removeprefix("!"), path)]
+    return bool(matched) and not any(glob.startswith("!") for glob in matched)
+
+
 def _is_about(project: Project, found: Anchored, file: Opened) -> bool:
     """Whether the record is anchored in this file, and not only in other lines than those that are read."""
     if found.key not in file.keys:
         return False
-    if not file.lines or file.code.count(b"\n") < _LONG_FILE:
+    if found.kind == GLOB or not file.lines or file.code.count(b"\n") < _LONG_FILE:
         return True
     record, evidence = found.record, Evidence(project)
     cited = [evidence.check(citation) for citation in record.citations() if citation.path == file.name]

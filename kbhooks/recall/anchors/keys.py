@@ -8,11 +8,14 @@ from itertools import combinations
 from zlib import crc32
 
 # The kinds of fact that hold keys: a file given as evidence, what a record is about, what a long one names
-# in passing, and words of a symptom. With each, the most records that may share a key.
-CITES, LEADING, PASSING, SYMPTOM = "cites", "leading", "passing", "symptom"
-MOST_SHARING = {CITES: 1000, LEADING: 6, PASSING: 2, SYMPTOM: 40}
+# in passing, words of a symptom, and a piece of a glob. With each, the most records that may share a key.
+CITES, LEADING, PASSING, SYMPTOM, GLOB = "cites", "leading", "passing", "symptom", "glob"
+MOST_SHARING = {CITES: 1000, GLOB: 200, LEADING: 6, PASSING: 2, SYMPTOM: 40}
 
 FILE, FILE_NAME, IDENTIFIER, COMMAND = "f:", "n:", "i:", "c:"
+# How a file's name starts and ends, for a glob that has no whole name in it.
+NAME_START, SUFFIX = "s:", "e:"
+START_CHARS = 3
 
 # A command is known by its program and this many of its first arguments, in any order.
 _ARGUMENTS = 3
@@ -64,9 +67,10 @@ def key_number(key: str) -> int:
 
 
 def path_keys(path: str) -> list[str]:
-    """Every way to name the file or a folder above it, the fullest first."""
+    """Every way to name the file or a folder above it, the fullest first; then the ends of its name."""
     parts = path.split("/")[-PATH_PARTS:]
-    return [FILE + "/".join(parts[start:end]) for end in range(len(parts), 0, -1) for start in range(end)]
+    keys = [FILE + "/".join(parts[start:end]) for end in range(len(parts), 0, -1) for start in range(end)]
+    return [*keys, NAME_START + parts[-1][:START_CHARS], SUFFIX + parts[-1].rpartition(".")[2]]
 
 
 def identifier_keys(code: bytes) -> list[str]:

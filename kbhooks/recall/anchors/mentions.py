@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from kbhooks.core.globs import choices
 from kbhooks.recall.anchors.keys import (
     COMMAND,
     FILE,
     FILE_NAME,
     IDENTIFIER,
     LEADING,
+    NAME_START,
     PASSING,
+    START_CHARS,
+    SUFFIX,
     command_key,
     identifier_keys,
     is_compound,
@@ -80,6 +85,18 @@ def anchors_of(record: Record, analyzer: Analyzer) -> dict[str, str]:
     files = (key for key, kind in anchors.items() if kind == LEADING and key.startswith(FILE) and "/" in key)
     names = [key.rpartition("/")[2] for key in files]
     return anchors | {FILE_NAME + name: LEADING for name in names if "." in name}
+
+
+def glob_keys(record: Record) -> Iterator[str]:
+    """For each glob, a key that every file has which it matches. One such as `**/*` tells nothing."""
+    for glob in (choice for one in record.globs if one[0] != "!" for choice in choices(one)):
+        parts = [part for part in glob.split("/") if part not in ("", ".")]
+        if names := [part for part in parts if "*" not in part and "?" not in part]:
+            yield FILE + names[-1]
+        elif suffix := re.search(r"\.([^.*?/]+)$", glob):
+            yield SUFFIX + suffix[1]
+        elif parts and re.match(f"[^*?]{{{START_CHARS}}}", parts[-1]):
+            yield NAME_START + parts[-1][:START_CHARS]
 
 
 def prompt_keys(prompt: str) -> list[str]:

@@ -9,8 +9,8 @@ from functools import cache
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import GONE
-from kbhooks.recall.anchors.keys import CITES, PATH_PARTS, SYMPTOM
-from kbhooks.recall.anchors.mentions import anchors_of
+from kbhooks.recall.anchors.keys import CITES, GLOB, PATH_PARTS, SYMPTOM
+from kbhooks.recall.anchors.mentions import anchors_of, glob_keys
 from kbhooks.recall.index.database import TOPIC, mark, storable
 from kbhooks.recall.index.stamps import Folder
 from kbhooks.recall.symptoms import symptom_keys
@@ -97,6 +97,7 @@ def _facts(record: Record) -> Iterator[tuple[str, str]]:
     yield "preference" if record.is_preference else "listed", f"{vouched}{record.date}"
     for path in record.cited_paths():
         yield CITES, path
+    yield from ((GLOB, key) for key in glob_keys(record))
     for symptom in record.symptoms:
         yield from ((SYMPTOM, key) for key in symptom_keys(symptom))
     if "retracted" in record.meta:
