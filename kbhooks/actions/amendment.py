@@ -9,6 +9,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record
 from kbhooks.records import unlanded
+from kbhooks.records.lessons.split import ONE_CLAIM_KEYS
 from kbhooks.records.record import Record
 from kbhooks.records.stores import own_store
 from kbhooks.records.write import ChangedMeanwhile, rewrite, sole_writer
@@ -20,6 +21,11 @@ _ATTEMPTS = 100
 def amend(project: Project, record: Record, changes: dict[str, Any], body: str | None = None) -> Record:
     """Rewrite the copy of the record that is the caller's to change, and return it as it now is."""
     check_amendable(project, record)
+    if record.is_collection and not ONE_CLAIM_KEYS.isdisjoint(changes):
+        raise KbError(
+            f"{record.id} is a file of many lessons, and a proof or evidence is for one claim",
+            f"add a record of that lesson, with --supersedes '{record.id}#SLUG'",
+        )
     with sole_writer(project, record):
         if project.worktree_key and not record.origin.store and not record.origin.unlanded:
             own = own_store(project).path_of(record.name)
@@ -41,10 +47,15 @@ def with_latest(project: Project, record_id: str, change: Callable[[Record], Rec
     return change(get_record(project, record_id))
 
 
+def never_rewritten(record: Record) -> str:
+    what = "is one lesson in a file of many" if record.part else "belongs to another tool"
+    return f"{record.id} {what}, so kbhooks never rewrites it"
+
+
 def check_amendable(project: Project, record: Record) -> None:
     shown = project.display(record.path)
     if not record.is_editable:
-        raise KbError(f"{record.id} belongs to another tool, so kbhooks never rewrites it", f"edit {shown}")
+        raise KbError(never_rewritten(record), f"edit {shown}")
     if record.problem:
         raise KbError(f"{shown}: {record.problem}", "correct the file, then run this again")
     if project.worktree and record.origin.unlanded not in ("", project.worktree_key):

@@ -37,6 +37,11 @@ class Forgotten(NamedTuple):
 
 def forget(project: Project, record_id: str) -> Forgotten:
     record = get_record(project, record_id)
+    if record.part:
+        raise KbError(
+            f"{record.id} is one lesson in a file of many, and kbhooks never changes those",
+            f"delete it from {project.display(record.path)}",
+        )
     if not record.is_editable:
         raise KbError(
             f"{record.id} is another tool's note, and kbhooks never changes those",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kbhooks.claims.retractions import retractions_of
 from kbhooks.project.project import Project
 from kbhooks.records.history.commits import NoteChange, Past, pasts
+from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.record import Record
 
 
@@ -25,10 +26,17 @@ class ChangeEntry(NamedTuple):
     detail: str
 
 
-def change_entry(project: Project, past: Past, change: NoteChange) -> ChangeEntry | None:
+def change_entry(project: Project, past: Past, change: NoteChange, part: str = "") -> ChangeEntry | None:
+    """With `part`, what it did to that lesson of the file."""
     commit = change.commit
     before = past.record(change.old_name, change.old_blob, commit)
     after = past.record(change.name, change.blob, commit)
+    if part:
+        before, after = (
+            next((one for one in with_lessons(file) if one.part == part), None) for file in (before, after)
+        )
+        if before and after and (before.name, before.claim_hash()) == (after.name, after.claim_hash()):
+            return None
     if (record := after or before) is None:
         return None
     action, detail = _action(before, after)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from kbhooks.actions.amendment import amend, with_latest
+from kbhooks.actions.amendment import amend, never_rewritten, with_latest
 from kbhooks.actions.validation import refuse_secrets
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import as_text, operand
@@ -20,18 +20,19 @@ def retire(project: Project, record_id: str, reason: str, by: str = "") -> Recor
     refuse_secrets({"reason": reason})
     record = get_record(project, record_id)
     successor = get_record(project, by) if by else None
-    if successor and successor.path == record.path:
+    if successor and (successor.path, successor.part) == (record.path, record.part):
         raise KbError(f"{record.id} cannot replace itself", "name another record, or leave out --by")
     if successor and not is_live(project, successor):
         raise KbError(f"{successor.id} is retired itself", "name a live record, or leave out --by")
     if record.is_editable:
         marks = _marks(as_text(reason), successor)
         return with_latest(project, record_id, lambda latest: amend(project, latest, marks))
-    # Another tool's note is never rewritten, so only a successor can retire it.
+    # What is never rewritten, only a successor can retire.
     if successor is None:
+        mark = "a line `Status: deprecated` under that lesson" if record.part else "`status: deprecated`"
         raise KbError(
-            f"{record.id} belongs to another tool, so kbhooks never rewrites it",
-            f"put `status: deprecated` in {project.display(record.path)}, or name its successor: "
+            never_rewritten(record),
+            f"put {mark} in {project.display(record.path)}, or name its successor: "
             f"kbhooks retire {operand(record.id)} --reason R --by ID",
         )
 

@@ -59,12 +59,14 @@ def _as_of(project: Project, record_id: str, when: str) -> Record:
     from kbhooks.records.history.versions import records_as_of
 
     spelled = record_id.replace("\\", "/").strip().rpartition("/")[2].replace("\0", "")
-    files = {spelled, *(stem + suffix for stem in (spelled, last_part(spelled)) for suffix in NOTE_SUFFIXES)}
-    if matching(records := records_as_of(project, when, files).records, record_id):
+    names = {spelled, spelled.rpartition("#")[0] or spelled}
+    files = {*names, *(stem + suffix for stem in {*names, *map(last_part, names)} for suffix in NOTE_SUFFIXES)}
+    if matching(records := records_as_of(project, when, files).named, record_id):
         return pick(records, record_id)
-    paths = {entry.path for entry in history_of(project, record_id)}
-    for record in records_as_of(project, when, set(map(os.path.basename, paths))).records:
-        if project.display(record.path) in paths:
+    entries = history_of(project, record_id)
+    paths, stems = {entry.path for entry in entries}, {entry.id for entry in entries}
+    for record in records_as_of(project, when, set(map(os.path.basename, paths))).named:
+        if project.display(record.path) in paths and record.stem in stems:
             return record
     raise KbError(
         f"there was no record {one_line(record_id, 120)} as of {one_line(when, 60)}",

@@ -13,6 +13,7 @@ from kbhooks.labels.label import Labeller
 from kbhooks.lint.findings import ERROR, Problem, Repair
 from kbhooks.project.project import Project
 from kbhooks.records.foreign import REPLACES
+from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, is_note_name, note_names, stores_in_tree
@@ -117,8 +118,11 @@ class Survey:
         """The live twins and rivals, the later record of each pair first."""
         from kbhooks.claims.duplicates import related_pairs
 
-        records = [note.record for note in self.live]
-        return list(related_pairs(sorted(records, key=lambda record: (record.text("created"), record.stem))))
+        records = [one for note in self.live for one in with_lessons(note.record) if not one.is_collection]
+        records = [one for one in records if not one.part or self.is_live(one)]
+        pairs = related_pairs(sorted(records, key=lambda record: (record.text("created"), record.stem)))
+        # A finding names a file, so it could not tell two of its lessons apart.
+        return [(relation, one, other) for relation, one, other in pairs if one.path != other.path]
 
     def note_at(self, path: str) -> NoteFile | None:
         return next(iter(self._read([path])), None) if path in self.files else None

@@ -51,18 +51,18 @@ def records_near(project: Project, record_id: str) -> dict[Record, bool]:
 
     def with_stems(index: Index, stems: list[str]) -> dict[Record, bool]:
         seen = index.visible(list(map(storable, stems)))
-        return {record: seen.is_live(record) for record in seen.records}
+        return {record: seen.is_live(record) for record in seen.named}
 
     def by_file_name(index: Index) -> dict[Record, bool]:
         return with_stems(index, [spelled, last_part(spelled)])
 
     def among_all(index: Index) -> dict[Record, bool]:
         seen = Visible(project, index.records(None, ()))
-        if found := matching(seen.records, record_id):
+        if found := matching(seen.named, record_id):
             return with_stems(index, [record.stem for record in found])
         for error in _unreadable(index, last_part(record_id)):
             raise error
-        return {record: seen.is_live(record) for record in seen.records}
+        return {record: seen.is_live(record) for record in seen.named}
 
     near = ask_index(project, by_file_name, seconds=None)
     names = [record.name for record in matching(list(near), record_id)]
@@ -116,7 +116,7 @@ def ids_starting(project: Project, start: str) -> list[str]:
 
     def starting(index: Index) -> list[Record]:
         rows = index.rows("SELECT stem FROM notes WHERE stem BETWEEN ? AND ?", stem, f"{stem}\U0010ffff")
-        return Visible(project, index.records([one for (one,) in rows], ())).records
+        return Visible(project, index.records([one for (one,) in rows], ())).named
 
     ids = (
         one.id

@@ -37,7 +37,10 @@ def hit_fields(record: Record, project: Project, label: Label | None = None) -> 
 def date_from_git(project: Project, records: list[Record]) -> None:
     """Give each record that has no date of its own that of the last commit which changed it."""
     landed = (one for one in records if not one.origin.unlanded)
-    undated = {path: one for one in landed if not one.date and (path := relative_to(one.path, project.root))}
+    undated: dict[str, list[Record]] = {}
+    for one in landed:
+        if not one.date and (path := relative_to(one.path, project.root)):
+            undated.setdefault(path, []).append(one)
     if not undated or not project.worktree:
         return
     places = list(undated) if len(undated) < 100 else sorted({path.partition("/")[0] for path in undated})
@@ -50,7 +53,7 @@ def date_from_git(project: Project, records: list[Record]) -> None:
     for entry in entries:
         if entry.startswith("\x01"):
             day = entry[1:]
-        elif record := undated.pop(entry.removeprefix("\n"), None):
+        for record in undated.pop(entry.removeprefix("\n"), ()):
             record.date = day
 
 

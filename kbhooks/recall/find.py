@@ -149,6 +149,7 @@ def _in_the_past(project: Project, search: Search) -> list[Hit]:
     from kbhooks.records.history.versions import all_versions, records_as_of
 
     records = all_versions(project) if search.as_of is None else records_as_of(project, search.as_of).live()
+    records = [record for record in records if not record.is_collection]
     index = Index(project, [], MEMORY)
     with closing(index.connection):
         index.create()

@@ -67,10 +67,18 @@ _SAVED = (
     "is_plain",
     "named_paths",
     "_intact",
+    "part",
+    "is_collection",
 )
 
 
 class Record(Note):
+    # For one lesson in a file of many: the slug that follows `#` in its id, and the file's own record.
+    part = ""
+    file: Record | None = None
+    # Whether it is such a file. Its id works, but what is listed and recalled is its lessons.
+    is_collection = False
+
     def __init__(
         self, name: str, meta: dict[str, Any], body: str, problem: str = "", origin: Origin | None = None
     ) -> None:
@@ -87,6 +95,12 @@ class Record(Note):
         meta, problem, *fields = json.loads(saved)
         record = cls(name, meta, body, problem, origin)
         vars(record).update(zip(_SAVED, fields, strict=True), apply=apply, id=fields[0])
+        return record
+
+    def lesson(self, part: str, meta: dict[str, Any], body: str) -> Record:
+        """One of the lessons in this file. Whoever confirmed the file confirmed it too."""
+        record = Record(self.name, meta, body, "", self.origin)
+        vars(record).update(part=part, file=self, stem=f"{self.stem}#{part}", _intact=self._intact)
         return record
 
     def __repr__(self) -> str:
@@ -121,12 +135,12 @@ class Record(Note):
     @cached_property
     def id(self) -> str:
         """The stem, unless Visible has had to tell it from another record's."""
-        return self.stem
+        return f"{self.file.id}#{self.part}" if self.file else self.stem
 
     @property
     def is_editable(self) -> bool:
-        """False for a note in another tool's folder, which kbhooks never rewrites."""
-        return not (self.foreign and self.origin.store)
+        """False for a note in another tool's folder, which kbhooks never rewrites, and for a part of a file."""
+        return not (self.part or (self.foreign and self.origin.store))
 
     @property
     def is_retired(self) -> bool:
@@ -255,7 +269,8 @@ class Record(Note):
         folder = self.path.replace("\\", "/").lower().split("/")[-7:-1]
         stem = self.stem.lower()
         names = [self.id.lower(), *("/".join([*folder[start:], stem]) for start in range(len(folder) + 1))]
-        names.append(f"{self.origin.store or 'kb'}/{self.name.rpartition('.')[0]}".lower())
+        in_store = f"{self.origin.store or 'kb'}/{self.name.rpartition('.')[0]}"
+        names.append((f"{in_store}#{self.part}" if self.part else in_store).lower())
         if permalink := self.text("permalink"):
             names.append(permalink.lower())
         return [*names, *(f"[[{name}]]" for name in (*names, self.title.lower()))]

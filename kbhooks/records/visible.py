@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Collection, Iterable
 
@@ -23,16 +24,24 @@ class Visible:
     ) -> None:
         """Give every record of every store that shares a `stem` with one that matters.
 
-        Without `superseded`, give also all that may supersede those.
+        A lesson needs its file's record too. Without `superseded`, give also all that may supersede those.
         """
         groups: dict[str, list[Record]] = {}
+        lessons: list[Record] = []
         for record in candidates:
-            groups.setdefault(record.stem, []).append(record)
-        # One for each file, live or not, each with its final id.
-        self.records: list[Record] = []
+            (lessons if record.part else groups.setdefault(record.stem, [])).append(record)
+        # All that an id can name, live or not, each with its final id: one for each file, and the lessons.
+        self.named: list[Record] = []
         for group in groups.values():
-            self.records += _winners(group, project.worktree_key) if len(group) > 1 else group
-        for record in self.records if project.worktree_key else ():
+            self.named += _winners(group, project.worktree_key) if len(group) > 1 else group
+        files = {record.origin: record for record in self.named if record.is_collection}
+        for lesson in lessons:
+            if file := files.get(lesson.origin):
+                lesson.file, lesson.id = file, f"{file.id}#{lesson.part}"
+                self.named.append(lesson)
+        # The same, less the files that stand for their lessons.
+        self.records = [record for record in self.named if not record.is_collection]
+        for record in self.named if project.worktree_key else ():
             own = (
                 os.path.join(project.own_store, record.name)
                 if record.origin.unlanded == project.worktree_key
@@ -40,9 +49,11 @@ class Visible:
             )
             if own and os.path.isfile(own):
                 record.origin = record.origin._replace(path=own)
-        self._superseded = superseded or superseded_by(self.records)
+        self._superseded = superseded or superseded_by(self.named)
 
     def is_live(self, record: Record) -> bool:
+        if record.file and not self.is_live(record.file):
+            return False
         # A successor may share its predecessor's title or file name, and does not replace itself.
         names = self._superseded(record)
         return not record.is_retired and (not names or set(names) <= set(record.supersedes))
@@ -77,6 +88,12 @@ def last_part(name: str) -> str:
     )
 
 
+def stems_of(record_id: str) -> list[str]:
+    """The stems that it may stand for. Where no folder tells a record apart, its id has the file's suffix."""
+    name = record_id.rpartition("/")[2]
+    return [name, re.sub(r"\.\w+(#[^#]*)?$", r"\1", name)] if "." in name else [name]
+
+
 def pick(records: list[Record], record_id: str) -> Record:
     """The one of these records that the id or path names."""
     found = matching(records, record_id)
@@ -95,12 +112,17 @@ def matching(records: list[Record], asked: str) -> list[Record]:
     asked = as_text(asked)
     if exact := [record for record in records if record.id == asked]:
         return exact
+    file, _, part = asked.strip().rpartition("#")
+    if file and (
+        lessons := [one for one in records if one.file and one.part == part.lower() and matching([one.file], file)]
+    ):
+        return lessons
     ending = "/" + asked.strip().replace("\\", "/").lower().removeprefix("./").lstrip("/")
     return [
         record
         for record in records
         if f"/{full_id(record)}".lower().endswith(ending)
-        or record.path.replace(os.sep, "/").lower().endswith((ending, ending + ".md"))
+        or (not record.part and record.path.replace(os.sep, "/").lower().endswith((ending, ending + ".md")))
     ]
 
 

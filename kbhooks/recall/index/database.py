@@ -13,7 +13,7 @@ from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import MOST_SHARING
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store
-from kbhooks.records.visible import Visible
+from kbhooks.records.visible import Visible, stems_of
 
 # Raise it with any change to the tables, to what is saved of a note or to what counts as a secret:
 # the index is then rebuilt.
@@ -25,14 +25,15 @@ HEAD = "^"
 # In front of a topic, in hex, under which the map counts a note: a tag, or else its folder's name.
 TOPIC = "=="
 
-# Paths are bytes, since a file's name need not be valid Unicode.
+# Paths are bytes, since a file's name need not be valid Unicode. A file of many lessons has a row of its
+# own in `notes`, and one with a `part` for each lesson.
 _TABLES = f"""
 PRAGMA page_size = 8192;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS totals(id INTEGER PRIMARY KEY, version, notes, has_fts);
 CREATE TABLE IF NOT EXISTS folders(id INTEGER PRIMARY KEY, store, name, stamp, checked);
 CREATE TABLE IF NOT EXISTS notes(id INTEGER PRIMARY KEY, folder, name, stamp, stem COLLATE NOCASE,
-    UNIQUE(folder, name));
+    part DEFAULT '', UNIQUE(folder, name, part));
 CREATE INDEX IF NOT EXISTS stems ON notes(stem);
 CREATE TABLE IF NOT EXISTS fields(id INTEGER PRIMARY KEY, saved);
 CREATE TABLE IF NOT EXISTS bodies(id INTEGER PRIMARY KEY, body, apply);
@@ -51,7 +52,7 @@ _POSTINGS = (
 )
 _PLACES = "SELECT notes.id, store, f.name, notes.name, stem FROM notes JOIN folders f ON f.id = folder"
 _PARSED = (
-    "SELECT store, folders.name, notes.name, notes.id, notes.stamp, saved"
+    "SELECT store, folders.name, notes.name, notes.id, part, notes.stamp, saved"
     " FROM notes JOIN fields USING(id) JOIN folders ON folders.id = folder"
 )
 # Below the number of parameters that any build of SQLite takes in one statement.
@@ -132,18 +133,21 @@ class Index:
         """The notes with these stems, or all, each with its number. Not all of them need be Visible.
 
         With `whole`, the others come without their body, and are not compared with their files.
+        A lesson's file comes with it.
         """
+        files = [stem.rpartition("#")[0] for stem in stems or () if "#" in stem]
         rows = (
             self.rows(_PARSED)
             if stems is None
-            else self.rows_in(f"{_PARSED} WHERE stem IN", list(set(stems)))
+            else self.rows_in(f"{_PARSED} WHERE stem IN", list({*stems, *files}))
         )
         order = {key: place for place, key in enumerate(self.stores)}
         rows = sorted(
             (order[key], folder + file, key, *rest) for key, folder, file, *rest in rows if key in order
         )
         records = {}
-        for _, file, key, note, stamp, saved in rows:
+        changed: dict[str, dict[str, Record]] = {}
+        for _, file, key, note, part, stamp, saved in rows:
             store, name = self.stores[key], os.fsdecode(file)
             origin = store.origin(name)
             # Copies in worktrees are told apart by their bodies.
@@ -153,9 +157,12 @@ class Index:
                 [texts] = self.rows("SELECT body, apply FROM bodies WHERE id = ?", note)
                 records[Record.restored(name, saved, origin, *texts)] = note
             else:
+                from kbhooks.records.lessons.split import with_lessons
                 from kbhooks.records.parse import record_or_none
 
-                if record := record_or_none(store, name):
+                if origin.path not in changed:
+                    changed[origin.path] = {one.part: one for one in with_lessons(record_or_none(store, name))}
+                if record := changed[origin.path].get(part):
                     records[record] = note
         return records
 
@@ -195,9 +202,7 @@ class Index:
 
     def named(self, ids: list[str]) -> list[Record]:
         """The live records with these ids, in their order."""
-        names = [storable(record_id).rpartition("/")[2] for record_id in ids]
-        # Where even its folder does not tell a record apart, its id ends in the file's whole name.
-        stems = names + [name.rpartition(".")[0] for name in names if "." in name]
+        stems = [stem for record_id in ids for stem in stems_of(storable(record_id))]
         records = {record.id: record for record in self.live(stems).values()}
         return [records[record_id] for record_id in dict.fromkeys(ids) if record_id in records]
 

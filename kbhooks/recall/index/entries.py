@@ -15,6 +15,7 @@ from kbhooks.recall.index.database import TOPIC, mark, storable
 from kbhooks.recall.index.stamps import Folder
 from kbhooks.recall.symptoms import symptom_keys
 from kbhooks.recall.terms import Analyzer
+from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import read_record
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store
@@ -31,6 +32,7 @@ class IndexEntry:
         self.stamp = stamp
         # None for a file that is no record.
         self.stem: str | None = None
+        self.part = ""
         # What Record.restored takes: the saved fields, the body and `apply`.
         self.parsed: tuple[str, str, str] | None = None
         # None unless it can be searched.
@@ -48,11 +50,12 @@ class Reader:
         self._analyzer = Analyzer()
         self._mark = cache(mark)
 
-    def read(self, folder: Folder, name: bytes) -> IndexEntry:
+    def read(self, folder: Folder, name: bytes) -> list[IndexEntry]:
+        """The file's entry, then those of its lessons if it holds many."""
         # The stamp comes first, so that an edit during the reading is noticed next time.
         entry = IndexEntry(folder.stamp_of(name, settled=True))
         if entry.stamp == GONE:
-            return entry
+            return []
         store, inner = self._stores[folder.store], os.fsdecode(folder.name + name)
         try:
             record = read_record(store, inner)
@@ -62,16 +65,19 @@ class Reader:
                 None,
                 error.message.removeprefix(os.path.join(store.folder, inner)).strip(),
             )
-        if record:
-            entry.stem = storable(record.stem)
-            entry.parsed = record.saved(), record.body, storable(record.apply)
-            entry.facts += (("supersedes", name) for name in record.replaces())
-            if not record.is_retired:
-                self.describe(record, entry)
-                entry.facts += _facts(record)
-                entry.facts += ((kind, key) for key, kind in anchors_of(record, self._analyzer).items())
         if entry.problem:
             entry.facts.append(("problem" if record else "skipped", entry.problem))
+        entries = [self._fill(one, IndexEntry(entry.stamp) if one.part else entry) for one in with_lessons(record)]
+        return entries or [entry]
+
+    def _fill(self, record: Record, entry: IndexEntry) -> IndexEntry:
+        entry.stem, entry.part = storable(record.stem), record.part
+        entry.parsed = record.saved(), record.body, storable(record.apply)
+        entry.facts += (("supersedes", name) for name in record.replaces())
+        if not record.is_retired and not record.is_collection:
+            self.describe(record, entry)
+            entry.facts += _facts(record)
+            entry.facts += ((kind, key) for key, kind in anchors_of(record, self._analyzer).items())
         return entry
 
     def describe(self, record: Record, entry: IndexEntry) -> IndexEntry:

@@ -102,7 +102,7 @@ def was_edited(project: Project, path: str) -> bool:
 
 def _sample(index: Index) -> list[tuple[int, bytes, int]]:
     if index.notes <= SMALL_STORE:
-        return index.rows("SELECT folder, name, stamp FROM notes LIMIT ?", 4 * SMALL_STORE)
+        return index.rows("SELECT folder, name, stamp FROM notes WHERE part = '' LIMIT ?", 4 * SMALL_STORE)
     return index.rows(
         "SELECT folder, name, stamp FROM notes WHERE id > ? % (SELECT max(id) FROM notes) LIMIT ?",
         *(time.time_ns() // 1000 * _SWEPT, _SWEPT),

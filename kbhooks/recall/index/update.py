@@ -96,7 +96,8 @@ class _Work:
         """Compare each file with its stamp, from where the last call left off."""
         while folder.checked is not None:
             rows = self._rows(
-                "SELECT name, stamp FROM notes WHERE folder = ? AND name > ? ORDER BY name LIMIT ?",
+                "SELECT name, stamp FROM notes WHERE folder = ? AND name > ? AND part = ''"
+                " ORDER BY name LIMIT ?",
                 *(folder.number, folder.checked, _CHECKED_AT_ONCE),
             )
             for name, stamp in rows:
@@ -177,8 +178,7 @@ class _Work:
             if known and known == folder.stamp_of(name, settled=True):
                 return
             self._writer.remove(note)
-        entry = reader.read(folder, name)
-        if entry.stamp != GONE:
+        for entry in reader.read(folder, name):
             self._add(folder, name, entry)
         self._saving_seconds += (time.monotonic() - started) * _SAVING_SHARE
         self._done += 1
@@ -190,8 +190,8 @@ class _Work:
         self._keep_time()
 
     def _add(self, folder: Folder, name: bytes, entry: IndexEntry) -> None:
-        row = (folder.number, name, entry.stamp, entry.stem)
-        self._writer.add(self._write("INSERT INTO notes VALUES(NULL, ?, ?, ?, ?)", *row), entry)
+        row = (folder.number, name, entry.stamp, entry.stem, entry.part)
+        self._writer.add(self._write("INSERT INTO notes VALUES(NULL, ?, ?, ?, ?, ?)", *row), entry)
         self._unsaved += 2 * len(entry.parsed[1]) if entry.parsed else 0
         if entry.problem:
             self._problems += 1

@@ -90,7 +90,7 @@ def _signs(index: Index) -> list[str]:
     paths += (os.fsdecode(folder.path).removesuffix("/") for folder in folders_of(index))
     if project.config.stores:
         paths.append(os.path.join(user_config_folder(), "allowed"))
-    notes = [note for (note,) in index.rows("SELECT id FROM notes LIMIT ?", _TINY_STORE + 1)]
+    notes = [note for (note,) in index.rows("SELECT id FROM notes WHERE part = '' LIMIT ?", _TINY_STORE + 1)]
     if len(notes) <= _TINY_STORE:
         paths += (os.path.join(store.folder, name) for _, store, name, _ in index.places("id", notes))
     return paths

@@ -12,6 +12,7 @@ from kbhooks.core.files import relative_to
 from kbhooks.git.run import PLAIN_OUTPUT, STRAY_VARIABLES, Git, git_environment, refusal
 from kbhooks.git.worktree import worktree_of
 from kbhooks.project.project import Project
+from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, is_note_name, stores_in_tree
@@ -95,11 +96,8 @@ class Past:
                 "-r", "-z", commit.revision, "--", *places[start : start + _PATHS_AT_ONCE]
             )
             for about, _, path in (entry.partition("\t") for entry in listed.split("\0")):
-                is_file = about.startswith("100")
-                if is_file and (
-                    record := self.record(path.removeprefix(self._prefix), about.split()[2], commit)
-                ):
-                    yield record
+                if about.startswith("100"):
+                    yield from with_lessons(self.record(path.removeprefix(self._prefix), about.split()[2], commit))
 
     def record(self, name: str, blob: str, commit: Commit) -> Record | None:
         """None for what is no note, or is one that could not be read from a file either."""

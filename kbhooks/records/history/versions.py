@@ -8,6 +8,7 @@ from kbhooks.core.text import one_line
 from kbhooks.project.project import Project
 from kbhooks.records.dates import readings_of
 from kbhooks.records.history.commits import Commit, pasts
+from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.record import Record
 from kbhooks.records.visible import Visible
 
@@ -31,13 +32,16 @@ def all_versions(project: Project) -> list[Record]:
     with pasts(project) as found:
         for past in found:
             for change in past.changes():
-                if record := past.record(change.name, change.blob, change.commit):
-                    versions[record.origin.store, record.stem, change.blob] = record
+                for record in with_lessons(past.record(change.name, change.blob, change.commit)):
+                    # A lesson has no new version when only its neighbours change.
+                    text = record.claim_hash() if record.part else change.blob
+                    versions[record.origin.store, record.stem, text] = record
     # Ids are told apart among the files, not among the versions of one file.
-    newest = {record.path: record for record in reversed(versions.values())}
+    newest = {record.path: record for record in reversed(versions.values()) if not record.part}
     Visible(project, newest.values())
     for record in versions.values():
-        record.id = newest[record.path].id
+        record.id = newest[record.path].id + (record.part and f"#{record.part}")
+        record.file = newest[record.path] if record.part else None
     return list(versions.values())
 
 

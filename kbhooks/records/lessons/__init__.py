@@ -1,0 +1,1 @@
+"""A file of many lessons, read as a record for each."""
