@@ -17,13 +17,17 @@ def history_of(project: Project, record_id: str) -> list[ChangeEntry]:
         record = get_record(project, record_id)
     except KbError as unknown:
         try:
-            record = pick(list({(one.path, one.part): one for one in all_versions(project)}.values()), record_id)
+            record = pick(
+                list({(one.path, one.part): one for one in all_versions(project)}.values()), record_id
+            )
         except KbError:
             raise unknown from None
     with pasts(project) as found:
         own = (past for past in found if past.store.name == record.origin.store)
         entries = (
-            change_entry(project, past, change, record.part) for past in own for change in _followed(past, record.name)
+            change_entry(project, past, change, record.part)
+            for past in own
+            for change in _followed(past, record.name)
         )
         return list(filter(None, entries))
 

@@ -60,7 +60,10 @@ def _as_of(project: Project, record_id: str, when: str) -> Record:
 
     spelled = record_id.replace("\\", "/").strip().rpartition("/")[2].replace("\0", "")
     names = {spelled, spelled.rpartition("#")[0] or spelled}
-    files = {*names, *(stem + suffix for stem in {*names, *map(last_part, names)} for suffix in NOTE_SUFFIXES)}
+    files = {
+        *names,
+        *(stem + suffix for stem in {*names, *map(last_part, names)} for suffix in NOTE_SUFFIXES),
+    }
     if matching(records := records_as_of(project, when, files).named, record_id):
         return pick(records, record_id)
     entries = history_of(project, record_id)

@@ -130,7 +130,9 @@ class Conventions:
         """A list, or one text with commas. Those within braces part the choices of one pattern."""
         texts = (text.partition(" #")[0].strip() for text in self.note.texts("globs"))
         listed = ",".join(text[1:-1] if text[:1] + text[-1:] == "[]" else text for text in texts)
-        return [bare for one in re.findall(r"(?:\{[^{}]*\}|[^,])+", listed) if (bare := one.strip("\"' \xa0"))]
+        return [
+            bare for one in re.findall(r"(?:\{[^{}]*\}|[^,])+", listed) if (bare := one.strip("\"' \xa0"))
+        ]
 
     def date(self) -> str:
         written = self._labelled("date") if self.is_numbered else []

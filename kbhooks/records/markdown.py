@@ -24,7 +24,19 @@ _NOT_PROSE = ("#", "|", "---", "===", "***", "<", "![", "[![")
 _WIKI_LINK = r"\[\[([^\[\]\s][^\[\]\n]{0,300})\]\](?!\()"
 # A table of TOML or an attribute of C++: by its dots, or else by the words around it.
 _QUALIFIED = r"[a-z_][a-z\d_-]*(?:(?:\.|::)[a-z_][a-z\d_-]*)+"
-_ATTACHMENTS = (".md", ".markdown", ".txt", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".canvas")
+_ATTACHMENTS = (
+    ".md",
+    ".markdown",
+    ".txt",
+    ".pdf",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".svg",
+    ".webp",
+    ".canvas",
+)
 _AFTER_A_TABLE = r"\s+(?:(?:table|section|array|block|entr[yi]|header|target|attribute)e?s?\b|[\w.-]+ ?= ?\S)"
 _NOT_A_FILE = r"[A-Za-z][\w+.-]*:(?!L?\d+(?:-L?\d+)?$)|#|//|www\.|~|.*[{$]"
 

@@ -78,7 +78,9 @@ def _keys_of_block(block: str) -> list[str]:
     """None if it is prose between two rules, such as `Note: this is a draft`."""
     lines = [line for line in block.split("\n") if line.strip() and line[0] not in " \t-"]
     keys = [line.partition(":")[0] for line in lines]
-    is_yaml = len(block) <= limits.FRONT_MATTER_CHARS and all(re.match(r"[a-z_][\w-]*:", one) for one in lines)
+    is_yaml = len(block) <= limits.FRONT_MATTER_CHARS and all(
+        re.match(r"[a-z_][\w-]*:", one) for one in lines
+    )
     return keys if is_yaml else []
 
 
@@ -90,7 +92,12 @@ def _unfenced(text: str) -> str:
     inner = text[opening.end() :]
     fences = list(re.finditer(rf"(?m)^{opening[1]}.*", inner))
     # A fence that names no language and is closed before the end holds code.
-    if opening[2] is not None and fences and not fences[0][0].strip("`~ ") and inner[fences[0].end() :].strip():
+    if (
+        opening[2] is not None
+        and fences
+        and not fences[0][0].strip("`~ ")
+        and inner[fences[0].end() :].strip()
+    ):
         return text
     return inner[: fences[-1].start()] + inner[fences[-1].end() :] if len(fences) % 2 else inner
 

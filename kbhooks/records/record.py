@@ -139,7 +139,7 @@ class Record(Note):
 
     @property
     def is_editable(self) -> bool:
-        """False for a note in another tool's folder, which kbhooks never rewrites, and for a part of a file."""
+        """False for what kbhooks never rewrites: a note in another tool's folder, or one lesson of many."""
         return not (self.part or (self.foreign and self.origin.store))
 
     @property

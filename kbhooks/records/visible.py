@@ -114,7 +114,9 @@ def matching(records: list[Record], asked: str) -> list[Record]:
         return exact
     file, _, part = asked.strip().rpartition("#")
     if file and (
-        lessons := [one for one in records if one.file and one.part == part.lower() and matching([one.file], file)]
+        lessons := [
+            one for one in records if one.file and one.part == part.lower() and matching([one.file], file)
+        ]
     ):
         return lessons
     ending = "/" + asked.strip().replace("\\", "/").lower().removeprefix("./").lstrip("/")

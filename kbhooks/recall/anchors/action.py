@@ -49,7 +49,11 @@ def records_of_action(
             for record in _citing(index, file.name)[:_MOST_SHOWN]
             if record.id not in shown
         ]
-        return [*citing, *anchored(index, sought, shown), *(one for file in files for one in by_glob(index, file))]
+        return [
+            *citing,
+            *anchored(index, sought, shown),
+            *(one for file in files for one in by_glob(index, file)),
+        ]
 
     found = ask_index(project, look_up, seconds=FOLLOW_UP_SECONDS)
     due = [one for one in found if one.key in keys or any(_is_about(project, one, file) for file in files)]

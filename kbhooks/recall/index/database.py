@@ -161,7 +161,9 @@ class Index:
                 from kbhooks.records.parse import record_or_none
 
                 if origin.path not in changed:
-                    changed[origin.path] = {one.part: one for one in with_lessons(record_or_none(store, name))}
+                    changed[origin.path] = {
+                        one.part: one for one in with_lessons(record_or_none(store, name))
+                    }
                 if record := changed[origin.path].get(part):
                     records[record] = note
         return records

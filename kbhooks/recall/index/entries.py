@@ -67,7 +67,9 @@ class Reader:
             )
         if entry.problem:
             entry.facts.append(("problem" if record else "skipped", entry.problem))
-        entries = [self._fill(one, IndexEntry(entry.stamp) if one.part else entry) for one in with_lessons(record)]
+        entries = [
+            self._fill(one, IndexEntry(entry.stamp) if one.part else entry) for one in with_lessons(record)
+        ]
         return entries or [entry]
 
     def _fill(self, record: Record, entry: IndexEntry) -> IndexEntry:

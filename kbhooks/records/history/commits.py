@@ -97,7 +97,9 @@ class Past:
             )
             for about, _, path in (entry.partition("\t") for entry in listed.split("\0")):
                 if about.startswith("100"):
-                    yield from with_lessons(self.record(path.removeprefix(self._prefix), about.split()[2], commit))
+                    yield from with_lessons(
+                        self.record(path.removeprefix(self._prefix), about.split()[2], commit)
+                    )
 
     def record(self, name: str, blob: str, commit: Commit) -> Record | None:
         """None for what is no note, or is one that could not be read from a file either."""

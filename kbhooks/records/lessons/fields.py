@@ -10,15 +10,37 @@ from kbhooks.records.markdown import blocks, plain_name
 
 # In the plural these head a list of lessons as often as a part of one.
 LEARNED = {name for name in LEARNED_HEADINGS if not name.endswith(("lessons learned", "lessons learnt", "s"))}
-FIX = {*FIX_HEADINGS, *ADVICE_HEADINGS, *LEARNED, "action", "instead", "do", "correct", "right"} - {"resolution"}
+FIX = {*FIX_HEADINGS, *ADVICE_HEADINGS, *LEARNED, "action", "instead", "do", "correct", "right"} - {
+    "resolution"
+}
 STORY = {
     *("summary", "problem", "the problem", "issue", "symptom", "symptoms", "mistake", "the mistake", "bug"),
     *("what happened", "what actually happened", "what went wrong", "context", "situation", "trigger"),
-    *("correction", "discovery", "failure", "failure mode", "pattern", "observation", "description"),
+    *(
+        "correction",
+        "discovery",
+        "failure",
+        "failure mode",
+        "pattern",
+        "observation",
+        "description",
+        "insight",
+    ),
 }
 DATES = {"date", "logged", "added", "when", "created", "updated", "last updated"}
 # They say nothing of what the lesson is.
-FILING = {*DATES, "status", "priority", "severity", "area", "category", "tags", "source", "metadata", "author"}
+FILING = {
+    *DATES,
+    "status",
+    "priority",
+    "severity",
+    "area",
+    "category",
+    "tags",
+    "source",
+    "metadata",
+    "author",
+}
 NAMES = {
     *FIX,
     *STORY,
@@ -32,7 +54,8 @@ NAMES = {
 
 _LABEL = re.compile(
     r"(?:#+ +(?P<heading>[^:]{1,40})(?::|$)"
-    r"|(?:[-*+] +)?(?:(?P<mark>\*\*|__)(?P<bold>[^*:]{1,40})(?::(?P=mark)|(?P=mark):|(?P=mark)$|(?<=\.)(?P=mark))"
+    r"|(?:[-*+] +)?(?:(?P<mark>\*\*|__)(?P<bold>[^*:]{1,40})"
+    r"(?::(?P=mark)|(?P=mark):|(?P=mark)$|(?<=\.)(?P=mark))"
     r"|(?:\*\*)?(?P<bare>[A-Za-z][A-Za-z' ]{1,30}):(?!\S)))"
 )
 
@@ -40,7 +63,9 @@ _LABEL = re.compile(
 def name_at(line: str) -> str:
     """The field that this line opens; "" if it opens none."""
     label = _LABEL.match(line)
-    name = plain_name(label["heading"] or label["bold"] or label["bare"]) if label else ""
+    name = (
+        plain_name((label["heading"] or label["bold"] or label["bare"]).partition(" (")[0]) if label else ""
+    )
     return name if name in NAMES else ""
 
 
@@ -50,11 +75,12 @@ def fields_of(body: str) -> list[tuple[str, str]]:
     found: list[tuple[str, list[str]]] = [("", [""])]
     for number, line in enumerate(body.split("\n")):
         label = None if number in code else _LABEL.match(line)
+        is_other = label and (label["heading"] or (label["bold"] and line.startswith(label["mark"])))
+        # A date or a status takes one line, and what follows it is the lesson again.
+        is_filed = found[-1][0] in FILING - {"metadata"} and any(found[-1][1])
         if label and (name := name_at(line)):
             found.append((name, [line[label.end() :].strip()]))
-        elif label and (label["heading"] or (label["bold"] and line.startswith(label["mark"]))):
-            found.append(("", [line]))
-        elif found[-1][0] in FILING - {"metadata"} and any(found[-1][1]):
+        elif is_other or is_filed:
             found.append(("", [line]))
         else:
             found[-1][1].append(line)

@@ -13,7 +13,8 @@ from kbhooks.records.markdown import blocks, plain_name
 
 # What people call a list of lessons.
 COLLECTION = re.compile(
-    r"\b(?:lessons|learnings|gotchas|pitfalls|mistakes|errors|corrections|troubleshooting|known issues|tips)\b"
+    r"\b(?:lessons|learnings|gotchas|pitfalls|mistakes|errors|corrections"
+    r"|troubleshooting|known issues|tips)\b"
 )
 DATE = r"\d{4}-\d\d-\d\d"
 
@@ -25,8 +26,8 @@ _BEFORE_TITLE = re.compile(
     rf"(?i)(?:session )?[\[(]?{DATE}(?: \d\d?:\d\d(?: [ap]m)?)?[\])]?|{_NUMBER}|{_TICKET}|lesson:"
 )
 _ABOUT_THE_FILE = re.compile(
-    r"(?:(?:entry|lesson) )?(?:format|template)|(?:table of )?contents|index|how to (?:use|add)(?: this.*| an? \w+)?"
-    r"|purpose|.*yyyy mm dd.*"
+    r"(?:(?:entry|lesson) )?(?:format|template)|(?:table of )?contents|index"
+    r"|how to (?:use|add)(?: this.*| an? \w+)?|purpose|.*yyyy mm dd.*"
 )
 # A heading of more words than this states a lesson, and a shorter one may name a topic.
 _TOPIC_WORDS = 3
@@ -71,7 +72,9 @@ class Outline:
     def __init__(self, body: str) -> None:
         self._lines = body.split("\n")
         self._top = self._read(body)
-        while len(self._top.sections) == 1 and self._top.sections[0].level == 1 and not self._items(self._top):
+        while (
+            len(self._top.sections) == 1 and self._top.sections[0].level == 1 and not self._items(self._top)
+        ):
             self._top = self._top.sections[0]
 
     def is_one_note(self, if_in_doubt: bool) -> bool:
@@ -93,18 +96,28 @@ class Outline:
             while path and path[-1].level >= level:
                 path.pop().end = line
 
-        for token, following in pairwise([*blocks(body), None]):
+        for at, token in enumerate(tokens := blocks(body)):
             if not token.map:
                 continue
             line, is_item = token.map[0], token.type == "list_item_open"
             # A rule straight under a line of text is not meant to make a heading of it.
-            if token.type == "heading_open" and not token.level and token.markup != "-" and following:
+            if token.type == "heading_open" and not token.level and token.markup != "-":
                 close(level := int(token.tag[1]), line)
-                path[-1].sections.append(section := _Section(following.content, level, token.map[1]))
+                path[-1].sections.append(section := _Section(tokens[at + 1].content, level, token.map[1]))
                 path.append(section)
+            elif (
+                token.type == "paragraph_open"
+                and not token.level
+                and re.match(rf"\[?{DATE}", self._lines[line])
+            ):
+                # A log with a line for each lesson is one paragraph to Markdown.
+                dated = (one for one in range(*token.map) if re.match(rf"\[?{DATE}", self._lines[one]))
+                path[-1].blocks += (_Block(one, True, self._lines[one]) for one in dated)
             elif token.level == is_item and not token.type.endswith("list_open"):
                 has_words = is_item or token.type in ("paragraph_open", "heading_open")
-                path[-1].blocks.append(_Block(line, is_item, _unbulleted(self._lines[line]) if has_words else ""))
+                path[-1].blocks.append(
+                    _Block(line, is_item, _unbulleted(self._lines[line]) if has_words else "")
+                )
         close(0, len(self._lines))
         return top
 
@@ -121,7 +134,8 @@ class Outline:
         if is_top and section.sections and not self._is_list(section):
             starts = []
         opening = self._text(section.start, starts[0] if starts else section.own_end)
-        introduces = is_top or starts or opening.endswith(":") or COLLECTION.search(section.name)
+        heads_a_list = is_top or starts or COLLECTION.search(section.name)
+        introduces = heads_a_list or opening.endswith(":") or opening.startswith(">")
         if len(opening) > _INTRODUCTION_CHARS or not introduces:
             yield Lesson(section.heading, opening, above)
         for start, end in pairwise([*starts, section.own_end]):
@@ -149,7 +163,7 @@ class Outline:
         if not starts:
             return False
         if not section.name or (COLLECTION.search(section.name) and section is not self._top):
-            return not self._has_fields(section) or len(starts) > 1 and not section.name
+            return not self._has_fields(section) or (len(starts) > 1 and not section.name)
         opens_with_item = section.blocks[0].line == starts[0] or section is self._top
         if len(starts) < 2 or self._has_fields(section) or not opens_with_item:
             return False
@@ -169,12 +183,13 @@ class Outline:
                     starts.append(block.line)
                     seen, in_paragraph = set(), not block.is_item
                 seen.add(name)
-            elif (is_bare := _is_titled(block.opening) and block.opening.rstrip().endswith("**")) or (
-                not in_paragraph if block.is_item else _is_titled(block.opening)
-            ):
+                continue
+            # A title in bold with nothing under it heads the bullets that follow, even if it is one itself.
+            heads = _is_titled(block.opening) and block.opening.rstrip().endswith("**")
+            if heads or (not in_paragraph if block.is_item else _is_titled(block.opening)):
                 starts.append(block.line)
-                is_alone = is_bare and not "".join(self._lines[block.line + 1 : block.line + 2]).startswith(" ")
-                seen, in_paragraph = set(), not block.is_item or is_alone
+                is_indented = "".join(self._lines[block.line + 1 : block.line + 2]).startswith(" ")
+                seen, in_paragraph = set(), not block.is_item or (heads and not is_indented)
         lengths = [len(self._text(*span)) for span in pairwise([*starts, section.own_end])]
         return starts if sum(length >= _SHORTEST_ITEM for length in lengths) * 2 > len(lengths) else []
 
@@ -191,7 +206,7 @@ class Outline:
 
 def bare_title(heading: str) -> str:
     """Without its number, date and marks of emphasis."""
-    title = re.sub(rf" *[(\[]{DATE}[)\]]$", "", heading.replace("**", "").strip())
+    title = re.sub(rf" *[(\[]{DATE}[)\]]$", "", heading.replace("**", "").strip(". "))
     while before := _BEFORE_TITLE.match(title):
         title = title[before.end() :].lstrip(" :|·-–—")
     return title.rstrip(":. ")
@@ -215,7 +230,13 @@ def _unbulleted(line: str) -> str:
 
 
 def _says_something(text: str) -> bool:
-    """Not so a comment, `(none yet)` or a table of contents."""
-    said = re.sub(r"(?is)table of contents|<!--.*?(?:-->|\Z)|\[[^\[\]\n]*\]\(#[^()\n]*\)", "", text).strip(" \n-*_>")
-    is_placeholder = re.fullmatch(r"(?i)\(.*\)|(?:none|no \w+|nothing)\b.{0,30}\byet\b.*|none\.?|tbd|todo", said)
+    """Not so a comment, `(none yet)`, a table of contents or a template to copy."""
+    if re.fullmatch(r"```\w*\n##[^`]*```", text):
+        return False
+    said = re.sub(r"(?is)table of contents|<!--.*?(?:-->|\Z)|\[[^\[\]\n]*\]\(#[^()\n]*\)", "", text).strip(
+        " \n-*_>"
+    )
+    is_placeholder = re.fullmatch(
+        r"(?i)\(.*\)|.{0,50}\b(?:none|no \w+|nothing)\b.{0,30}\byet\b(?:\W*| \W.*)|none\.?|tbd|todo", said
+    )
     return bool(plain_name(said)) and not is_placeholder

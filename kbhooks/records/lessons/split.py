@@ -61,7 +61,9 @@ def _lessons(file: Record) -> list[Lesson]:
 
 
 def _record(file: Record, lesson: Lesson, taken: Counter[str]) -> Record:
-    fields = fields_of(lesson.text)
+    first, _, rest = lesson.text.partition("\n")
+    is_titled = not lesson.heading and rest.strip() and first.strip("*_: ") == bold_lead(first).strip(": ")
+    fields = fields_of(rest if is_titled else lesson.text)
 
     def given(names: set[str]) -> list[str]:
         return [text for name, text in fields if name in names]
@@ -74,7 +76,9 @@ def _record(file: Record, lesson: Lesson, taken: Counter[str]) -> Record:
         taken[key] += 1
     taken[part] += 1
 
-    meta: dict[str, Any] = {"type": "lesson"} | {key: file.meta[key] for key in _SHARED_KEYS if key in file.meta}
+    meta: dict[str, Any] = {"type": "lesson"} | {
+        key: file.meta[key] for key in _SHARED_KEYS if key in file.meta
+    }
     if (status := given({"status"})) and not file.is_retired:
         meta["status"] = [*status[:1], *file.texts("status")]
     days = re.findall(DATE, " ".join([lesson.heading or lesson.text[:20], *given(DATES), *lesson.above]))
@@ -97,7 +101,9 @@ def _title(lesson: Lesson, summary: str) -> tuple[str, str]:
     ticket = re.match(r"\[([A-Z]+-[\w-]+)\]", lesson.heading)
     if title and not (ticket and " " not in title):
         return title, slug(ticket[1] if ticket else title)
-    sentence = bare_title(re.split(r"(?<=[^.\d]{3}[.!?]) |(?<=[。！？])", summary)[0]) or title or lesson.heading
+    sentence = (
+        bare_title(re.split(r"(?<=[^.\d]{3}[.!?]) |(?<=[。！？])", summary)[0]) or title or lesson.heading
+    )
     title = sentence if len(sentence) <= _TITLE_CHARS else sentence[:_TITLE_CHARS].rsplit(" ", 1)[0] + "..."
     return title, slug(ticket[1] if ticket else " ".join(title.split()[:_SLUG_WORDS]))
 
