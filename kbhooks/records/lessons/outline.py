@@ -31,6 +31,7 @@ _ABOUT_THE_FILE = re.compile(
 )
 # A heading of more words than this states a lesson, and a shorter one may name a topic.
 _TOPIC_WORDS = 3
+_HEADING_CHARS = 300
 # An item with fewer characters cannot stand alone.
 _SHORTEST_ITEM = 30
 # A longer opening is more than a word on how the file is kept.
@@ -206,7 +207,7 @@ class Outline:
 
 def bare_title(heading: str) -> str:
     """Without its number, date and marks of emphasis."""
-    title = re.sub(rf" *[(\[]{DATE}[)\]]$", "", heading.replace("**", "").strip(". "))
+    title = re.sub(rf" *[(\[]{DATE}[)\]]$", "", heading[:_HEADING_CHARS].replace("**", "").strip(". "))
     while before := _BEFORE_TITLE.match(title):
         title = title[before.end() :].lstrip(" :|·-–—")
     return title.rstrip(":. ")

@@ -17,10 +17,13 @@ from kbhooks.records.record import SYMPTOMS, Record
 # Front matter with one of these speaks of the file as a single claim.
 ONE_CLAIM_KEYS = frozenset(("proof", "evidence", "when", SYMPTOMS, "problem", "problem_type", "root_cause"))
 # A hook indexes a file in one step, and must get to its end.
-MOST_LESSONS = 2000
+MOST_LESSONS = 1000
+_MOST_LINES = 20_000
 
 _SHARED_KEYS = ("type", "metadata", "status", "stale_reason", "retired", "confirmed", "sources", "globs")
-_FIX_LABEL = r"(?im)^(?:#+ |(?:[-*] )?\*\*)(?:fix|solution|rule|lesson|suggested (?:fix|action))\W*?(?::|$)"
+_FIX_LABEL = (
+    r"(?im)^(?:#+ |(?:[-*] )?\*\*)(?:fix|solution|rule|lesson|suggested (?:fix|action))[* ]{0,3}(?::|$)"
+)
 _FEWEST_UNNAMED = 3
 _PLAIN_NAME_WORDS = 2
 _TITLE_CHARS = 120
@@ -41,7 +44,7 @@ def with_lessons(file: Record | None) -> list[Record]:
 
 
 def _lessons(file: Record) -> list[Lesson]:
-    if not file.foreign or not ONE_CLAIM_KEYS.isdisjoint(file.meta):
+    if not file.foreign or not ONE_CLAIM_KEYS.isdisjoint(file.meta) or file.body.count("\n") > _MOST_LINES:
         return []
     body, name = file.spaced_body, plain_name(file.stem)
     is_named = COLLECTION.search(f"{name}, {plain_name(file.title)}")
