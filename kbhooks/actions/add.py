@@ -111,10 +111,10 @@ def add_record(caller: Caller, draft: Draft) -> Record:
 
 def _check_fields(draft: Draft, kind: str) -> None:
     if not draft.title.strip():
-        raise KbError("a record needs a title", f'kbhooks add {kind} "TITLE" --summary "..."')
+        raise KbError("a record needs a title", f"kbhooks add {kind} 'TITLE' --summary '...'")
     needs = ("summary", *KINDS[kind].needs)
     if missing := [name for name in needs if not "".join(draft.option(name)).strip()]:
-        options = " ".join(f"--{name} " + _PLACEHOLDERS.get(name, '"..."') for name in missing)
+        options = " ".join(f"--{name} " + _PLACEHOLDERS.get(name, "'...'") for name in missing)
         raise KbError(
             f"a record of kind {kind} needs " + ", ".join(f"--{name}" for name in missing),
             f"run this again with {options}",

@@ -29,7 +29,7 @@ Several = list[str] | str
 Tool = Callable[..., dict[str, Any]]
 
 _READS = ToolAnnotations(read_only_hint=True)
-_NEEDS = "; ".join(f"{name}: {', '.join(kind.needs)}".replace("-", "_") for name, kind in KINDS.items())
+_NEEDS = "; ".join(f"{name}: {', '.join(kind.needs)}" for name, kind in KINDS.items())
 
 server = MCPServer(
     "kbhooks",

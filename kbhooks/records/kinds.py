@@ -12,7 +12,7 @@ class Kind:
 
 
 KINDS = {
-    "lesson": Kind("lessons", "a dead end, a pattern, a correction to docs", ("why", "apply", "not-found")),
+    "lesson": Kind("lessons", "a dead end, a pattern, a correction to docs", ("why", "apply")),
     "error": Kind("errors", "a symptom, its cause, the fix", ("why", "apply")),
     "solution": Kind("solutions", "how a thing is done here", ("apply",)),
     "decision": Kind("decisions", "a choice, so that the next agent makes the same one", ("why", "rejected")),

@@ -301,3 +301,14 @@ def test_a_payment_that_cannot_be_noted_leaves_the_record(repo):
     (repo / ".kbhooks/local/sessions/abc123").mkdir(parents=True)
     ran = repo.kb("add", "solution", "Kept", *options(["summary", "apply"]), "--session", "abc123")
     assert "warning:" in ran.err and (repo / "kb/solutions/kept.md").exists()
+
+
+def test_a_lesson_needs_no_more_than_its_why_and_its_apply(repo):
+    repo.add("Mocks hide timeouts", "--why", "They answer at once.", kind="lesson")
+    assert repo.kb("lint", "--json").json["findings"] == []
+
+
+def test_what_is_shown_to_be_filled_in_has_single_quotes(repo):
+    assert "--why '...' --apply '...'" in repo.kb("add", "error", "Title", "--summary", "So.", code=1).err
+    assert "'TITLE' --summary '...'" in repo.kb("add", "error", " ", code=1).err
+    assert '"' not in repo.kb("add", "--help").out

@@ -17,7 +17,7 @@ def test_a_fresh_install_with_a_record_of_every_kind_is_clean(plain_repo):
     repo.write("outage.txt", "The queue filled the disk.\n")
     source = repo.kb("ingest", "outage.txt", "--json").json["id"]
     for kind, title, *options in [
-        ("lesson", "Mocks hide timeouts", "--why", "w", "--apply", "a", "--not-found", "n"),
+        ("lesson", "Mocks hide timeouts", "--why", "w", "--apply", "a"),
         ("error", "Port is taken", "--why", "w", "--apply", "a", "--proof", "python src/app.py"),
         ("solution", "Back up first", "--apply", "a", "--when-command", "deploy*", "--then", "remind"),
         ("decision", "Keep sessions in Redis", "--why", "w", "--rejected", "r"),

@@ -60,11 +60,11 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
 
     \b
     Example:
-      kbhooks add error "Test database is locked under xdist" \\
-        --summary "Workers share one SQLite file; give each its own." \\
-        --why "SQLite allows one writer." --apply "Put the worker's id in the file name." \\
-        --symptom 'OperationalError: database is locked' --cue "run the tests in parallel" \\
-        --evidence tests/conftest.py:L12-L19 --proof "pytest -n2 tests/db"
+      kbhooks add error 'Test database is locked under xdist' \\
+        --summary 'Workers share one SQLite file; give each its own.' \\
+        --why 'SQLite allows one writer.' --apply 'Name the file after `worker_id`.' \\
+        --symptom 'OperationalError: database is locked' --cue 'run the tests in parallel' \\
+        --evidence tests/conftest.py:L12-L19 --proof 'pytest -n2 tests/db'
     """
     from kbhooks.actions.add import Draft, add_record
 

@@ -17,8 +17,6 @@ from kbhooks.records.record import DATE_KEYS, SECTIONS, Record
 from kbhooks.records.trigger import read_trigger
 
 _KIND_FOLDERS = {kind.folder: name for name, kind in KINDS.items() if name != "page"}
-# A record can be acted on without these, so their absence blocks nothing.
-_BACKGROUND = ("rejected", "not-found")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
 _UNIT = r"(?:day|week|month|year)s?"
 # Every match holds one of these, and looking for them is many times quicker than the pattern.
@@ -74,7 +72,8 @@ def required_fields(note: NoteFile, _: Survey) -> Iterator[Problem]:
         if not _has(record, field):
             key = "sources" if field == "source" else field
             form = f"a paragraph that starts {SECTIONS[field]}" if field in SECTIONS else f"the key `{key}`"
-            severity = WARNING if field in _BACKGROUND else ERROR
+            # A decision can be followed without knowing what lost.
+            severity = WARNING if field == "rejected" else ERROR
             yield note.problem(1, f"this {record.kind} lacks its {field}; add {form}", severity)
 
 
