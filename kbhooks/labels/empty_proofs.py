@@ -4,22 +4,44 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import warnings
 
 from kbhooks.guard.shell.grammar import parse
-from kbhooks.guard.shell.lexer import Lexer, PastLimit, Unreadable, literal
+from kbhooks.guard.shell.lexer import Lexer, PastLimit, Redirect, Unreadable, literal
 from kbhooks.guard.shell.state import DECLARING
 from kbhooks.guard.shell.syntax import Command, Script
 
-_SUCCEED = {"true", ":", "echo", "printf", "sleep", "pwd", "date", "whoami", "hostname", "uname", "id"}
-_SUCCEED |= {"cd", "export", "set", "wait", "yes", "tee", "tr"}
-# These can fail on a file that they are given, but not on what a pipe feeds them.
-_FILTERS = {"cat", "head", "tail", "sort", "uniq", "wc", "ls", "env"}
+_OPTIONS = r"( -[-\w=,]+)*"
+# Each program with the arguments on which it succeeds. Others can fail: `id root`, `cd build`, `sort -c`.
+_SUCCEED = {
+    program: arguments
+    for programs, arguments in {
+        # After a pipe, `tee` and `tr` hide the failure that the proof was meant to show.
+        "true : echo yes tee tr": ".*",
+        "printf": r"([^%]|%%|%-?\d*[sb])*",
+        "sleep": r" [\d.]+[smhd]?",
+        "date": r"( -[uR]| -I\w*)*( \+.*)?",
+        "cd": r"( \.\.?| /)?",
+        "set": r"( [-+]\w+| pipefail)*",
+        "exit": "( 0)?",
+        "hostname wait whoami": "",
+        "cat env id pwd uname uniq wc": _OPTIONS,
+        "ls": _OPTIONS + r"( \.)?",
+        "head tail": r"( -[nc] [-+]?\d+| -[-\w=+]+)*",
+        "sort": r"( -k [\w,.]+| -(?!-check|\w*[cC])[-\w=,]+)*",
+    }.items()
+    for program in programs.split()
+}
+# The shell itself ends on `${NAME:?}`, on an unset name after `set -u`, and after `exec`.
+_SHELL_MAY_END = r"\$\{\w+:?\?|\bset\b[^;&|\n]* (-\w*u|nounset).*\$|\bexec \w.*[;\n]"
 _WRAPPERS = {"env", "command", "builtin", "exec", "time", "nice", "nohup"}
 _SHELLS = {"sh", "bash", "dash", "zsh"}
 
 
 def cannot_fail(command: str, depth: int = 0) -> bool:
+    if re.search(_SHELL_MAY_END, command, re.DOTALL):
+        return False
     # With these, any command's failure may be the whole one's.
     is_strict = any(sign in command for sign in ("set -", "pipefail", "trap ", "$?"))
     try:
@@ -46,7 +68,7 @@ def _may_exit(command: Command) -> bool:
 
 
 def _command_succeeds(command: Command, is_strict: bool, depth: int) -> bool:
-    if any(operator.startswith("<") for operator, _, _ in command.redirects):
+    if any(map(_may_not_open, command.redirects)):
         return False
     if command.kind in ("subshell", "group"):
         return _script_succeeds(command.bodies[0], is_strict, depth)
@@ -62,19 +84,29 @@ def _command_succeeds(command: Command, is_strict: bool, depth: int) -> bool:
     return command.kind == "simple" and _program_succeeds(words, depth)
 
 
+def _may_not_open(redirect: Redirect) -> bool:
+    operator, _, target = redirect
+    path = "".join(text for kind, text, _ in target if kind == "text")
+    return operator.startswith("<") or os.path.dirname(path) not in ("", ".", "/dev", "/tmp")
+
+
+def _name(word: str) -> str:
+    """`/bin/test` is the system's program, and `script/test` the project's own."""
+    return os.path.basename(word) if os.path.isabs(word) else word
+
+
 def _program_succeeds(words: list[str], depth: int) -> bool:
-    while len(words) > 1 and (os.path.basename(words[0]) in _WRAPPERS or "=" in words[0]):
+    while len(words) > 1 and (_name(words[0]) in _WRAPPERS or "=" in words[0]):
         words = words[1:]
-    program, arguments = (os.path.basename(words[0]), words[1:]) if words else ("", [])
+    program, arguments = (_name(words[0]), words[1:]) if words else ("", [])
     if program in _SHELLS and arguments[:1] == ["-c"] and arguments[1:]:
         return cannot_fail(arguments[1], depth + 1)
     if program.startswith("python") and arguments[:1] == ["-c"] and arguments[1:]:
         return _python_succeeds(arguments[1])
     if program in ("test", "[", "[["):
         return _is_tautology([word for word in arguments if word not in ("]", "]]")])
-    if program in _FILTERS:
-        return all(word.startswith("-") or word.isdecimal() or word == "." for word in arguments)
-    return program in _SUCCEED or words in (["exit"], ["exit", "0"])
+    spelled = "".join(f" {word}" for word in arguments)
+    return program in _SUCCEED and bool(re.fullmatch(_SUCCEED[program], spelled, re.DOTALL))
 
 
 def _is_tautology(test: list[str]) -> bool:

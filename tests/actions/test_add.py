@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbhooks.core.process import run_command
 from kbhooks.labels.empty_proofs import cannot_fail
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
@@ -219,6 +220,40 @@ def test_these_commands_plainly_cannot_fail(command):
 )
 def test_these_commands_may_fail(command):
     assert not cannot_fail(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("id no-such-user", "id -u no-such-user", "cd missing", "date -d never", "date -r missing"),
+        *("printf %d many", "sleep long", "wait 1", "set -o no-such-option", "ls 2024", "cat 404"),
+        *("tail -n 1 404", "printf 'b\\na\\n' | sort -c", "printf 'b\\na\\n' | sort --check"),
+        *(": ${NO_SUCH:?}", "echo ${NO_SUCH?}; true", "set -u; echo $NO_SUCH", "exec false; true"),
+        *("echo a > missing/file", "script/test unit", "./id", "venv/bin/python -c pass"),
+    ],
+)
+def test_a_command_that_fails_in_a_real_shell_may_be_a_proof(command, tmp_path):
+    assert run_command(command, str(tmp_path), 30).exit_code != 0
+    assert not cannot_fail(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("id", "id -u", "cd", "cd .", "date -u +%F", "printf '%s\\n' ok", "sleep 0", "uname -a", "pwd -P"),
+        *("set -eu", "set -e; true", "export A=1", "false | tail -n 3", "false | sort -rn | uniq -c"),
+        *("false | tr a b", "false | tee log", "false | wc -l > count", "false; echo ok >&2", "ls -la ."),
+    ],
+)
+def test_a_command_that_only_ever_passes_in_a_real_shell_may_not(command, tmp_path):
+    assert run_command(command, str(tmp_path), 30).exit_code == 0
+    assert cannot_fail(command)
+
+
+def test_asking_for_a_user_is_a_proof(repo):
+    assert (
+        repo.kb("show", repo.add("Root exists", "--proof", "id root"), "--json").json["label"] == "verified"
+    )
 
 
 @pytest.mark.fault(32)
