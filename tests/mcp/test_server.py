@@ -106,3 +106,23 @@ def test_a_saved_record_is_no_error_where_the_write_back_cannot_be_noted(repo, c
     corrected = call("correct", id=added["id"], wrong="40%", right="15%", session="abc123").structured_content
     by_cli = repo.kb("correct", added["id"], "--wrong", "15%", "--right", "5%", "--session", "abc123").err
     assert "could not be noted" in added["warning"] == corrected["warning"] in by_cli
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "said"),
+    [
+        ("add", NOTE | {"tags": ["redis"]}, "tags (did you mean tag?)"),
+        ("add", NOTE | {"Why": "So.", "when-command": "deploy*"}, "(did you mean when_command?)"),
+        ("find", {"query": "cache", "zzz": 1}, "find has no argument zzz\nhint: it takes query, limit"),
+        ("skip", {"reasons": "a typo"}, "did you mean reason?"),
+    ],
+)
+def test_an_argument_that_the_tool_lacks_is_refused(repo, call, tool, arguments, said):
+    refused = call(tool, **arguments)
+    assert refused.is_error and said in refused.content[0].text
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_what_a_client_adds_to_every_call_is_no_misspelling(repo, call):
+    assert not call("add", **NOTE, wait_for_previous=True).is_error
+    assert all("cwd" in tool.input_schema["properties"] for tool in asyncio.run(server.list_tools()))
