@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from rapidfuzz.distance import OSA, LCSseq
 
-from kbhooks.claims.words import NOT, UNITS, is_filler, is_number, term_of, words
+from kbhooks.claims.words import NOT, UNITS, is_filler, is_number, term_of, terms, words
 
 if TYPE_CHECKING:
     from kbhooks.records.record import Record
@@ -24,9 +24,12 @@ _TEXT_CHARS = 400
 _LONG_LINE, _LONG_BODY = 40, 400
 # Each record meets at most this many others in each of its blocks, which keeps the work linear.
 _NEIGHBOURS = 6
-_CHOOSING = frozenset(
-    map(term_of, ("adopt", "choose", "decide", "decision", "keep", "move", "no", "prefer", "put", "switch"))
-)
+_CHOOSING = frozenset(terms("adopt choose decide decision keep move prefer put store switch")) | {NOT}
+# The words that join a decision's subject to its choice. Those with one value ask one question.
+_JOINS = {word: word for word in ("as", "at", "for", "from", "in", "on", "to")} | {"into": "in"}
+_JOINS |= dict.fromkeys(("by", "through", "using", "via", "with"), "with")
+# The subject comes after the choice, as in `Redis for sessions` and `use SQLite as the database`.
+_PURPOSE = "purpose"
 
 
 class _Phrase:
@@ -51,6 +54,19 @@ class _Phrase:
             )
             or (word.isalnum() and not word.isdecimal() and not word.isalpha())
         }
+
+    @cached_property
+    def subject(self) -> tuple[str, list[str]] | None:
+        """What a decision is about, where its title tells that from the choice: the join, and the terms."""
+        joins = [(at, word) for at, word in enumerate(self.words[:-1]) if at and word in _JOINS]
+        purposes = ("for", "as", "to") if self.words[:1] in (["use"], ["adopt"], ["choose"]) else ("for",)
+        # Not `for 30 days`.
+        found = [(_PURPOSE, self.words[at + 1 :]) for at, word in joins if word in purposes]
+        found = [one for one in found if not is_number(one[1][0])]
+        for join, part in found or [(_JOINS[word], self.words[:at]) for at, word in joins]:
+            if named := [term for term in terms(" ".join(part)) if term not in _CHOOSING]:
+                return join, named
+        return None
 
 
 class _Difference:
@@ -203,20 +219,32 @@ def _say_the_same(one: _Profile, other: _Profile, title: _Difference, summary: _
 
 
 def _choose_otherwise(one: _Profile, other: _Profile) -> bool:
-    """Whether two decisions' titles have a subject in common, and differ in little but the choice."""
-    subject = one.title.terms & other.title.terms - _CHOOSING
-    if not subject:
+    """Whether two decisions answer one question. A word in common is not enough."""
+    common = one.title.terms & other.title.terms - _CHOOSING
+    if not common:
         return False
-    left, right = one.title.terms - subject - _CHOOSING, other.title.terms - subject - _CHOOSING
-    fewest, most = sorted((len(left), len(right)))
-    if fewest + most <= 2 * len(subject) + 1 and (fewest <= 2 or len(subject) > fewest + 1):
+    left, right = one.title.terms - common - _CHOOSING, other.title.terms - common - _CHOOSING
+    if all(map(is_number, left | right)):
+        return True
+    if one.title.subject and other.title.subject:
+        if _ask_the_same(one.title.subject, other.title.subject):
+            return True
+    elif len(common) >= 2 >= min(len(left), len(right)) and len(left | right) <= 2 * len(common):
         return True
     # Otherwise it takes a second witness: the summaries, or one having rejected what the other chose.
-    if fewest > 2 * len(subject):
+    if min(len(left), len(right)) > 2 * len(common):
         return False
-    shared = one.summary.terms & other.summary.terms
+    shared = one.summary.terms & other.summary.terms - common
     are_alike = len(shared) >= 3 and _overlap(one.summary.terms, other.summary.terms) >= 0.5
     return are_alike or _rejects(one, right) or _rejects(other, left)
+
+
+def _ask_the_same(one: tuple[str, list[str]], other: tuple[str, list[str]]) -> bool:
+    """`the queue` is `the job queue`, but `log as` and `log to` are two questions."""
+    if one[0] != other[0]:
+        return _PURPOSE in (one[0], other[0]) and one[1] == other[1]
+    short, long = sorted((one[1], other[1]), key=len)
+    return long[-len(short) :] == short
 
 
 def _rejects(profile: _Profile, choice: frozenset[str]) -> bool:

@@ -70,6 +70,21 @@ def test_a_copy_under_another_title_is_a_twin():
         ("decision", "Keep sessions in Redis", "Keep sessions in signed cookies", True),
         ("decision", "Retry uploads 3 times", "Retry uploads 5 times", True),
         ("decision", "Use 4 workers in CI", "Use 8 workers in CI", True),
+        ("decision", "Log as JSON", "Log as plain text", True),
+        ("decision", "Rotate logs daily", "Rotate logs weekly", True),
+        ("decision", "Use Postgres", "Do not use Postgres", True),
+        ("decision", "Store sessions in Redis", "Use signed cookies for sessions", True),
+        ("decision", "Keep logs for 30 days", "Keep logs for 90 days", True),
+        ("decision", "Build images with Docker", "Build images using Buildah", True),
+        ("decision", "Log as JSON", "Rotate logs daily", False),
+        ("decision", "Log as JSON", "Log to stdout", False),
+        ("decision", "Use Redis for sessions", "Use Redis for rate limits", False),
+        ("decision", "Keep sessions in Redis", "Keep jobs in Redis", False),
+        ("decision", "Keep logs for 30 days", "Keep backups for 30 days", False),
+        ("decision", "Use pytest for tests", "Run tests in parallel", False),
+        ("decision", "Run tests with pytest", "Run tests in parallel", False),
+        ("decision", "Version the API", "Paginate the API", False),
+        ("decision", "Use GitHub Actions", "Use GitHub Pages", False),
         ("decision", "Keep sessions in Redis", "Keep the changelog by hand", False),
         ("decision", "Landing order of worker 1", "Landing order of worker 2", False),
         ("solution", "The upload timeout is 30 seconds", "The upload timeout is 60s", True),
@@ -85,7 +100,7 @@ def test_rival_decisions_and_contradicting_claims_share_a_subject(kind, one, oth
 
 
 def test_choosing_what_another_decision_rejected_shares_its_subject():
-    new = record("Put sessions into signed cookies", kind="decision")
+    new = record("Carry sessions with signed cookies", kind="decision")
     for rejected, expected in (("Signed cookies, which grow.", 1), ("Files on disk.", 0)):
         old = record("Store web sessions in Redis", kind="decision", body=f"**Rejected:** {rejected}")
         assert len(same_subject(new, [old])) == expected
