@@ -10,26 +10,25 @@ from typing import Any
 
 from kbhooks import FORMAT
 from kbhooks.actions.retire import mark_superseded
-from kbhooks.actions.validation import refuse_secrets, trigger_keys
+from kbhooks.actions.validation import LISTS, listed, refuse_lint_errors, refuse_secrets, trigger_keys
 from kbhooks.claims import duplicates
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TICK_SECONDS
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.suggestion import one_of
-from kbhooks.core.text import as_text, one_line, operand, some_of, without_colour
+from kbhooks.core.text import as_text, operand, some_of
 from kbhooks.labels import proofs
 from kbhooks.labels.citations import cite_lines, cite_source
 from kbhooks.labels.wishes import note_wish
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
 from kbhooks.recall.index.access import refresh
-from kbhooks.recall.symptoms import symptom_keys
 from kbhooks.records import unlanded
 from kbhooks.records.dates import today
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.parts import Origin
-from kbhooks.records.record import CUES, SECTIONS, SYMPTOMS, Record
+from kbhooks.records.record import SECTIONS, Record
 from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores
 from kbhooks.records.template import render
 from kbhooks.records.write import checked_note, create, note_text
@@ -90,10 +89,12 @@ def add_record(caller: Caller, draft: Draft) -> Record:
         ],
         "supersedes": [record.id for record in replaced],
     }
-    body = _body(draft)
+    body = body_of(draft.body, {name: draft.option(name) for name in SECTIONS})
     record = checked_note(_text(meta, body), f"{KINDS[kind].folder}/{slug(draft.title)}.md")
     others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
     meta[duplicates.DISTINCT] = _look_alikes(record, others, draft)
+    unproven = _text(meta | {"proof": draft.proof and {"command": draft.proof}}, body)
+    refuse_lint_errors(project, store.name, record.name, unproven, replaced, "mend that, then run this again")
     if draft.proof:
         meta["proof"] = _prove(project, record, draft.proof)
     record = _save(store, record, _text(meta, body), stems_taken(project, record.stem))
@@ -120,12 +121,6 @@ def _check_fields(draft: Draft, kind: str) -> None:
             f"run this again with {options}",
         )
     refuse_secrets(vars(draft))
-    for symptom in _distinct(draft.symptom):
-        if not symptom_keys(symptom):
-            raise KbError(
-                f"the symptom {one_line(symptom, 80)} is all paths, numbers and ids, which are masked",
-                "give --symptom the whole line that says what went wrong",
-            )
     if draft.proof:
         proofs.check_proof(draft.proof)
 
@@ -151,16 +146,13 @@ def _target(project: Project, name: str) -> Store:
 
 
 def _front_matter(draft: Draft, kind: str) -> dict[str, Any]:
-    tags = [bare for given in draft.tag for tag in given.split(",") if (bare := tag.strip("# "))]
     return {
         "format": FORMAT,
         "kind": kind,
         "title": draft.title,
         "summary": draft.summary,
         "type": draft.type,
-        "tags": _distinct(tags),
-        CUES: _distinct(draft.cue),
-        SYMPTOMS: _distinct(draft.symptom),
+        **{key: listed(option, draft.option(option)) for option, key in LISTS.items()},
         "created": today(),
         "updated": today(),
         "decided_by": draft.decided_by,
@@ -168,13 +160,10 @@ def _front_matter(draft: Draft, kind: str) -> dict[str, Any]:
     }
 
 
-def _distinct(texts: list[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, (without_colour(text).strip() for text in texts))))
-
-
-def _body(draft: Draft) -> str:
-    sections = [(mark, text) for name, mark in SECTIONS.items() if (text := draft.option(name).strip())]
-    return render("body.md.j2", body=draft.body, sections=sections).replace("\r\n", "\n").replace("\r", "\n")
+def body_of(text: str, sections: dict[str, str]) -> str:
+    """What happened, then each of SECTIONS that has a text."""
+    marked = [(mark, said) for name, mark in SECTIONS.items() if (said := sections.get(name, "").strip())]
+    return render("body.md.j2", body=text, sections=marked).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _text(meta: dict[str, Any], body: str) -> str:

@@ -1,62 +1,122 @@
-"""Replacing a wrong claim in a record, and remembering that it was wrong."""
+"""Replacing whole fields of a record, or a wrong claim, which is then remembered as wrong."""
 
 import re
 import shlex
 from functools import partial
 from typing import Any
 
+from kbhooks import FORMAT
+from kbhooks.actions.add import body_of
 from kbhooks.actions.amendment import amend, check_amendable, with_latest
-from kbhooks.actions.validation import refuse_secrets
+from kbhooks.actions.validation import LISTS, listed, refuse_lint_errors, refuse_secrets
 from kbhooks.claims.copies import Copy, copies_of
 from kbhooks.claims.retractions import KEY, Retraction, retractions_of
-from kbhooks.core.errors import KbError
+from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.core.text import as_text, one_line, operand
 from kbhooks.labels.wishes import is_wish, note_wish
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records, is_live
 from kbhooks.records.dates import today
-from kbhooks.records.record import SECTIONS, Record
+from kbhooks.records.markdown import under_heading
+from kbhooks.records.record import CUES, SECTIONS, SYMPTOMS, Record
+from kbhooks.records.write import note_text
 from kbhooks.session.caller import Caller
 
 _TEXT_KEYS = ("title", "summary", *SECTIONS)
 _LONGEST_CLAIM = 2000
 
 
-def correct(caller: Caller, record_id: str, wrong: str, right: str) -> tuple[Record, list[Copy]]:
-    """The record as it now is, and every place that still makes the wrong claim. It pays the write-back."""
-    project = caller.project
-    wrong, right = as_text(wrong).strip(), as_text(right).strip()
-    _check_claims(wrong, right)
-    claim = Retraction(wrong, right)
-    record = with_latest(project, record_id, partial(_corrected, project, claim))
+def correct(
+    caller: Caller, record_id: str, wrong: str | None, right: str | None, fields: dict[str, Any]
+) -> tuple[Record, list[Copy]]:
+    """The record as it now is, and every place that still makes the wrong claim. It pays the write-back.
+
+    `fields` are replaced whole. Each is named as its option of `add` is, and None leaves it as it is.
+    """
+    project, claim = caller.project, None
+    fields = {name.replace("_", "-"): as_text(value) for name, value in fields.items() if value is not None}
+    refuse_secrets(fields)
+    if wrong is not None and right is not None:
+        claim = Retraction(as_text(wrong).strip(), as_text(right).strip())
+        _check_claims(claim.wrong, claim.right)
+    elif wrong is not None or right is not None or not fields:
+        raise UsageError(
+            "give both --wrong and --right, or a field to replace",
+            f"kbhooks correct {operand(record_id)} --wrong 'OLD' --right 'NEW'    # or --summary '...'",
+        )
+    record = with_latest(project, record_id, partial(_corrected, project, claim, fields))
     caller.pay("correct", record.id, saved=record.path)
-    return record, copies_of(project, claim, all_records(project, bodies=False))
+    return record, copies_of(project, claim, all_records(project, bodies=False)) if claim else []
 
 
-def _corrected(project: Project, claim: Retraction, record: Record) -> Record:
+def _corrected(project: Project, claim: Retraction | None, fields: dict[str, Any], record: Record) -> Record:
     _check_record(project, record)
-    wrong, right = claim.wrong, claim.right
-    texts = {key: record.text(key) for key in _TEXT_KEYS}
-    changes: dict[str, Any] = {
-        key: new for key, text in texts.items() if (new := _replaced(text, wrong, right)) != text
-    }
-    body = _replaced(record.body, wrong, right)
-    if not changes and body == record.body:
-        raise _not_said(record, claim)
-    changes |= {
-        "updated": today(),
-        KEY: _retracted(record, claim, "\n\n".join([*texts.values(), record.body])),
-    }
+    changes, body = _without_claim(record, claim) if claim else ({}, record.body)
+    # The body first, whatever the order of the options: a section that is given too goes into the new one.
+    for name, value in sorted(fields.items(), key=lambda field: field[0] != "body"):
+        if name in LISTS:
+            changes[LISTS[name]] = listed(name, value) or None
+        elif name == "body":
+            body = _with_opening(body, value)
+        elif keys := [
+            key for key in (name, name.replace("-", "_")) if key in record.meta or name not in SECTIONS
+        ]:
+            changes[keys[0]] = value or None
+        else:
+            body = _with_section(body, name, value)
+    if body == record.body and all(record.meta.get(key) == value for key, value in changes.items()):
+        raise KbError(f"{record.id} says that already", f"kbhooks reuse {operand(record.id)}")
+    changes |= {"updated": today(), KEY: _retracted(record, claim, fields)}
+    front = {key: value for key, value in (record.meta | changes).items() if value is not None}
+    way_on = f"mend that in this command too, or edit {project.display(record.path)}"
+    refuse_lint_errors(project, record.origin.store, record.name, note_text(front, body), [record], way_on)
     corrected = amend(project, record, changes, body)
     if is_wish(project, record):
         note_wish(project, corrected)
     return corrected
 
 
+def _without_claim(record: Record, claim: Retraction) -> tuple[dict[str, Any], str]:
+    """The keys that change, and the body."""
+    replaced = partial(_replaced, wrong=claim.wrong, right=claim.right)
+    changes: dict[str, Any] = {
+        key: new for key in _TEXT_KEYS if (new := replaced(record.text(key))) != record.text(key)
+    }
+    for key in (CUES, SYMPTOMS):
+        if (texts := list(map(replaced, record.texts(key)))) != record.texts(key):
+            changes[key] = texts
+    body = replaced(record.body)
+    if not changes and body == record.body:
+        raise _not_said(record, claim)
+    return changes, body
+
+
+def _section(body: str, name: str) -> str:
+    return Record("", {"format": str(FORMAT)}, body).section(name)
+
+
+def _with_opening(body: str, text: str) -> str:
+    """As in `add`, the body is what stands before the sections. One that the text has itself is not kept."""
+    return body_of(text, {name: _section(body, name) for name in SECTIONS if not _section(text, name)})
+
+
+def _with_section(body: str, name: str, text: str) -> str:
+    """After its mark, or under the heading that a person gave it, or else at the end."""
+    mark, marked = SECTIONS[name], body_of("", {name: text})
+    if mark in body:
+        start = f"\n{body}".rfind(f"\n{mark}")
+        start = body.find(mark) if start < 0 else start
+        before, after = body[:start], body[start + len(mark) :].lstrip().removeprefix(_section(body, name))
+        return before + marked + after if marked else (before.rstrip() + after).strip("\n")
+    if old := under_heading(body, (mark.strip("*:").lower(),)).strip():
+        return body_of(text, {}).strip().join(body.rsplit(old, 1))
+    return body_of(body.rstrip(), {name: text})
+
+
 def _check_claims(wrong: str, right: str) -> None:
     if not wrong or not right:
-        hint = "give both; to take back a whole record, run: kbhooks retire ID --reason R"
+        hint = "give both; to take back a whole record, run: kbhooks retire ID --reason 'WHY'"
         raise KbError(f"--{'right' if wrong else 'wrong'} is empty", hint)
     if wrong == right:
         raise KbError("--wrong and --right are the same", "give --right the corrected wording")
@@ -105,17 +165,23 @@ def _pattern(claim: str) -> str:
     return before + r"\s+".join(map(re.escape, claim.split())) + after
 
 
-def _retracted(record: Record, claim: Retraction, old_text: str) -> list[dict[str, str]] | None:
-    """The record's list with this claim added. An earlier correction that it undoes is dropped."""
-    kept = [
-        old for old in retractions_of(record) if not old.lines_in(claim.right) and old.wrong != claim.wrong
-    ]
-    # A secret that is being taken out of the text must not be put into the front matter.
-    is_secret = mask_secrets(old_text).lower().count(claim.wrong.lower()) < old_text.lower().count(
-        claim.wrong.lower()
+def _retracted(
+    record: Record, claim: Retraction | None, fields: dict[str, Any]
+) -> list[dict[str, str]] | None:
+    """The record's list with this claim added. An earlier correction that is undone is dropped."""
+    said = "\n\n".join(
+        [claim.right if claim else "", *(fields.get(key, "") for key in (*_TEXT_KEYS, "body"))]
     )
-    if not is_secret:
-        kept.append(Retraction(claim.wrong, claim.right, today()))
+    kept = [old for old in retractions_of(record) if not old.lines_in(said)]
+    if claim:
+        kept = [old for old in kept if old.wrong != claim.wrong]
+        old_text = "\n\n".join([*map(record.text, _TEXT_KEYS), *record.keywords, record.body])
+        masked, plain = (
+            text.lower().count(claim.wrong.lower()) for text in (mask_secrets(old_text), old_text)
+        )
+        # A secret that is being taken out of the text must not be put into the front matter.
+        if masked >= plain:
+            kept.append(Retraction(claim.wrong, claim.right, today()))
     return [{"wrong": one.wrong, "right": one.right, "date": one.date} for one in kept] or None
 
 

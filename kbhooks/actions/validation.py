@@ -3,11 +3,19 @@
 from typing import Any
 
 from kbhooks.core.errors import KbError, UsageError
-from kbhooks.core.secrets.scanner import find_secrets, mask_secrets
-from kbhooks.core.text import one_line
+from kbhooks.core.secrets.scanner import find_secrets, mask_secrets, masked_line
+from kbhooks.core.text import one_line, without_colour
+from kbhooks.project.project import Project
+from kbhooks.recall.symptoms import symptom_keys
+from kbhooks.records.record import CUES, SYMPTOMS, Record
 from kbhooks.records.trigger import FIELDS, read_trigger
 
 _REASON_CHARS = 200
+_MOST_ERRORS = 10
+_PASS_OVER_CODE = ("dead-link", "relative-date")
+
+# The options that are stored as lists, each with its key.
+LISTS = {"tag": "tags", "cue": CUES, "symptom": SYMPTOMS}
 
 
 def refuse_secrets(fields: dict[str, Any]) -> None:
@@ -20,6 +28,33 @@ def refuse_secrets(fields: dict[str, Any]) -> None:
                     f"{option} holds what looks like a secret ({found[0][1]})",
                     "leave the value out and say where it is kept, then run this again",
                 )
+
+
+def listed(option: str, texts: list[str]) -> list[str]:
+    """What is kept of the values of `--tag`, `--cue` or `--symptom`. A `...` was left unfilled."""
+    if option == "tag":
+        texts = [tag.strip("# ") for given in texts for tag in given.split(",")]
+    kept = [bare for text in texts if (bare := without_colour(text).strip()).strip(".…")]
+    for symptom in kept if option == "symptom" else ():
+        if not symptom_keys(symptom):
+            raise KbError(
+                f"the symptom {masked_line(symptom, 80)} is all paths, numbers and ids, which are masked",
+                "give --symptom the whole line that says what went wrong",
+            )
+    return list(dict.fromkeys(kept))
+
+
+def refuse_lint_errors(
+    project: Project, store: str, name: str, text: str, replaced: list[Record], way_on: str
+) -> None:
+    """What a command has accepted must not be refused when it is committed."""
+    from kbhooks.lint.unsaved import errors_in
+
+    if errors := errors_in(project, store, name, text, [record.id for record in replaced]):
+        found = [f"{error.rule}: {masked_line(error.message, 500)}" for error in errors[:_MOST_ERRORS]]
+        if any(error.rule in _PASS_OVER_CODE for error in errors):
+            way_on += "; text that is meant as code goes between backticks"
+        raise KbError("\n  ".join(["the record could not be committed:", *found]), way_on)
 
 
 def trigger_keys(options: dict[str, Any]) -> dict[str, Any]:

@@ -138,17 +138,38 @@ def add(
     session: Token = "",
     cwd: Cwd = "",
 ) -> dict[str, Any]:
-    draft = _draft(locals())
+    draft = Draft(**_options(locals()))
     with caller_for(cwd, session, result := dict[str, Any]()) as caller:
         judge_proof(caller, proof)
         return hit_fields(add_record(caller, draft), caller.project) | result
 
 
 @_tool()
-def correct(id: str, wrong: str, right: str, session: Token = "", cwd: Cwd = "") -> dict[str, Any]:
-    """Replace a wrong claim, list the other places that still make it, and pay the write-back."""
+def correct(
+    id: str,
+    wrong: str = "",
+    right: str = "",
+    title: str = "",
+    summary: str = "",
+    body: str = "",
+    why: str = "",
+    apply: str = "",
+    not_found: str = "",
+    rejected: str = "",
+    cue: Several = "",
+    symptom: Several = "",
+    tag: Several = "",
+    session: Token = "",
+    cwd: Cwd = "",
+) -> dict[str, Any]:
+    """Replace the fields that are given, or the claim `wrong` by `right`, and pay the write-back.
+
+    It lists the other places that still make a wrong claim.
+    """
+    # Some models fill in every argument, so an empty one changes nothing.
+    given = {name: value for name, value in _options(locals()).items() if value}
     with caller_for(cwd, session, result := dict[str, Any]()) as caller:
-        record, copies = correct_record(caller, id, wrong, right)
+        record, copies = correct_record(caller, id, wrong or None, right or None, given)
         return hit_fields(record, caller.project) | {"copies": [copy._asdict() for copy in copies]} | result
 
 
@@ -167,11 +188,12 @@ def skip(reason: str, session: Token = "", cwd: Cwd = "") -> dict[str, Any]:
         return {"session": caller.token}
 
 
-def _draft(given: dict[str, Any]) -> Draft:
-    """An option that can be repeated takes one text or a list."""
+def _options(given: dict[str, Any]) -> dict[str, Any]:
+    """Those that `add` has. One that can be repeated takes one text or a list."""
     values: dict[str, Any] = {}
     for field in fields(Draft):
-        value = given[field.name]
-        is_single = field.default_factory is list and isinstance(value, str)
-        values[field.name] = list(filter(None, [value])) if is_single else value
-    return Draft(**values)
+        if field.name in given:
+            value = given[field.name]
+            is_single = field.default_factory is list and isinstance(value, str)
+            values[field.name] = list(filter(None, [value])) if is_single else value
+    return values

@@ -13,6 +13,7 @@ from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.stores import is_note_name
 from kbhooks.session.state import Session, peek
+from tests.lint.notes import note
 from tests.repo import Repo
 
 VALUES = {"evidence": "src/app.py:L3-L5", "source": "https://example.com/post"}
@@ -347,3 +348,56 @@ def test_what_is_shown_to_be_filled_in_has_single_quotes(repo):
     assert "--why '...' --apply '...'" in repo.kb("add", "error", "Title", "--summary", "So.", code=1).err
     assert "'TITLE' --summary '...'" in repo.kb("add", "error", " ", code=1).err
     assert '"' not in repo.kb("add", "--help").out
+
+
+@pytest.mark.parametrize(
+    ("option", "text", "rule"),
+    [
+        ("--body", "Add a [[bin]] table.", "dead-link"),
+        ("--why", "See [the guide](docs/gone.md).", "dead-link"),
+        ("--summary", "It broke yesterday.", "relative-date"),
+        ("--cue", "the cache cuts build time by 40%", "retracted"),
+        ("--proof", "grep 'cuts build time by 40%' README.md", "retracted"),
+    ],
+)
+def test_what_a_commit_would_refuse_is_refused_at_once(repo, option, text, rule):
+    repo.add("Cache", summary="It cuts build time by 40%.")
+    repo.kb("correct", "cache", "--wrong", "cuts build time by 40%", "--right", "cuts build time by 15%")
+    assert f"{rule}: " in refused(repo, option, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Add a `[[bin]]` table.",
+        "See [[cache]], [[Build cache]], [it](cache.md) and [that](src/app.py).",
+        "[[greet]]",
+    ],
+)
+@pytest.mark.parametrize("in_worktree", [False, True])
+def test_what_is_accepted_is_committed(repo, text, in_worktree):
+    repo.write("kb/solutions/cache.md", note("Build cache"))
+    repo.commit()
+    tree = repo.worktree("task") if in_worktree else repo
+    tree.add("Greet", "--body", text)
+    tree.git("add", "-A")
+    tree.kb("pre-commit")
+
+
+def test_a_rule_that_is_switched_off_refuses_nothing(repo):
+    repo.configure("lint: {ignore: ['dead-link:kb/solutions/*']}\n")
+    assert repo.add("Greet", "--body", "See [[later]].") == "greet"
+
+
+def test_a_record_may_restate_a_claim_whose_retraction_it_supersedes(repo):
+    repo.add("Cache", summary="It cuts build time by 40%.")
+    repo.kb("correct", "cache", "--wrong", "cuts build time by 40%", "--right", "cuts build time by 15%")
+    repo.add("Measured again", "--supersedes", "cache", summary="It cuts build time by 40%.")
+    assert repo.kb("lint", "--json").json["findings"] == []
+
+
+def test_a_command_whose_blanks_were_left_as_printed_is_accepted(repo):
+    blanks = ["--symptom", "...", "--why", "WHY", "--cue", "WHEN", "--evidence", "src/app.py"]
+    repo.add("TITLE", *blanks, kind="error", summary="...", apply="...")
+    shown = repo.kb("show", "title", "--json").json
+    assert (shown["symptoms"], shown["cues"]) == ([], ["WHEN"])

@@ -134,3 +134,94 @@ def test_only_a_correction_that_succeeded_pays_the_write_back(repo, cache, wrong
     tree.kb("correct", "cache", "--wrong", wrong, "--right", RIGHT, "--session", agent.token, code=None)
     tree.git("commit", "--allow-empty", "-qam", "Correct")
     assert agent.stop().action == action
+
+
+FIELDS = {
+    "title": "Locks",
+    "summary": "It locks.",
+    "cues": ["slow"],
+    "symptoms": ["db is locked"],
+    "tags": ["db"],
+}
+BODY = "It went so.\n\n**Why:** One writer.\n\n**How to apply:** Wait.\n\nThen retry."
+
+
+@pytest.fixture
+def locks(repo):
+    more = ["--body", "It went so.", "--why", "One writer.", "--cue", "slow", "--symptom", "db is locked"]
+    repo.add("Locks", *more, "--tag", "db", kind="error", summary="It locks.", apply="Wait.\n\nThen retry.")
+    repo.commit()
+
+
+@pytest.mark.parametrize(
+    ("options", "changed"),
+    [
+        (["--title", "One: writer", "--summary", "New."], {"title": "One: writer", "summary": "New."}),
+        (["--cue", "a", "--cue", "b", "--tag", "x, y"], {"cues": ["a", "b"], "tags": ["x", "y"]}),
+        (["--symptom", "disk is full", "--cue", ""], {"symptoms": ["disk is full"], "cues": []}),
+        (["--why", r"Two \1."], {"body": BODY.replace("One writer", r"Two \1")}),
+        (["--apply", "- a\n- b"], {"body": BODY.replace(" Wait.\n\nThen retry.", "\n- a\n- b")}),
+        (["--rejected", "Files."], {"body": BODY + "\n\n**Rejected:** Files."}),
+        (["--body", "-"], {"body": BODY.replace("It went so.", "Piped.")}),
+        (["--body", ""], {"body": BODY.removeprefix("It went so.\n\n")}),
+        (["--body", BODY.replace("One", "No")], {"body": BODY.replace("One", "No")}),
+        (
+            ["--wrong", "db is locked", "--right", "db is busy", "--title", "Busy"],
+            {"symptoms": ["db is busy"], "title": "Busy"},
+        ),
+    ],
+)
+def test_a_whole_field_is_replaced_and_nothing_else(repo, locks, options, changed):
+    assert repo.kb("correct", "locks", *options, "--json", input="Piped.").json["copies"] == []
+    shown, expected = repo.kb("show", "locks", "--json").json, FIELDS | {"body": BODY} | changed
+    assert {key: shown[key] for key in expected} == expected
+    assert bool(shown["retracted"]) == ("--wrong" in options)
+    assert findings(repo) == []
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "why: Old.\napply: So.\n---\nText.\n",
+        "---\n## Why\n\nOld.\n\n## How to apply\n\nSo.\n",
+        "---\n**How to apply:** So.\n**Why:**\nOld.\n\n## Notes\n\nKept.\n",
+    ],
+)
+@pytest.mark.parametrize("saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_a_section_is_replaced_where_a_person_wrote_it(repo, written, saved):
+    text = f"---\nkind: error\ntitle: Locks\nsummary: It locks.\nupdated: {today()}\n{written}"
+    repo.write("kb/errors/locks.md", saved(text))
+    repo.kb("correct", "locks", "--why", "New.")
+    expected = text.replace("Old.", "New.").replace("**\nNew.", "** New.")
+    assert (repo / "kb/errors/locks.md").read_bytes() == saved(expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "said"),
+    [
+        ([], 2, "or a field"),
+        (["--wrong", "locks", "--why", "So."], 2, "both --wrong and --right"),
+        (["--why", "One writer.", "--cue", "slow"], 1, "already"),
+        (["--why", ""], 1, "lacks its why"),
+        (["--title", " "], 1, "lacks its title"),
+        (["--symptom", "/tmp/a/b 12"], 1, "all paths"),
+        (["--apply", "See [[nothing]]."], 1, "dead-link"),
+        (["--wrong", "went so", "--right", "broke yesterday"], 1, "relative-date"),
+        (["--cue", "AK" + "IA" + "Q7ZR2LMV9CTB4KWN"], 1, "--cue holds"),
+    ],
+)
+def test_a_field_that_is_refused_changes_nothing(repo, locks, options, code, said):
+    assert said in repo.kb("correct", "locks", *options, code=code).err
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_rewording_that_is_left_in_the_record_is_listed_and_blocks_no_commit(repo):
+    repo.add("Cache", summary=f"It {WRONG}.", apply="Build time is cut by 40%, so keep it.")
+    assert [copy["path"] for copy in correct(repo).json["copies"]] == [PATH]
+    assert [one[:2] for one in findings(repo)] == [("retracted", "warning")]
+
+
+def test_a_field_that_says_the_old_claim_again_takes_the_correction_back(repo, cache):
+    correct(repo)
+    repo.kb("correct", "cache", "--summary", f"It really {WRONG}.")
+    assert retractions_of(get_record(repo.project, "cache")) == []

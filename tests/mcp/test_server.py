@@ -126,3 +126,11 @@ def test_an_argument_that_the_tool_lacks_is_refused(repo, call, tool, arguments,
 def test_what_a_client_adds_to_every_call_is_no_misspelling(repo, call):
     assert not call("add", **NOTE, wait_for_previous=True).is_error
     assert all("cwd" in tool.input_schema["properties"] for tool in asyncio.run(server.list_tools()))
+
+
+def test_correct_replaces_the_fields_that_are_not_empty(repo, call):
+    call("add", **NOTE, tag="cache")
+    call("correct", id="cache-share", apply="Purge it.", cue="slow reads", summary="", tag=[], wrong="")
+    shown = call("show", id="cache-share").structured_content
+    assert (shown["apply"], shown["cues"], shown["tags"]) == ("Purge it.", ["slow reads"], ["cache"])
+    assert shown["summary"] == NOTE["summary"]

@@ -73,11 +73,14 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
     if not project.worktree or project.config.faults:
         project = current_project()
     caller = current_caller(session, project)
-    if fields["body"] == "-":
-        fields["body"] = decode(sys.stdin.buffer.read(4 * limits.NOTE_BYTES))
+    fields["body"] = given_body(fields["body"])
     record = add_record(caller, Draft(**fields))
     hit = hit_fields(record, project)
     if as_json:
         say_json(hit)
     else:
         say(f"added {hit['id']} [{hit['label']}] in {hit['path']}")
+
+
+def given_body(option: str | None) -> str | None:
+    return decode(sys.stdin.buffer.read(4 * limits.NOTE_BYTES)) if option == "-" else option

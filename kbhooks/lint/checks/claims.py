@@ -35,10 +35,12 @@ def retracted_wording(survey: Survey) -> Iterator[Problem]:
     if not claims:
         return
     for note in survey.notes:
+        # What `correct` could not replace in the record itself must not keep the correction from a commit.
+        own = {claim.wrong for claim in retractions.retractions_of(note.record)}
         for line, claim in claims.in_text(note.text):
             wording = set(terms(claim.wrong))
             there = terms("\n".join(note.text.split("\n", line + 2)[line - 1 : line + 2]))
-            is_certain = len(wording) >= _TELLING_TERMS and wording.issubset(there)
+            is_certain = len(wording) >= _TELLING_TERMS and wording.issubset(there) and claim.wrong not in own
             yield note.problem(line, _retracted(claim), ERROR if is_certain else WARNING)
     if survey.errors_only:
         return
@@ -80,6 +82,8 @@ def _stored_texts(survey: Survey) -> Iterator[tuple[str, str]]:
     """The notes, and all else that kb/ would bring into a commit: sources, threads, unreadable notes."""
     read = {note.record.path: note.text for note in survey.notes}
     yield from read.items()
+    if survey.paths is not None and survey.paths <= read.keys():
+        return
     own = survey.project.own_store
     walked = (os.path.join(parent, file) for parent, _, files in os.walk(own) for file in files)
     for path in {*walked, *(path for path in survey.staged if path.startswith(own + os.sep))} - read.keys():
