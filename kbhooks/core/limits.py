@@ -10,6 +10,8 @@ YAML_DEPTH = 32
 YAML_NODES = 20_000
 CONFIG_BYTES = 256 * 1024
 EVIDENCE_BYTES = 16 * 1024 * 1024
+# Once it is cited, a notebook has room to grow by its outputs.
+NOTEBOOK_BYTES = 64 * 1024 * 1024
 SOURCE_BYTES = 64 * 1024 * 1024
 
 # What is kept of one removed worktree's uncommitted and ignored files.

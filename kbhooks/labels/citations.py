@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from typing import Any
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
-from kbhooks.core.limits import SOURCE_BYTES
+from kbhooks.core.limits import EVIDENCE_BYTES, SOURCE_BYTES
 from kbhooks.core.suggestion import closest
 from kbhooks.core.text import counted, operand
 from kbhooks.git.worktree import worktree_of
-from kbhooks.labels.evidence import NOT_HERE, Evidence, Location, hash_of, occurrences
+from kbhooks.labels.evidence import NOT_HERE, OF_SOURCE, Evidence, hash_of, occurrences
+from kbhooks.labels.notebooks import is_notebook
 from kbhooks.labels.sources import raw_files, registration, source_hash, source_id
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
@@ -31,6 +33,15 @@ def cite_lines(project: Project, at: str) -> dict[str, Any]:
     """The entry for `PATH:L1-L2`, or for a whole file. PATH is taken from here, or else from the top."""
     given, first, last = split_citation(at)
     tree, path = _locate(project, given)
+    file = os.path.join(tree.tree, path)
+    if os.path.isfile(file) and (size := os.path.getsize(file)) > EVIDENCE_BYTES:
+        raise KbError(
+            f"the evidence {at} has {size:,} bytes; the limit is {EVIDENCE_BYTES:,}"
+            f" ({EVIDENCE_BYTES >> 20} MiB)",
+            f"jupyter nbconvert --clear-output {operand(file)}    # once it is cited, outputs may return"
+            if is_notebook(path)
+            else "cite a smaller file, such as the code that writes or reads this one",
+        )
     evidence = Evidence(tree)
     lines = evidence.lines(path)
     if isinstance(lines, str):
@@ -39,13 +50,22 @@ def cite_lines(project: Project, at: str) -> dict[str, Any]:
         )
     if given != at.strip().replace("\\", "/").removeprefix("./") and not 0 < first <= last <= len(lines):
         raise KbError(f"the evidence {at} names no lines: {path} has {counted(len(lines), 'line')}", _FORM)
-    cited = lines[first - 1 : last] if first else lines
-    if not "".join(cited).strip():
+    # Of a notebook only the source counts, unless the lines that are cited hold none.
+    for only_source in (is_notebook(path), False):
+        text = evidence.text(path, only_source)
+        start, end = bisect_left(text.numbers, first), bisect_right(text.numbers, last or len(lines))
+        if cited := text.lines[start:end]:
+            break
+    if first and not "".join(cited).strip():
         raise KbError(f"the evidence {at} is blank", _FORM)
-    if os.path.isfile(os.path.join(tree.tree, path)):
+    if os.path.isfile(file):
         evidence.absence.note_presence(path)
-    entry: dict[str, Any] = {"at": Location(path, first, last).at, "hash": hash_of(cited)}
-    copies = len(occurrences(lines, len(cited), entry["hash"]))
+    hashed = hash_of(cited)
+    entry: dict[str, Any] = {
+        "at": text.location(path, range(start, end)).at if first else path,
+        "hash": f"{len(cited)}{OF_SOURCE}{hashed}" if only_source else hashed,
+    }
+    copies = len(occurrences(text.lines, len(cited), hashed))
     return entry | ({"copies": copies} if copies > 1 else {})
 
 
@@ -107,7 +127,9 @@ def _source_record(given: str, records: list[Record], raw_ids: list[str]) -> Rec
 def _locate(project: Project, given: str) -> tuple[Project, str]:
     """The working tree of this project that holds the file, and the file's path within it."""
     here = os.path.abspath(given)
-    path = here if os.path.lexists(here) else os.path.join(project.tree, given)
+    # The MCP server stands in the shared checkout while it answers for a worktree.
+    is_here = os.path.lexists(here) and relative_to(os.getcwd(), project.tree) is not None
+    path = here if is_here else os.path.join(project.tree, given)
     resolved = os.path.realpath(path)
     owner = worktree_of(resolved)
     if owner and project.worktree and owner.common_dir == project.worktree.common_dir:

@@ -8,7 +8,7 @@ from typing import Any
 
 from kbhooks.core.encodings import decode
 from kbhooks.git.run import Git, GitError
-from kbhooks.labels.evidence import Evidence, Location, hash_of, lines_of, occurrences
+from kbhooks.labels.evidence import OF_SOURCE, Evidence, Text, lines_of
 from kbhooks.project.project import Project
 from kbhooks.records.parts import Citation
 from kbhooks.records.record import Record
@@ -38,35 +38,30 @@ def evidence_report(project: Project, record: Record, evidence: Evidence) -> lis
             with suppress(GitError, ValueError):
                 old = _as_cited(project, citation)
         if old:
-            lines = evidence.lines(location.path)
-            entry["now"], entry["diff"] = _compare(
-                *old, [] if isinstance(lines, str) else lines, location.path
-            )
+            new = evidence.text(location.path, OF_SOURCE in citation.hash)
+            entry["now"], entry["diff"] = _compare(*old, new, location.path)
         report.append(entry)
     return report
 
 
 def _as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int] | None:
     """The latest committed version of the file that holds the cited lines, and the slice that they are."""
-    path, first, last = (citation.path, citation.first, citation.last)
-    wanted = citation.hash
+    path = citation.path
     git = Git(project.tree, timeout=_SECONDS)
     for commit in git.ask("log", f"-{_VERSIONS}", "--format=%H", "--", f":(literal){path}").split():
         lines = lines_of(decode(git.run("cat-file", "blob", f"{commit}:{path}").stdout))
-        if not first and hash_of(lines) == wanted:
-            return lines, 0, len(lines)
-        if first and (starts := occurrences(lines, last - first + 1, wanted)):
-            start = min(starts, key=lambda start: abs(start - first)) - 1
-            return lines, start, start + last - first + 1
+        text = Text.of(lines, OF_SOURCE in citation.hash)
+        if places := text.find(citation, 1):
+            return text.lines, places.start, places.stop
     return None
 
 
-def _compare(old: list[str], start: int, end: int, new: list[str], path: str) -> tuple[str, list[str]]:
+def _compare(old: list[str], start: int, end: int, new: Text, path: str) -> tuple[str, list[str]]:
     """Where the lines old[start:end] went in `new`, and how they differ there."""
     from kbhooks.core.secrets.scanner import mask_secrets
 
     skipped = max(0, start - _COMPARED_LINES // 2)
-    before, after = (lines[skipped : skipped + _COMPARED_LINES] for lines in (old, new))
+    before, after = (lines[skipped : skipped + _COMPARED_LINES] for lines in (old, new.lines))
     start, end = start - skipped, end - skipped
     diff: list[str] = []
     places: list[int] = []
@@ -80,6 +75,6 @@ def _compare(old: list[str], start: int, end: int, new: list[str], path: str) ->
                 f"+ {line}" for line in after[new_low:new_high]
             ]
             places += range(new_low, new_high)
-    now = Location(path, skipped + places[0] + 1, skipped + places[-1] + 1).at if places else ""
+    now = new.location(path, [skipped + place for place in places]).at if places else ""
     shown = [line[:200] for line in mask_secrets("\n".join(diff)).split("\n")]
     return now, [*shown[:_DIFF_LINES], "  ..."] if len(shown) > _DIFF_LINES else shown

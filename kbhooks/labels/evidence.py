@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,7 @@ from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.git.worktree import LFS_OPENING, worktree_at
+from kbhooks.labels.notebooks import is_notebook, source_lines
 from kbhooks.project.project import Project
 from kbhooks.records.parts import Citation
 
@@ -22,6 +25,8 @@ _SUM_DIGITS = 8
 _MODULUS = 4_294_967_291
 _BASE = 1_000_003
 _KEPT_FILES = 64
+# The hash of a notebook's source starts with the number of its lines and this, as in `12-source-HASH`.
+OF_SOURCE = "-source-"
 # Nothing is known against lines that cannot be looked at.
 NOT_HERE = "is not in this checkout"
 
@@ -40,12 +45,45 @@ class Location:
         return f"{self.path}:L{self.first}-L{self.last}" if self.first else self.path
 
 
+class Text:
+    """The lines that a hash is taken of, each with its number in the file."""
+
+    def __init__(self, numbers: Sequence[int], lines: list[str]) -> None:
+        self.numbers = numbers
+        self.lines = lines
+
+    @classmethod
+    def of(cls, lines: list[str], only_source: bool) -> Text:
+        if only_source:
+            return cls(*(source_lines(lines) or ([], [])))
+        return cls(range(1, len(lines) + 1), lines)
+
+    def find(self, citation: Citation, least: int) -> range | None:
+        """Where in `lines` the cited ones are. If they have moved, they must be there `least` times."""
+        counted, _, wanted = citation.hash.rpartition(OF_SOURCE)
+        start = bisect_left(self.numbers, citation.first)
+        count = citation.last - citation.first + 1 if citation.first else len(self.lines)
+        if citation.first and counted.isdecimal():
+            count = int(counted[:10])
+        if _digest(self.lines[start : start + count]) == wanted[_SUM_DIGITS:]:
+            return range(len(self.lines))[start : start + count]
+        starts = occurrences(self.lines, count, wanted) if citation.first else []
+        if not starts or len(starts) < least:
+            return None
+        start = min(starts, key=lambda start: abs(self.numbers[start - 1] - citation.first)) - 1
+        return range(start, start + count)
+
+    def location(self, path: str, places: Sequence[int]) -> Location:
+        return Location(path, self.numbers[places[0]], self.numbers[places[-1]])
+
+
 class Evidence:
     """The cited files of the tree in which the reader works."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
         self._lines: dict[str, list[str] | str] = {}
+        self._texts: dict[tuple[str, bool], Text] = {}
         self._successors: dict[str, tuple[str, list[str]]] = {}
 
     @cached_property
@@ -73,16 +111,26 @@ class Evidence:
         if path not in self._lines:
             if len(self._lines) >= _KEPT_FILES:
                 self._lines.clear()
+                self._texts.clear()
             self._lines[path] = self._read(path)
         return self._lines[path]
 
+    def text(self, path: str, only_source: bool) -> Text:
+        if (path, only_source) not in self._texts:
+            lines = self.lines(path)
+            self._texts[path, only_source] = Text.of([] if isinstance(lines, str) else lines, only_source)
+        return self._texts[path, only_source]
+
     def _read(self, path: str) -> list[str] | str:
+        limit = limits.NOTEBOOK_BYTES if is_notebook(path) else limits.EVIDENCE_BYTES
         try:
             resolved = os.path.realpath(os.path.join(self._project.tree, path))
             inside = relative_to(resolved, self._project.tree)
             if inside is None or ".git" in inside.lower().split("/"):
                 return "lies outside the repository"
-            text = self._project.decode(read_bytes(resolved, limits.EVIDENCE_BYTES))
+            if os.path.getsize(resolved) > limit:
+                return f"is larger than the limit of {limit:,} bytes"
+            text = self._project.decode(read_bytes(resolved, limit))
             if not text.startswith(LFS_OPENING):
                 return lines_of(text)
         except (FileNotFoundError, NotADirectoryError):
@@ -112,14 +160,12 @@ class Evidence:
             return Location(path, first, last, "" if lines == NOT_HERE else lines)
         if not wanted:
             return Location(path, first, last, "is past the end of its file" if last > len(lines) else "")
-        if _digest(lines[first - 1 : last] if first else lines) == wanted[_SUM_DIGITS:]:
-            return Location(path, first, last)
+        text = self.text(path, OF_SOURCE in wanted)
         # Lines that were never unique have not moved just because one of their twins is still there.
-        starts = occurrences(lines, last - first + 1, wanted) if first else []
-        if not starts or len(starts) < citation.copies:
-            return Location(path, first, last, "changed")
-        start = min(starts, key=lambda start: abs(start - first))
-        return Location(path, start, start + last - first)
+        places = text.find(citation, citation.copies)
+        if first and places:
+            return text.location(path, places)
+        return Location(path, first, last, "changed" if places is None else "")
 
 
 def lines_of(text: str) -> list[str]:

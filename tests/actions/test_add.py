@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbhooks.core import limits
 from kbhooks.core.process import run_command
 from kbhooks.labels.empty_proofs import cannot_fail
 from kbhooks.records.ids import slug
@@ -401,3 +402,23 @@ def test_a_command_whose_blanks_were_left_as_printed_is_accepted(repo):
     repo.add("TITLE", *blanks, kind="error", summary="...", apply="...")
     shown = repo.kb("show", "title", "--json").json
     assert (shown["symptoms"], shown["cues"]) == ([], ["WHEN"])
+
+
+@pytest.mark.parametrize("name", ["data.csv", "plots.ipynb"])
+def test_evidence_past_the_limit_is_refused_by_naming_it(repo, name):
+    repo.write(name, "x" * (limits.EVIDENCE_BYTES + 1))
+    said = refused(repo, "--evidence", name)
+    assert "the limit is 16,777,216" in said and ("--clear-output" in said) == name.endswith(".ipynb")
+
+
+@pytest.mark.parametrize("content", ["", "one\n", b"\x89PNG\0\xff"])
+@pytest.mark.parametrize("from_worktree", [False, True])
+def test_a_whole_file_of_a_worktree_is_cited_by_any_path(repo, content, from_worktree):
+    tree = repo.worktree("task")
+    tree.write("src/new file.py", content)
+    here = tree if from_worktree else repo
+    for path in (tree / "src/new file.py", os.path.relpath(tree / "src/new file.py", here.path)):
+        shown = tree.kb("show", here.add("New", "--distinct", "--evidence", str(path)), "--json").json
+        assert [(one["at"], one["state"]) for one in shown["evidence"]] == [("src/new file.py", "unchanged")]
+    here.git("add", "kb")
+    here.kb("pre-commit")

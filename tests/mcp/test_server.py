@@ -134,3 +134,10 @@ def test_correct_replaces_the_fields_that_are_not_empty(repo, call):
     shown = call("show", id="cache-share").structured_content
     assert (shown["apply"], shown["cues"], shown["tags"]) == ("Purge it.", ["slow reads"], ["cache"])
     assert shown["summary"] == NOTE["summary"]
+
+
+def test_evidence_is_read_in_the_worktree_that_cwd_names(repo, call):
+    tree = repo.worktree("task")
+    tree.write("src/app.py", "changed = True\n")
+    added = call("add", **NOTE, evidence="src/app.py", cwd=str(tree.path))
+    assert added.structured_content["label"] == "unverified"
