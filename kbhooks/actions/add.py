@@ -10,7 +10,7 @@ from typing import Any
 
 from kbhooks import FORMAT
 from kbhooks.actions.retire import mark_superseded
-from kbhooks.actions.validation import LISTS, listed, refuse_lint_errors, refuse_secrets, trigger_keys
+from kbhooks.actions.validation import LISTS, lint_errors, listed, refuse_errors, refuse_secrets, trigger_keys
 from kbhooks.claims import duplicates
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TICK_SECONDS
@@ -94,7 +94,7 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
     meta[duplicates.DISTINCT] = _look_alikes(record, others, draft)
     unproven = _text(meta | {"proof": draft.proof and {"command": draft.proof}}, body)
-    refuse_lint_errors(project, store.name, record.name, unproven, replaced, "mend that, then run this again")
+    refuse_errors(lint_errors(project, store.name, record.name, unproven, replaced))
     if draft.proof:
         meta["proof"] = _prove(project, record, draft.proof)
     record = _save(store, record, _text(meta, body), stems_taken(project, record.stem))

@@ -2,13 +2,14 @@
 
 import re
 import shlex
+from collections import Counter
 from functools import partial
 from typing import Any
 
 from kbhooks import FORMAT
 from kbhooks.actions.add import body_of
 from kbhooks.actions.amendment import amend, check_amendable, with_latest
-from kbhooks.actions.validation import LISTS, listed, refuse_lint_errors, refuse_secrets
+from kbhooks.actions.validation import LISTS, lint_errors, listed, refuse_errors, refuse_secrets
 from kbhooks.claims.copies import Copy, copies_of
 from kbhooks.claims.retractions import KEY, Retraction, retractions_of
 from kbhooks.core.errors import KbError, UsageError
@@ -28,7 +29,7 @@ _LONGEST_CLAIM = 2000
 
 
 def correct(
-    caller: Caller, record_id: str, wrong: str | None, right: str | None, fields: dict[str, Any]
+    caller: Caller, record_id: str, wrong: str | None, right: str | None, **fields: Any
 ) -> tuple[Record, list[Copy]]:
     """The record as it now is, and every place that still makes the wrong claim. It pays the write-back.
 
@@ -45,12 +46,13 @@ def correct(
             "give both --wrong and --right, or a field to replace",
             f"kbhooks correct {operand(record_id)} --wrong 'OLD' --right 'NEW'    # or --summary '...'",
         )
-    record = with_latest(project, record_id, partial(_corrected, project, claim, fields))
+    record = with_latest(project, record_id, partial(_corrected, caller, claim, fields))
     caller.pay("correct", record.id, saved=record.path)
     return record, copies_of(project, claim, all_records(project, bodies=False)) if claim else []
 
 
-def _corrected(project: Project, claim: Retraction | None, fields: dict[str, Any], record: Record) -> Record:
+def _corrected(caller: Caller, claim: Retraction | None, fields: dict[str, Any], record: Record) -> Record:
+    project = caller.project
     _check_record(project, record)
     changes, body = _without_claim(record, claim) if claim else ({}, record.body)
     # The body first, whatever the order of the options: a section that is given too goes into the new one.
@@ -68,13 +70,22 @@ def _corrected(project: Project, claim: Retraction | None, fields: dict[str, Any
     if body == record.body and all(record.meta.get(key) == value for key, value in changes.items()):
         raise KbError(f"{record.id} says that already", f"kbhooks reuse {operand(record.id)}")
     changes |= {"updated": today(), KEY: _retracted(record, claim, fields)}
-    front = {key: value for key, value in (record.meta | changes).items() if value is not None}
-    way_on = f"mend that in this command too, or edit {project.display(record.path)}"
-    refuse_lint_errors(project, record.origin.store, record.name, note_text(front, body), [record], way_on)
+    errors = _errors(project, record, changes, body)
+    # Those that a hand or time brought are no reason to refuse: two secrets are taken out one at a time.
+    refuse_errors(list(Counter(errors) - Counter(errors and _errors(project, record, {}, record.body))))
     corrected = amend(project, record, changes, body)
     if is_wish(project, record):
         note_wish(project, corrected)
+    if errors:
+        caller.warn(
+            f"{record.id} had an error before, and no commit takes it until that is mended: {errors[0]}"
+        )
     return corrected
+
+
+def _errors(project: Project, record: Record, changes: dict[str, Any], body: str) -> list[str]:
+    front = {key: value for key, value in (record.meta | changes).items() if value is not None}
+    return lint_errors(project, record.origin.store, record.name, note_text(front, body), [record])
 
 
 def _without_claim(record: Record, claim: Retraction) -> tuple[dict[str, Any], str]:

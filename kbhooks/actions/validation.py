@@ -44,17 +44,20 @@ def listed(option: str, texts: list[str]) -> list[str]:
     return list(dict.fromkeys(kept))
 
 
-def refuse_lint_errors(
-    project: Project, store: str, name: str, text: str, replaced: list[Record], way_on: str
-) -> None:
-    """What a command has accepted must not be refused when it is committed."""
+def lint_errors(project: Project, store: str, name: str, text: str, replaced: list[Record]) -> list[str]:
+    """Why the commit of this text would be refused."""
     from kbhooks.lint.unsaved import errors_in
 
-    if errors := errors_in(project, store, name, text, [record.id for record in replaced]):
-        found = [f"{error.rule}: {masked_line(error.message, 500)}" for error in errors[:_MOST_ERRORS]]
-        if any(error.rule in _PASS_OVER_CODE for error in errors):
-            way_on += "; text that is meant as code goes between backticks"
-        raise KbError("\n  ".join(["the record could not be committed:", *found]), way_on)
+    errors = errors_in(project, store, name, text, [record.id for record in replaced])
+    return [f"{error.rule}: {masked_line(error.message, 500)}" for error in errors]
+
+
+def refuse_errors(errors: list[str]) -> None:
+    if errors:
+        hint = "mend that, then run this again"
+        if any(error.startswith(_PASS_OVER_CODE) for error in errors):
+            hint += "; text that is meant as code goes between backticks"
+        raise KbError("\n  ".join(["the record could not be committed:", *errors[:_MOST_ERRORS]]), hint)
 
 
 def trigger_keys(options: dict[str, Any]) -> dict[str, Any]:

@@ -169,7 +169,7 @@ def correct(
     # Some models fill in every argument, so an empty one changes nothing.
     given = {name: value for name, value in _options(locals()).items() if value}
     with caller_for(cwd, session, result := dict[str, Any]()) as caller:
-        record, copies = correct_record(caller, id, wrong or None, right or None, given)
+        record, copies = correct_record(caller, id, wrong or None, right or None, **given)
         return hit_fields(record, caller.project) | {"copies": [copy._asdict() for copy in copies]} | result
 
 

@@ -225,3 +225,10 @@ def test_a_field_that_says_the_old_claim_again_takes_the_correction_back(repo, c
     correct(repo)
     repo.kb("correct", "cache", "--summary", f"It really {WRONG}.")
     assert retractions_of(get_record(repo.project, "cache")) == []
+
+
+def test_an_error_that_the_record_had_before_is_told_and_refuses_nothing(repo):
+    repo.write(PATH, note(body="See [[setup]] and [[rollout]]."))
+    assert "dead-link: [[rollout]]" in correct(repo, "[[setup]] and", "just").err
+    assert correct(repo, "[[rollout]]", "the manual").err == ""
+    assert findings(repo) == []

@@ -138,8 +138,9 @@ def test_any_markdown_keeps_its_offsets(body):
     ],
 )
 def test_only_a_certain_copy_of_a_retracted_claim_blocks(repo, wrong, body, severity):
-    repo.write(PATH, note(extra=f'retracted: [{{wrong: "{wrong}"}}]\n', body=body))
-    assert findings(repo) == [("retracted", severity, PATH, 8)]
+    repo.write("kb/solutions/cache.md", note("Cache", f'retracted: [{{wrong: "{wrong}"}}]\n'))
+    repo.write(PATH, note(body=body))
+    assert findings(repo) == [("retracted", severity, PATH, 7)]
 
 
 def test_an_empty_file_is_named(repo):

@@ -27,7 +27,9 @@ from kbhooks.core.text import counted, one_line
 def command(
     record_id: str, wrong: str | None, right: str | None, session: str | None, as_json: bool, **fields: Any
 ) -> None:
-    """Replace whole fields, or a wrong claim, whose other copies it lists. Pays the write-back.
+    """Replace a field, or a wrong claim and list every other place that still makes it.
+
+    It pays the session's write-back.
 
     \b
     Example:
@@ -41,7 +43,7 @@ def command(
     project = caller.project
     fields = {name: value for name, value in fields.items() if value not in (None, ())}
     fields["body"] = given_body(fields.get("body"))
-    record, copies = correct(caller, record_id, wrong, right, fields)
+    record, copies = correct(caller, record_id, wrong, right, **fields)
     if as_json:
         say_json(hit_fields(record, project) | {"copies": [copy._asdict() for copy in copies]})
         return
