@@ -354,7 +354,7 @@ def test_what_is_shown_to_be_filled_in_has_single_quotes(repo):
 @pytest.mark.parametrize(
     ("option", "text", "rule"),
     [
-        ("--body", "Add a [[bin]] table.", "dead-link"),
+        ("--body", "See [[nothing]].", "dead-link"),
         ("--why", "See [the guide](docs/gone.md).", "dead-link"),
         ("--summary", "It broke yesterday.", "relative-date"),
         ("--cue", "the cache cuts build time by 40%", "retracted"),
