@@ -16,7 +16,7 @@ from kbhooks.records.record import Record
 
 def retire(project: Project, record_id: str, reason: str, by: str = "") -> Record:
     if not reason.strip():
-        raise KbError("the reason is empty", 'run this again with --reason "why it no longer holds"')
+        raise KbError("the reason is empty", "run this again with --reason 'why it no longer holds'")
     refuse_secrets({"reason": reason})
     record = get_record(project, record_id)
     successor = get_record(project, by) if by else None

@@ -5,4 +5,4 @@ from kbhooks.session.caller import Caller
 
 
 def skip(caller: Caller, reason: str) -> None:
-    caller.pay("skip", reason=reason_for_the_log(reason, 'kbhooks skip --reason "only a typo was fixed"'))
+    caller.pay("skip", reason=reason_for_the_log(reason, "kbhooks skip --reason 'only a typo was fixed'"))

@@ -13,7 +13,8 @@ def encoding_of(data: bytes) -> str:
 
     # The first is UTF-8, or UTF-16 without a mark. Any bytes are Latin-1, so nothing is ever guessed.
     tried = [json.detect_encoding(data), "windows-1252", "latin-1"]
-    return UnicodeDammit(data, user_encodings=tried).original_encoding or "utf-8"
+    # The library would log that it could not decode an empty file.
+    return UnicodeDammit(data or b" ", user_encodings=tried).original_encoding or "utf-8"
 
 
 def decode(data: bytes, encoding: str = "") -> str:

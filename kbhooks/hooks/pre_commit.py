@@ -24,7 +24,7 @@ def refusal_of_commit(project: Project) -> KbError | None:
         return None
     hint = "kbhooks start NAME --carry    # then commit there; for records alone: kbhooks commit"
     if project.guard_mode != "strict":
-        hint += '\nhint: kbhooks here --reason "WHY"    # only if the user asked for a commit here'
+        hint += "\nhint: kbhooks here --reason 'WHY'    # only if the user asked for a commit here"
     return KbError("an agent's commit in the shared checkout, which other agents are using", hint)
 
 

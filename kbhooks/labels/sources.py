@@ -146,6 +146,11 @@ class Sources:
             cited = None
         if cited is None:
             return "cannot be read", None
+        if expected and cited.claim_hash() != expected:
+            from kbhooks.records.lessons.split import with_lessons
+
+            # One lesson of a file is known by its text, whatever becomes of its neighbours.
+            cited = next((one for one in with_lessons(cited) if one.claim_hash() == expected), cited)
         if not all(self._is_live(copy) for copy in (cited, *others) if copy):
             return "was retired", None
         return ("changed", None) if expected and cited.claim_hash() != expected else ("", cited)

@@ -15,7 +15,7 @@ def lift_guard(caller: Caller, reason: str) -> None:
     if token is None:
         raise KbError(
             "`here` lifts the guard for one agent session, and none is known; a human is never stopped",
-            'kbhooks here --reason "WHY" --session TOKEN    # the refusal gives the token',
+            "kbhooks here --reason 'WHY' --session TOKEN    # the refusal gives the token",
         )
     with Session(project, token) as session:
         session.guard.lifted = True

@@ -160,3 +160,11 @@ def test_lint_names_the_lesson_that_a_record_repeats(repo, file):
     front = "format: 1\nkind: solution\ntitle: Thumbnails come out rotated on phones\nsummary: Orient them."
     repo.write("kb/solutions/twin.md", f"---\n{front}\n---\n**How to apply:** Orient.\n")
     assert f"the same as {PHOTO}" in repo.kb("lint", code=None).out
+
+
+def test_a_page_goes_stale_with_the_lesson_that_it_cites_and_not_with_another(repo, file):
+    page = repo.add("Media", "--source", PHOTO)
+    repo.write(file, LESSONS + MORE)
+    assert repo.kb("show", page, "--json").json["label"] == "unverified"
+    repo.write(file, LESSONS.replace("autoOrient", "rotate()"))
+    assert repo.kb("show", page, "--json").json["label_detail"] == f"its source {PHOTO} changed"

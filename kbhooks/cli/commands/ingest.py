@@ -38,4 +38,4 @@ def command(file: str, origin: str, date: str, as_json: bool) -> None:
     )
     for page in pages:
         say(headline(page))
-    say(f'hint: kbhooks add page "TITLE" --summary "..." --body - --source {shlex.quote(source.id)}')
+    say(f"hint: kbhooks add page 'TITLE' --summary '...' --body - --source {shlex.quote(source.id)}")
