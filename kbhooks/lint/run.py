@@ -32,7 +32,7 @@ def lint_staged(project: Project) -> list[Finding]:
     """The errors in what is about to be committed, as it is staged."""
     from kbhooks.lint.staged import staged_content
 
-    staged = staged_content(project, [store.folder for store in Survey(project).stores])
+    staged = staged_content(project, Survey(project).stores)
     survey = Survey(project, list(staged), staged=staged, errors_only=True)
     return [finding for finding, _ in _run(survey)] if staged else []
 

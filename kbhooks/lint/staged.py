@@ -5,14 +5,18 @@ import os
 from kbhooks.core.files import relative_to
 from kbhooks.git.run import Git
 from kbhooks.project.project import Project
+from kbhooks.records.stores import NOTE_SUFFIXES, Store
 
 
-def staged_content(project: Project, folders: list[str]) -> dict[str, bytes]:
-    """By absolute path, each file in these folders, and the config, that this commit adds or changes."""
+def staged_content(project: Project, stores: list[Store]) -> dict[str, bytes]:
+    """By absolute path, each file of these stores, and the config, that this commit adds or changes."""
     if not project.worktree:
         return {}
-    inside = (relative_to(path, project.tree) for path in (*folders, project.config_paths[0]))
-    specs = [f":(literal){name or '.'}" for name in inside if name is not None]
+    paths = (*(store.path for store in stores), project.config_paths[0])
+    inside = [relative_to(path, project.tree) for path in paths]
+    specs = [f":(literal){name}" for name in inside if name]
+    # Where the whole repository is a store, its code and attachments need not be read.
+    specs += [f":(icase)*{suffix}" for suffix in NOTE_SUFFIXES if "" in inside]
     blobs = _changed(project, specs) if specs else {}
     # What a merge brings in unchanged is somebody's old work.
     if blobs and os.path.exists(os.path.join(project.worktree.git_dir, "MERGE_HEAD")):

@@ -16,7 +16,7 @@ from kbhooks.records.foreign import REPLACES
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, is_note_name, note_names, stores_in_tree
+from kbhooks.records.stores import Store, note_names, stores_in_tree
 from kbhooks.records.visible import Visible, superseded_by
 
 
@@ -83,7 +83,7 @@ class Survey:
             staged = [path[len(prefix) :] for path in self.staged if path.startswith(prefix)]
             names = [
                 *note_names(store),
-                *filter(is_note_name, (name.replace(os.sep, "/") for name in staged)),
+                *filter(store.holds, (name.replace(os.sep, "/") for name in staged)),
             ]
             files |= {prefix + name.replace("/", os.sep): (store, name) for name in names}
         return files

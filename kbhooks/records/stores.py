@@ -1,4 +1,4 @@
-"""The folders that records are read from, and which of their files are notes."""
+"""The folders and files that records are read from, and which of their files are notes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, relative_to
 from kbhooks.project.config import place_of
-from kbhooks.project.project import Project
+from kbhooks.project.project import STORE_FOLDER, Project
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 from kbhooks.records.parts import Origin
 
@@ -17,29 +17,54 @@ UNLANDED_FOLDER = "unlanded"
 # Up to this many notes, every call looks at every file.
 SMALL_STORE = 2500
 
-NOTE_SUFFIXES = (".md", ".markdown")
+# Cursor's rules have a suffix of their own, so none of them is an index or a template.
+_RULE_SUFFIX = ".mdc"
+NOTE_SUFFIXES = (".md", ".markdown", _RULE_SUFFIX)
 _SKIPPED_FOLDERS = {RAW_FOLDER, "templates", "node_modules"}
 # Indexes, templates and files that an agent has already.
 _SKIPPED_STEMS = {
     *("readme", "index", "memory", "log", "schema", "purpose", "template", "_template"),
-    *("agent", "agents", "claude", "claude.local", "gemini"),
+    *("agent", "agents", "agents.override", "claude", "claude.local", "gemini"),
     *("changelog", "changes", "license", "licence", "copying"),
 }
+# What a store that is the whole repository passes over, besides the worktrees.
+_NOT_OF_THE_TOP = (STORE_FOLDER, "vendor", "venv")
 
 
 class Store:
     def __init__(
-        self, name: str, folder: str, unlanded: str = "", *, bound: str = "", place: str = ""
+        self,
+        name: str,
+        path: str,
+        unlanded: str = "",
+        *,
+        bound: str = "",
+        place: str = "",
+        left_out: tuple[str, ...] = (),
     ) -> None:
         self.name = name
-        self.folder = folder
+        # A folder, or one note.
+        self.path = path
+        is_file = path.lower().endswith(NOTE_SUFFIXES) and not (unlanded or os.path.isdir(path))
+        # What the notes' names start from; and the name of the only note, if the store is a file.
+        self.folder, self.file = os.path.split(path) if is_file else (path, "")
+        # Folders within it that are not its own, each ending in a slash.
+        self.left_out = left_out
         # The worktree whose changed records this is a copy of.
         self.unlanded = unlanded
         # No link in the store may lead out of this folder.
-        self.bound = bound or folder
+        self.bound = bound or self.folder
         # For a store outside the repository, what the user must allow: its URL or resolved path.
         self.place = place
-        self.is_vault = bool(name) and _is_vault(folder)
+        self.is_vault = bool(name) and _is_vault(path)
+
+    def holds(self, name: str) -> bool:
+        """Whether a file with this path below `folder` may be one of its notes."""
+        return self.file in ("", name) and not name.startswith(self.left_out) and is_note_name(name)
+
+    def enters(self, name: str) -> bool:
+        """Whether a folder with this path below `folder` may hold any of its notes."""
+        return not (self.file or f"{name}/".startswith(self.left_out) or is_skipped_folder(name))
 
     def origin(self, name: str, revision: str = "") -> Origin:
         return Origin(
@@ -52,6 +77,8 @@ class Store:
 
     def path_of(self, name: str) -> str:
         """The file that `name` stands for. Raises KbError if it leads out of bounds."""
+        if self.file not in ("", name):
+            raise KbError(f"the store {self.name} is a single file", "use a store that is a folder")
         path, is_direct = self.folder, True
         for part in name.split("/"):
             path += os.sep + part
@@ -78,7 +105,7 @@ def waiting_stores(project: Project) -> list[Store]:
 
 def own_store(project: Project) -> Store:
     """kb/ in the tree where the caller stands, which is where a new record goes."""
-    store = _folder_store("", project.own_store, project.tree)
+    store = _store_at(project, "", project.own_store, project.tree)
     if not _may_read(project, store):
         raise KbError(f"{project.own_store} is a link to a folder outside the repository", "kbhooks doctor")
     return store
@@ -107,9 +134,9 @@ def note_names(store: Store) -> list[str]:
             continue
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
-                if _is_note_file(entry.name):
+                if store.holds(prefix + entry.name):
                     names.append(prefix + entry.name)
-            elif not is_skipped_folder(prefix + entry.name):
+            elif store.enters(prefix + entry.name):
                 folders.append(f"{prefix}{entry.name}/")
     return sorted(names)
 
@@ -137,28 +164,32 @@ def _is_note_file(file: str) -> bool:
     stem = file.rpartition(".")[0]
     return (
         file.endswith(NOTE_SUFFIXES)
-        and stem not in _SKIPPED_STEMS
+        and (stem not in _SKIPPED_STEMS or file.endswith(_RULE_SUFFIX))
         and not file.startswith((".", "adr-template"))
         and not stem.endswith(".excalidraw")
     )
 
 
 def _declared(project: Project) -> list[Store]:
-    stores = [_folder_store("", project.store, project.root)]
+    stores = [_store_at(project, "", project.store, project.root)]
     for entry in project.config.stores:
         if "url" in entry:
             clone = os.path.realpath(clone_folder(entry["url"]))
             stores.append(Store(entry["name"], _notes_folder(clone), bound=clone, place=entry["url"]))
         else:
-            stores.append(_folder_store(entry["name"], place_of(entry, project.root), project.root))
+            stores.append(_store_at(project, entry["name"], place_of(entry, project.root), project.root))
     return stores
 
 
-def _folder_store(name: str, folder: str, tree: str) -> Store:
-    resolved = os.path.realpath(folder) if os.path.islink(folder) else folder
+def _store_at(project: Project, name: str, path: str, tree: str) -> Store:
+    resolved = os.path.realpath(path) if os.path.islink(path) else path
+    if path == tree:
+        worktrees = os.path.join(tree, os.path.expanduser(project.config.worktrees))
+        others = (*_NOT_OF_THE_TOP, relative_to(os.path.normpath(worktrees), tree))
+        return Store(name, path, left_out=tuple(f"{folder}/" for folder in others if folder))
     if relative_to(resolved, tree) is not None:
-        return Store(name, folder, bound=tree)
-    return Store(name, _notes_folder(folder) if name else folder, bound=resolved, place=resolved)
+        return Store(name, path, bound=tree)
+    return Store(name, _notes_folder(path) if name else path, bound=resolved, place=resolved)
 
 
 def _notes_folder(folder: str) -> str:
@@ -199,10 +230,10 @@ def stores_in_tree(project: Project) -> list[Store]:
     """The stores as the reader's own working tree has them, without other worktrees' records."""
     stores = []
     for store in stores_of(project):
-        inner = None if store.place else relative_to(store.folder, project.root)
-        folder = os.path.join(project.tree, inner or "")
-        if inner is not None and not store.unlanded and os.path.isdir(folder) and not os.path.islink(folder):
-            stores.append(Store(store.name, os.path.normpath(folder), bound=project.tree))
+        inner = None if store.place else relative_to(store.path, project.root)
+        path = os.path.normpath(os.path.join(project.tree, inner or ""))
+        if inner is not None and not store.unlanded and os.path.exists(path) and not os.path.islink(path):
+            stores.append(Store(store.name, path, bound=project.tree, left_out=store.left_out))
         elif not store.unlanded:
             stores.append(store)
     return stores

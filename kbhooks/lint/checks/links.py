@@ -118,11 +118,11 @@ class _Targets:
         """Sources and attachments, and the records that only the base or another worktree has."""
         names: dict[str, str] = {}
         for store in self._survey.stores:
-            top = os.path.dirname(store.folder) if os.path.basename(store.folder) == "wiki" else store.folder
+            top = os.path.dirname(store.path) if os.path.basename(store.path) == "wiki" else store.path
             names |= {path: relative_to(path, top) or "" for path in files_under(top)}
-        own = {store.folder for store in self._survey.stores}
+        own = {store.path for store in self._survey.stores}
         for store in stores_of(self._survey.project):
-            if store.folder not in own:
+            if store.path not in own:
                 names |= {os.path.join(store.folder, name): name for name in note_names(store)}
         return _by_ending(names)
 

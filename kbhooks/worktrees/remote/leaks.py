@@ -38,6 +38,8 @@ class Gate(NamedTuple):
 
     def name_of(self, path: str) -> str:
         """A file's name within its store; empty if it is in none."""
+        if path in self.folders:
+            return os.path.basename(path)  # A store may be one file.
         folder = next((one for one in self.folders if path.startswith(one + "/")), "")
         # The top of a project may be a store too, and its code is no part of that.
         is_code = not folder and self.tree.top == self.project.root and not is_note_or_source(path)
@@ -52,7 +54,7 @@ class Gate(NamedTuple):
 
 def gate_of(project: Project, root: Worktree, cure: str, pulled: tuple[str, ...]) -> Gate:
     stores = (store for store in stores_of(project) if not store.unlanded and not store.place)
-    inside = (relative_to(os.path.realpath(store.folder), project.root) for store in stores)
+    inside = (relative_to(os.path.realpath(store.path), project.root) for store in stores)
     return Gate(
         project, root, [STORE_FOLDER, *(one or "." for one in inside if one is not None)], cure, pulled
     )
@@ -243,7 +245,7 @@ class _StoreHistory:
         return bool(note and not note.foreign)
 
     def _is_stored(self, path: str) -> bool:
-        return any(folder == "." or path.startswith(folder + "/") for folder in self.gate.folders)
+        return any(folder in (".", path) or path.startswith(folder + "/") for folder in self.gate.folders)
 
     def _ever_sent(self, paths: set[str]) -> set[str]:
         """The blobs that these files have had on any remote, also through commits other than ours."""
