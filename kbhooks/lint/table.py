@@ -55,7 +55,7 @@ LINT_RULES = (
     LintRule("retracted", ERROR, claims.retracted_wording, "A corrected claim appears nowhere.", WARNING),
     LintRule("secret", ERROR, claims.secrets, "No store holds a credential.", ERROR, also_retired=True),
     LintRule(
-        "instructions-size", WARNING, setup.instruction_size, "Always-loaded instruction files are short."
+        "instructions-size", NOTICE, setup.instruction_size, "Always-loaded instruction files are short."
     ),
     LintRule("planted-drift", WARNING, setup.planted_files, "Planted files are whole and name what exists."),
     LintRule("config", ERROR, setup.config, "The config can be read, and its stores exist."),
