@@ -11,6 +11,7 @@ from kbhooks.core.text import one_line
 from kbhooks.install.advice import ALLOW_GIT_OPENS
 from kbhooks.install.choices import Installation, saved
 from kbhooks.install.detection import can_allow_git, detected
+from kbhooks.install.note_folders import described, is_outside
 from kbhooks.install.runtime_specs import installers
 
 
@@ -41,8 +42,8 @@ def ask_sandbox(installation: Installation) -> Installation:
     return replace(installation, options=installation.options | {"allow-git"})
 
 
-def wants_store(folder: str) -> bool:
-    return agrees(f"Recall the notes in {one_line(folder)} too?")
+def wants_store(path: str) -> bool:
+    return agrees(f"Recall the notes in {one_line(described(path))} too?", default=not is_outside(path))
 
 
 def agrees(question: str, default: bool = True) -> bool:

@@ -26,8 +26,9 @@ class Installation:
     options: frozenset[str] = frozenset()
     # Where teammates and CI get kbhooks; may be empty.
     source: str = ""
-    # Folders of notes for the config to list.
+    # Folders and files of notes for the config to list, and those that only this machine has.
     stores: tuple[str, ...] = ()
+    private_stores: tuple[str, ...] = ()
 
     @property
     def state(self) -> str:

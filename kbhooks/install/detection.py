@@ -7,12 +7,16 @@ from dataclasses import replace
 
 from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.errors import KbError, UsageError
+from kbhooks.core.files import relative_to
 from kbhooks.install.choices import Installation, everything, saved
-from kbhooks.install.note_folders import note_folders
-from kbhooks.install.pieces import committed_config, runtime_plantings
+from kbhooks.install.drift import ignored_among
+from kbhooks.install.note_folders import described, is_outside, listed_in, offers
+from kbhooks.install.pieces import runtime_plantings
 from kbhooks.install.runtime_specs import installers
 from kbhooks.install.source import own_source
+from kbhooks.project.config import place_of
 from kbhooks.project.project import Project
+from kbhooks.records.stores import Store, note_names
 
 _STORES_OR_FLOW = re.compile(r"^(stores\s*:|[{ ]*\{|\.\.\.)", re.MULTILINE | re.IGNORECASE)
 
@@ -64,26 +68,45 @@ def can_allow_git(installation: Installation) -> bool:
 def with_stores(
     installation: Installation, accepts: Callable[[str], bool] | None
 ) -> tuple[Installation, list[str]]:
-    """Offer the notes that people keep here already, and say what became of each folder.
+    """Offer the notes that people keep already, and say what became of each place.
 
-    With nobody to ask, only a config that is new takes them.
+    With nobody to ask, only a first install takes them, and none from outside the repository.
     """
     if installation.scope == "user":
         return installation, []
     project = installation.project
-    listed = {os.path.normpath(store.get("path", "")) for store in committed_config(project).stores}
-    folders = [folder for folder in note_folders(project.root) if folder not in listed]
-    config = project.config_paths[0]
-    may_append = (
-        accepts and installation.scope == "project" and not _STORES_OR_FLOW.search(text_or_nothing(config))
-    )
-    where = "under `stores:` in .kbhooks/config.yaml"
-    if os.path.exists(config) and not may_append:
-        return installation, [f"{folder} holds notes. To recall them, list it {where}." for folder in folders]
-    taken = tuple(filter(accepts, folders))
-    return replace(installation, stores=taken), [
-        f"{folder} is recalled from too: it is {where}." for folder in taken
-    ]
+    shared, private = project.config_paths
+    listed = {
+        place_of({"path": path}, project.root)
+        for config in (shared, private)
+        for path in listed_in(project, config)
+    }
+    taken: dict[str, list[str]] = {shared: [], private: []}
+    notes = []
+    for path in offers(project):
+        if place_of({"path": path}, project.root) in listed:
+            continue
+        config = private if is_outside(path) or _is_ignored(project, path) else shared
+        is_open = not _STORES_OR_FLOW.search(text_or_nothing(config))
+        where = f"under `stores:` in {relative_to(config, project.root)}"
+        if accepts:
+            may_add = config == private or installation.scope == "project" or not os.path.exists(shared)
+        else:
+            may_add = not (os.path.exists(shared) or is_outside(path))
+        if not (is_open and may_add):
+            asking = "run `kbhooks install` at a terminal, or " if is_open and config == private else ""
+            notes.append(f"{described(path)} holds notes. To recall them, {asking}list it {where}.")
+        elif not accepts or accepts(path):
+            taken[config].append(path)
+            notes.append(f"{described(path)} is recalled from too: it is {where}.")
+    return replace(installation, stores=tuple(taken[shared]), private_stores=tuple(taken[private])), notes
+
+
+def _is_ignored(project: Project, path: str) -> bool:
+    """Whether Git keeps all of its notes from other clones, where the store would then be missing."""
+    store = Store(path, os.path.normpath(os.path.join(project.root, path)))
+    names = [os.path.relpath(store.origin(name).path, project.root) for name in note_names(store)]
+    return len(ignored_among(project, names)) == len(names)
 
 
 def _offers(runtime: str, option: str) -> bool:

@@ -22,7 +22,7 @@ from kbhooks.project.project import CONFIG_FILE, Project
 def planted_paths(project: Project) -> list[str]:
     """The planted files that belong in a commit, relative to the main checkout."""
     names = [name for name, target in _committable(project).items() if os.path.isfile(target.path)]
-    ignored = _ignored(project, names)
+    ignored = ignored_among(project, names)
     return [name for name in names if name not in ignored]
 
 
@@ -42,7 +42,7 @@ def drifted(project: Project) -> list[tuple[str, str]]:
     """Each committable file that `kbhooks install` would change, with what is wrong."""
     targets = _committable(project)
     found = {name: problem for name, target in targets.items() if (problem := drift_of(target))}
-    ignored = _ignored(project, [name for name in found if not os.path.exists(targets[name].path)])
+    ignored = ignored_among(project, [name for name in found if not os.path.exists(targets[name].path)])
     return [(name, problem) for name, problem in found.items() if name not in ignored]
 
 
@@ -79,7 +79,7 @@ def prepare_worktree(project: Project, folder: str) -> None:
 
 def _copy_ignored(project: Project, folder: str, paths: list[str]) -> None:
     names = [name for path in paths if os.path.isfile(path) and (name := in_tree(project, path))]
-    for name in _ignored(project, names):
+    for name in ignored_among(project, names):
         if not os.path.lexists(os.path.join(folder, name)):
             write_atomic(os.path.join(folder, name), content_of(os.path.join(project.root, name)) or b"")
 
@@ -92,7 +92,7 @@ def _committable(project: Project) -> dict[str, Target]:
     return {name: target for target in targets_of(project, public) if (name := in_tree(project, target.path))}
 
 
-def _ignored(project: Project, names: list[str]) -> set[str]:
+def ignored_among(project: Project, names: list[str]) -> set[str]:
     if not names or not project.worktree:
         return set()
     done = Git(project.root).run("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names)))

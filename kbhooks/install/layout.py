@@ -46,6 +46,10 @@ def layout_of(installation: Installation, *, removing: bool = False) -> Layout:
         _keep_from_git(layout, project, removing)
     else:
         _ignore_private(layout, installation)
+    if installation.private_stores:
+        # Last, since the state folder hides itself from Git.
+        listing = Seed("", _listing(installation.private_stores))
+        layout.plantings.append(Planting(project.config_paths[1], listing, private=True))
     return layout
 
 
@@ -59,10 +63,14 @@ def launcher_planting(installation: Installation) -> Planting:
     return Planting(os.path.join(project.root, LAUNCHER), OwnFile(text), executable=True)
 
 
+def _listing(stores: tuple[str, ...]) -> str:
+    entries = "".join(f"  - {json.dumps(path, ensure_ascii=False)}\n" for path in stores)
+    return entries and f"\nstores:\n{entries}"
+
+
 def _repository_files(installation: Installation, removing: bool) -> list[Planting]:
     project = installation.project
-    stores = "".join(f"  - {json.dumps(folder, ensure_ascii=False)}\n" for folder in installation.stores)
-    config = Seed(templates.render("config.yaml.j2"), stores and f"\nstores:\n{stores}")
+    config = Seed(templates.render("config.yaml.j2"), _listing(installation.stores))
     attributes = OwnFile(templates.render("gitattributes.j2"))
     found = [
         Planting(os.path.join(project.root, SETTINGS_FOLDER, ".gitattributes"), attributes),

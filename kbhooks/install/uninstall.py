@@ -22,8 +22,8 @@ from kbhooks.install.edits.blocks import Block, split
 from kbhooks.install.edits.settings import Settings
 from kbhooks.install.install import Plan, carry_out
 from kbhooks.install.layout import exclude_file, layout_of
-from kbhooks.install.note_folders import note_folders
-from kbhooks.install.pieces import Planting, committed_config, worktrees_folder
+from kbhooks.install.note_folders import listed_in, offers
+from kbhooks.install.pieces import Planting, worktrees_folder
 from kbhooks.project.logs import ERRORS
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.records.stores import UNLANDED_FOLDER
@@ -47,9 +47,14 @@ def plan_uninstall(project: Project, scope: str) -> Plan:
     if scope != "user":
         with suppress(KbError):
             # A config that holds no more than the folders that `install` offers is still kbhooks' own.
-            listed = [store.get("path") for store in committed_config(project).stores]
-            offered = [folder for folder in note_folders(project.root) if folder in listed]
-            installation = replace(installation, stores=tuple(offered))
+            offered = offers(project)
+            shared, private = (
+                tuple(path for path in offered if path in listed_in(project, config))
+                for config in project.config_paths
+            )
+            # The two scopes of a repository share the local config.
+            stays = saved(project, "local" if scope == "project" else "project")
+            installation = replace(installation, stores=shared, private_stores=() if stays else private)
     originals, changes = Originals(installation), []
     # In reverse, so the saved choices go last and an uninstall that was killed is found and finished.
     for target in reversed(_targets(installation)):

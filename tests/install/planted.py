@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -33,6 +34,13 @@ def snapshot(folder, without=()):
             content = os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
             found[name] = (content, path.lstat().st_mode)
     return found
+
+
+def write_auto_memory(repo, home, folder=None):
+    folder = folder or home / ".claude/projects" / re.sub(r"\W|_", "-", str(repo.path)) / "memory"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "MEMORY.md").write_text("- [Small commits](small_commits.md)\n")
+    (folder / "small_commits.md").write_text("---\ntype: project\n---\nSplit refactors from fixes.\n")
 
 
 def commands_in(path):

@@ -6,7 +6,7 @@ import sys
 import pexpect
 import pytest
 
-from tests.install.planted import install, snapshot
+from tests.install.planted import install, snapshot, write_auto_memory
 
 RULE = ".codex/rules/kbhooks.rules"
 
@@ -63,6 +63,22 @@ def test_other_answers_are_followed(terminal, plain_repo):
     assert (plain_repo / RULE).exists()
     config = plain_repo.project.config
     assert (config.guard_mode, config.stores) == ("warn", [{"name": "adr", "path": "docs/adr"}])
+
+
+@pytest.mark.parametrize(("keys", "is_taken"), [("\r", False), ("y\r", True)], ids=["enter", "yes"])
+def test_auto_memory_is_recalled_only_after_a_yes_and_only_here(terminal, plain_repo, home, keys, is_taken):
+    write_auto_memory(plain_repo, home)
+    before = snapshot(plain_repo.path)
+    exchanges = [("Claude Code's auto-memory", keys), ("changes?", "\r")]
+    assert answer(terminal("install", "--runtime", "claude-code"), *exchanges) == 0
+
+    assert ("small_commits" in plain_repo.kb("list").out) == is_taken
+    plain_repo.git("add", "-A")
+    assert "projects/" not in plain_repo.git("diff", "--cached")
+    assert ("auto-memory" in install(plain_repo).out) != is_taken
+    plain_repo.git("reset")
+    plain_repo.kb("uninstall", "--yes")
+    assert snapshot(plain_repo.path, without=["kb"]) == before
 
 
 @pytest.mark.parametrize(
