@@ -1,6 +1,7 @@
 """Checks on the store, its index and the logs."""
 
 import os
+import re
 import shlex
 import time
 from collections import Counter
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from kbhooks.core.text import counted, one_line
 from kbhooks.doctor.check import FAULT, OK, WARNING, Check
 from kbhooks.guard.table import table_for
+from kbhooks.install.note_folders import has_notes
 from kbhooks.project import logs
 from kbhooks.project.project import Project
 from kbhooks.recall.index import access
@@ -18,6 +20,8 @@ from kbhooks.triggers.lapses import lapses
 
 _RECENT_SECONDS = 7 * 24 * 3600
 _SHOWN = 10
+# How the index logs a note's problem, which its own check reports for as long as it lasts.
+_ABOUT_A_NOTE = re.compile(r"index: .*\.(md|markdown|mdc): ", re.IGNORECASE)
 
 
 def check_memory(project: Project) -> Iterator[Check]:
@@ -32,9 +36,12 @@ def check_memory(project: Project) -> Iterator[Check]:
     for store in waiting_stores(project):
         yield Check(WARNING, "store", f"{store.place} is not allowed on this machine yet", "kbhooks allow")
     for store in stores_of(project):
-        if store.name and not os.path.isdir(store.folder):
+        if store.name and not os.path.exists(store.path):
             fix = "correct `stores:` in the config, or fetch a Git store: kbhooks sync"
             yield Check(WARNING, "store", f"the store {store.name} is not on this machine", fix)
+        elif store.name and not has_notes(store):
+            message = f"the store {store.name} yields no notes: {store.place or project.display(store.path)}"
+            yield Check(FAULT, "store", message, "write a note there, or correct `stores:` in the config")
     yield from _check_index(project)
     yield from (Check(FAULT, "store", lapse.message, lapse.hint) for lapse in lapses(project))
     yield Check(OK, "model", model.status(project))
@@ -44,14 +51,14 @@ def check_errors(project: Project) -> Iterator[Check]:
     """Past errors are warnings: what is still wrong is found by the other checks."""
     since = time.time() - _RECENT_SECONDS
     recent = [entry for entry in logs.entries(project, logs.ERRORS) if entry["time"] > since]
-    causes = [one_line(f"{entry.get('where')}: {entry.get('cause')}", 240) for entry in recent]
-    last_times = {cause: entry["time"] for cause, entry in zip(causes, recent, strict=True)}
-    counts = Counter(causes)
+    logged = ((f"{entry.get('where')}: {entry.get('cause')}", entry["time"]) for entry in recent)
+    errors = [(one_line(cause, 240), moment) for cause, moment in logged if not _ABOUT_A_NOTE.match(cause)]
+    last_times, counts = dict(errors), Counter(cause for cause, _ in errors)
     log = project.display(os.path.join(project.local, logs.ERRORS))
     for cause in sorted(last_times, key=last_times.__getitem__, reverse=True)[:_SHOWN]:
         message = f"{cause} ({counted(counts[cause], 'time')}, last {ago(last_times[cause])})"
         yield Check(WARNING, "errors", message, f"if that is mended, delete {log}")
-    if not recent:
+    if not errors:
         yield Check(OK, "errors", "none in the last 7 days")
 
 
@@ -74,9 +81,14 @@ def _check_index(project: Project) -> Iterator[Check]:
         message = "it was built by an SQLite without FTS5, so searching a large store is slow"
         fix = f"install kbhooks on a Python whose SQLite has FTS5, then: rm {shlex.quote(health['path'])}"
         yield Check(WARNING, "index", message, fix)
-    problems = sorted(health["problems"], key=lambda problem: not problem["skipped"])
-    for problem in problems[:_SHOWN]:
-        state, outcome = (FAULT, "is skipped") if problem["skipped"] else (WARNING, "is read only in part")
-        yield Check(state, "index", f"{problem['path']} {outcome}: {problem['problem']}", "correct that file")
-    if len(problems) > _SHOWN:
-        yield Check(WARNING, "index", f"{len(problems) - _SHOWN} more notes have problems", "kbhooks lint")
+    skipped = [problem for problem in health["problems"] if problem["skipped"]]
+    for problem in skipped[:_SHOWN]:
+        yield Check(
+            FAULT, "index", f"{problem['path']} is skipped: {problem['problem']}", "correct that file"
+        )
+    if len(skipped) > _SHOWN:
+        yield Check(WARNING, "index", f"{len(skipped) - _SHOWN} more notes have problems", "kbhooks lint")
+    if partial := [problem for problem in health["problems"] if not problem["skipped"]]:
+        others = f", like {counted(len(partial) - 1, 'other note')}" if partial[1:] else ""
+        message = f"{partial[0]['path']} is read only in part{others}: {partial[0]['problem']}"
+        yield Check(WARNING, "index", message, "correct what this lists: kbhooks lint")

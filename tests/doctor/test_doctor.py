@@ -163,3 +163,35 @@ def test_a_repository_without_a_commit_is_no_fault(tmp_path):
     repo.git("init", "-q")
     install(repo, runtimes=["claude-code"])
     assert said(repo, "fault") == ""
+
+
+@pytest.mark.parametrize(
+    ("store", "file", "text"),
+    [
+        ("notes", "notes/plan.txt", "Not Markdown.\n"),
+        ("notes", "notes/README.md", "# An index\n"),
+        ("LESSONS.md", "LESSONS.md", "\n"),
+        ("notes.txt", "notes.txt", "Not Markdown.\n"),
+    ],
+)
+def test_a_store_that_yields_no_notes_is_a_fault(app, store, file, text):
+    app.write(file, text)
+    app.write("tasks/lessons.md", "# Lessons\n\nCall autoOrient first.\n")
+    app.configure(f"stores: [{store}, tasks/lessons.md]\n")
+    assert said(app, "fault") == f"store: the store {store.removesuffix('.md')} yields no notes: {store}"
+    assert "store:" not in said(app, "warning")
+
+
+def test_broken_front_matter_is_one_line_and_none_once_it_is_mended(app):
+    def lines():
+        return [line for line in said(app, "warning").split("\n") if "notes/" in line]
+
+    app.configure("stores: [notes]\n")
+    notes = [app.write(f"notes/{name}.md", f'---\ntitle: "{name}" goes on\n---\nText.\n') for name in "abc"]
+    (line,) = lines()
+    assert "notes/a.md is read only in part, like 2 other notes" in line
+    assert all(f"notes/{name}.md" in app.kb("lint", code=1).out for name in "abc")
+
+    for note in notes:
+        note.write_text("# Mended\n")
+    assert lines() == []
