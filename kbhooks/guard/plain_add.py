@@ -1,0 +1,53 @@
+"""Whether a shell call does nothing but write one new record, so that it needs no permission prompt.
+
+A client's rule such as `kbhooks add:*` would let `--proof` run any command. The guard's reader will not do
+either: it makes the best of any text, and here whatever is in doubt must be left to the user's own check.
+"""
+
+import os
+import re
+import shlex
+
+from kbhooks.project.project import Project
+
+# A word that sh, bash and zsh all take as it stands: nothing in it is expanded, and nothing ends the command.
+_WORD = r"""(?:[\w@%+=:,./-]|'[^']*+'|"(?:[^"$`\\]|\\.)*+"|\\')++"""
+_GAP = r"[ \t]++(?:\\\n[ \t]*+)*+"
+_CALL = re.compile(
+    rf"(?:cd (?P<folder>{_WORD}) && )?kbhooks add(?P<words>(?:{_GAP}{_WORD})+)(?: 2>&1)?"
+    r"(?: << ?'(?P<end>\w++)'\n(?:(?!(?P=end)$).*+\n)*+(?P=end))?",
+    re.MULTILINE | re.ASCII,
+)
+# Shells give some of these a meaning of their own, even within quotes.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+# shlex takes quadratic time over one long word.
+_MOST_CHARS = 100_000
+
+# The options that only fill the record in. The others run a command, write to another store, retire a
+# record or make a rule that binds every agent.
+VALUES = {
+    *("--summary", "--body", "--why", "--apply", "--not-found", "--rejected", "--decided-by", "--type"),
+    *("--evidence", "--source", "--cue", "--symptom", "--tag", "--session"),
+}
+FLAGS = {"--distinct", "--json"}
+
+
+def is_plain_add(command: str, cwd: str, project: Project) -> bool:
+    is_text = len(command) <= _MOST_CHARS and not _CONTROL.search(command)
+    call = _CALL.fullmatch(command.strip(" \t\n")) if is_text else None
+    if not call:
+        return False
+    folder = os.path.realpath(os.path.join(cwd, _unquoted(call["folder"] or ".")))
+    if not (os.path.isdir(folder) and project.place_of(folder)):
+        return False
+    words = map(_unquoted, re.findall(_WORD, call["words"]))
+    for word in words:
+        if word in VALUES:
+            next(words, "")
+        elif word.startswith("-") and word not in FLAGS and word.partition("=")[0] not in VALUES:
+            return False
+    return True
+
+
+def _unquoted(word: str) -> str:
+    return shlex.split(word)[0]
