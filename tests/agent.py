@@ -11,7 +11,7 @@ _NAMES = {"session": "SessionStart", "prompt": "UserPromptSubmit", "write": "Pre
 
 @dataclass
 class Reply:
-    """`action` is pass, inform, refuse, ask or hold."""
+    """`action` is pass, inform, refuse, ask, approve or hold."""
 
     action: str
     text: str = ""
@@ -38,6 +38,8 @@ class Agent:
             printed = respond("claude-code", event, json.dumps(payload | fields, default=str).encode())
         reply = json.loads(printed or "{}")
         inner = reply.get("hookSpecificOutput", {})
+        if inner.get("permissionDecision") == "allow":
+            return Reply("approve", inner.get("additionalContext", ""))
         if "permissionDecision" in inner:
             action = {"deny": "refuse", "ask": "ask"}[inner["permissionDecision"]]
             return Reply(action, inner["permissionDecisionReason"])

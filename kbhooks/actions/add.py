@@ -130,6 +130,8 @@ def _target(project: Project, name: str) -> Store:
         return own_store(project)
     stores = {store.name: store for store in stores_of(project) if store.name}
     if name in stores:
+        if stores[name].file:
+            raise KbError(f"the store {name} is a single file", "leave out --store, or name a folder's store")
         if not os.path.isdir(stores[name].bound):
             raise KbError(f"the store {name} is not on this machine yet", "kbhooks sync")
         return stores[name]

@@ -16,7 +16,7 @@ from kbhooks.git.run import Git
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.record import Record
-from kbhooks.records.stores import is_note_name, stores_in_tree
+from kbhooks.records.stores import Store, stores_in_tree
 from kbhooks.runtimes.registry import INSTRUCTION_FILES
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc", ".txt", ".cursorrules")
@@ -63,12 +63,11 @@ class Claims:
 
 def copies_of(project: Project, claim: Retraction, live: list[Record]) -> list[Copy]:
     """Every line of a live record, a source, a document or any other text file that still makes the claim."""
-    folders = [store.folder for store in stores_in_tree(project)]
     raw = os.path.join(project.own_store, RAW_FOLDER)
     sources = {path for path in files_under(raw) if not os.path.islink(path)}
     records = {_in_own_tree(project, record.path) for record in live}
     copies = []
-    for path in sorted({*records, *sources, *other_files(project, folders)}):
+    for path in sorted({*records, *sources, *other_files(project, stores_in_tree(project))}):
         text = text_of(path)
         numbers = claim.lines_in(_without_own_list(text))
         lines = text.split("\n") if numbers else []
@@ -78,8 +77,8 @@ def copies_of(project: Project, claim: Retraction, live: list[Record]) -> list[C
     return copies
 
 
-def other_files(project: Project, stores: list[str]) -> list[str]:
-    """The files of the reader's tree that are not ignored, less the notes and sources of these folders."""
+def other_files(project: Project, stores: list[Store]) -> list[str]:
+    """The files of the reader's tree that are not ignored, less the notes and sources of these stores."""
     tree = project.tree
     if project.worktree:
         names = Git(tree).paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -88,8 +87,10 @@ def other_files(project: Project, stores: list[str]) -> list[str]:
     paths = []
     for name in dict.fromkeys([*names, *INSTRUCTION_FILES]):
         path = os.path.normpath(os.path.join(tree, name))
-        inner = (relative_to(path, folder) or "" for folder in stores)
-        is_stored = any(is_note_name(one) or one.startswith(RAW_FOLDER + "/") for one in inner)
+        inner = ((store, relative_to(path, store.folder) or "") for store in stores)
+        is_stored = any(
+            store.holds(one) or (one.startswith(RAW_FOLDER + "/") and not store.file) for store, one in inner
+        )
         if not is_stored and not name.startswith(SETTINGS_FOLDER + "/") and os.path.realpath(path) == path:
             paths.append(path)
     return paths

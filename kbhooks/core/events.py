@@ -20,6 +20,7 @@ class Abilities:
         *,
         informs: tuple[str, ...],
         asks: bool = False,
+        approves: bool = False,
         reports_outcome: bool = False,
         loses_answer: bool = True,
         escapes_text: bool = False,
@@ -28,6 +29,8 @@ class Abilities:
         self.informs = informs
         # It can put a tool call to the human for approval.
         self.asks = asks
+        # It lets a hook spare a tool call the permission prompt, while the user's own rules still win.
+        self.approves = approves
         # Every shell command is followed by an `after` event that says whether it failed.
         self.reports_outcome = reports_outcome
         # After a held stop, the user sees only the agent's last message.
@@ -120,6 +123,7 @@ class Decision:
     inform  give `text` to the model and go on; at a stop, to the human if that costs no model turn
     refuse  block the tool call, with `text` as the reason
     ask     put the tool call to the human, with `text` as the question
+    approve let the tool call run without a permission prompt, and give any `text` to the model
     hold    block the stop, with `text` as what to do first
 
     A `notice` is shown to the human too, where the runtime can.

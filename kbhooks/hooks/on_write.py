@@ -64,7 +64,13 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     if question := _question(event, project, reading):
         return question
     anchored = records_for_action(event, project, session, watchlist, reading, verdict)
-    return deliver(event, session, [guard.text if guard else "", ruling.text, anchored])
+    said = deliver(event, session, [guard.text if guard else "", ruling.text, anchored])
+    if event.abilities.approves and any(words[:1] == ["add"] for words in reading.own_commands):
+        from kbhooks.guard.plain_add import is_plain_add
+
+        if is_plain_add(call.text, event.cwd, project):
+            return Decision("approve", said.text)
+    return said
 
 
 def _ruling(

@@ -65,7 +65,10 @@ def _store(entry: Any) -> dict[str, str]:
     place = _text(fields.get("url") or fields.get("path") or "" if fields else entry).replace("\\", "/")
     if not place or "\0" in place:
         raise ValueError("needs a folder or a Git URL in each entry")
-    name = _text(fields.get("name", "")) or re.split("[/:]", place.rstrip("/"))[-1].removesuffix(".git")
+    parts = re.split("[/:]", place.rstrip("/"))
+    # Files of lessons are all named alike, so a file's folder is part of its name.
+    file = re.fullmatch(r"(?i)(.+)\.(?:md|markdown|mdc)", "-".join(parts[-2:]))
+    name = _text(fields.get("name", "")) or (file[1] if file else parts[-1].removesuffix(".git"))
     is_url = "url" in fields or _GIT_URL.match(place)
     return {"name": re.sub(r"[^\w.-]+", "-", name).strip(".-") or "store", "url" if is_url else "path": place}
 

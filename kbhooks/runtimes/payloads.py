@@ -151,7 +151,7 @@ def usual_event(event_name: str, payload: Payload, abilities: Abilities, tools: 
 def usual_reply(
     names: EventNames, abilities: Abilities, event_name: str, decision: Decision, payload: Payload
 ) -> Payload:
-    """A decision as Claude Code spells it. Never `allow`: that would skip the user's permission prompt."""
+    """A decision as Claude Code spells it. `allow` skips the user's prompt, so it is never neutral."""
     action, words = decision.action, decision.text
     if (event_name, action) == ("stop", "inform") and words:
         return {"systemMessage": words}
@@ -161,6 +161,8 @@ def usual_reply(
         return {"decision": "block", "reason": words}
     if action == "inform":
         fields = {"additionalContext": words}
+    elif action == "approve":
+        fields = {"permissionDecision": "allow"} | ({"additionalContext": words} if words else {})
     else:
         verdict = "deny" if action == "refuse" else "ask"
         fields = {"permissionDecision": verdict, "permissionDecisionReason": words}
@@ -185,6 +187,8 @@ def usual_sample(
 
 def can_express(event_name: str, decision: Decision, abilities: Abilities) -> bool:
     """Whether the runtime can bring this decision to bear on the agent at this event."""
+    if decision.action == "approve":
+        return event_name == "write" and abilities.approves
     if not decision.text:
         return False
     if decision.action == "inform":

@@ -55,6 +55,7 @@ def test_only_commands_that_cannot_run_a_proof_need_no_approval(make_client):
     claude = with_a_lesson(make_client(AttendedClaudeCode))
     claude.allowed_tools = "Read"
     add = 'kbhooks add solution "Names are stripped first" --summary "They are." --apply "Call strip."'
+    add += ' --proof "python src/app.py"'
 
     run = claude.run(
         "Look around.",

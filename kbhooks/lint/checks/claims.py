@@ -44,7 +44,7 @@ def retracted_wording(survey: Survey) -> Iterator[Problem]:
             yield note.problem(line, _retracted(claim), ERROR if is_certain else WARNING)
     if survey.errors_only:
         return
-    for path in other_files(survey.project, [store.folder for store in survey.stores]):
+    for path in other_files(survey.project, survey.stores):
         if is_document(path) and survey.covers(path):
             for line, claim in claims.in_text(text_of(path)):
                 yield Problem(path, line, _retracted(claim), WARNING)

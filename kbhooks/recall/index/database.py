@@ -69,7 +69,8 @@ class Index:
     def __init__(self, project: Project, stores: list[Store], path: str, wait: float = 0) -> None:
         self.project = project
         self.stores = {
-            os.fsencode(f"{store.unlanded}/{store.name}/{store.is_vault}"): store for store in stores
+            os.fsencode(f"{one.unlanded}/{one.name}/{one.is_vault}/{one.file}{one.left_out}"): one
+            for one in stores
         }
         self.path = path
         self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None)

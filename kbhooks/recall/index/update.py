@@ -15,7 +15,6 @@ from kbhooks.project import logs
 from kbhooks.recall.index.database import Index
 from kbhooks.recall.index.stamps import Folder
 from kbhooks.recall.index.writer import Writer
-from kbhooks.records.stores import is_note_name, is_skipped_folder
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.entries import IndexEntry, Reader
@@ -141,8 +140,7 @@ class _Work:
                 if not self._done:
                     # Listing a huge folder must not use up every call's time.
                     self._deadline = min(max(self._deadline, time.monotonic() + _GRACE_SECONDS), self._latest)
-                came = [name for name in names - known if is_note_name(os.fsdecode(name))]
-                yield folder, stamp, sorted(came) + sorted(known - names)
+                yield folder, stamp, sorted(names - known) + sorted(known - names)
 
     def _names_in(self, folder: Folder, folders: list[Folder]) -> set[bytes]:
         self._register(folder)
@@ -150,12 +148,14 @@ class _Work:
             entries = list(os.scandir(folder.path))
         except OSError:
             return set()
+        store = self._index.stores[folder.store]
         subfolders = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
         for name in sorted(subfolders):
             inner = Folder(folder.root, folder.store, folder.name + name + b"/")
-            if not is_skipped_folder(os.fsdecode(folder.name + name)) and self._register(inner):
+            if store.enters(os.fsdecode(folder.name + name)) and self._register(inner):
                 folders.append(inner)
-        return {entry.name for entry in entries} - subfolders
+        files = {entry.name for entry in entries} - subfolders
+        return {name for name in files if store.holds(os.fsdecode(folder.name + name))}
 
     def _register(self, folder: Folder) -> bool:
         """Give the folder its number. True if it is new to the index."""

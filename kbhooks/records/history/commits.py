@@ -15,7 +15,7 @@ from kbhooks.project.project import Project
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, is_note_name, stores_in_tree
+from kbhooks.records.stores import Store, stores_in_tree
 
 _PATHS_AT_ONCE = 200
 _COMMIT_FORMAT = "--format=%x01%H%x00%ct%x00%cs%x00%an%x00%s"
@@ -49,7 +49,7 @@ class Past:
         self._read = read
         folder = relative_to(os.path.realpath(store.folder), top)
         self._prefix = f"{folder}/" if folder else ""
-        self._pathspec = f":(literal){folder or '.'}"
+        self._pathspec = f":(literal){self._prefix + store.file or '.'}"
 
     def commit(self, revision: str) -> Commit | None:
         status, found, _ = self._git.rev_parse(
@@ -81,7 +81,7 @@ class Past:
                 new = next(fields) if status[0] == "R" and len(modes_and_blobs) == 4 else old
                 old_blob, blob = (one if one.strip("0") else "" for one in modes_and_blobs[-2:])
                 name, is_link = new.removeprefix(self._prefix), "120000" in modes_and_blobs
-                if is_note_name(name) and not is_link and (blob != old_blob or new != old):
+                if self.store.holds(name) and not is_link and (blob != old_blob or new != old):
                     yield NoteChange(commit, name, old.removeprefix(self._prefix), blob, old_blob)
 
     def records_at(self, commit: Commit, files: Collection[str] | None = None) -> Iterator[Record]:
@@ -103,7 +103,7 @@ class Past:
 
     def record(self, name: str, blob: str, commit: Commit) -> Record | None:
         """None for what is no note, or is one that could not be read from a file either."""
-        if not blob or not is_note_name(name):
+        if not blob or not self.store.holds(name):
             return None
         with suppress(KbError):
             return parse_note(decode(self._read(blob)), name, self.store.origin(name, commit.revision))

@@ -7,7 +7,9 @@ from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
 from kbhooks.runtimes.traits import Traits
 
-ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), asks=True, reports_outcome=True)
+ABILITIES = Abilities(
+    informs=("session", "prompt", "write", "after"), asks=True, approves=True, reports_outcome=True
+)
 
 TRAITS = Traits(
     markers=("CLAUDECODE",),
