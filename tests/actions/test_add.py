@@ -323,11 +323,11 @@ def test_only_a_command_that_succeeded_pays(repo):
         ),
     ):
         with Session(repo.project, "abc123") as session:
-            session.write_back.writes, session.write_back.settled = 1, False
+            session.write_back.note_change()
         failing("--session", "abc123")
-        assert peek(repo.project, "abc123").write_back.owes()
+        assert peek(repo.project, "abc123").owes()
         working("--session", "abc123")
-        assert not peek(repo.project, "abc123").write_back.owes()
+        assert not peek(repo.project, "abc123").owes()
 
 
 def test_an_unknown_session_is_refused_before_anything_is_written(repo):

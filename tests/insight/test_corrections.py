@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import pytest
 
 from tests.insight.notes import TOKEN
@@ -24,7 +26,7 @@ def listed(repo, home):
 def test_a_wish_is_listed_without_the_task_around_it(repo, home, past, listed):
     past(repo.path).edit("src/a.py").prompt(f"Add a page. {WISH} Then commit.").save(home)
     assert listed(field="") == [
-        {"said": WISH, "after": "edit src/a.py", "times": 1, "sessions": 1, "day": "2026-03-02"}
+        {"said": WISH, "after": "edit src/a.py", "times": 1, "sessions": 1, "day": "2026-03-02", "add": ANY}
     ]
 
 
