@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from kbhooks.core.text import one_line
+from kbhooks.core.text import counted, one_line
 from kbhooks.session.signs import Sign
 
+CAME_BACK = "A failure came back although it has a record. A rule would come before the mistake:"
 _TITLE_CHARS = 80
 _BLANKS = [("why", "WHY"), ("cue", "WHEN")]
 
@@ -42,6 +43,10 @@ def for_investigation(evidence: Sequence[str]) -> str:
     )
 
 
+def failed_before(sessions: int) -> str:
+    return f"this failed in {counted(sessions, 'earlier session')}"
+
+
 def without_filters(command: str) -> str:
     """Less the change of folder before it and the pipe after it, which belong to one run."""
     if command.startswith("cd ") and " && " in command:
@@ -53,12 +58,18 @@ def without_filters(command: str) -> str:
     return command
 
 
+def form_of(command: str) -> set[str]:
+    """Its programs, flags and variables, without the files and the texts that it is given."""
+    unquoted = " ".join(without_filters(command).replace("'", '"').split('"')[::2])
+    return {word for word in unquoted.split() if "/" not in word.partition("=")[0]}
+
+
 def _fix(failure: Sign) -> str:
     worked = without_filters(failure.get("worked", ""))
     steps = [f"run `{without_filters(one)}`" for one in failure["ran"]] if worked else []
     if worked and (names := [path.rpartition("/")[2] for path in failure["edited"]]):
         steps.append(f"change {', '.join(names)}")
-    if worked and worked != without_filters(failure["command"]):
+    if worked and form_of(worked) != form_of(failure["command"]):
         steps.append(f"run `{worked}` instead")
     return f"What worked: {', then '.join(steps)}." if steps else "FIX"
 

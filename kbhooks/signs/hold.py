@@ -9,12 +9,9 @@ from kbhooks.core.files import relative_to
 from kbhooks.core.limits import EVIDENCE_BYTES
 from kbhooks.core.text import operand
 from kbhooks.project.project import Project
-from kbhooks.recall.quotes import quoted
 from kbhooks.session.signs import LONG, ORDINARY, Sign
 from kbhooks.session.state import Session
 from kbhooks.signs import drafts
-from kbhooks.signs.prevention import CAME_BACK
-from kbhooks.signs.repeats import failed_before
 
 _MOST_NAMED = 3
 
@@ -32,7 +29,7 @@ def write_back(project: Project, session: Session, cwd: str) -> str:
     )
     lines = []
     for key in keys[:_MOST_NAMED]:
-        seen, command = _told(project, _defused(fresh[key]), cwd)
+        seen, command = _told(project, fresh[key], cwd)
         lines += [seen, f"  {command} {paying}"]
     if not session.signs.are_worth_a_turn():
         options = [("summary", "WHAT"), ("apply", "HOW"), ("cue", "WHEN")]
@@ -53,7 +50,7 @@ def write_back(project: Project, session: Session, cwd: str) -> str:
 
 def _told(project: Project, sign: Sign, cwd: str) -> tuple[str, str]:
     if "rule" in sign:
-        return CAME_BACK, sign["rule"]
+        return drafts.CAME_BACK, sign["rule"]
     if "said" in sign:
         return "The user corrected you. If that holds beyond this task:", drafts.for_correction(sign["said"])
     if "read" in sign:
@@ -61,13 +58,8 @@ def _told(project: Project, sign: Sign, cwd: str) -> tuple[str, str]:
             [*_citable(project, sign["read"], cwd)]
         )
     seen = "A command failed, and later passed" if "worked" in sign else "A command failed"
-    again = f"; {failed_before(sign['earlier'])}" if sign["earlier"] else ""
+    again = f"; {drafts.failed_before(sign['earlier'])}" if sign["earlier"] else ""
     return f"{seen}{again}:", drafts.for_failure(sign, [*_citable(project, sign["edited"], cwd)])
-
-
-def _defused(sign: Sign) -> Sign:
-    """Some clients give a hold to the model as the user's words, and anybody may have written an output."""
-    return sign | {name: quoted(sign[name]) for name in ("line", "rule") if name in sign}
 
 
 def _citable(project: Project, paths: list[str], cwd: str) -> Iterator[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any
 
-from kbhooks.core.text import counted
 from kbhooks.project import logs
 from kbhooks.project.project import Project
 
@@ -16,10 +15,6 @@ def count_failure(project: Project, token: str, key: str, line: str) -> int:
     if token not in sessions:
         logs.log_to(project, logs.FAILURES, key, session=token, **({"line": line} if sessions else {}))
     return len(sessions - {token})
-
-
-def failed_before(sessions: int) -> str:
-    return f"this failed in {counted(sessions, 'earlier session')}"
 
 
 def repeated_failures(project: Project) -> dict[str, list[dict[str, Any]]]:

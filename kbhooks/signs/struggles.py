@@ -22,12 +22,15 @@ def note_failure(failing: dict[str, Sign], line: ErrorLine, command: str) -> Sig
     """The commands that were tried before this failure did not help. An edit may have been half the fix."""
     first = failing.pop(line.key, None) or {
         "command": shown_command(command),
-        "line": excerpt(line.text).replace(os.path.expanduser("~") + os.sep, "~" + os.sep),
+        "line": _shown_line(line.text),
         "has_cause": line.has_cause,
         "is_finding": line.is_finding,
         "is_misuse": line.is_misuse,
         "is_symptom": line.is_symptom,
         "edited": [],
+        # In how many other sessions it was met, and the record that it matches.
+        "earlier": 0,
+        "record": "",
     }
     failing[line.key] = first | {"ran": [], "paid": False}
     for key in list(failing)[:-_MOST_OPEN]:
@@ -67,6 +70,16 @@ def note_success(failing: dict[str, Sign], project: Project, call: ToolCall, cwd
 def is_ordinary(failure: Sign) -> bool:
     """Red, an edit, green: how any change is made."""
     return not failure["has_cause"] and bool(failure["is_finding"] or failure["edited"])
+
+
+def _shown_line(line: str) -> str:
+    """Some clients give a hold to the model as the user's words, and anybody may have written an output."""
+    line = excerpt(line).replace(os.path.expanduser("~") + os.sep, "~" + os.sep)
+    if "<" not in line:
+        return line
+    from kbhooks.recall.quotes import quoted
+
+    return quoted(line)
 
 
 def shown_command(command: str) -> str:

@@ -29,7 +29,7 @@ def watch(
     failure = struggles.note_failure(signs.failing, line, call.text)
     if not is_new and not records:
         return ""
-    from kbhooks.signs.repeats import count_failure, failed_before
+    from kbhooks.signs.repeats import count_failure
 
     earlier = count_failure(project, session.token, line.key, failure["line"]) if line.may_return else 0
     failure = signs.failing[line.key] = failure | {
@@ -39,9 +39,12 @@ def watch(
     if records:
         if add_once(signs.met, records[0].id):
             log_usage(project, "met", id=records[0].id, failure=line.key, session=session.token)
-        return _proposal(project, session, records[0], failure, cwd)
+        may_show = line.is_misuse or "`" in records[0].apply
+        return _proposal(project, session, records[0], failure, cwd) if may_show else ""
     if not earlier or line.key in signs.raised:
         return ""
+    from kbhooks.signs.drafts import failed_before
+
     # Nobody may know a fix, so it holds less and less often: after 1, 2, 4 and 8 earlier sessions.
     signs.note(line.key, failure | {"aside": earlier.bit_count() > 1})
     return (
@@ -67,13 +70,12 @@ def _passed(project: Project, session: Session, call: ToolCall, cwd: str) -> str
 
 
 def _proposal(project: Project, session: Session, record: Record, failure: Sign, cwd: str) -> str:
-    from kbhooks.recall.quotes import quoted
-    from kbhooks.signs.prevention import CAME_BACK, rule_for
+    from kbhooks.signs.drafts import CAME_BACK
+    from kbhooks.signs.prevention import rule_for
 
     key = f"rule:{record.id}"
-    if key in (*session.signs.fresh, *session.signs.raised) or not (
-        rule := rule_for(project, record, failure, cwd)
-    ):
+    is_told = key in (*session.signs.fresh, *session.signs.raised)
+    if is_told or not (rule := rule_for(project, record, failure, cwd)):
         return ""
     session.signs.note(key, {"rule": rule, "aside": True})
-    return f"kbhooks: {CAME_BACK}\n  {quoted(rule)} --session {session.token}"
+    return f"kbhooks: {CAME_BACK}\n  {rule} --session {session.token}"

@@ -197,6 +197,20 @@ def test_of_a_failure_that_came_once_only_a_digest_outlasts_its_session(agent):
     assert log.count("\n") == 1 and "DATABASE_URL" not in log
 
 
+def test_no_rule_is_proposed_where_the_command_was_not_the_trap(agent):
+    agent.repo.add("A known trap", "--symptom", line := "fatal: the keyring is locked")
+    assert fix(agent, line, "git commit -m 'One'", "git commit -m 'Two'") == ""
+    run(agent, "git commit -q", line, failed=True)
+    run(agent, "keyring unlock")
+    assert run(agent, "git commit") == ""
+
+
+def test_failures_that_differ_in_one_word_are_both_recorded(agent):
+    for module in ("yaml", "toml"):
+        fix(agent, f"ModuleNotFoundError: No module named '{module}'", "pytest", "uv run pytest")
+        assert module in type_in(agent, *adds(agent.stop().text))["id"]
+
+
 def test_a_recorded_failure_is_counted_and_is_no_new_sign(repo):
     record = repo.add("Start the database", "--symptom", NO_URL)
     for name in ("one", "two"):
@@ -228,7 +242,16 @@ def test_a_recorded_failure_is_counted_and_is_no_new_sign(repo):
             True,
             "refuse",
         ),
-        ("Error: database is locked", "One at a time.", "pytest -n2 | tail", "pytest", False, "refuse"),
+        ("Error: database is locked", "Leave out -n2.", "pytest -n2 | tail", "pytest", False, "refuse"),
+        ("Error: database is locked", "Wait a moment.", "pytest -q", "pytest", False, "inform"),
+        (
+            'npm error Missing script: "lint"',
+            "Go to web/.",
+            "npm run lint",
+            "cd web && npm run lint",
+            True,
+            "inform",
+        ),
         (NO_URL, "Set it.", "make migrate", "DATABASE_URL=x make migrate", False, "inform"),
         (
             "zsh:1: command not found: go",
