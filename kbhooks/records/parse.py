@@ -44,7 +44,13 @@ def read_record(store: Store, name: str, decode: Callable[[bytes], str] = decode
 
 def parse_note(text: str, name: str, origin: Origin | None = None) -> Record | None:
     """The note whose path within its store is `name`. Raises KbError for a newer format, or past a limit."""
-    return _parse(text, name, origin or Origin(name)) if is_note_name(name) else None
+    if not is_note_name(name):
+        return None
+    origin, meant, written = origin or Origin(name), split_note(text), _first_block(text)
+    record = _parse(text, *meant, name, origin)
+    if record and meant != written:
+        record.as_written = _parse(text, *written, name, origin)
+    return record
 
 
 def split_note(text: str) -> tuple[str | None, str]:
@@ -106,9 +112,8 @@ def _opens_front_matter(text: str) -> bool:
     return text.lstrip().startswith("---") and _FRONT_MATTER.detect(text.lstrip())
 
 
-def _parse(text: str, name: str, origin: Origin) -> Record | None:
+def _parse(text: str, front: str | None, body: str, name: str, origin: Origin) -> Record | None:
     path = origin.path
-    front, body = split_note(text)
     meta: dict[str, Any] = {}
     problem = ""
     if front is not None:

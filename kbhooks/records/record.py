@@ -78,6 +78,8 @@ class Record(Note):
     file: Record | None = None
     # Whether it is such a file. Its id works, but what is listed and recalled is its lessons.
     is_collection = False
+    # The same note with its fence, or with its second front matter as text. Stored digests may be of that.
+    as_written: Record | None = None
 
     def __init__(
         self, name: str, meta: dict[str, Any], body: str, problem: str = "", origin: Origin | None = None
@@ -298,6 +300,9 @@ class Record(Note):
             title, summary = written.title(), written.summary()
         return digest("\0".join([title.strip(), summary.strip(), body, *more]))
 
+    def has_claim(self, claim_hash: str) -> bool:
+        return any(one.claim_hash() == claim_hash for one in (self, self.as_written) if one)
+
     def seal(self, key: str, entry: dict[str, str]) -> str:
         """Ties the `proof` or `confirmed` entry to the text and the evidence as they are now.
 
@@ -312,7 +317,10 @@ class Record(Note):
     def _intact(self) -> list[str]:
         """The keys whose seal still fits."""
         entries = ((key, self.entry(key)) for key in SEALED_KEYS if key in self.meta)
-        return [key for key, entry in entries if entry.get("seal") == self.seal(key, entry)]
+        readings = [one for one in (self, self.as_written) if one]
+        return [
+            key for key, entry in entries if any(entry.get("seal") == one.seal(key, entry) for one in readings)
+        ]
 
     def citations(self) -> list[Citation]:
         return [Citation.of(entry) for entry in self._cited()]

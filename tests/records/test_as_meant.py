@@ -138,3 +138,25 @@ def test_a_glob_for_every_file_is_no_anchor(repo):
 )
 def test_a_table_of_toml_is_no_wiki_link(text, targets):
     assert [link.target for link in links(text)] == targets
+
+
+@pytest.mark.parametrize(
+    "front, body, title, summary",
+    [
+        ("", "```markdown\n# Turning\nCall autoOrient.\n```", "thumbs", "thumbs"),
+        ("title: Stub\nsummary: Synced.\n", "---\ntitle: Turning\n---\nCall autoOrient.", "Stub", "Synced."),
+    ],
+)
+def test_a_digest_of_the_text_as_it_is_written_keeps_its_label(repo, front, body, title, summary):
+    claim = f"{title}\0{summary}\0{body}"
+    seal = digest("\0".join([claim, "confirmed", "2026-03-02", "", "", "Dev"]))
+    note = f"---\n{front}confirmed: {{by: Dev, date: 2026-03-02, seal: {seal}}}\n---\n{body}\n"
+    source = f"{{id: thumbs, at: thumbs.md, hash: {digest(claim)}}}"
+    repo.write("kb/wiki/media.md", f"---\nsources: [{source}]\n---\n# Media\n")
+
+    def labels(text):
+        repo.write("kb/thumbs.md", text)
+        return {one["title"]: one["label"] for one in repo.kb("list", "--json").json["records"]}
+
+    assert labels(note) == {"Turning": "confirmed", "Media": "unverified"}
+    assert labels(note.replace("autoOrient", "rotate")) == {"Turning": "unverified", "Media": "stale"}
