@@ -51,6 +51,12 @@ class Link(NamedTuple):
     target: str
     is_wiki: bool
 
+    @property
+    def may_be_code(self) -> bool:
+        """`[[a.b.c]]` is a link if a note has that very name, as in Dendron, and else a table of TOML."""
+        is_qualified = self.is_wiki and re.fullmatch(_QUALIFIED, self.written)
+        return bool(is_qualified) and not self.written.endswith(_ATTACHMENTS)
+
 
 class _Heading(NamedTuple):
     level: int
@@ -246,9 +252,7 @@ def _destinations(body: str, text: str) -> Iterator[tuple[int, str]]:
 
 
 def _is_code(brackets: re.Match[str], body: str) -> bool:
-    """`[[tool.mypy.overrides]]`, or `[[bin]]` where the text is about a table."""
-    if re.fullmatch(_QUALIFIED, brackets[1]):
-        return not brackets[1].endswith(_ATTACHMENTS)
+    """`[[bin]]` where the text is about a table."""
     start, end = brackets.span()
     line = body[max(0, start - 200) : start].rpartition("\n")[2] + body[end : end + 200].partition("\n")[0]
     is_key = re.fullmatch(r"[a-z_][a-z\d_]*", brackets[1])

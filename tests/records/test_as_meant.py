@@ -137,7 +137,17 @@ def test_a_glob_for_every_file_is_no_anchor(repo):
     ],
 )
 def test_a_table_of_toml_is_no_wiki_link(text, targets):
-    assert [link.target for link in links(text)] == targets
+    assert [link.target for link in links(text) if not link.may_be_code] == targets
+
+
+def test_a_name_with_dots_links_to_the_note_that_has_it(repo):
+    repo.write("kb/wiki/lang.python.md", "# Python\n\nSee [[lang.perl]], and add [[tool.mypy]].\n")
+    repo.write("kb/wiki/lang.md", "# Languages\n\nSee [[lang.python]].\n")
+    for name in ("lang.perl", "tool-mypy"):
+        repo.write(f"kb/wiki/{name}.md", f"---\nstatus: retired\n---\n# {name}\n")
+    said = repo.kb("lint", code=None).out
+    assert "lang.perl is retired" in said and "[[lang]]" in said
+    assert "[[lang.python]]" not in said and "mypy" not in said
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def dead_links(survey: Survey) -> Iterator[Problem]:
     targets = _Targets(survey)
     for note in survey.notes:
         for link in links(note.record.body):
-            if targets.of(note, link):
+            if link.may_be_code or targets.of(note, link):
                 continue
             line, shown = note.body_line(link.offset), masked_line(link.target, 120)
             if link.is_wiki:
@@ -76,6 +76,8 @@ class _Targets:
         self._survey = survey
 
     def of(self, note: NoteFile, link: Link) -> list[str]:
+        if link.may_be_code:
+            return self.named(link.target)
         if link.is_wiki:
             key = _key(link.target)
             return self.named(key) or self._by_title.get(slug(key)) or self._elsewhere.get(key, [])

@@ -108,7 +108,7 @@ def _new_target(path: str, link: Link, old: str, new: str) -> str:
     bare, suffix = os.path.splitext(old)
     if link.is_wiki:
         means_it = f"/{bare}".casefold().endswith("/" + link.target.casefold().removesuffix(suffix))
-        if not means_it and slug(link.target) == posixpath.basename(bare):
+        if not means_it and not link.may_be_code and slug(link.target) == posixpath.basename(bare):
             # Both records have that title, so from now on only the id tells them apart.
             new_id, rest = (
                 posixpath.basename(new).removesuffix(suffix),
