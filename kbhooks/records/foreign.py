@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from kbhooks.records.dates import iso_date
+from kbhooks.records.ids import A_PLACE_IN, slug
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.markdown import first_heading, first_paragraph, inline_tags, under_heading
+from kbhooks.records.markdown import first_heading, first_paragraph, inline_tags, plain_name, under_heading
 from kbhooks.records.note import Note
 
 _SUMMARY_CHARS = 400
@@ -158,7 +159,7 @@ class Conventions:
             word, _, target = line.partition(" ")
             if word.rstrip(":") in REPLACES and target.lstrip().startswith("["):
                 named.append(target)
-        return list(dict.fromkeys(filter(None, map(_reference, named)))) if named else []
+        return list(dict.fromkeys(key for text in named for key in _references(text) if key))
 
     def _is_decision(self) -> bool:
         note = self.note
@@ -207,14 +208,23 @@ def _flattened(value: object, depth: int = 0) -> list[str]:
     return [f"[[{value}]]"] if depth > 1 else [value] if depth or "[" in value else value.split(",")
 
 
-def _reference(text: str) -> str:
-    """An id, a path or a link, as a key. Only a wiki link may name a title, so it keeps its brackets."""
+def _references(text: str) -> list[str]:
+    """An id, a path or a link, as keys. Only a wiki link may name a title, so it keeps its brackets."""
     text = text.strip().lower().replace("\\", "/")
     if text.startswith("[["):
-        return "[[" + text[2:].partition("]]")[0].partition("|")[0].partition("#")[0].strip() + "]]"
-    if "](" in text:
-        text = text.partition("](")[2].partition(")")[0].partition("#")[0].replace("%20", " ")
-    return "/".join(part for part in text.removesuffix(".md").split("/") if part.strip("."))
+        name, _, place = text[2:].partition("]]")[0].partition("|")[0].partition("#")
+        form, name = "[[{}]]", name.strip()
+    else:
+        name, place = text, ""
+        if "](" in text:
+            name, _, place = text.partition("](")[2].partition(")")[0].replace("%20", " ").partition("#")
+        parts = re.sub(r"\.md(?=#|$)", "", name).split("/")
+        form, name = "{}", "/".join(part for part in parts if part.strip("."))
+    if not place:
+        return [form.format(name)]
+    # A heading may open with a number or a date that the lesson's id lacks.
+    lessons = (f"{name}#{slug(one)}" for one in (place, plain_name(place) or place))
+    return [form.format(one) for one in (*lessons, A_PLACE_IN + name)]
 
 
 def may_supersede(lowered: str) -> bool:

@@ -10,6 +10,8 @@ from kbhooks.records.stores import is_note_name
 if TYPE_CHECKING:
     from kbhooks.records.record import Record
 
+# Before a note's name in `supersedes`: the link was to a heading. That is all of a note, unless it is split.
+A_PLACE_IN = "#/"
 # In bytes of UTF-8, which is what a file system counts.
 _SLUG_BYTES = 80
 _WINDOWS_DEVICES = ("con", "prn", "aux", "nul", *(port + n for port in ("com", "lpt") for n in "123456789"))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from kbhooks.core.digest import digest
 from kbhooks.records.dates import iso_date
+from kbhooks.records.ids import A_PLACE_IN
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.note import Note
 from kbhooks.records.parts import Citation, Confirmation, Origin, Proof, day_of, paths_in, split_citation
@@ -275,7 +276,11 @@ class Record(Note):
         names.append((f"{in_store}#{self.part}" if self.part else in_store).lower())
         if permalink := self.text("permalink"):
             names.append(permalink.lower())
-        return [*names, *(f"[[{name}]]" for name in (*names, self.title.lower()))]
+        titles = [self.title.lower()]
+        if not self.part and not self.is_collection:
+            names += [A_PLACE_IN + name for name in names]
+            titles.append(A_PLACE_IN + titles[0])
+        return [*names, *(f"[[{name}]]" for name in (*names, *titles))]
 
     @property
     def proof(self) -> Proof | None:

@@ -168,3 +168,27 @@ def test_a_page_goes_stale_with_the_lesson_that_it_cites_and_not_with_another(re
     assert repo.kb("show", page, "--json").json["label"] == "unverified"
     repo.write(file, LESSONS.replace("autoOrient", "rotate()"))
     assert repo.kb("show", page, "--json").json["label_detail"] == f"its source {PHOTO} changed"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"- replaces [[{PHOTO}]]",
+        "- replaces [[lessons#2. Thumbnails come out rotated on phones|the old way]]",
+        f"---\nsupersedes: '[the old way](../{PHOTO.replace('#', '.md#')})'\n---",
+        f"---\nsupersedes: {PHOTO.replace('#', '.md#')}\n---",
+    ],
+)
+def test_a_link_to_a_lesson_replaces_only_that_one(repo, file, line):
+    page = repo.add("Jobs", "--source", EXPORT)
+    repo.write("kb/uploader.md", f"{line}\n\nThe uploader turns them.\n")
+    repo.commit()
+    assert listed(repo) == [page, EXPORT, "uploader"]
+    assert repo.worktree("other").kb("show", page, "--json").json["label"] == "unverified"
+
+
+@pytest.mark.parametrize("link", ["[[turning#Fix]]", "[[Turn by hand#Fix]]", "[it](turning.md#fix)"])
+def test_a_link_to_a_heading_replaces_all_of_a_single_note(repo, link):
+    repo.write("kb/turning.md", "# Turn by hand\n\n## Fix\n\nTurn them.\n")
+    repo.write("kb/uploader.md", f"---\nsupersedes: '{link}'\n---\nThe uploader turns them.\n")
+    assert listed(repo) == ["uploader"]
