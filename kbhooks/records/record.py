@@ -324,7 +324,9 @@ class Record(Note):
         entries = ((key, self.entry(key)) for key in SEALED_KEYS if key in self.meta)
         readings = [one for one in (self, self.as_written) if one]
         return [
-            key for key, entry in entries if any(entry.get("seal") == one.seal(key, entry) for one in readings)
+            key
+            for key, entry in entries
+            if any(entry.get("seal") == one.seal(key, entry) for one in readings)
         ]
 
     def citations(self) -> list[Citation]:

@@ -184,6 +184,8 @@ def test_a_link_to_a_lesson_replaces_only_that_one(repo, file, line):
     repo.write("kb/uploader.md", f"{line}\n\nThe uploader turns them.\n")
     repo.commit()
     assert listed(repo) == [page, EXPORT, "uploader"]
+    repo.write("kb/guide.md", "See [[lessons]].\n")
+    assert "is retired" not in repo.kb("lint", code=None).out
     assert repo.worktree("other").kb("show", page, "--json").json["label"] == "unverified"
 
 
