@@ -23,6 +23,9 @@ LAYOUTS = {
     "bullets by day": "## 2026-03-0{n}\n\n- {title}. {fix}\n\n",
     "bold paragraphs": "**{n}. {title}.** We guessed.\n\n{fix}\n\n",
     "rounds of fields": "- **Mistake:** {title}.\n- **Rule:** {fix}\n",
+    "a bullet to a topic": "## Topic {n}\n\n- {title}. {fix}\n\n",
+    "check boxes": "- [x] {title}. {fix}\n",
+    "called lessons": "## Lesson: {title}\n\n{fix}\n\n",
     "dated lines": "[2026-03-0{n}] {title}. {fix}\n",
 }
 
@@ -83,6 +86,7 @@ def test_a_file_of_any_name_is_split_if_its_sections_each_have_a_fix():
         ("releasing.md", text_of(LAYOUTS["headings"], "# Releasing\n\n")),
         ("steps.md", text_of(LAYOUTS["bullets"], "# Steps\n\n")),
         ("lessons.md", "# Slow export\n\n## Problem\nIt times out.\n\n## Fix\nPage it.\n"),
+        ("lessons.md", "# Export\n## Symptom: slow\nA.\n## Symptom: big\nB.\n## Fix: paging\nPage it.\n"),
         ("lessons.md", "# Lessons\n\n(Will be filled in.)\n"),
         ("lessons.md", "# Lessons\n\n" + "One long story. " * 60),
         ("lessons-of-the-launch.md", text_of(LAYOUTS["headings"], "# Launch\n\n## What I learned\n\n")),
@@ -90,7 +94,7 @@ def test_a_file_of_any_name_is_split_if_its_sections_each_have_a_fix():
         ("lessons.md", "---\nproof: {command: make}\n---\n" + text_of(LAYOUTS["headings"])),
         ("lessons.md", "- A lesson that is long enough to stand alone.\n" * (MOST_LESSONS + 1)),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_one_note_stays_one(name, text):
     assert split(text, name) == []
@@ -105,3 +109,18 @@ def test_a_lesson_is_retired_by_its_own_status_or_the_files():
     text = "## Use the old queue\n**Status:** deprecated\n\nAlways.\n\n## Use the new queue\nAlways.\n"
     assert [one.is_retired for one in split(text)] == [True, False]
     assert [one.is_retired for one in split("---\nstatus: archived\n---\n" + text)] == [True, True]
+
+
+@pytest.mark.parametrize("topic", ["", "## Media\n"])
+@pytest.mark.parametrize("second, fix", [("Bug", ""), ("Error", "**Fix:** "), ("Pattern", "#### Fix\n")])
+def test_a_heading_may_say_what_sort_of_lesson_follows(topic, second, fix):
+    text = f"# Lessons\n{topic}### Bug: {EXPORT}\n{fix}{PAGE}\n### {second}: {PHOTO}\n{fix}{ORIENT}\n"
+    assert [(one.title, one.apply or one.summary) for one in split(text)] == [
+        (f"Bug: {EXPORT}", PAGE),
+        (f"{second}: {PHOTO}", ORIENT),
+    ]
+
+
+def test_a_section_of_notes_makes_no_story_of_a_list():
+    text = text_of(LAYOUTS["bullets"], "# Lessons\n## Media\n") + "## Notes\nStaging is reset every night.\n"
+    assert [one.title for one in split(text)] == [EXPORT, PHOTO, "Notes"]

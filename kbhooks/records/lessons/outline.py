@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from kbhooks.records.lessons.fields import FILING, FIX, NAMES, name_at
+from kbhooks.records.foreign import FIX_HEADINGS
+from kbhooks.records.lessons.fields import FILING, FIX, LEARNED, NAMES, STORY, name_at
 from kbhooks.records.markdown import blocks, plain_name
 
 # What people call a list of lessons.
@@ -18,7 +19,7 @@ COLLECTION = re.compile(
 )
 DATE = r"\d{4}-\d\d-\d\d"
 
-_BULLET = re.compile(r" *(?:[-*+]|\d+[.)]) +")
+_BULLET = re.compile(r" *(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?")
 _BOLD_LEAD = re.compile(r"(\*\*|__)(.{3,200}?)\1", re.S)
 _NUMBER = r"(?:(?:lesson|learning|rule|gotcha|mistake|issue) *#?|#|[a-z]{1,4}-?)?\d+(?:[.):]| [-–—]) "
 _TICKET = r"\[[A-Z]+-[\w-]+\]"
@@ -29,6 +30,8 @@ _ABOUT_THE_FILE = re.compile(
     r"(?:(?:entry|lesson) )?(?:format|template)|(?:table of )?contents|index"
     r"|how to (?:use|add)(?: this.*| an? \w+)?|purpose|.*yyyy mm dd.*"
 )
+# These name a field, but may also stand before a lesson's title, as in `Bug: Uploads fail`.
+_SORTS = {*STORY, *LEARNED, "error", "rule"}
 # A heading of more words than this states a lesson, and a shorter one may name a topic.
 _TOPIC_WORDS = 3
 _HEADING_CHARS = 300
@@ -64,9 +67,23 @@ class _Section:
         self.blocks: list[_Block] = []
         self.sections: list[_Section] = []
 
-    @property
-    def is_field(self) -> bool:
-        return bool(name_at(f"# {self.heading}"))
+    def fields(self) -> list[str]:
+        """The field that each section in it is; "" for one that has a title of its own."""
+        names = [name_at(f"# {one.heading}") for one in self.sections]
+        titled = {
+            at
+            for at, one in enumerate(self.sections)
+            if names[at] in _SORTS and one.heading.partition(":")[2].strip("*_ ")
+        }
+        repeats = len({names[at] for at in titled}) < len(titled) and set(names).isdisjoint(FIX_HEADINGS)
+        return [
+            "" if at in titled and (repeats or self.sections[at].has_a_fix()) else name
+            for at, name in enumerate(names)
+        ]
+
+    def has_a_fix(self) -> bool:
+        openings = [*(one.opening for one in self.blocks), *(f"# {one.heading}" for one in self.sections)]
+        return not FIX.isdisjoint(map(name_at, openings))
 
 
 class Outline:
@@ -80,10 +97,11 @@ class Outline:
 
     def is_one_note(self, if_in_doubt: bool) -> bool:
         """Whether its sections are the parts of one story, such as a problem and its fix."""
-        fields = [one for one in self._top.sections if one.is_field and one.name not in FILING]
+        fields = [name for name in self._top.fields() if name and name not in FILING]
         if if_in_doubt and (fields or self._has_fields(self._top)):
             return True
-        return len(fields) * 2 >= len(self._top.sections) > 0
+        # `Notes` or `References` may stand beside a list as well.
+        return len(fields) * 2 >= len(self._top.sections) and not (_SORTS | FIX).isdisjoint(fields)
 
     def lessons(self) -> list[Lesson]:
         return [one for one in self._within(self._top, ()) if _says_something(one.text)]
@@ -148,7 +166,7 @@ class Outline:
         """Whether all of it is one lesson, with any sections in it."""
         if not section.sections:
             return not self._is_list(section)
-        fields = [one.is_field for one in section.sections]
+        fields = list(map(bool, section.fields()))
         if fields[0] or sum(fields) * 2 >= len(fields):
             return True
         is_statement = len(section.name.split()) > _TOPIC_WORDS and not COLLECTION.search(section.name)
@@ -166,10 +184,12 @@ class Outline:
         if not section.name or (COLLECTION.search(section.name) and section is not self._top):
             return not self._has_fields(section) or (len(starts) > 1 and not section.name)
         opens_with_item = section.blocks[0].line == starts[0] or section is self._top
-        if len(starts) < 2 or self._has_fields(section) or not opens_with_item:
+        if self._has_fields(section) or not opens_with_item:
             return False
-        if sum(bool(_BOLD_LEAD.match(_unbulleted(self._lines[line]))) for line in starts) * 2 > len(starts):
+        bold = sum(bool(_BOLD_LEAD.match(_unbulleted(self._lines[line]))) for line in starts)
+        if bold * 2 > len(starts) > 1:
             return not re.match(_NUMBER, section.heading.lower())
+        # One bullet is enough, or its id would change when a second comes.
         is_topic = len(section.name.split()) <= _TOPIC_WORDS and not _BEFORE_TITLE.match(section.heading)
         return is_topic and section is not self._top
 
