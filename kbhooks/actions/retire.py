@@ -10,8 +10,8 @@ from kbhooks.core.text import as_text, operand
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, is_live
 from kbhooks.records.dates import today
-from kbhooks.records.ids import full_id
 from kbhooks.records.record import Record
+from kbhooks.records.visible import full_id
 
 
 def retire(project: Project, record_id: str, reason: str, by: str = "") -> Record:

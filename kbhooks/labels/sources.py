@@ -146,18 +146,14 @@ class Sources:
             cited = None
         if cited is None:
             return "cannot be read", None
-        copies = [copy for copy in (cited, *others) if copy]
-        if (not expected or cited.has_claim(expected)) and all(map(self._is_live, copies)):
-            return "", cited
-        from kbhooks.records.lessons.split import with_lessons
+        if expected and not cited.has_claim(expected):
+            from kbhooks.records.lessons.split import with_lessons
 
-        # One lesson of a file is known by its text, whatever becomes of its neighbours.
-        copies = [
-            next((one for one in with_lessons(copy) if one.has_claim(expected)), copy) for copy in copies
-        ]
-        if not all(map(self._is_live, copies)):
+            # One lesson of a file is known by its text, whatever becomes of its neighbours.
+            cited = next((one for one in with_lessons(cited) if one.has_claim(expected)), cited)
+        if not all(self._is_live(copy) for copy in (cited, *others) if copy):
             return "was retired", None
-        return ("changed", None) if expected and not copies[0].has_claim(expected) else ("", copies[0])
+        return ("changed", None) if expected and not cited.has_claim(expected) else ("", cited)
 
     def _never_had(self, at: str) -> bool:
         return bool(Absence(self._project).reason(f"{STORE_FOLDER}/{at}"))

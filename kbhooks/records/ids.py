@@ -1,14 +1,7 @@
-"""Ids: how a title becomes one, and how records of one name are told apart."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""Ids: how a title becomes one."""
 
 from kbhooks.core.digest import digest
 from kbhooks.records.stores import is_note_name
-
-if TYPE_CHECKING:
-    from kbhooks.records.record import Record
 
 # Before a note's name in `supersedes`: the link was to a heading. That is all of a note, unless it is split.
 A_PLACE_IN = "#/"
@@ -37,27 +30,3 @@ def slug(title: str) -> str:
     if not name:
         return "note-" + digest(title, 6)
     return name if is_note_name(name + ".md") and name not in _WINDOWS_DEVICES else "note-" + name
-
-
-def full_id(record: Record) -> str:
-    """The longest form of the id: the store or worktree, the folders, the stem."""
-    folder = record.name.rpartition("/")[0]
-    return "/".join(
-        filter(None, (record.origin.store or record.origin.unlanded or "kb", folder, record.stem))
-    )
-
-
-def name_apart(records: list[Record]) -> None:
-    """Put as few folders in front of each stem as tell the records apart."""
-    if len(records) == 1:
-        records[0].id = records[0].stem
-        return
-    paths = [full_id(record).split("/") for record in records]
-    counts: dict[str, int] = {}
-    for parts in paths:
-        for start in range(len(parts) - 1):
-            ending = "/".join(parts[start:])
-            counts[ending] = counts.get(ending, 0) + 1
-    for record, parts in zip(records, paths, strict=True):
-        endings = ("/".join(parts[start:]) for start in reversed(range(len(parts) - 1)))
-        record.id = next((ending for ending in endings if counts[ending] == 1), f"{parts[0]}/{record.name}")

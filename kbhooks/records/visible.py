@@ -11,7 +11,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.suggestion import closest
 from kbhooks.core.text import as_text, one_line, operand, some_of
 from kbhooks.project.project import Project
-from kbhooks.records.ids import full_id, name_apart
+from kbhooks.records.ids import A_PLACE_IN
 from kbhooks.records.record import Record
 
 # Given a record: those of its names that some record supersedes.
@@ -54,8 +54,13 @@ class Visible:
     def is_live(self, record: Record) -> bool:
         if record.file and not self.is_live(record.file):
             return False
-        # A successor may share its predecessor's title or file name, and does not replace itself.
         names = self._superseded(record)
+        if names and record.body and any(A_PLACE_IN in name for name in names):
+            from kbhooks.records.lessons.split import with_lessons
+
+            # A record that comes straight from its file does not know yet whether it is split.
+            names = self._superseded(with_lessons(record)[0])
+        # A successor may share its predecessor's title or file name, and does not replace itself.
         return not record.is_retired and (not names or set(names) <= set(record.supersedes))
 
     def live(self) -> list[Record]:
@@ -148,3 +153,27 @@ def _winners(group: list[Record], own: str) -> list[Record]:
         )
     name_apart(winners := list(unique.values()))
     return winners
+
+
+def full_id(record: Record) -> str:
+    """The longest form of the id: the store or worktree, the folders, the stem."""
+    folder = record.name.rpartition("/")[0]
+    return "/".join(
+        filter(None, (record.origin.store or record.origin.unlanded or "kb", folder, record.stem))
+    )
+
+
+def name_apart(records: list[Record]) -> None:
+    """Put as few folders in front of each stem as tell the records apart."""
+    if len(records) == 1:
+        records[0].id = records[0].stem
+        return
+    paths = [full_id(record).split("/") for record in records]
+    counts: dict[str, int] = {}
+    for parts in paths:
+        for start in range(len(parts) - 1):
+            ending = "/".join(parts[start:])
+            counts[ending] = counts.get(ending, 0) + 1
+    for record, parts in zip(records, paths, strict=True):
+        endings = ("/".join(parts[start:]) for start in reversed(range(len(parts) - 1)))
+        record.id = next((ending for ending in endings if counts[ending] == 1), f"{parts[0]}/{record.name}")
