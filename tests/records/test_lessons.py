@@ -124,3 +124,8 @@ def test_a_heading_may_say_what_sort_of_lesson_follows(topic, second, fix):
 def test_a_section_of_notes_makes_no_story_of_a_list():
     text = text_of(LAYOUTS["bullets"], "# Lessons\n## Media\n") + "## Notes\nStaging is reset every night.\n"
     assert [one.title for one in split(text)] == [EXPORT, PHOTO, "Notes"]
+
+
+def test_a_heading_that_says_it_all_is_a_lesson():
+    lessons = split(f"# Lessons\n## {EXPORT}\n{PAGE}\n## {PHOTO}\n\n## Patterns that work well\n")
+    assert [(one.title, one.summary) for one in lessons] == [(EXPORT, PAGE), (PHOTO, PHOTO)]

@@ -145,7 +145,9 @@ class Outline:
         if not is_top and _ABOUT_THE_FILE.fullmatch(section.name):
             return
         if not is_top and self._is_lesson(section):
-            yield Lesson(section.heading, self._text(section.start, section.end), above)
+            # A short heading with nothing under it is a topic that waits for its lessons.
+            alone = section.heading if len(section.name) >= _SHORTEST_ITEM else ""
+            yield Lesson(section.heading, self._text(section.start, section.end) or alone, above)
             return
         inner = above if is_top else (section.heading, *above)
         starts = self._items(section) if is_top or self._is_list(section) else []
