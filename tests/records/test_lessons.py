@@ -129,3 +129,8 @@ def test_a_section_of_notes_makes_no_story_of_a_list():
 def test_a_heading_that_says_it_all_is_a_lesson():
     lessons = split(f"# Lessons\n## {EXPORT}\n{PAGE}\n## {PHOTO}\n\n## Patterns that work well\n")
     assert [(one.title, one.summary) for one in lessons] == [(EXPORT, PAGE), (PHOTO, PHOTO)]
+
+
+def test_a_long_heading_without_spaces_is_no_topic():
+    title = "大きなテナントでは夜間のエクスポートが時間切れになるので必ず分割して実行する"
+    assert [one.title for one in split(f"# Lessons\n## {title}\n- {PAGE} Always.\n- {ORIENT}\n")] == [title]

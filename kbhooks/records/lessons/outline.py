@@ -34,6 +34,8 @@ _ABOUT_THE_FILE = re.compile(
 _SORTS = {*STORY, *LEARNED, "error", "rule"}
 # A heading of more words than this states a lesson, and a shorter one may name a topic.
 _TOPIC_WORDS = 3
+# Not every language has spaces.
+TOPIC_CHARS = 30
 _HEADING_CHARS = 300
 # An item with fewer characters cannot stand alone.
 _SHORTEST_ITEM = 30
@@ -193,7 +195,7 @@ class Outline:
             return not re.match(_NUMBER, section.heading.lower())
         # One bullet is enough, or its id would change when a second comes.
         is_topic = len(section.name.split()) <= _TOPIC_WORDS and not _BEFORE_TITLE.match(section.heading)
-        return is_topic and section is not self._top
+        return is_topic and len(bare_title(section.heading)) <= TOPIC_CHARS and section is not self._top
 
     def _items(self, section: _Section) -> list[int]:
         """The first line of each item: a bullet, a paragraph that opens in bold, or a round of fields."""

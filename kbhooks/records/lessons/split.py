@@ -10,7 +10,15 @@ from kbhooks.records.dates import iso_date
 from kbhooks.records.foreign import shortened
 from kbhooks.records.ids import slug
 from kbhooks.records.lessons.fields import DATES, FILING, FIX, STORY, fields_of
-from kbhooks.records.lessons.outline import COLLECTION, DATE, Lesson, Outline, bare_title, bold_lead
+from kbhooks.records.lessons.outline import (
+    COLLECTION,
+    DATE,
+    TOPIC_CHARS,
+    Lesson,
+    Outline,
+    bare_title,
+    bold_lead,
+)
 from kbhooks.records.markdown import first_paragraph, plain_name
 from kbhooks.records.record import SYMPTOMS, Record
 
@@ -28,7 +36,6 @@ _FEWEST_UNNAMED = 3
 _PLAIN_NAME_WORDS = 2
 _TITLE_CHARS = 120
 _SLUG_WORDS = 8
-_TOPIC_CHARS = 30
 
 
 def with_lessons(file: Record | None) -> list[Record]:
@@ -114,4 +121,4 @@ def _title(lesson: Lesson, summary: str) -> tuple[str, str]:
 def _topics(lesson: Lesson) -> list[str]:
     """A bullet under `## Docker` need not say Docker."""
     titles = (bare_title(heading).lower() for heading in lesson.above)
-    return [title for title in titles if len(title) <= _TOPIC_CHARS and not COLLECTION.match(title)]
+    return [title for title in titles if len(title) <= TOPIC_CHARS and not COLLECTION.match(title)]
