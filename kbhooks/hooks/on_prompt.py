@@ -11,7 +11,7 @@ from kbhooks.hooks.rules_block import rules_block, rules_if_new
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.session.state import Session
-from kbhooks.signs.steering import is_correction, typed
+from kbhooks.signs.steering import is_correction, what_corrects
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -60,4 +60,4 @@ def _hear(event: Event, session: Session) -> None:
     if is_correction(event.prompt, after_work=session.signs.has_worked):
         from kbhooks.core.secrets.scanner import excerpt
 
-        session.signs.note(checksum(event.prompt), {"said": excerpt(typed(event.prompt))})
+        session.signs.note(checksum(event.prompt), {"said": excerpt(what_corrects(event.prompt))})

@@ -11,13 +11,9 @@ from kbhooks.session.state import Session
 _UNCHECKED = (
     "Git did not say in time whether your commands changed the shared checkout. Look with `git status` there."
 )
-# In a command that runs until it is ended.
-_SERVING = frozenset(
-    """
-    dev serve server start watch --watch preview storybook runserver up tail vite nodemon uvicorn gunicorn
-    http.server jupyter streamlit port-forward ngrok
-    """.split()  # noqa: SIM905
-)
+# Any program may be a server, so a job is waited for only if it holds one of these and none of the next.
+_ENDING = ("test", "spec", "build", "compile", "lint", "check", "install", "bench", "sleep", "tsc", "gh ")
+_SERVING = frozenset("dev serve server start watch --watch -w preview up -f".split())  # noqa: SIM905
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -72,8 +68,16 @@ def _waits_for_a_job(event: Event, session: Session) -> bool:
     """Then the agent will be woken, and stop again. Not so for a server, or a job that outlasted a prompt."""
     session.write_back.jobs = list(event.jobs)
     return any(
-        job not in session.write_back.lasting_jobs and _SERVING.isdisjoint(command.replace(":", " ").split())
+        job not in session.write_back.lasting_jobs and _will_end(command)
         for job, command in event.jobs.items()
+    )
+
+
+def _will_end(command: str) -> bool:
+    """A job without a command is a subagent."""
+    last = command.rpartition("&&")[2]
+    return not command or (
+        any(word in last for word in _ENDING) and _SERVING.isdisjoint(last.replace(":", " ").split())
     )
 
 

@@ -33,6 +33,8 @@ _PIECES = {
     "This session is being continued from a previous conversation": ("", _HEADER),
     "Base directory for this skill:": ("", _HEADER),
     "The user wants to clarify these questions.": ("", _HEADER),
+    "Continue from where you left off.": (".", _HEADER),
+    "Tool loaded.": (".", _HEADER),
     # Codex.
     **_tags(_BLOCK, "environment_context turn_aborted user_shell_command"),
     **_tags(_HEADER, "user_instructions"),

@@ -12,6 +12,8 @@ Sign = dict[str, Any]
 # The keys of the signs that a session gives only once.
 LONG = "long"
 ORDINARY = "ordinary"
+# Where one of these mends a failure, the command tells more than the name of the file.
+FILE_COMMANDS = ("chmod ", "cp ", "ln ", "mkdir ", "mv ", "rm ", "touch ")
 
 _LONG_INVESTIGATION = 20
 _MOST_FRESH = 8
@@ -53,4 +55,7 @@ class Signs(Part):
         self.raised += self.fresh
         self.fresh, self.looks = {}, 0
         if recorded:
-            self.failing = {key: failure | {"paid": True} for key, failure in self.failing.items()}
+            self.failing = {
+                key: failure | {"paid": bool(failure["edited"] or failure["ran"])}
+                for key, failure in self.failing.items()
+            }

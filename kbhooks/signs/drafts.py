@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kbhooks.core.text import counted, one_line
-from kbhooks.session.signs import Sign
+from kbhooks.session.signs import FILE_COMMANDS, Sign
 
 CAME_BACK = "A failure came back although it has a record. A rule would come before the mistake:"
 _TITLE_CHARS = 80
@@ -16,7 +16,7 @@ def add_command(kind: str, title: str, options: Sequence[tuple[str, str]]) -> st
     """In single quotes, where the shell runs nothing, whatever is written into them."""
     title = one_line(title.lstrip("- "), _TITLE_CHARS)
     return " ".join(
-        ["kbhooks add", kind, _quoted(title), *(f"--{name} {_quoted(text)}" for name, text in options)]
+        ["kbhooks add", kind, in_quotes(title), *(f"--{name} {in_quotes(text)}" for name, text in options)]
     )
 
 
@@ -64,15 +64,36 @@ def form_of(command: str) -> set[str]:
     return {word for word in unquoted.split() if "/" not in word.partition("=")[0]}
 
 
+def is_step_of(chain: str, command: str) -> bool:
+    """Whether the command is only one of several that were joined by `&&`."""
+    steps = without_filters(chain).split(" && ")
+    return len(steps) > 1 and without_filters(command) in map(without_filters, steps)
+
+
+def _folder_of(command: str) -> str:
+    """Only its name: the path to it belongs to one machine."""
+    going = command.partition(" && ")[0] if command.startswith("cd ") else ""
+    return going[3:].strip("'\"/").rpartition("/")[2]
+
+
 def _fix(failure: Sign) -> str:
     worked = without_filters(failure.get("worked", ""))
     steps = [f"run `{without_filters(one)}`" for one in failure["ran"]] if worked else []
-    if worked and (names := [path.rpartition("/")[2] for path in failure["edited"]]):
+    told = " ".join(one for one in failure["ran"] if one.startswith(FILE_COMMANDS))
+    names = [name for path in failure["edited"] if (name := path.rpartition("/")[2]) not in told]
+    if worked and names:
         steps.append(f"change {', '.join(names)}")
-    if worked and form_of(worked) != form_of(failure["command"]):
+    folder = _folder_of(failure.get("worked", ""))
+    if (
+        worked
+        and form_of(worked) != form_of(failure["command"])
+        and not is_step_of(failure["command"], worked)
+    ):
         steps.append(f"run `{worked}` instead")
+    elif not steps and folder.strip(".") and folder != _folder_of(failure["command"]):
+        steps.append(f"run it in {folder}/")
     return f"What worked: {', then '.join(steps)}." if steps else "FIX"
 
 
-def _quoted(text: str) -> str:
+def in_quotes(text: str) -> str:
     return "'" + text.replace("'", "'\\''") + "'"

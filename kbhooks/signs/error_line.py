@@ -30,7 +30,8 @@ _CAUSES = _MISUSE + _phrases("""
 # The code that is being written is not right yet.
 _FINDINGS = _phrases("""
     assert, expect, want, mismatch, syntaxerror, nameerror, indentationerror, error ts, error e0, error cs,
-    is unused, never used, cannot find symbol""")
+    is unused, never used, cannot find symbol, nonetype object, cannot read propert, nil pointer, nullpointer,
+    index out of range""")
 _STYLE_CHECKS = ("lint", "fmt", "format", "ruff", "flake8", "prettier", "biome", "clippy", "rubocop", "black")
 # How lines start, and what they hold, when they sum up, advise, echo the command or show code.
 _NOISE_OPENINGS = (
@@ -51,6 +52,8 @@ _NOISE_OPENINGS = (
         "ran ",
         "i ",
     ),
+    # The client's own words, whatever it was that ran.
+    "command timed out after",
     *("(use ", "modified:", "untracked files", "changes not staged", "on branch", "your branch"),
     *(
         "during handling",

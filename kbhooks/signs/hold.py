@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 from collections.abc import Iterator
 
 from kbhooks.core.files import relative_to
 from kbhooks.core.limits import EVIDENCE_BYTES
 from kbhooks.core.text import operand
+from kbhooks.git.worktree import worktree_of
 from kbhooks.project.project import Project
 from kbhooks.session.signs import LONG, ORDINARY, Sign
 from kbhooks.session.state import Session
@@ -53,21 +55,30 @@ def _told(project: Project, sign: Sign, cwd: str) -> tuple[str, str]:
         return drafts.CAME_BACK, sign["rule"]
     if "said" in sign:
         return "The user corrected you. If that holds beyond this task:", drafts.for_correction(sign["said"])
+    files = [*_citable(project, sign["read"] if "read" in sign else sign["edited"])]
+    # A record of unlanded work belongs with that work. Anywhere else it would be stale from the start.
+    trees = {tree.top for path in files if (tree := worktree_of(path))} - {project.root, project.tree}
+    folder = min(trees, default=cwd)
+    going = f"cd {drafts.in_quotes(folder)} && " if trees else ""
+    evidence = [relative_to(path, folder) or path for path in files]
     if "read" in sign:
-        return "You made a long investigation:", drafts.for_investigation(
-            [*_citable(project, sign["read"], cwd)]
-        )
+        return "You made a long investigation:", going + drafts.for_investigation(evidence)
     seen = "A command failed, and later passed" if "worked" in sign else "A command failed"
     again = f"; {drafts.failed_before(sign['earlier'])}" if sign["earlier"] else ""
-    return f"{seen}{again}:", drafts.for_failure(sign, [*_citable(project, sign["edited"], cwd)])
+    return f"{seen}{again}:", going + drafts.for_failure(sign, evidence)
 
 
-def _citable(project: Project, paths: list[str], cwd: str) -> Iterator[str]:
-    """Those that `add` will take. The work of a worktree that is gone may have landed here."""
+def _citable(project: Project, paths: list[str]) -> Iterator[str]:
+    """Those that `add` will take. The work of a worktree may have landed here, whether or not it is gone."""
     for path in paths:
         inside = relative_to(path, project.root) or ""
         tails = [inside.split(os.sep, at)[-1] for at in range(2, 4)] if inside.startswith(".") else []
-        for place in (path, *(os.path.join(project.tree, tail) for tail in tails)):
-            if os.path.isfile(place) and 0 < os.path.getsize(place) <= EVIDENCE_BYTES and place.isprintable():
-                yield relative_to(place, cwd) or place
-                break
+        if (tree := worktree_of(path)) and os.path.exists(path):
+            tails = [os.path.relpath(path, tree.top)]
+        copies = [
+            place
+            for place in (*(os.path.join(project.tree, tail) for tail in tails), path)
+            if os.path.isfile(place) and 0 < os.path.getsize(place) <= EVIDENCE_BYTES and place.isprintable()
+        ]
+        if copies:
+            yield path if path in copies and not filecmp.cmp(path, copies[0], shallow=False) else copies[0]

@@ -96,4 +96,9 @@ def _pattern(commands: list[list[str]], wanted: set[str], named: set[str], worki
         if word in wanted:
             break
     flags = [word for word in words if word[:1] == "-" and (word in named if named else word not in working)]
+    # Where the working form lacks the flag altogether, its value this time is not the trap.
+    flags = [
+        name + sign if working and not any(word.startswith(name) for word in working) else name + sign + value
+        for name, sign, value in (flag.partition("=") for flag in flags)
+    ]
     return opening and [*opening, *(f"*{flag}*" for flag in flags[:1])]

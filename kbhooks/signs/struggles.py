@@ -51,6 +51,7 @@ def note_work(failing: dict[str, Sign], edited: list[str], command: str = "") ->
 
 def note_success(failing: dict[str, Sign], project: Project, call: ToolCall, cwd: str) -> dict[str, Sign]:
     """The failures that this call ends, each with the command that `worked`."""
+    from kbhooks.signs.drafts import is_step_of
     from kbhooks.signs.tries import dodges, retries
 
     fixed = {}
@@ -63,7 +64,9 @@ def note_success(failing: dict[str, Sign], project: Project, call: ToolCall, cwd
                 for one in failure["ran"]
                 if one not in (worked, failure["command"]) and not dodges(worked, one)
             ]
-            fixed[key] = failing.pop(key) | {"worked": worked, "ran": ran[-_MOST_STEPS:]}
+            # With nothing done in between, one step of a chain passes because another one had failed.
+            if ran or failure["edited"] or not is_step_of(failure["command"], worked):
+                fixed[key] = failing.pop(key) | {"worked": worked, "ran": ran[-_MOST_STEPS:]}
     return fixed
 
 

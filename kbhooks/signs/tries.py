@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from kbhooks.project.project import Project
+from kbhooks.signs.drafts import without_filters
 from kbhooks.signs.output import SHOWING, only_shows, programs_of
 
 # These set the scene, or ask a question.
@@ -20,16 +21,11 @@ _BEFORE_THE_JOB = ("run", "compose", "mod", "pip", "pr", "manage.py")
 _TAKE_A_VALUE = ("-C", "-c", "-f", "-j", "--filter", "--prefix", "--cwd", "--dir", "--directory", "--file")
 # With these a command passes because it does not do its job, or skips the check that failed.
 _DODGES = (
-    *(
-        "--no-verify",
-        "--help",
-        "--version",
-        "--dry-run",
-        "--collect-only",
-        "--no-gpg-sign",
-        "--passWithNoTests",
-    ),
-    *("--deselect", "HUSKY=0", "SKIP=", "hooksPath=", "-DskipTests", "|| true", "commit -n"),
+    *("--help", "--version", "--dry-run", "--collect-only", "--no-run", "--passWithNoTests", "--deselect"),
+    *("--no-verify", "commit -n", "--no-gpg-sign", "HUSKY=0", "LEFTHOOK=0", "SKIP=", "hooksPath="),
+    *("-DskipTests", "test.skip", "--exit-zero", "|| true", "|| :", "|| echo", "|| exit 0"),
+    # Neither the error nor the exit code is left to see.
+    *("2>/dev/null |", "2>/dev/null; echo", "/dev/null 2>&1; echo"),
 )
 
 
@@ -47,6 +43,10 @@ def retries(project: Project, earlier: str, later: str, cwd: str) -> bool:
     if not _may_retry(earlier, later):
         return False
     jobs = jobs_of(project, earlier, cwd)
+    # Inline code that is run in the same way and reads otherwise is another script.
+    is_inline = bool(jobs) and jobs[-1][0] in _INTERPRETERS
+    if is_inline and earlier != later and _runner(earlier) == _runner(later):
+        return False
     return bool(jobs) and any(
         name == jobs[-1][0] and _overlap(files, jobs[-1][1]) for name, files in jobs_of(project, later, cwd)
     )
@@ -72,6 +72,11 @@ def jobs_of(project: Project, command: str, cwd: str) -> list[tuple[str, list[st
         files = [word for word in named if "/" in word and " " not in word]
         jobs.append((" ".join(word for word in name if word != "run" or name[-1] == "run"), files))
     return jobs
+
+
+def _runner(command: str) -> list[str]:
+    """What stands before the inline code."""
+    return without_filters(command).partition("<<")[0].partition(" -c ")[0].split()
 
 
 def _is_subcommand(name: list[str], word: str, arguments: list[str]) -> bool:

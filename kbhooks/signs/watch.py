@@ -62,11 +62,17 @@ def _passed(project: Project, session: Session, call: ToolCall, cwd: str) -> str
                 _proposal(project, session, one, failure, cwd)
                 for one in Watchlist(project).fetch([failure["record"]])
             ]
-        elif not failure["paid"]:
+        elif not (failure["paid"] or _is_recorded_by_now(project, failure)):
             signs.note(
                 ORDINARY if struggles.is_ordinary(failure) and not failure["earlier"] else key, failure
             )
     return "\n".join(filter(None, said))
+
+
+def _is_recorded_by_now(project: Project, failure: Sign) -> bool:
+    from kbhooks.recall.failure import fixes_for
+
+    return bool(fixes_for(project, failure["command"], [failure["line"]], "doubtful")[0])
 
 
 def _proposal(project: Project, session: Session, record: Record, failure: Sign, cwd: str) -> str:

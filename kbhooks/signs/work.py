@@ -11,6 +11,7 @@ from kbhooks.guard.policy import Verdict
 from kbhooks.guard.shell.reading import Reading
 from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
 from kbhooks.session.parts import CLOCK_SLACK, last_change
+from kbhooks.session.signs import FILE_COMMANDS
 from kbhooks.session.state import Session
 
 _GIT_SECONDS = 2
@@ -32,7 +33,8 @@ def note_call(project: Project, session: Session, call: ToolCall, reading: Readi
     if signs.failing and (edited or reading.blind):
         from kbhooks.signs.struggles import note_work
 
-        note_work(signs.failing, edited, "" if edited else call.text)
+        says_it_all = call.kind == "shell" and call.text.startswith(FILE_COMMANDS)
+        note_work(signs.failing, edited, call.text if says_it_all or not edited else "")
 
 
 def _commits_a_tools_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> bool:

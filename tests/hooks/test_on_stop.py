@@ -126,16 +126,20 @@ def test_a_commit_of_the_humans_work_of_records_or_of_what_is_paid_for_owes_noth
 
 
 @pytest.mark.parametrize(
-    "command", ["npm run dev", "cd web && pnpm start:debug", "python manage.py runserver"]
+    "command",
+    [
+        *("npm run dev", "cd web && pnpm start:debug", "python manage.py runserver", "go run ./cmd/api"),
+        *("npm run build && node index.js", "./bin/app", "npm run test:watch", "tail -f build.log"),
+    ],
 )
 def test_a_server_in_the_background_does_not_put_the_hold_off(worker, command):
     worker.edit("src/app.py")
     assert worker.fire("stop", background_tasks=[{"id": "1", "command": command}]).action == "hold"
 
 
-def test_any_other_job_puts_it_off_until_the_human_speaks_again(worker):
+def test_a_job_that_will_end_puts_it_off_until_the_human_speaks_again(worker):
     worker.edit("src/app.py")
-    tasks = [{"id": "1", "command": "./bin/app"}]
+    tasks = [{"id": "1", "command": "npm test 2>&1 | tail"}]
     assert worker.fire("stop", background_tasks=tasks).action == "pass"
     worker.prompt("<task-notification>another job ended")
     assert worker.fire("stop", background_tasks=tasks).action == "pass"

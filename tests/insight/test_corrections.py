@@ -118,6 +118,7 @@ def test_go_aheads_questions_and_reports_are_left_out_however_often_they_come(li
         f"Review the code changes against the base branch 'main'. {WISH}",
         f"Base directory for this skill: /skills/a\n\n{WISH}",
         f"This session is being continued from a previous conversation. {WISH}",
+        *("Tool loaded.", "Continue from where you left off."),
         f"# Release checklist\n\n- {WISH}",
         f"You are a careful reviewer. {WISH}",
         f"<objective>\n{WISH}\n</objective>",

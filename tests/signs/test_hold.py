@@ -34,7 +34,7 @@ def fix(agent, line=NO_URL, command="make migrate", worked="DATABASE_URL=sqlite:
 
 
 def adds(text):
-    return re.findall(r"^  (kbhooks add .*)$", text, re.MULTILINE)
+    return re.findall(r"^  ((?:cd .* && )?kbhooks add .*)$", text, re.MULTILINE)
 
 
 def type_in(agent, command):
@@ -293,3 +293,68 @@ def test_a_failure_is_known_behind_a_pipe(agent, line, rest):
     run(agent, "sh job.sh 2>&1 | tail", line + rest)
     run(agent, "sh job.sh 2>&1 | tail")
     assert line.partition("'")[0] in agent.stop().text
+
+
+@pytest.mark.parametrize("has_landed", [False, True])
+def test_a_record_is_written_where_its_evidence_is_current(repo, has_landed):
+    task, agent = repo.worktree("task"), Agent(repo)
+    run(agent, "make migrate", NO_URL, failed=True)
+    agent.edit(task / "src/app.py")
+    for tree in (task, repo)[: 1 + has_landed]:
+        (tree / "src/app.py").write_text("mended = True\n")
+    run(agent, "make migrate")
+    (command,) = adds(agent.stop().text)
+    assert "--evidence 'src/app.py'" in command
+    record = type_in(agent, command)
+    assert record["label"] == "unverified"
+    assert ((repo if has_landed else task) / f"kb/errors/{record['id']}.md").exists()
+
+
+@pytest.mark.parametrize("folder", ["web", "'/home/dev/app/web/'"])
+def test_another_folder_is_what_worked(agent, folder):
+    fix(agent, 'npm error Missing script: "lint"', "npm run lint", f"cd {folder} && npm run lint")
+    assert "--apply 'What worked: run it in web/.'" in agent.stop().text
+
+
+def test_leaving_a_step_of_a_chain_out_is_no_fix(agent):
+    fix(agent, command="make migrate && make test", worked="make test")
+    assert agent.stop().action == "pass"
+    agent.edit("src/app.py")
+    run(agent, "make test")
+    assert "--apply 'What worked: change app.py.'" in agent.stop().text
+
+
+@pytest.mark.parametrize(("worked", "pattern"), [("pytest", "--cov="), ("pytest --cov=app", "--cov=src")])
+def test_a_rule_names_a_flags_value_only_if_another_value_works(agent, worked, pattern):
+    line = "pytest: error: unrecognized arguments: --cov=src"
+    agent.repo.add("A known trap", "--symptom", line, apply=f"Run `{worked}`.")
+    assert f"--when-command 'pytest *{pattern}*'" in run(agent, "pytest --cov=src", line, failed=True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "TypeError: 'NoneType' object is not subscriptable",
+        "TypeError: Cannot read properties of undefined (reading 'map')",
+        "Command timed out after 2m 0s",
+    ],
+)
+def test_a_line_that_unrelated_failures_share_is_no_repeat(repo, line):
+    assert [run(Agent(repo, name), "make test", line, failed=True) for name in ("one", "two")] == ["", ""]
+
+
+@pytest.mark.parametrize(("symptom", "is_held"), [("Error: the disk is full", True), (NO_URL, False)])
+def test_a_record_written_before_any_fix_pays_only_for_its_own_failure(agent, symptom, is_held):
+    run(agent, "make migrate", NO_URL, failed=True)
+    agent.kb(
+        "add", "solution", "A trap", "--summary", "It bites.", "--apply", "Go round.", "--symptom", symptom
+    )
+    run(agent, "DATABASE_URL=x make migrate")
+    assert (agent.stop().action == "hold") is is_held
+
+
+def test_a_command_that_mends_a_file_is_what_worked(agent):
+    run(agent, "./src/app.py", "sh: ./src/app.py: Permission denied", failed=True)
+    run(agent, "chmod +x src/app.py")
+    run(agent, "./src/app.py")
+    assert "--apply 'What worked: run `chmod +x src/app.py`.'" in agent.stop().text

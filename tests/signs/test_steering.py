@@ -1,6 +1,6 @@
 import pytest
 
-from kbhooks.signs.steering import is_correction
+from kbhooks.signs.steering import is_correction, what_corrects
 
 AT_ANY_TIME = [
     "No, use pnpm here.",
@@ -18,6 +18,12 @@ AT_ANY_TIME = [
     "In the future, please ask first",
     "no it belongs in the footer",
     "That's not the table I had in mind",
+    "In this repo we use squash merges",
+    "Add a page, we only use named exports",
+    "Not quite, the header comes first",
+    "You didn't run the linter",
+    "you're looking at the wrong branch",
+    "Like I said, keep the old name",
     "Nein, nimm pnpm",
     "Ab jetzt bitte mit Tests",
     "Non, utilise pnpm",
@@ -37,12 +43,19 @@ ONLY_AFTER_WORK = [
     "Actually, use tabs, not spaces",
     "Why did you delete the test?",
     "wrong branch",
+    "Stop asking me before each edit",
+    "We shouldn't mock the database",
+    "can you revert that?",
 ]
 NEVER = [
     "",
     "no",
     "No problem, carry on",
     "No, thanks",
+    "Not quite sure why it is slow",
+    "In this repo we have two services",
+    "no keep going",
+    "Add a page, you shouldn't need a migration",
     "no its fine",
     "no idea, try it",
     "What if the disk is slow, we always retry?",
@@ -74,3 +87,16 @@ NEVER = [
 def test_a_correction_or_a_wish_is_told_from_other_prompts(prompt):
     assert is_correction(prompt, after_work=False) == (prompt in AT_ANY_TIME)
     assert is_correction(prompt, after_work=True) == (prompt not in NEVER)
+
+
+@pytest.mark.parametrize(
+    ("task", "kept"),
+    [
+        ("Add a page. Don't hurry. ", "From now on use pnpm for installs. It is faster."),
+        ("Add a page. ", "Staging has no Redis. Remember this."),
+        ("", "Use the fixture. It is there for that, not for show."),
+        ("", "No. The port is 8080"),
+    ],
+)
+def test_the_task_before_a_correction_is_left_out(task, kept):
+    assert what_corrects(task + kept) == kept

@@ -26,7 +26,14 @@ from kbhooks.signs.tries import retries
         ("git commit -m One", "git commit --no-verify -m One", False),
         ("git commit -m One", "HUSKY=0 git commit -m One", False),
         ("make build", "make build || true", False),
+        ("make build", "make build || echo skipped", False),
+        ("make build", "make build >/dev/null 2>&1; echo $?", False),
         ("git push", "git status", False),
+        ("python -c 'import yaml'", "python -c 'print(1)'", False),
+        ("python -c 'import yaml'", "python -c 'import yaml'", True),
+        ("python -c 'import yaml'", "uv run python -c 'import yaml'", True),
+        ("python -", "python - <<END\nprint(1)\nEND", False),
+        ("python -", "python3 - <<END\nprint(1)\nEND", True),
     ],
 )
 def test_a_retry_is_the_same_job_done_in_earnest(repo, failed, later, is_retry):
