@@ -26,7 +26,7 @@ _MOST_THREADS = 5
 _MOST_DEBTS = 2
 _RECENT_SESSIONS = 50
 _MOST_LAPSES = 3
-_INDEXING_SECONDS = 0.6
+_INDEXING_SECONDS = 1.0
 # A session that owes, was never asked, and has been quiet this long was cut off before its stop.
 _ABANDONED_SECONDS = 30 * 60
 
@@ -44,8 +44,10 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     note_what_was_dirty(project, session)
     _share_git_hooks(project)
     unlanded.refresh(project, also=unlanded.edited(project))
-    access.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
-    entry = "\n".join([*_lapsed(project), *_threads(project), *_debts(project, session)])
+    is_indexed = access.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
+    # Without the index, every note would be read for its rules, which can take all of the hook's time.
+    lapsed = _lapsed(project) if is_indexed else []
+    entry = "\n".join([*lapsed, *_threads(project), *_debts(project, session)])
     return deliver(event, session, texts + unheard(session, [*overview(project), entry]))
 
 

@@ -83,7 +83,7 @@ def test_32_hooks_and_writers_at_once_lose_nothing(repo):
     assert all('"deny"' in reply.result() for reply in refused)
     assert all("kbhooks start" in reply.result() for reply in prompts)
     assert [reply.result() for reply in reads] == [""] * 8
-    assert peek(repo.project, token_of("shared")).write_back.calls == 8
+    assert peek(repo.project, token_of("shared")).signs.looks == 8
     for number, record in enumerate(added):
         assert repo.kb("find", f"service{number}", "--json").json["hits"][0]["id"] == record.result()
     assert lesson in Agent(repo, "later").prompt(QUESTION).text

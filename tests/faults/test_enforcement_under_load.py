@@ -106,6 +106,16 @@ def test_a_call_waits_for_rules_that_are_unread_only_while_each_try_gets_further
     assert [agent.shell("ls").action for _ in range(2)] == ["refuse", "pass"]
 
 
+def test_a_session_starts_without_reading_every_note_for_rules(repo, slow_indexing, monkeypatch):
+    def out_of_time(*_):
+        raise Overtime
+
+    repo.worktree("billing").write("kb/threads/billing.md", "- Goal: Rework the invoices\n")
+    fill(repo, 3)
+    monkeypatch.setattr(sweep, "bears_on_rules", out_of_time)
+    assert "Rework the invoices" in Agent(repo).start().text
+
+
 @pytest.mark.parametrize(("notes", "event"), [(2000, "prompt"), (SMALL_STORE + 100, "start")])
 def test_a_rule_that_is_saved_in_place_holds(repo, notes, event):
     fill(repo, notes)
@@ -199,7 +209,7 @@ def test_no_hook_holds_the_lock_while_git_runs(repo, monkeypatch):
     monkeypatch.setattr(unseen_writes, "uncommitted", slow_git)
     agent.shell("make"), agent.stop()
     assert tries == [0, 0]
-    assert peek(repo.project, agent.token).write_back.calls == 3
+    assert peek(repo.project, agent.token).signs.looks == 3
 
 
 def test_of_16_migrations_at_once_none_passes_and_16_edits_all_count(ruled):
