@@ -55,7 +55,7 @@ def test_copilot_runs_claude_codes_hooks_with_the_effect_of_one(make_client, run
     assert "def greet(name):" in run.heard[1]
     assert REFUSAL in run.heard[2] and not (repo / "new.py").exists()
     (token,) = known_tokens(repo.project)
-    assert peek(repo.project, token).write_back.calls == 1
+    assert peek(repo.project, token).signs.looks == 1
 
 
 @pytest.mark.fault(27)
