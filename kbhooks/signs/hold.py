@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from kbhooks.core.files import relative_to
 from kbhooks.core.limits import EVIDENCE_BYTES
 from kbhooks.core.text import operand
-from kbhooks.git.worktree import worktree_of
 from kbhooks.project.project import Project
 from kbhooks.session.signs import LONG, ORDINARY, Sign
 from kbhooks.session.state import Session
@@ -57,7 +56,7 @@ def _told(project: Project, sign: Sign, cwd: str) -> tuple[str, str]:
         return "The user corrected you. If that holds beyond this task:", drafts.for_correction(sign["said"])
     files = [*_citable(project, sign["read"] if "read" in sign else sign["edited"])]
     # A record of unlanded work belongs with that work. Anywhere else it would be stale from the start.
-    trees = {tree.top for path in files if (tree := worktree_of(path))} - {project.root, project.tree}
+    trees = {place[0] for path in files if (place := project.place_of(path))} - {project.root, project.tree}
     folder = min(trees, default=cwd)
     going = f"cd {drafts.in_quotes(folder)} && " if trees else ""
     evidence = [relative_to(path, folder) or path for path in files]
@@ -73,8 +72,8 @@ def _citable(project: Project, paths: list[str]) -> Iterator[str]:
     for path in paths:
         inside = relative_to(path, project.root) or ""
         tails = [inside.split(os.sep, at)[-1] for at in range(2, 4)] if inside.startswith(".") else []
-        if (tree := worktree_of(path)) and os.path.exists(path):
-            tails = [os.path.relpath(path, tree.top)]
+        if os.path.exists(path) and (found := project.place_of(path)):
+            tails = [found[1]]
         copies = [
             place
             for place in (*(os.path.join(project.tree, tail) for tail in tails), path)

@@ -358,3 +358,12 @@ def test_a_command_that_mends_a_file_is_what_worked(agent):
     run(agent, "chmod +x src/app.py")
     run(agent, "./src/app.py")
     assert "--apply 'What worked: run `chmod +x src/app.py`.'" in agent.stop().text
+
+
+def test_a_repository_inside_the_project_is_no_worktree_to_write_the_record_in(agent):
+    agent.repo.write("vendor/lib/queue.py", "size = 1\n")
+    agent.repo.git("init", "-q", "vendor/lib")
+    for _ in range(20):
+        agent.read("vendor/lib/queue.py")
+    (command,) = adds(agent.stop().text)
+    assert command.startswith("kbhooks add") and "--evidence 'vendor/lib/queue.py'" in command
