@@ -78,17 +78,15 @@ def _folder_of(command: str) -> str:
 
 def _fix(failure: Sign) -> str:
     worked = without_filters(failure.get("worked", ""))
-    steps = [f"run `{without_filters(one)}`" for one in failure["ran"]] if worked else []
+    if not worked:
+        return "FIX"
+    steps = [f"run `{without_filters(one)}`" for one in failure["ran"]]
     told = " ".join(one for one in failure["ran"] if one.startswith(FILE_COMMANDS))
     names = [name for path in failure["edited"] if (name := path.rpartition("/")[2]) not in told]
-    if worked and names:
+    if names:
         steps.append(f"change {', '.join(names)}")
-    folder = _folder_of(failure.get("worked", ""))
-    if (
-        worked
-        and form_of(worked) != form_of(failure["command"])
-        and not is_step_of(failure["command"], worked)
-    ):
+    folder = _folder_of(failure["worked"])
+    if form_of(worked) != form_of(failure["command"]) and not is_step_of(failure["command"], worked):
         steps.append(f"run `{worked}` instead")
     elif not steps and folder.strip(".") and folder != _folder_of(failure["command"]):
         steps.append(f"run it in {folder}/")
