@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from kbhooks.runtimes.agents import AGENT_MARKERS, OWN_CLONE_MARKERS
+from tests.node_packages import installed_packages
 from tests.repo import Repo
 
 settings.register_profile(
@@ -57,3 +58,11 @@ def plain_repo(tmp_path):
 def repo(tmp_path):
     """A repository with a committed, empty store and config. No runtime's files are planted."""
     return Repo.create(tmp_path / "app", store=True)
+
+
+@pytest.fixture
+def team_tools(home, monkeypatch):
+    """The node_modules folder with the real husky, commitlint, Prettier and the rest, which are on PATH."""
+    folder = installed_packages("team_tools")
+    monkeypatch.setenv("PATH", f"{folder / '.bin'}{os.pathsep}{os.environ['PATH']}")
+    return folder

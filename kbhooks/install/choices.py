@@ -13,7 +13,7 @@ from kbhooks.install.runtime_specs import SCOPES, installers
 from kbhooks.install.source import is_shareable
 from kbhooks.project.project import Project
 
-OPTIONS = ("allow-git", "ci", "mcp")
+OPTIONS = ("allow-git", "ci", "mcp", "worktree-hooks")
 # A saved choice reaches teammates, and only they may loosen their sandbox.
 _NEVER_SAVED = "allow-git"
 

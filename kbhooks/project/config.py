@@ -16,6 +16,7 @@ class Config:
         self.guard_mode: str | None = None
         self.guard_allow: list[str] = []
         self.guard_programs: dict[str, Any] = {}
+        self.guard_wrappers: list[str] = []
         self.write_back: str | None = None
         self.rules = "once"
         self.map = True
@@ -23,7 +24,8 @@ class Config:
         # Each has "name", and "path" or "url".
         self.stores: list[dict[str, str]] = []
         self.worktrees = ".worktrees"
-        self.start_copy: list[str] = []
+        self.start_copy = [".env", ".env.local"]
+        self.start_link: list[str] = []
         self.start_setup = ""
         self.land_mode = "merge"
         self.land_check = ""

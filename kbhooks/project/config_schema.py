@@ -95,9 +95,10 @@ def _add_up(stores: list[dict[str, str]], root: str) -> list[dict[str, str]]:
 
 # The key in the file: the attribute of Config, and the reader of its value.
 KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "guard.mode": ("guard_mode", _choice("strict", "refuse", "warn", "off")),
+    "guard.mode": ("guard_mode", _choice("strict", "refuse", "auto", "warn", "off")),
     "guard.allow": ("guard_allow", _paths),
     "guard.programs": ("guard_programs", _mapping),
+    "guard.wrappers": ("guard_wrappers", _texts),
     "write-back": ("write_back", _choice("require", "auto", "remind", "off")),
     "rules": ("rules", _choice("once", "every-prompt")),
     "map": ("map", _switch),
@@ -105,6 +106,7 @@ KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "stores": ("stores", _store),
     "worktrees": ("worktrees", _text),
     "start.copy": ("start_copy", _paths),
+    "start.link": ("start_link", _paths),
     "start.setup": ("start_setup", _text),
     "land.mode": ("land_mode", _choice("merge", "pull-request")),
     "land.check": ("land_check", _text),

@@ -6,9 +6,9 @@ import pytest
 from kbhooks.core.events import HOLD_OPENING
 from tests.e2e import steps
 from tests.e2e.clients import AttendedClaudeCode, ClaudeCode
-from tests.e2e.conftest import cannot_run
 from tests.e2e.model import Call
 from tests.e2e.steps import ANSWER, FIX, PROMPT, REFUSAL, RULES, TRAP
+from tests.node_packages import cannot_run
 
 pytestmark = pytest.mark.e2e
 

@@ -27,6 +27,9 @@ _SEED = 'tell your agent: "Make the first kbhooks records."'
     help="project: files to commit (default). local: this clone only. user: every repository with a store.",
 )
 @click.option("--allow-git", is_flag=True, help="Let Codex make worktrees and commits outside its sandbox.")
+@click.option(
+    "--worktree-hooks", is_flag=True, help="Have Claude Code's own worktrees made and removed by kbhooks."
+)
 @click.option("--ci", is_flag=True, help="Plant a GitHub workflow that lints the store.")
 @click.option("--mcp", is_flag=True, help="Register the MCP server with each runtime.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
