@@ -15,7 +15,7 @@ from kbhooks.git.run import Git
 from kbhooks.git.worktree import worktree_of
 from kbhooks.labels.proofs import forget_output
 from kbhooks.project import logs
-from kbhooks.project.project import REMOVED_FOLDER, STORE_FOLDER, Project
+from kbhooks.project.project import REMOVED_FOLDER, Project
 from kbhooks.recall.catalog import get_record
 from kbhooks.recall.index.access import purge
 from kbhooks.recall.semantic.vectors import prune
@@ -85,7 +85,9 @@ def _mark(project: Project, record: Record, files: list[str], copies: list[str])
 def _copies(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
     """The folders of the mirrors that have it, and the stores of removed worktrees that do."""
     removed = os.path.join(project.worktree.own_folder, REMOVED_FOLDER) if project.worktree else ""
-    kept = (Store("", os.path.join(removed, name, "files", STORE_FOLDER)) for name in names_in(removed))
+    kept = (
+        Store("", os.path.join(removed, name, "files", project.store_folder)) for name in names_in(removed)
+    )
     return [store.folder for store in (*mirrors, *(one for one in kept if _is_copy(project, record, one)))]
 
 
@@ -110,7 +112,7 @@ def _files(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
     mirrored = {store.unlanded for store in mirrors}
     for tree in project.worktree.linked_trees() if project.worktree else ():
         if tree.key in mirrored:
-            folders.append(os.path.join(tree.top, STORE_FOLDER))
+            folders.append(os.path.join(tree.top, project.store_folder))
     paths = dict.fromkeys(os.path.normpath(os.path.join(folder, record.name)) for folder in folders)
     return [path for path in paths if os.path.lexists(path)]
 

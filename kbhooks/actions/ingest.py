@@ -22,7 +22,7 @@ from kbhooks.labels.sources import (
     source_hash,
     source_id,
 )
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records
 from kbhooks.records import unlanded
 from kbhooks.records.dates import iso_date, today
@@ -70,7 +70,7 @@ def ingest(project: Project, path: str, origin: str = "", date: str = "") -> Sou
     else:
         file = _copy(store, path, content, noted)
         earlier = _register(store, file, entry, current)
-        Absence(project).note_presence(f"{STORE_FOLDER}/{RAW_FOLDER}/{file}")
+        Absence(project).note_presence(f"{project.store_folder}/{RAW_FOLDER}/{file}")
         for name in (f"{RAW_FOLDER}/{file}", *map(registration_name, filter(None, (file, earlier)))):
             unlanded.keep(project, store.path_of(name))
     return Source(

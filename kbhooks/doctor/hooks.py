@@ -23,7 +23,8 @@ from kbhooks.install.layout import Layout, launcher_planting
 from kbhooks.install.pieces import Planting
 from kbhooks.install.runtime_specs import installers
 from kbhooks.project import logs
-from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.project.config import Config
+from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.runtimes.registry import adapter
 
 _TIMEOUT_SECONDS = 10
@@ -75,7 +76,7 @@ def _project_to_fire_in(installation: Installation) -> Iterator[Project]:
         return
     # Here the user's hooks would rightly do nothing, which shows nothing.
     with tempfile.TemporaryDirectory() as folder:
-        for name in (STORE_FOLDER, SETTINGS_FOLDER):
+        for name in (Config({}).store_folder, SETTINGS_FOLDER):
             os.mkdir(os.path.join(folder, name))
         yield Project(os.path.realpath(folder), None)
 

@@ -12,7 +12,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.events import Event
 from kbhooks.core.files import read_bytes
 from kbhooks.hooks.delivery import present
-from kbhooks.project.project import STORE_FOLDER, Project, find_project
+from kbhooks.project.project import Project, find_project
 from kbhooks.recall.anchors.keys import Opened, command_keys, identifier_keys, path_keys
 from kbhooks.session.parts import add_once
 from kbhooks.session.state import Session
@@ -80,7 +80,7 @@ def _opened(project: Project, reading: Reading, verdict: Verdict) -> list[Opened
         with suppress(OSError, KbError, ValueError):
             file.code = read_bytes(file.path, left).removeprefix(BOM_UTF8)
             left -= len(file.code)
-    return [file for file in files.values() if not file.name.startswith(STORE_FOLDER + "/")]
+    return [file for file in files.values() if not project.in_store(file.name)]
 
 
 def _command_keys(reading: Reading) -> Iterator[str]:

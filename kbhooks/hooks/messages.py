@@ -45,7 +45,7 @@ def worktree_fix(project: Project, token: str, target: str) -> str:
             f"{_WAY_BACK[project.config.land_mode]}; `kbhooks commit` commits records and planted files;"
             " `kbhooks sync` pulls."
         )
-    elif target.startswith("kb/"):
+    elif project.in_store(target):
         lines.append("`kbhooks add` and `kbhooks correct` write records without a worktree.")
     lines += where_kbhooks_is()
     if project.guard_mode != "strict":

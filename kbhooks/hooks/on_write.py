@@ -12,7 +12,7 @@ from kbhooks.guard.policy import Verdict, destroys, judge
 from kbhooks.guard.shell.reading import INDEX, Reading
 from kbhooks.hooks.anchors import records_for_action
 from kbhooks.hooks.delivery import deliver
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.session.parts import UNSEEN
 from kbhooks.session.state import Session, live_sessions
@@ -152,7 +152,7 @@ def _note_records(project: Project, session: Session, reading: Reading, verdict:
         # This call may remove the worktree that holds the only copy, or ask for what a sandbox kept there.
         unlanded.refresh(project)
     for path, relative in verdict.changed:
-        if relative.startswith(STORE_FOLDER + "/") and relative.lower().endswith(".md"):
+        if project.in_store(relative) and relative.lower().endswith(".md"):
             from kbhooks.recall.index.stamps import note_touch
 
             session.write_back.wrote_record(path)

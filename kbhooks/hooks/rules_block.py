@@ -15,7 +15,7 @@ _WAY_BACK = {
 
 def rules_block(project: Project, *, for_subagent: bool = False) -> str:
     """At most 240 tokens, and only the rules that are on."""
-    lines = ["kbhooks: this repository keeps a memory in kb/."]
+    lines = [f"kbhooks: this repository keeps a memory in {project.store_folder}/."]
     if project.guard_mode != "off":
         outcome = "draw a warning" if project.guard_mode == "warn" else "are refused"
         lines.append(

@@ -11,7 +11,7 @@ from kbhooks.core.files import stamp
 from kbhooks.core.globs import matches_path
 from kbhooks.git.run import uncommitted
 from kbhooks.project.logs import log_error
-from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.session.parts import is_among
 from kbhooks.session.state import Session
 
@@ -39,7 +39,10 @@ def gained_changes(project: Project, session: Session) -> list[str] | None:
         return None
     gained, others = [], []
     for name in names:
-        if name.startswith((STORE_FOLDER + "/", SETTINGS_FOLDER + "/")) or name in session.guard.gained:
+        if (
+            name.startswith((project.store_folder + "/", SETTINGS_FOLDER + "/"))
+            or name in session.guard.gained
+        ):
             continue
         if session.guard.dirty_before.get(name) == stamp(os.path.join(project.root, name)):
             continue

@@ -12,7 +12,7 @@ from kbhooks.git.run import uncommitted
 from kbhooks.labels.wishes import note_wish
 from kbhooks.lint.run import lint
 from kbhooks.project.logs import USAGE, entries, log_error, log_usage
-from kbhooks.project.project import STORE_FOLDER, Project, find_project
+from kbhooks.project.project import Project, find_project
 from kbhooks.records import unlanded
 from kbhooks.records.parse import read_record, record_or_none
 from kbhooks.records.stores import own_store
@@ -70,7 +70,7 @@ def left_uncommitted(project: Project, session: Session) -> list[str]:
 def _note_wishes(project: Project, session: Session, paths: list[str]) -> None:
     """In a sandbox, `add` cannot note that a preference was added on this machine. A hook can."""
     for path in paths:
-        record = record_or_none(own_store(project), project.display(path).removeprefix(STORE_FOLDER + "/"))
+        record = record_or_none(own_store(project), project.in_store(project.display(path)))
         if record and record.is_preference and path not in session.write_back.by_hand:
             added = [(one.get("session"), one.get("id")) for one in entries(project, USAGE, "add")]
             if (session.token, record.id) in added:
@@ -89,7 +89,7 @@ def _by_tree(project: Project, paths: list[str]) -> list[tuple[Project, list[str
 def _is_fresh_note(project: Project, session: Session, path: str) -> bool:
     """Whether the file is a record, and shows that the edit which the write hook saw was made."""
     try:
-        record = read_record(own_store(project), project.display(path).removeprefix(STORE_FOLDER + "/"))
+        record = read_record(own_store(project), project.in_store(project.display(path)))
     except KbError:
         return False
     is_sound = record is not None and not record.foreign and not record.problem

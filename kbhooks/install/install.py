@@ -17,7 +17,7 @@ from kbhooks.install.disk.transaction import Change, content_of, missing_folders
 from kbhooks.install.layout import in_tree, layout_of
 from kbhooks.project.config import Config
 from kbhooks.project.config_schema import read_settings
-from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.records.kinds import RAW_FOLDER
 
 
@@ -72,9 +72,11 @@ def plan_install(installation: Installation) -> Plan:
 def require_checked_out(project: Project, planted: list[str]) -> None:
     """A default must not take the place of a committed file, nor an empty store that of the team's."""
     listed = (
-        not_checked_out(project.root, STORE_FOLDER, SETTINGS_FOLDER, *planted) if project.worktree else []
+        not_checked_out(project.root, project.store_folder, SETTINGS_FOLDER, *planted)
+        if project.worktree
+        else []
     )
-    is_needed = (path for path in listed if not path.startswith(f"{STORE_FOLDER}/{RAW_FOLDER}/"))
+    is_needed = (path for path in listed if not path.startswith(f"{project.store_folder}/{RAW_FOLDER}/"))
     if left_out := list(is_needed):
         raise KbError(
             f"this sparse checkout leaves out files that kbhooks reads: {some_of(left_out)}",

@@ -14,7 +14,7 @@ from kbhooks.install.edits.blocks import HASH, Block, ScriptBlock
 from kbhooks.install.hook_command import LAUNCHER, user_launcher
 from kbhooks.install.pieces import Planting, has_shell, lines_block, runtime_plantings, worktrees_folder
 from kbhooks.install.runtime_specs import installers
-from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.project.project import SETTINGS_FOLDER, Project
 
 WORKFLOW = ".github/workflows/kbhooks.yml"
 
@@ -129,7 +129,7 @@ def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
     taken = {os.path.realpath(planting.path) for planting in teams_files}
     plantings = [planting for planting in layout.plantings if os.path.realpath(planting.path) not in taken]
     names = [name for planting in plantings if (name := in_tree(project, planting.path))]
-    listing = ("--literal-pathspecs", "ls-files", "-z", "--", STORE_FOLDER, *names)
+    listing = ("--literal-pathspecs", "ls-files", "-z", "--", project.store_folder, *names)
     tracked = set(Git(project.root).paths(*listing)) if project.worktree else set()
     layout.plantings = [
         replace(p, private=True) for p in plantings if in_tree(project, p.path) not in tracked
@@ -141,8 +141,8 @@ def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
     ]
     if project.worktree:
         lines = [f"/{name}" for name in dict.fromkeys(names) if name not in tracked]
-        if not teams and not any(name.startswith(f"{STORE_FOLDER}/") for name in tracked):
-            lines.append(f"/{STORE_FOLDER}/")
+        if not teams and not any(name.startswith(f"{project.store_folder}/") for name in tracked):
+            lines.append(f"/{project.store_folder}/")
         block = Block("\n".join([*_always_ignored(project), *lines]), HASH)
         layout.plantings.insert(1, Planting(exclude_file(project), block, private=True))
 

@@ -10,7 +10,7 @@ from kbhooks.core.files import names_in, relative_to
 from kbhooks.install.edits.base import Unreadable
 from kbhooks.install.edits.jsonc import JsonText
 from kbhooks.project.config_schema import read_settings
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parse import record_or_none
 from kbhooks.records.stores import Store, note_names
@@ -36,12 +36,14 @@ _TOP = "."
 
 def offers(project: Project) -> list[str]:
     """Each place as a config would list it."""
-    return list(dict.fromkeys([*note_folders(project.root), *_auto_memory(project.root)]))
+    return list(
+        dict.fromkeys([*note_folders(project.root, project.store_folder), *_auto_memory(project.root)])
+    )
 
 
-def note_folders(root: str) -> list[str]:
+def note_folders(root: str, own: str) -> list[str]:
     """The folders and files in `root` that hold notes in a known layout, as sorted relative paths."""
-    top = Store(_TOP, root, left_out=(f"{STORE_FOLDER}/",))
+    top = Store(_TOP, root, left_out=(f"{own}/",))
     is_vault = top.is_vault and has_notes(top)
     found, waiting = [_TOP] if is_vault else [], [""]
     for prefix in waiting:
@@ -49,7 +51,7 @@ def note_folders(root: str) -> list[str]:
             inner, path = prefix + name, os.path.join(root, prefix, name)
             is_folder = os.path.isdir(path)
             is_taken = is_vault and (top.enters(inner) if is_folder else top.holds(inner))
-            if is_taken or inner == STORE_FOLDER or name.lstrip(".") in _NOT_ENTERED or os.path.islink(path):
+            if is_taken or inner == own or name.lstrip(".") in _NOT_ENTERED or os.path.islink(path):
                 continue
             is_known = _is_known_folder(path, inner) if is_folder else _FILES.fullmatch(_spelling(name))
             if is_known and has_notes(Store(name, path)):

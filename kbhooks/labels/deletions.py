@@ -12,7 +12,7 @@ from typing import Any
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, read_json, relative_to, stamp, write_atomic
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.record import Record
 
 # The commits that history was read from, each deleted path with its commit and time, and the verdicts.
@@ -70,7 +70,8 @@ class Deletions:
         for entry in git.out("diff-tree", *options, stdin=f"{commits}\n".encode()).split("\0")[:-1]:
             if entry.startswith("\x01"):
                 commit, when = entry[1:].split()
-            elif (parts := entry.removeprefix("\n").split("/"))[0] != STORE_FOLDER:
+            elif not self._project.in_store(path := entry.removeprefix("\n")):
+                parts = path.split("/")
                 deleted |= {"/".join(parts[: end + 1]): [commit, int(when)] for end in range(len(parts))}
         return deleted
 
@@ -87,7 +88,9 @@ class Deletions:
 
         project, (folder, file) = self._project, os.path.split(record.path)
         name = (
-            relative_to(record.path, project.root) if record.origin.store else f"{STORE_FOLDER}/{record.name}"
+            relative_to(record.path, project.root)
+            if record.origin.store
+            else f"{project.store_folder}/{record.name}"
         )
         before = Git(project.tree, env=OFFLINE, timeout=_GIT_SECONDS).run(
             "cat-file", "blob", f"{commit}^:{name}"

@@ -11,7 +11,7 @@ from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, read_optional, relative_to
 from kbhooks.labels.absence import Absence
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
 from kbhooks.records.note import texts_of
 from kbhooks.records.record import Record
@@ -107,7 +107,8 @@ class Sources:
 
     def _meant(self, store_name: str, typed: str) -> str:
         """The ingested file or the record that a source written by hand names; "" for anything else."""
-        name = typed.strip("[] ").replace("\\", "/").removeprefix("kb/").removeprefix(RAW_FOLDER + "/")
+        name = typed.strip("[] ").replace("\\", "/")
+        name = (self._project.in_store(name) or name).removeprefix(RAW_FOLDER + "/")
         file = name.rpartition("/")[2].removesuffix(".md") + ".md"
         notes = [f"{kind.folder}/{file}" for kind in (KINDS["page"], *KINDS.values())]
         for store in self._stores if "://" not in name else ():
@@ -156,4 +157,4 @@ class Sources:
         return ("changed", None) if expected and not cited.has_claim(expected) else ("", cited)
 
     def _never_had(self, at: str) -> bool:
-        return bool(Absence(self._project).reason(f"{STORE_FOLDER}/{at}"))
+        return bool(Absence(self._project).reason(f"{self._project.store_folder}/{at}"))

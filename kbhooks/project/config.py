@@ -21,6 +21,7 @@ class Config:
         self.rules = "once"
         self.map = True
         self.subagents = True
+        self.store_folder = "kb"
         # Each has "name", and "path" or "url".
         self.stores: list[dict[str, str]] = []
         self.worktrees = ".worktrees"

@@ -48,6 +48,15 @@ def _paths(value: Any) -> list[str]:
     return [path.replace("\\", "/") for path in _texts(value)]
 
 
+def folder_inside(value: Any) -> str:
+    """Plain enough to stand unquoted in a pathspec, an ignore file and a printed command."""
+    folder = _text(value).replace("\\", "/").removeprefix("./").rstrip("/")
+    is_plain = re.fullmatch(r"(\.?\w[\w.-]*/)+", folder + "/")
+    if not is_plain or {".git", ".kbhooks"} & {*folder.lower().split("/")}:
+        raise ValueError("must be a folder inside the repository, such as docs/kb")
+    return folder
+
+
 def _seconds(value: Any) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", _text(value)):
         raise ValueError("must be a whole number of seconds")
@@ -103,6 +112,7 @@ KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "rules": ("rules", _choice("once", "every-prompt")),
     "map": ("map", _switch),
     "subagents": ("subagents", _switch),
+    "store-folder": ("store_folder", folder_inside),
     "stores": ("stores", _store),
     "worktrees": ("worktrees", _text),
     "start.copy": ("start_copy", _paths),

@@ -26,7 +26,6 @@ from kbhooks.git.worktree import Worktree, head_branch, worktree_at
 from kbhooks.project.config import Config
 from kbhooks.runtimes.agents import clone_is_agents_own
 
-STORE_FOLDER = "kb"
 SETTINGS_FOLDER = ".kbhooks"
 CONFIG_FILE = f"{SETTINGS_FOLDER}/config.yaml"
 # In a checkout's `own_folder`: what is kept of each removed worktree.
@@ -49,8 +48,6 @@ class Project:
         self.shared = worktree.main_tree() if worktree else None
         # Holds the config, the state and the base's store.
         self.root = self.shared or (_stand_in_root(worktree) if worktree else tree)
-        self.store = os.path.join(self.root, STORE_FOLDER)
-        self.own_store = os.path.join(tree, STORE_FOLDER)
         self.local = os.path.join(self.root, SETTINGS_FOLDER, "local")
         # The committed config, then the one that overrides and adds to it on this machine.
         self.config_paths = os.path.join(self.root, CONFIG_FILE), os.path.join(self.local, "config.yaml")
@@ -62,6 +59,28 @@ class Project:
         if not any(stamps):
             return Config({})
         return Config(self.cached("config.json", [*vars(Config({})), *stamps], self._read_settings))
+
+    def without_trace(self) -> Project:
+        """Read the config now and keep no compiled copy, for a command that may have to change nothing."""
+        self.config = Config(self._read_settings())
+        return self
+
+    @cached_property
+    def store_folder(self) -> str:
+        """Where each working tree has the records, relative to its top."""
+        return self.config.store_folder
+
+    @cached_property
+    def store(self) -> str:
+        return os.path.join(self.root, self.store_folder)
+
+    @cached_property
+    def own_store(self) -> str:
+        return os.path.join(self.tree, self.store_folder)
+
+    def in_store(self, path: str) -> str:
+        """For a path relative to a working tree, its name within the store; "" if it lies elsewhere."""
+        return path[len(self.store_folder) + 1 :] if path.startswith(self.store_folder + "/") else ""
 
     @property
     def guard_mode(self) -> str:
@@ -90,7 +109,7 @@ class Project:
 
     def is_set_up(self) -> bool:
         """Whether kbhooks is meant to work here. The state folder alone outlasts a change of branch."""
-        return self.has_store() or os.path.exists(self.config_paths[0])
+        return os.path.exists(self.config_paths[0]) or self.has_store()
 
     def local_path(self, *names: str) -> str:
         """A path in the state folder, ready to be written. Raises OSError where nothing is writable."""
@@ -171,7 +190,7 @@ def find_project(start: str) -> Project | None:
     for folder in folders_up(os.path.realpath(start)):
         if worktree := worktree_at(folder):
             project = Project(folder, worktree)
-            if project.has_store() or os.path.isdir(os.path.join(project.root, SETTINGS_FOLDER)):
+            if os.path.isdir(os.path.join(project.root, SETTINGS_FOLDER)) or project.has_store():
                 return project
         elif os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
             return Project(folder, None)
@@ -203,7 +222,7 @@ def project_to_set_up(start: str) -> Project:
     for folder in folders_up(start):
         worktree = worktree_at(folder)
         if worktree or os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
-            return Project(folder, worktree)
+            return Project(folder, worktree).without_trace()
     return Project(start, None)
 
 

@@ -9,7 +9,7 @@ from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, relative_to
 from kbhooks.project.config import place_of
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 from kbhooks.records.parts import Origin
 
@@ -27,8 +27,8 @@ _SKIPPED_STEMS = {
     *("agent", "agents", "agents.override", "claude", "claude.local", "gemini"),
     *("changelog", "changes", "license", "licence", "copying"),
 }
-# What a store that is the whole repository passes over, besides the worktrees.
-_NOT_OF_THE_TOP = (STORE_FOLDER, "vendor", "venv")
+# What a store that is the whole repository passes over, besides the worktrees and the own store.
+_NOT_OF_THE_TOP = ("vendor", "venv")
 
 
 class Store:
@@ -185,7 +185,7 @@ def _store_at(project: Project, name: str, path: str, tree: str) -> Store:
     resolved = os.path.realpath(path) if os.path.islink(path) else path
     if path == tree:
         worktrees = os.path.join(tree, os.path.expanduser(project.config.worktrees))
-        others = (*_NOT_OF_THE_TOP, relative_to(os.path.normpath(worktrees), tree))
+        others = (*_NOT_OF_THE_TOP, project.store_folder, relative_to(os.path.normpath(worktrees), tree))
         return Store(name, path, left_out=tuple(f"{folder}/" for folder in others if folder))
     if relative_to(resolved, tree) is not None:
         return Store(name, path, bound=tree)
@@ -193,7 +193,7 @@ def _store_at(project: Project, name: str, path: str, tree: str) -> Store:
 
 
 def _notes_folder(folder: str) -> str:
-    """A store that is a repository of its own may keep its records in kb/, as any other does."""
+    """A store that is a repository of its own may keep its records in a folder, as any other does."""
     inner = os.path.join(folder, "kb")
     is_project = any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", ".kbhooks"))
     return inner if is_project and os.path.isdir(inner) and not os.path.islink(inner) else folder

@@ -27,7 +27,7 @@ from kbhooks.core.files import (
     write_atomic,
 )
 from kbhooks.git.worktree import Worktree, worktree_at
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.stores import (
     SMALL_STORE,
     UNLANDED_FOLDER,
@@ -145,14 +145,16 @@ def mirror(project: Project, tree: Worktree, timeout: float | None = None) -> No
     # Listed first, so that a copy which `keep` makes meanwhile is not taken for a leftover.
     before = mirrored(folder)
     # --numstat leaves out files that were only touched; `git diff` would too, but it locks the index.
-    since_fork = ("diff-index", "-z", "--numstat", "--merge-base", _BASE, "--", STORE_FOLDER)
+    since_fork = ("diff-index", "-z", "--numstat", "--merge-base", _BASE, "--", project.store_folder)
     changes = Git(tree.top, timeout=timeout).paths(*since_fork)
     paths = [change.split("\t", 2)[2] for change in changes]
-    paths += Git(tree.top, timeout=timeout).paths("ls-files", "-z", "--others", "--", STORE_FOLDER)
-    names = [name for path in paths if is_note_or_source(name := path[len(STORE_FOLDER) + 1 :])]
+    paths += Git(tree.top, timeout=timeout).paths("ls-files", "-z", "--others", "--", project.store_folder)
+    names = [name for path in paths if is_note_or_source(name := project.in_store(path))]
     copied = {name for name in names if _copy(project, tree, name)}
     # A worktree that is being deleted loses its records too, and those are the ones to keep.
-    if os.path.isdir(os.path.join(tree.top, STORE_FOLDER)) and os.path.exists(os.path.join(tree.top, ".git")):
+    if os.path.isdir(os.path.join(tree.top, project.store_folder)) and os.path.exists(
+        os.path.join(tree.top, ".git")
+    ):
         for name in set(before) - copied:
             remove(os.path.join(folder, name))
 
@@ -165,7 +167,7 @@ def claim(project: Project, tree: Worktree) -> None:
     birth = str(os.stat(os.path.join(tree.git_dir, "commondir")).st_mtime_ns)
     origin = _origin(folder)
     if origin[0] != birth:
-        store = os.path.join(tree.top, STORE_FOLDER)
+        store = os.path.join(tree.top, project.store_folder)
         names = mirrored(folder)
         if any(_content(os.path.join(folder, note)) != _content(os.path.join(store, note)) for note in names):
             number = 2
@@ -277,7 +279,7 @@ def _look_at(project: Project, name: str, git_dir: str) -> Look:
     signs[pointer] = stamp(pointer)
     tree = worktree_at(os.path.realpath(os.path.dirname(pointer)))
     tree = tree if tree and tree.git_dir == git_dir else None
-    signs |= {path: stamp(path) for path in (_watched(tree) if tree else ())}
+    signs |= {path: stamp(path) for path in (_watched(project, tree) if tree else ())}
     common = os.path.dirname(os.path.dirname(git_dir))
     base = {path: stamp(path) for path in Worktree(project.root, common, common).head_files()}
     folder = mirror_folder(project, name)
@@ -288,7 +290,10 @@ def _look_at(project: Project, name: str, git_dir: str) -> Look:
             mirror(project, tree, _GIT_SECONDS)
     except (KbError, FileNotFoundError):
         pass  # Git cannot compare this worktree, or it has just gone. What was copied stays.
-    store, records = os.path.join(tree.top, STORE_FOLDER) if tree else "", mirrored(folder)[:_WATCHED_PATHS]
+    store, records = (
+        os.path.join(tree.top, project.store_folder) if tree else "",
+        mirrored(folder)[:_WATCHED_PATHS],
+    )
     copies = [os.path.join(place, record) for place in (store, project.store) if place for record in records]
     signs |= {path: stamp(path) for path in (*copies, folder)}
     return Look(started, store, signs, base if records else {})
@@ -313,10 +318,10 @@ def _copy_from_branch(project: Project, mirror: str, seen: str, branch: str) -> 
 
     def changed(commits: str) -> set[bytes]:
         listing = ("diff", "-z", "--name-only", "--no-renames", "--diff-filter=AM", commits)
-        return set(Git(project.root).run(*listing, "--", STORE_FOLDER).stdout.split(b"\0"))
+        return set(Git(project.root).run(*listing, "--", project.store_folder).stdout.split(b"\0"))
 
     for path in map(os.fsdecode, changed(f"{seen}..{branch}") & changed(f"{_BASE}...{branch}")):
-        if is_note_or_source(name := path.partition("/")[2]):
+        if is_note_or_source(name := project.in_store(path)):
             content = Git(project.root).run("cat-file", "--filters", f"{branch}:{path}").stdout
             _write(project, mirror, name, content)
 
@@ -325,10 +330,10 @@ def _origin(folder: str) -> list[str]:
     return [*read_optional(os.path.join(folder, _ORIGIN)).split("\n"), "", ""][:3]
 
 
-def _watched(tree: Worktree) -> list[str]:
+def _watched(project: Project, tree: Worktree) -> list[str]:
     """What changes when a worktree commits, or when a record appears in it or goes."""
     paths = tree.head_files()
-    store = os.path.join(tree.top, STORE_FOLDER)
+    store = os.path.join(tree.top, project.store_folder)
     paths.append(store)
     for parent, folders, _ in os.walk(store):
         paths += (os.path.join(parent, folder) for folder in folders)
@@ -339,7 +344,7 @@ def _watched(tree: Worktree) -> list[str]:
 
 def _copy(project: Project, tree: Worktree, name: str) -> bool:
     """False if there is nothing to mirror: no readable record, or one that the base has as it is."""
-    source = os.path.join(tree.top, STORE_FOLDER, name)
+    source = os.path.join(tree.top, project.store_folder, name)
     # A link could bring in a file from outside the repository.
     content = _content(source) if relative_to(os.path.realpath(source), tree.top) else None
     if content is None or content == _content(os.path.join(project.store, name)):

@@ -9,18 +9,21 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.events import ToolCall
 from kbhooks.guard.policy import Verdict
 from kbhooks.guard.shell.reading import Reading
-from kbhooks.project.project import SETTINGS_FOLDER, STORE_FOLDER, Project
+from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.session.parts import CLOCK_SLACK, last_change
 from kbhooks.session.signs import FILE_COMMANDS
 from kbhooks.session.state import Session
 
 _GIT_SECONDS = 2
-# Writing a record is paying, not owing.
-_NO_WORK = (STORE_FOLDER + "/", SETTINGS_FOLDER + "/local/")
+
+
+def _is_work(project: Project, name: str) -> bool:
+    """Writing a record is paying, not owing."""
+    return not name.startswith((project.store_folder + "/", SETTINGS_FOLDER + "/local/"))
 
 
 def note_call(project: Project, session: Session, call: ToolCall, reading: Reading, verdict: Verdict) -> None:
-    edited = [path for path, relative in verdict.changed if not relative.startswith(_NO_WORK)]
+    edited = [path for path, relative in verdict.changed if _is_work(project, relative)]
     debt, signs = session.write_back, session.signs
     signs.look(
         [path for path in reading.reads if path.startswith((project.root + os.sep, project.tree + os.sep))]
@@ -59,7 +62,7 @@ def _commits_a_tools_work(project: Project, session: Session, reading: Reading, 
             last_change(os.path.join(tree, name)) >= debt.tools_since - CLOCK_SLACK
             for tree in trees
             for name in uncommitted(tree, timeout=_GIT_SECONDS)
-            if not name.startswith(_NO_WORK)
+            if _is_work(project, name)
         )
     except KbError:
         return True

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from kbhooks.core.events import ToolCall
 from kbhooks.core.globs import longest_literal, matches, matches_path
 from kbhooks.guard.shell.reading import Reading, shown
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.command_patterns import CommandPattern, Spelling
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Action:
         paths = [relative for _, relative in verdict.changed]
         places = [project.place_of(path) for path in reading.reads]
         # A record must be free to quote what its rule forbids, and a scratch file is not the project's.
-        writes_project = any(not path.startswith(STORE_FOLDER + "/") for path in paths)
+        writes_project = any(not project.in_store(path) for path in paths)
         self.values = {
             "path": paths,
             "content": [reading.content] if reading.content and writes_project else [],

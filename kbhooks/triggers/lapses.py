@@ -15,7 +15,10 @@ def lapses(project: Project) -> list[KbError]:
     faults = []
     if not project.has_store():
         faults.append(
-            KbError("kb/ is missing, with its rules", "restore it with Git, or run: kbhooks install")
+            KbError(
+                f"{project.store_folder}/ is missing, with its rules",
+                "restore it with Git, or run: kbhooks install",
+            )
         )
     for rule, pattern in lost_paths(project, Watchlist(project)):
         path = one_line(pattern, 120)

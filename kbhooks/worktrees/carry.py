@@ -38,7 +38,9 @@ def to_carry(project: Project, given: tuple[str, ...], session: str | None) -> d
         planted = planted_changes(Project(root.top, root), dirty)
         own = {path for path, content in planted.items() if content == on_disk(root.top, path)}
         others = {
-            path: status for path, status in dirty.items() if not is_store_file(path) and path not in own
+            path: status
+            for path, status in dirty.items()
+            if not is_store_file(project, path) and path not in own
         }
         return {path: others[path] for path in _changed_by(project, session, others)} if session else others
     chosen: dict[str, str] = {}

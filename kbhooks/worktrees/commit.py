@@ -14,35 +14,35 @@ from kbhooks.git.queries import identity_environment, resolve, stored, unfinishe
 from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree
 from kbhooks.install.drift import own_version, planted_paths
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.stores import is_note_name
 from kbhooks.worktrees.merge.checks import require_clean_records
 from kbhooks.worktrees.registry import root_of
 
-_STORE = STORE_FOLDER + "/"
 # A path's mode and blob as `git update-index --index-info` takes them; None to take it out.
 Entries = dict[str, str | None]
 
 
-def is_record(path: str) -> bool:
+def is_record(project: Project, path: str) -> bool:
     """Whether a path, relative to a working tree, is that of a record."""
-    return path.startswith(_STORE) and is_note_name(path.removeprefix(_STORE))
+    return is_note_name(project.in_store(path))
 
 
-def is_store_file(path: str) -> bool:
-    """A record, a source, a thread or a derived page. Anything else under kb/ is someone else's."""
-    is_kept = path.lower().endswith((".md", ".markdown", "/.gitkeep")) or path.startswith(
-        f"{_STORE}{RAW_FOLDER}/"
+def is_store_file(project: Project, path: str) -> bool:
+    """A record, a source, a thread or a derived page. Anything else in the store is someone else's."""
+    name = project.in_store(path)
+    is_kept = f"/{name}".lower().endswith((".md", ".markdown", "/.gitkeep")) or name.startswith(
+        RAW_FOLDER + "/"
     )
-    return path.startswith(_STORE) and is_kept and not path.endswith((".kbhooks-tmp", "/"))
+    return is_kept and not name.endswith((".kbhooks-tmp", "/"))
 
 
 def planted_changes(project: Project, dirty: dict[str, str]) -> dict[str, bytes | None]:
     """For each planted file with an uncommitted change of kbhooks', HEAD's content plus that change."""
     found = {}
     for path in planted_paths(project):
-        if path in dirty and not is_store_file(path):
+        if path in dirty and not is_store_file(project, path):
             committed = stored(project.tree, "HEAD", path)
             if (wanted := own_version(project, path, committed)) != committed:
                 found[path] = wanted
@@ -58,7 +58,7 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
         require_settled(tree, "kbhooks commit")
         share_hooks(root_of(project), tree)
         dirty = uncommitted(tree.top)
-        files = [path for path in dirty if is_store_file(path)]
+        files = [path for path in dirty if is_store_file(project, path)]
         # In a linked worktree, uncommitted planted files are copies of the shared checkout's.
         planted = planted_changes(project, dirty) if tree.top == project.root else {}
         require_clean_records(project, files, "kbhooks commit")
@@ -69,7 +69,7 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
             for path in planted
             if dirty[path][0] not in " ?"
         }
-        message = message or describe(files, bool(planted))
+        message = message or describe(project, files, bool(planted))
         return _commit(tree, files, committed, committed | staged, message)
 
 
@@ -89,9 +89,9 @@ def require_settled(tree: Worktree, again: str) -> None:
         )
 
 
-def describe(files: list[str], with_planted: bool = False) -> str:
+def describe(project: Project, files: list[str], with_planted: bool = False) -> str:
     """A commit's subject."""
-    ids = [os.path.splitext(os.path.basename(path))[0] for path in files if is_record(path)]
+    ids = [os.path.splitext(os.path.basename(path))[0] for path in files if is_record(project, path)]
     records = one_line(ids[0], 60) if len(ids) == 1 else counted(len(ids), "record")
     if with_planted:
         return "Update kbhooks' files" + (f" and {records}" if ids else "")

@@ -58,9 +58,9 @@ def drop(project: Project, name: str, session: str | None, tell: Tell, *, force:
             _require_unused(project, tree, session, _drop_command(tree) + (" --force" if force else ""))
         except Stays as stays:
             raise KbError(f"{name} cannot be dropped: {stays.message}", stays.hint) from None
-        is_ahead, work = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(tree)
-        files = loose_files(tree.top, root.top)
-        at_stake = [path for path in work if not is_rescued(path) or path in files.too_large]
+        is_ahead, work = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(project, tree)
+        files = loose_files(project, tree.top)
+        at_stake = [path for path in work if not is_rescued(project, path) or path in files.too_large]
         at_stake += ["commits on no branch"] if is_ahead and not branch else []
         if at_stake and not force:
             raise KbError(
@@ -104,13 +104,13 @@ def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
 
 def clear_away(project: Project, tree: Worktree, base: str, session: str | None) -> str:
     """Remove a landed worktree, if nothing is lost by that. Returns the way back, or raises Stays."""
-    if work := uncommitted_work(tree):
+    if work := uncommitted_work(project, tree):
         raise Stays(
             f"it holds uncommitted work: {some_of(work)}", f"commit that, then: {_land_command(tree)}"
         )
     if verb := unfinished(tree):
         raise Stays(f"it is in the middle of a {verb}", f"finish that, then: {_land_command(tree)}")
-    files = loose_files(tree.top, project.root)
+    files = loose_files(project, tree.top)
     if files.too_large:
         raise Stays(
             f"it holds ignored files {_TOO_LARGE}: {some_of(files.too_large)}",
@@ -125,7 +125,7 @@ def clear_away(project: Project, tree: Worktree, base: str, session: str | None)
 
 
 def _remove_landed(project: Project, tree: Worktree, base: str, files: LooseFiles) -> str:
-    rescue_ignored(tree, registry.root_of(project))
+    rescue_ignored(project, tree, registry.root_of(project))
     # If it landed only on the remote, its records are recalled from the mirror until a sync brings them.
     if commits_ahead(tree, [branch_tip(tree.top, base) or resolve(project.root, "HEAD")]):
         unlanded.mirror(project, tree)

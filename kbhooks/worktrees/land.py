@@ -15,7 +15,7 @@ from kbhooks.git.queue import Tell
 from kbhooks.git.run import Git, not_checked_out, uncommitted, widening
 from kbhooks.git.worktree import Worktree
 from kbhooks.project import logs
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.commit import is_record, is_store_file, require_settled
@@ -74,7 +74,7 @@ def land(project: Project, name: str | None, options: LandOptions, tell: Tell) -
         base = options.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
         _check_base(project, name, base, tree)
         landing = Landing(name, base)
-        _mention_uncommitted_records(root, tell)
+        _mention_uncommitted_records(project, root, tell)
         _require_config(project)
         if tree:
             _ready(project, tree, options)
@@ -182,9 +182,9 @@ def _check_base(project: Project, name: str, base: str, tree: Worktree | None) -
         raise KbError(f"this worktree is on {base} itself, so there is nothing to land it on", hint)
 
 
-def _mention_uncommitted_records(root: Worktree, tell: Tell) -> None:
+def _mention_uncommitted_records(project: Project, root: Worktree, tell: Tell) -> None:
     """Before the check, since a link to one of them would fail it."""
-    if left := sum(map(is_record, uncommitted(root.top, STORE_FOLDER))):
+    if left := sum(is_record(project, path) for path in uncommitted(root.top, project.store_folder)):
         tell(f"{counted(left, 'record')} uncommitted in the shared checkout; run there: kbhooks commit")
 
 
@@ -193,8 +193,8 @@ def _ready(project: Project, tree: Worktree, options: LandOptions) -> None:
     recover(tree)
     share_hooks(registry.root_of(project), tree)
     require_settled(tree, again)
-    dirty = uncommitted_work(tree)
-    work = [path for path in dirty if not is_store_file(path)]
+    dirty = uncommitted_work(project, tree)
+    work = [path for path in dirty if not is_store_file(project, path)]
     # The last tip is the remote's, if there is one.
     bases = base_tips(project, tree)
     if work and not options.into and contains(tree.top, bases[-1] if options.push else bases[0], "HEAD"):
@@ -203,7 +203,7 @@ def _ready(project: Project, tree: Worktree, options: LandOptions) -> None:
             f"nothing is committed to land; uncommitted: {some_of(work, 10)}",
             f"{git_there} add -A && {git_there} commit -m MESSAGE, then: {again}",
         )
-    commit_records(tree, dirty, again)
+    commit_records(project, tree, dirty, again)
 
 
 def _require_consent(project: Project, again: str) -> None:
@@ -299,13 +299,13 @@ def _finish(project: Project, tree: Worktree, tip: str, landing: Landing, option
         try:
             if resolve(tree.top, "HEAD") != tip:
                 raise Stays("it has new commits", options.command(landing.name))
-            if not uncommitted_work(tree):
-                remove(os.path.join(tree.top, thread_path(tree)))
+            if not uncommitted_work(project, tree):
+                remove(os.path.join(tree.top, thread_path(project, tree)))
             landing.next = clear_away(project, tree, landing.base, options.session)
             return
         except Stays as stays:
             landing.kept, landing.next = stays.message, stays.hint
-        rescue_ignored(tree, root)
+        rescue_ignored(project, tree, root)
         # Further work there should start from what landed, above all after a squash.
         if rewrite := not contains(tree.top, landing.commit, tip):
             registry.keep_commit(root, tip)

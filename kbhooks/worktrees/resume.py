@@ -12,7 +12,7 @@ from kbhooks.core.text import one_line, operand
 from kbhooks.git.queries import changes, resolve
 from kbhooks.git.run import Git
 from kbhooks.git.worktree import Worktree
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.parse import parse_note
 from kbhooks.worktrees.commit import is_record
@@ -39,7 +39,7 @@ class Brief:
 
 
 def brief(project: Project, tree: Worktree) -> Brief:
-    thread = read_thread(tree)
+    thread = read_thread(project, tree)
     if not thread.entries:
         name = shlex.quote(tree.name)
         raise KbError(f"{name} has no open thread", f'kbhooks start {name} --goal "GOAL"')
@@ -48,9 +48,9 @@ def brief(project: Project, tree: Worktree) -> Brief:
     known = [*bases, *([commit] if commit and resolve(tree.top, f"{commit}^{{commit}}") else [])]
     # A commit of nothing but the thread is no news to it.
     log = ("log", "--format=%h %s", "HEAD", "--not", *known)
-    commits = Git(tree.top).ask(*log, "--", ".", f":(exclude,literal){thread_path(tree)}")
+    commits = Git(tree.top).ask(*log, "--", ".", f":(exclude,literal){thread_path(project, tree)}")
     steps = [word for word, _ in thread.entries if word in ("next", "done")]
-    now = file_digests(tree)
+    now = file_digests(project, tree)
     return Brief(
         name=tree.name,
         path=tree.top,
@@ -58,7 +58,7 @@ def brief(project: Project, tree: Worktree) -> Brief:
         next=thread.next_step,
         next_may_be_done=bool(thread.next_step) and steps[-1] == "done",
         done=thread.said("done")[-_RECENT:],
-        decisions=[*_decision_records(tree, bases), *thread.said("decided")][-_RECENT:],
+        decisions=[*_decision_records(project, tree, bases), *thread.said("decided")][-_RECENT:],
         drift={
             "commits": commits.splitlines(),
             "changes": [path for path, found in now.items() if files.get(path) != found],
@@ -66,12 +66,14 @@ def brief(project: Project, tree: Worktree) -> Brief:
     )
 
 
-def _decision_records(tree: Worktree, bases: list[str]) -> list[str]:
+def _decision_records(project: Project, tree: Worktree, bases: list[str]) -> list[str]:
     """The decisions that this worktree recorded, oldest first."""
-    folder = f"{STORE_FOLDER}/{KINDS['decision'].folder}/"
+    folder = f"{project.store_folder}/{KINDS['decision'].folder}/"
     fork = Git(tree.top).ask("merge-base", "HEAD", *bases)
-    paths = {*uncommitted_work(tree), *(changes(tree.top, fork, "HEAD", folder) if fork else ())}
-    files = [os.path.join(tree.top, path) for path in paths if path.startswith(folder) and is_record(path)]
+    paths = {*uncommitted_work(project, tree), *(changes(tree.top, fork, "HEAD", folder) if fork else ())}
+    files = [
+        os.path.join(tree.top, path) for path in paths if path.startswith(folder) and is_record(project, path)
+    ]
     files = [file for file in files if os.path.isfile(file) and os.path.realpath(file) == file]
     found = []
     for file in sorted(files, key=os.path.getmtime)[-_RECENT:]:

@@ -58,7 +58,7 @@ def open_worktree(
     if dirty:
         carry(project, tree, dirty, options.session, tell)
     if options.goal:
-        write_down(tree, [("goal", options.goal)])
+        write_down(project, tree, [("goal", options.goal)])
     # So that no hook has to.
     unlanded.refresh(project)
     announce(tree, is_new)

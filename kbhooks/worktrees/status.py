@@ -34,9 +34,9 @@ def statuses(project: Project) -> list[WorktreeStatus]:
 
 
 def _status(project: Project, tree: Worktree, waiting: list[str]) -> WorktreeStatus:
-    name, thread = tree.name, read_thread(tree)
+    name, thread = tree.name, read_thread(project, tree)
     try:
-        ahead, dirty = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(tree)
+        ahead, dirty = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(project, tree)
     except GitError:
         if os.path.isdir(tree.top):
             raise

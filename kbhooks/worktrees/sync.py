@@ -64,7 +64,9 @@ def _fast_forward(project: Project, tell: Tell) -> str:
             )
         tree = registry.tree_on(project, branch)
         dirty = uncommitted(tree.top) if tree else {}
-        if edited := [path for path, status in dirty.items() if status != "??" and not is_store_file(path)]:
+        if edited := [
+            path for path, status in dirty.items() if status != "??" and not is_store_file(project, path)
+        ]:
             raise KbError(
                 f"it has uncommitted changes, so it was left as it is: {some_of(edited)}",
                 "ask the user to commit them, then: kbhooks sync",

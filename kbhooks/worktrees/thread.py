@@ -41,14 +41,14 @@ def choose_thread(project: Project, name: str | None, command: str) -> Worktree:
     raise KbError("\n".join([f"{len(threads)} threads are open:", *lines]), f"kbhooks {command} NAME")
 
 
-def write_down(tree: Worktree, entries: list[tuple[str, str]]) -> None:
+def write_down(project: Project, tree: Worktree, entries: list[tuple[str, str]]) -> None:
     """Append entries to the thread, which opens it. Lines that someone else wrote there stay."""
-    path = os.path.join(tree.top, thread_path(tree))
+    path = os.path.join(tree.top, thread_path(project, tree))
     if relative_to(os.path.realpath(os.path.dirname(path)), tree.top) is None:
         raise KbError(
             f"{path} lies behind a link that leads out of the worktree", "put the folder itself there"
         )
-    thread = read_thread(tree)
+    thread = read_thread(project, tree)
     entries = [
         (word, one_line(mask_secrets(as_text(text)), _ENTRY_CHARS)) for word, text in entries if text.strip()
     ]
@@ -60,7 +60,7 @@ def write_down(tree: Worktree, entries: list[tuple[str, str]]) -> None:
     lines = [*text.split("\n"), *(f"- {word.capitalize()}: {text}" for word, text in entries)]
     steps = [at for at, line in enumerate(lines) if (entry := entry_of(line)) and entry[0] != "goal"]
     too_old = set(steps[:-_KEPT_ENTRIES])
-    files = dict(list(file_digests(tree).items())[:_KEPT_FILES])
+    files = dict(list(file_digests(project, tree).items())[:_KEPT_FILES])
     seen = json.dumps({"commit": resolve(tree.top, "HEAD"), "files": files}).replace(">", "\\u003e")
     kept = "\n".join(line for at, line in enumerate(lines) if at not in too_old)
     write_atomic(path, f"{kept}\n\n<!-- seen: {seen} -->\n")
@@ -74,6 +74,6 @@ def last_seen(text: str) -> tuple[str, dict[str, str]]:
         return "", {}
 
 
-def file_digests(tree: Worktree) -> dict[str, str]:
-    paths = sorted(path for path in uncommitted_work(tree) if not is_store_file(path))
+def file_digests(project: Project, tree: Worktree) -> dict[str, str]:
+    paths = sorted(path for path in uncommitted_work(project, tree) if not is_store_file(project, path))
     return {path: digest(on_disk(tree.top, path) or b"", 8) for path in paths}

@@ -5,16 +5,14 @@ Session start reads these, so nothing here starts a process.
 
 import os
 import shlex
-from collections.abc import Callable
 from contextlib import suppress
 
 from kbhooks.core import limits
-from kbhooks.core.encodings import decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.text import one_line
 from kbhooks.git.worktree import Worktree
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.recall.quotes import quoted
 from kbhooks.records.kinds import THREADS_FOLDER
 
@@ -57,23 +55,23 @@ def entry_of(line: str) -> tuple[str, str] | None:
     return (word, text) if word in WORDS and text else None
 
 
-def thread_path(tree: Worktree) -> str:
+def thread_path(project: Project, tree: Worktree) -> str:
     """Where a worktree keeps its thread, relative to its top."""
-    return f"{STORE_FOLDER}/{THREADS_FOLDER}/{tree.key}.md"
+    return f"{project.store_folder}/{THREADS_FOLDER}/{tree.key}.md"
 
 
-def read_thread(tree: Worktree, decode: Callable[[bytes], str] = decode) -> Thread:
+def read_thread(project: Project, tree: Worktree) -> Thread:
     """A thread without entries is not open."""
-    path = os.path.realpath(os.path.join(tree.top, thread_path(tree)))
+    path = os.path.realpath(os.path.join(tree.top, thread_path(project, tree)))
     with suppress(OSError, KbError):
         if relative_to(path, tree.top):
-            return Thread(decode(read_bytes(path, limits.NOTE_BYTES)))
+            return Thread(project.decode(read_bytes(path, limits.NOTE_BYTES)))
     return Thread("")
 
 
 def open_threads(project: Project) -> list[tuple[Worktree, Thread]]:
     trees = project.worktree.linked_trees() if project.worktree else []
-    return [(tree, thread) for tree in trees if (thread := read_thread(tree, project.decode)).entries]
+    return [(tree, thread) for tree in trees if (thread := read_thread(project, tree)).entries]
 
 
 def thread_line(tree: Worktree, thread: Thread) -> str:

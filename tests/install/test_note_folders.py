@@ -62,7 +62,7 @@ def test_what_only_looks_like_notes_is_not_offered(plain_repo):
         plain_repo.write(file, NOTE)
     plain_repo.write("tasks/lessons.md", "")
     (plain_repo / "LEARNINGS.md").symlink_to("README.md")
-    assert note_folders(str(plain_repo.path)) == []
+    assert note_folders(str(plain_repo.path), "kb") == []
 
 
 def test_a_vault_at_the_top_is_read_whole_and_nothing_twice(plain_repo):

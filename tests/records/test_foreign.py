@@ -133,4 +133,4 @@ def test_folders_of_notes_are_found_for_install_to_offer(notes):
     notes.write("node_modules/pkg/docs/adr/0001-theirs.md", "# Theirs\n")
     notes.write("src/solutions/solver.py", "")
     notes.write("kb/decisions/ours.md", "# Ours\n")
-    assert note_folders(str(notes.path)) == FOLDERS
+    assert note_folders(str(notes.path), "kb") == FOLDERS

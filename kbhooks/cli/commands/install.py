@@ -64,6 +64,7 @@ def command(
     warnings, steps, rules, found = advice.warnings_for(installation), [], "", ""
     if not dry_run:
         install.install(plan)
+        project = project_to_set_up(os.getcwd())
         steps = advice.next_steps(installation)
         if installation.scope != "user":
             rules, found = _ready(project, warnings), _found(project)

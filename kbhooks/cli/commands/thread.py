@@ -34,8 +34,8 @@ def command(
         raise UsageError("give --next, --done or --decided", "to read the thread: kbhooks resume")
     project = current_project()
     tree = choose_thread(project, name, "thread")
-    write_down(tree, entries)
-    thread = read_thread(tree)
+    write_down(project, tree, entries)
+    thread = read_thread(project, tree)
     if as_json:
         say_json({"name": tree.name, "goal": thread.goal, "next": thread.next_step})
     else:

@@ -13,7 +13,7 @@ from kbhooks.core.files import names_in, read_optional, relative_to
 from kbhooks.git.run import Git
 from kbhooks.install.disk.transaction import Change, content_of
 from kbhooks.install.pieces import worktrees_folder
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 
 _FILE = ".gitignore"
@@ -26,11 +26,11 @@ def hiding(project: Project, removals: list[Change], excluded: str) -> list[Chan
     trees = [root, *(tree.top for tree in project.worktree.linked_trees())] if project.worktree else []
     gone = {relative_to(one.path, root): one.before for one in removals if one.after is None}
     hidden: dict[str, set[str]] = {}
-    if f"/{STORE_FOLDER}/" in lines:
+    if f"/{project.store_folder}/" in lines:
         # A worktree's records may yet come to the shared checkout, so each store's list has them all.
-        names = {path.partition("/")[2] for top in trees for path in _untracked(top, STORE_FOLDER)}
+        names = {project.in_store(path) for top in trees for path in _untracked(top, project.store_folder)}
         names = names.union(*unlanded.orphans(project).values()) - {"", _FILE}
-        stores = (os.path.join(top, STORE_FOLDER) for top in trees)
+        stores = (os.path.join(top, project.store_folder) for top in trees)
         hidden = {at: set(map(_pattern, names)) for at in stores if at == project.store or names_in(at)}
     config = relative_to(path := project.config_paths[0], root)
     if f"/{config}" in lines and config not in gone and _untracked(root, path):

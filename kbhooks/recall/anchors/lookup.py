@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from kbhooks.core.errors import KbError
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import COMMAND, FILE, FILE_NAME, LEADING, PASSING
 from kbhooks.recall.index.database import Index
 from kbhooks.records.record import Record
@@ -90,7 +90,9 @@ class _Files:
         if self._asked > _MOST_ASKED or not self._project.worktree:
             raise KbError("Git is not asked")
         try:
-            done = Git(self._project.tree, timeout=_GIT_SECONDS).run(*arguments, f":!{STORE_FOLDER}/")
+            done = Git(self._project.tree, timeout=_GIT_SECONDS).run(
+                *arguments, f":!{self._project.store_folder}/"
+            )
         except KbError:
             self._asked = _MOST_ASKED
             raise

@@ -8,42 +8,48 @@ from kbhooks.git.files import on_disk
 from kbhooks.git.queries import changes, hidden_edits, resolve, stored
 from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.worktrees.commit import commit_files, describe, is_record, is_store_file
 from kbhooks.worktrees.merge.checks import require_clean_records
 from kbhooks.worktrees.merge.clashes import following, free_path
 from kbhooks.worktrees.thread_file import thread_path
 
 
-def uncommitted_work(tree: Worktree) -> list[str]:
+def uncommitted_work(project: Project, tree: Worktree) -> list[str]:
     """A worktree's uncommitted files, hidden or not, but for its thread and what a killed write left."""
     return [
         path
         for path in uncommitted(tree.top) | hidden_edits(tree.top)
-        if path != thread_path(tree) and not path.endswith(TEMPORARY_SUFFIX)
+        if path != thread_path(project, tree) and not path.endswith(TEMPORARY_SUFFIX)
     ]
 
 
-def commit_records(tree: Worktree, dirty: list[str], again: str) -> None:
+def commit_records(project: Project, tree: Worktree, dirty: list[str], again: str) -> None:
     """Commit the store's files among these. The thread stays behind: the base holds no work in progress."""
-    files = [path for path in dirty if is_store_file(path)]
+    files = [path for path in dirty if is_store_file(project, path)]
     # A secret must not get into a commit, where deleting it later would not help.
     require_clean_records(Project(tree.top, tree), files, again)
-    thread = thread_path(tree) if resolve(tree.top, f"HEAD:{thread_path(tree)}") else ""
+    thread = thread_path(project, tree) if resolve(tree.top, f"HEAD:{thread_path(project, tree)}") else ""
     if files or thread:
         commit_files(
-            tree, files, describe(files) if files else "Keep the thread off the base", untrack=thread
+            tree, files, describe(project, files) if files else "Keep the thread off the base", untrack=thread
         )
 
 
-def rename_taken_ids(tree: Worktree, base: str, base_tree: Worktree | None) -> dict[str, str]:
+def rename_taken_ids(
+    project: Project, tree: Worktree, base: str, base_tree: Worktree | None
+) -> dict[str, str]:
     """Rename each new record whose id another has taken on the base. Returns the new paths by the old.
 
     A merge would do so too. Done on the branch, it also spares an agent who merges by hand.
     """
     fork = Git(tree.top).ask("merge-base", "HEAD", base)
-    new_records = sorted(filter(is_record, _added(tree, fork, "HEAD"))) if fork else []
-    taken = _added(tree, fork, base) if new_records else set()
+    new_records = (
+        sorted(path for path in _added(project, tree, fork, "HEAD") if is_record(project, path))
+        if fork
+        else []
+    )
+    taken = _added(project, tree, fork, base) if new_records else set()
 
     def is_contested(path: str, content: bytes | None) -> bool:
         committed = stored(tree.top, base, path) if path in taken else None
@@ -60,7 +66,7 @@ def rename_taken_ids(tree: Worktree, base: str, base_tree: Worktree | None) -> d
             os.rename(os.path.join(tree.top, path), os.path.join(tree.top, renamed[path]))
     if renamed:
         # A file with uncommitted work is not ours to commit.
-        own = (changes(tree.top, fork, "HEAD").keys() - uncommitted_work(tree)) | {*renamed.values()}
+        own = (changes(tree.top, fork, "HEAD").keys() - uncommitted_work(project, tree)) | {*renamed.values()}
         relinked = following({path: on_disk(tree.top, path) or b"" for path in own}, renamed)
         for path, content in relinked.items():
             write_atomic(os.path.join(tree.top, path), content)
@@ -68,5 +74,7 @@ def rename_taken_ids(tree: Worktree, base: str, base_tree: Worktree | None) -> d
     return renamed
 
 
-def _added(tree: Worktree, old: str, new: str) -> set[str]:
-    return {path for path, letter in changes(tree.top, old, new, STORE_FOLDER).items() if letter == "A"}
+def _added(project: Project, tree: Worktree, old: str, new: str) -> set[str]:
+    return {
+        path for path, letter in changes(tree.top, old, new, project.store_folder).items() if letter == "A"
+    }

@@ -51,7 +51,9 @@ class Integration:
         if base_tree := registry.tree_on(self.project, self.base):
             recover(base_tree)
         with Scratch(registry.root_of(self.project), self.project.local_path("landing")) as scratch:
-            merger = Merger(scratch, _both_are_new_records, partial(prepare_for_hook, self.project))
+            merger = Merger(
+                scratch, partial(_both_are_new_records, self.project), partial(prepare_for_hook, self.project)
+            )
             commit = self._publish(merger, upstream, tell) if upstream else self._land_here(merger)
             self.renamed |= merger.renamed
         return commit
@@ -92,7 +94,7 @@ class Integration:
         for tree in filter(None, (self.tree, root)):
             if (
                 resolve(tree.top, "HEAD") == commit
-                and not uncommitted_work(tree)
+                and not uncommitted_work(self.project, tree)
                 and has_hook(tree, "pre-push")
             ):
                 return tree
@@ -122,7 +124,7 @@ class Integration:
         return commit
 
     def _merge_branch(self, merger: Merger, tree: Worktree, onto: str, target: str) -> str:
-        self.renamed |= rename_taken_ids(tree, onto, registry.tree_on(self.project, self.base))
+        self.renamed |= rename_taken_ids(self.project, tree, onto, registry.tree_on(self.project, self.base))
         self.tip = resolve(tree.top, "HEAD")
         if contains(tree.top, onto, self.tip):
             return onto
@@ -138,7 +140,11 @@ class Integration:
             leaks = find_leaks(self.gate, [self.tip], [onto])
             subjects = mask_secrets(leaks.unnamed(subjects))
             listed = "".join(f"\n- {subject}" for subject in subjects.split("\n"))
-            titles = [title for title in (read_thread(tree).goal, subjects.partition("\n")[0]) if title]
+            titles = [
+                title
+                for title in (read_thread(self.project, tree).goal, subjects.partition("\n")[0])
+                if title
+            ]
             messages = [f"{title}\n{listed}\n" for title in titles or messages]
         try:
             commit = merger.merge(onto, self.tip, messages, squash=self.squash, skip_empty=True)
@@ -164,13 +170,13 @@ class Integration:
         records = [
             path
             for path, how in changes(project.root, onto, commit).items()
-            if how != "D" and is_store_file(path)
+            if how != "D" and is_store_file(project, path)
         ]
         again = f"commit, and: {self.again}"
         if not records and not project.config.land_check:
             return
         # Lint only reads, so a worktree that is the merged result as it stands saves a checkout.
-        if project.config.land_check or not tree or commit != self.tip or uncommitted_work(tree):
+        if project.config.land_check or not tree or commit != self.tip or uncommitted_work(project, tree):
             tree = scratch.at(commit)
         require_clean_records(Project(tree.top, tree), records, again)
         if project.config.land_check:
@@ -198,7 +204,7 @@ def move_branch(project: Project, branch: str, old: str, new: str) -> None:
             )
     except InTheWay as error:
         planted = planted_changes(Project(error.tree.top, error.tree), uncommitted(error.tree.top))
-        if all(is_store_file(path) or path in planted for path in error.paths):
+        if all(is_store_file(project, path) or path in planted for path in error.paths):
             error.hint = f"cd {shlex.quote(error.tree.top)} && kbhooks commit, then run this again"
         raise
     except GitError:
@@ -207,8 +213,8 @@ def move_branch(project: Project, branch: str, old: str, new: str) -> None:
         raise
 
 
-def _both_are_new_records(path: str, both_new: bool) -> bool:
-    return both_new and is_record(path)
+def _both_are_new_records(project: Project, path: str, both_new: bool) -> bool:
+    return both_new and is_record(project, path)
 
 
 def _merge_command(tree: Worktree, target: str) -> str:

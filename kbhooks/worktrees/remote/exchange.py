@@ -16,7 +16,7 @@ from kbhooks.git.queue import Tell
 from kbhooks.git.run import Git, GitError, uncommitted
 from kbhooks.git.scratch import Scratch
 from kbhooks.git.worktree import Worktree, worktree_at
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.stores import clone_folder, is_note_name
 from kbhooks.worktrees.commit import commit_files
 from kbhooks.worktrees.merge.merger import Conflict, Merger
@@ -49,7 +49,7 @@ def exchange(project: Project, url: str, tell: Tell, *, only_scrub: bool = False
         run_protected(clone, "config", "--", "remote.origin.url", address)
         run_protected(clone, "config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
         upstream = Upstream(clone, "origin", branch, _TRANSPORTS)
-        gate = Gate(project, clone, [STORE_FOLDER, "."], "kbhooks sync --scrub")
+        gate = Gate(project, clone, [project.store_folder, "."], "kbhooks sync --scrub")
         if only_scrub:
             tips = list(filter(None, [resolve(clone.top, "HEAD")]))
             return scrub(gate, tips, upstream.sent(), []).report("kbhooks sync")

@@ -15,7 +15,7 @@ from kbhooks.core.secrets.scanner import secret_spans
 from kbhooks.core.text import one_line
 from kbhooks.git.run import AS_STORED, LITERAL, Git
 from kbhooks.git.worktree import Worktree
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records.history.forgotten import forgotten_versions
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
@@ -56,7 +56,11 @@ def gate_of(project: Project, root: Worktree, cure: str, pulled: tuple[str, ...]
     stores = (store for store in stores_of(project) if not store.unlanded and not store.place)
     inside = (relative_to(os.path.realpath(store.path), project.root) for store in stores)
     return Gate(
-        project, root, [STORE_FOLDER, *(one or "." for one in inside if one is not None)], cure, pulled
+        project,
+        root,
+        [project.store_folder, *(one or "." for one in inside if one is not None)],
+        cure,
+        pulled,
     )
 
 
@@ -192,7 +196,7 @@ class _StoreHistory:
         taken = {_id_of(one.path) for one in last if one.blob in safe and self._is_stored(one.path)}
         for commit, one in notes:
             # `forget` does not take another tool's note, except in kb/.
-            if one.blob not in safe and (one.path.startswith(STORE_FOLDER + "/") or self._is_ours(one)):
+            if one.blob not in safe and (self.gate.project.in_store(one.path) or self._is_ours(one)):
                 leaks.note(commit, f"{one.path}: a record that was forgotten")
                 leaks.forgotten.add(one)
                 leaks.ids |= {_id_of(one.path)} - taken

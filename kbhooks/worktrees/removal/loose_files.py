@@ -9,6 +9,7 @@ from kbhooks.core import limits
 from kbhooks.core.files import relative_to
 from kbhooks.git.queries import hidden_edits, index_of
 from kbhooks.git.run import Git
+from kbhooks.project.project import Project
 from kbhooks.worktrees.removal.rescue import is_rescued
 
 # Where Git ignores them, these hold dependencies or what a build makes.
@@ -33,7 +34,7 @@ class LooseFiles:
     submodules: list[str] = field(default_factory=list)
 
 
-def loose_files(top: str, shared: str) -> LooseFiles:
+def loose_files(project: Project, top: str) -> LooseFiles:
     """Uncommitted work has the first claim on the room, and then the smallest ignored files."""
     found = LooseFiles()
     ignored: list[str] = []
@@ -46,7 +47,7 @@ def loose_files(top: str, shared: str) -> LooseFiles:
             if is_readable and sizes[path] <= room and len(found.kept) < limits.KEPT_FILES:
                 found.kept.append(path)
                 room -= sizes[path]
-            elif not (is_readable and _is_elsewhere(top, shared, path)):
+            elif not (is_readable and _is_elsewhere(project, top, path)):
                 found.too_large.append(path)
     return found
 
@@ -84,9 +85,9 @@ def _files_in(top: str, folder: str, is_ignored: bool) -> Iterator[str]:
             yield from (f"{inside}/{name}" for name in (*names, *links))
 
 
-def _is_elsewhere(top: str, shared: str, path: str) -> bool:
+def _is_elsewhere(project: Project, top: str, path: str) -> bool:
     """Whether the shared checkout gets this file, or has the same, as it has those of `start.copy`."""
-    files = [os.path.join(folder, path) for folder in (top, shared)]
-    if is_rescued(path) and os.lstat(files[0]).st_size <= limits.SOURCE_BYTES:
+    files = [os.path.join(folder, path) for folder in (top, project.root)]
+    if is_rescued(project, path) and os.lstat(files[0]).st_size <= limits.SOURCE_BYTES:
         return True
     return all(map(os.path.isfile, files)) and filecmp.cmp(files[0], files[1], shallow=False)

@@ -20,7 +20,7 @@ from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import branch_tip, hidden_edits, resolve
 from kbhooks.git.run import Git
 from kbhooks.git.worktree import Worktree
-from kbhooks.project.project import REMOVED_FOLDER, STORE_FOLDER, Project
+from kbhooks.project.project import REMOVED_FOLDER, Project
 from kbhooks.worktrees import registry
 from kbhooks.worktrees.removal.loose_files import LooseFiles, is_file
 
@@ -88,7 +88,7 @@ def keep(project: Project, tree: Worktree, files: LooseFiles, *, is_unfinished: 
     # Records are kept only as files, where `forget` finds them.
     staged = ("diff-index", "--cached", "--binary", "--diff-filter=u", "--ita-invisible-in-index", "HEAD")
     left_out = [
-        f":(exclude,literal){path}" for path in {STORE_FOLDER, *{*files.too_large} & {*files.changed}}
+        f":(exclude,literal){path}" for path in {project.store_folder, *{*files.too_large} & {*files.changed}}
     ]
     if patch := Git(tree.top).run(*staged, "--", ".", *left_out).stdout:
         write_atomic(os.path.join(partial, _STAGED), patch, mode=0o600)

@@ -9,18 +9,19 @@ from kbhooks.git.queries import stored
 from kbhooks.git.run import Git
 from kbhooks.git.worktree import Worktree
 from kbhooks.labels.sources import REGISTER
-from kbhooks.project.project import STORE_FOLDER, Project
+from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.records.stores import is_note_or_source
 from kbhooks.worktrees.merge.clashes import following, free_path, retired_alike
 
-_REGISTER = f"{STORE_FOLDER}/{REGISTER}/"
+
+def _register(project: Project) -> str:
+    return f"{project.store_folder}/{REGISTER}/"
 
 
-def is_rescued(path: str) -> bool:
+def is_rescued(project: Project, path: str) -> bool:
     """Whether a path, relative to a working tree, is that of a record or a source."""
-    store, _, name = path.partition("/")
-    return store == STORE_FOLDER and is_note_or_source(name)
+    return is_note_or_source(project.in_store(path))
 
 
 def orphans_of(project: Project, name: str) -> list[str]:
@@ -36,21 +37,24 @@ def rescue(project: Project, mirrors: list[str], tree: Worktree) -> list[str]:
         folder = unlanded.mirror_folder(project, mirror)
         last = unlanded.last_commit(folder)
         fork = Git(tree.top).ask("merge-base", "HEAD", last) if last else ""
-        files = {f"{STORE_FOLDER}/{name}": on_disk(folder, name) or b"" for name in unlanded.mirrored(folder)}
-        written += _place(tree, files, last, fork)
+        files = {
+            f"{project.store_folder}/{name}": on_disk(folder, name) or b""
+            for name in unlanded.mirrored(folder)
+        }
+        written += _place(project, tree, files, last, fork)
         unlanded.discard(project, mirror)
-    return [path for path in written if not path.startswith(_REGISTER)]
+    return [path for path in written if not path.startswith(_register(project))]
 
 
-def rescue_ignored(source: Worktree, tree: Worktree) -> None:
+def rescue_ignored(project: Project, source: Worktree, tree: Worktree) -> None:
     """Copy the records and sources that Git ignores. No merge brings those."""
-    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", STORE_FOLDER)
-    paths = filter(is_rescued, Git(source.top).paths(*listing))
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", project.store_folder)
+    paths = (path for path in Git(source.top).paths(*listing) if is_rescued(project, path))
     plain = (path for path in paths if not os.path.islink(os.path.join(source.top, path)))
-    _place(tree, {path: on_disk(source.top, path) or b"" for path in plain}, "", "")
+    _place(project, tree, {path: on_disk(source.top, path) or b"" for path in plain}, "", "")
 
 
-def _place(tree: Worktree, files: dict[str, bytes], last: str, fork: str) -> list[str]:
+def _place(project: Project, tree: Worktree, files: dict[str, bytes], last: str, fork: str) -> list[str]:
     """Write each file over a version that its worktree knew, at either commit; else beside it."""
     places, renamed = {path: path for path in files}, {}
 
@@ -67,7 +71,7 @@ def _place(tree: Worktree, files: dict[str, bytes], last: str, fork: str) -> lis
         known = {commit: stored(tree.top, commit, path) for commit in (last, fork) if commit}
         if present in known.values():
             continue
-        if path.startswith(_REGISTER):
+        if path.startswith(_register(project)):
             del places[path]
         elif known.get(fork) is None:
             places[path] = renamed[path] = beside(path)
@@ -76,8 +80,8 @@ def _place(tree: Worktree, files: dict[str, bytes], last: str, fork: str) -> lis
             places[path] = beside(path)
     for old, new in renamed.items():
         # An entry of the register is named for its source.
-        if (entry := f"{_REGISTER}{os.path.basename(old)}.yaml") in files:
-            places[entry] = f"{_REGISTER}{os.path.basename(new)}.yaml"
+        if (entry := f"{_register(project)}{os.path.basename(old)}.yaml") in files:
+            places[entry] = f"{_register(project)}{os.path.basename(new)}.yaml"
     files |= following(files, renamed)
     written |= {place: files[path] for path, place in places.items()}
     return [path for path, content in written.items() if _write(tree, path, content)]
