@@ -8,6 +8,7 @@ import sys
 
 from kbhooks.core.text import one_line, operand, some_of
 from kbhooks.project.project import Project
+from kbhooks.session.state import Session
 
 STATE_REFUSAL = (
     "kbhooks: .kbhooks/local/ holds this machine's settings and the hooks' state, which only the user edits."
@@ -27,13 +28,16 @@ _WAY_BACK = {
 }
 
 
-def worktree_fix(project: Project, token: str, target: str) -> str:
+def worktree_fix(project: Project, session: Session, target: str) -> str:
     """Why a write is refused. It does not end on a command, since one runtime adds a full stop."""
-    lines = [f"kbhooks: {_subject(target)} the shared checkout, which other agents are using."]
+    token = session.token
+    users = "another agent is using now" if project.guard_mode == "auto" else "other agents are using"
+    lines = [f"kbhooks: {_subject(target)} the shared checkout, which {users}."]
     if project.tree == project.shared:
         lines += [
             "Make a worktree, with this command on its own:",
-            f"  {_start(token)}",
+            # What it wrote while the checkout was its own must go along.
+            f"  {_start(token)}" + (f" --session {token} --carry" if session.guard.had_checkout else ""),
             "Then do this again in the folder DIR that it prints: use absolute paths, or `cd DIR && ...`.",
         ]
     else:

@@ -47,7 +47,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     hits = recall(project, event.prompt, exclude=session.shown.record_ids(event.subagent))
     rules = rules_if_new(event, project, session)
     if project.config.rules == "every-prompt" and not context_lost:
-        rules = rules_block(project, for_subagent=bool(event.subagent))
+        rules = rules_block(project, session, for_subagent=bool(event.subagent))
     sure, doubtful = sure_and_doubtful(hits)
     return deliver(
         event, session, [*opening, rules, present(event, project, session, sure, "prompt", "", doubtful)]

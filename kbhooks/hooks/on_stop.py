@@ -11,9 +11,6 @@ from kbhooks.session.state import Session
 _UNCHECKED = (
     "Git did not say in time whether your commands changed the shared checkout. Look with `git status` there."
 )
-# Any program may be a server, so a job is waited for only if it holds one of these and none of the next.
-_ENDING = ("test", "spec", "build", "compile", "lint", "check", "install", "bench", "sleep", "tsc", "gh ")
-_SERVING = frozenset("dev serve server start watch --watch -w preview up -f".split())  # noqa: SIM905
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -47,6 +44,11 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
 
     if demands:
         return _hold(event, project, session, [*demands, *remarks])
+    if session.presence.untold and not event.jobs:
+        from kbhooks.signs.unlanded_work import unlanded_work
+
+        trees, session.presence.untold = session.presence.untold, []
+        remarks += unlanded_work(project, trees)
     if not remarks:
         return PASS
     # Said to the human where the runtime can, and to the agent at its next step.
@@ -67,17 +69,13 @@ def _hold(event: Event, project: Project, session: Session, texts: list[str]) ->
 def _waits_for_a_job(event: Event, session: Session) -> bool:
     """Then the agent will be woken, and stop again. Not so for a server, or a job that outlasted a prompt."""
     session.write_back.jobs = list(event.jobs)
+    if not event.jobs:
+        return False
+    from kbhooks.signs.jobs import will_end
+
     return any(
-        job not in session.write_back.lasting_jobs and _will_end(command)
+        job not in session.write_back.lasting_jobs and will_end(command)
         for job, command in event.jobs.items()
-    )
-
-
-def _will_end(command: str) -> bool:
-    """A job without a command is a subagent."""
-    last = command.rpartition("&&")[2]
-    return not command or (
-        any(word in last for word in _ENDING) and _SERVING.isdisjoint(last.replace(":", " ").split())
     )
 
 

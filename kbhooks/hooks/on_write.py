@@ -14,7 +14,7 @@ from kbhooks.hooks.anchors import records_for_action
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.project import Project
 from kbhooks.recall.index.watchlist import Watchlist
-from kbhooks.session.parts import UNSEEN
+from kbhooks.session.parts import UNSEEN, add_once
 from kbhooks.session.state import Session, live_sessions
 from kbhooks.signs.work import note_call
 
@@ -100,6 +100,10 @@ def _guard(project: Project, session: Session, reading: Reading, verdict: Verdic
     if verdict.shared is None and not verdict.state:
         return None
     lifted = session.guard.lifted or any(_lifts(arguments, session) for arguments in reading.own_commands)
+    if mode == "auto" and not verdict.state:
+        from kbhooks.session.holder import take_checkout
+
+        lifted |= take_checkout(project, session)
     if lifted and mode != "strict" and not verdict.state:
         return None
 
@@ -112,7 +116,7 @@ def _guard(project: Project, session: Session, reading: Reading, verdict: Verdic
         return Decision("inform", messages.worktree_warning(session.token, target))
     return Decision(
         "refuse",
-        messages.STATE_REFUSAL if verdict.state else messages.worktree_fix(project, session.token, target),
+        messages.STATE_REFUSAL if verdict.state else messages.worktree_fix(project, session, target),
     )
 
 
@@ -169,6 +173,8 @@ def _note_records(project: Project, session: Session, reading: Reading, verdict:
     written = {top for (_, how, _, top), _ in verdict.findings if how != INDEX}
     for tree in {*reading.new_trees, *written} - {"", project.root}:
         session.presence.work_in(tree)
+    for tree in written - {"", project.root}:
+        add_once(session.presence.untold, tree)
 
 
 def _watch(project: Project, session: Session, call: ToolCall, names: list[str]) -> None:
@@ -189,7 +195,7 @@ def _question(event: Event, project: Project, reading: Reading) -> Decision | No
 
     for arguments in reading.own_commands:
         command = arguments[0] if arguments and {"--help", "-h"}.isdisjoint(_options(arguments)) else ""
-        if command in QUESTIONS and (command != "here" or project.guard_mode == "refuse"):
+        if command in QUESTIONS and (command != "here" or project.guard_mode in ("refuse", "auto")):
             return Decision("ask", QUESTIONS[command])
     return None
 

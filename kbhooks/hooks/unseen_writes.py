@@ -12,7 +12,8 @@ from kbhooks.core.globs import matches_path
 from kbhooks.git.run import uncommitted
 from kbhooks.project.logs import log_error
 from kbhooks.project.project import SETTINGS_FOLDER, Project
-from kbhooks.session.parts import is_among
+from kbhooks.session.holder import held_since, other_holder
+from kbhooks.session.parts import is_among, last_change
 from kbhooks.session.state import Session
 
 _GIT_SECONDS = 2
@@ -34,9 +35,21 @@ def gained_changes(project: Project, session: Session) -> list[str] | None:
 
     What changed between commands is somebody else's, and is noted as such.
     """
-    started, names = time.time(), _dirty(project)
-    if names is None:
+    started, holder = time.time(), None
+    if project.guard_mode == "auto" and not (holder := other_holder(project, session)):
+        session.guard.checked_until = started
+        return []
+    if (names := _dirty(project)) is None:
         return None
+    if holder:
+        # Whatever is older was written while nobody minded.
+        since = held_since(project)
+        names = [
+            name
+            for name in names
+            if last_change(os.path.join(project.root, name)) > since
+            and not holder.guard.changed_itself(project.root, name)
+        ]
     gained, others = [], []
     for name in names:
         if (

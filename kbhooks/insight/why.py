@@ -14,7 +14,7 @@ from kbhooks.recall.render import frame
 from kbhooks.recall.search import explain, sure_and_doubtful
 from kbhooks.triggers.action import Action
 
-_GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "warn": "warn", "off": "pass"}
+_GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "auto": "pass", "warn": "warn", "off": "pass"}
 
 
 def why_prompt(project: Project, prompt: str) -> dict[str, Any]:

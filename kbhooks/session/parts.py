@@ -116,6 +116,9 @@ class Presence(Part):
         # Both are empty once the session has ended.
         self.stands_in: dict[str, str] = {}
         self.worked_in: list[str] = []
+        self.has_ended = False
+        # The worktrees written in since a stop last said what they hold.
+        self.untold: list[str] = []
         # Payloads lately handled, each with the installation that handled it.
         self.handled: dict[str, str] = {}
 
@@ -127,12 +130,14 @@ class Presence(Part):
             del self.worked_in[:-_KEPT_TREES]
 
     def end(self) -> None:
-        self.stands_in, self.worked_in = {}, []
+        self.stands_in, self.worked_in, self.has_ended = {}, [], True
 
 
 class GuardState(Part):
     def __init__(self) -> None:
         self.lifted = False
+        # Under `guard: auto`, it has had the shared checkout at some time.
+        self.had_checkout = False
         # The shared checkout's uncommitted files that are not this session's, with their stamps, and those
         # that it was told of having changed. In both, a folder stands for all that it holds.
         self.has_seen_checkout = False

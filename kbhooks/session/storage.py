@@ -24,6 +24,7 @@ _LATE_FOLDER = "late"
 _KEPT_SESSIONS = 200
 _KEPT_LATE = 500
 _LOCK_SECONDS = 0.5
+_QUIET_SECONDS = 600
 _STATE_BYTES = 16 * 1024 * 1024
 
 
@@ -134,6 +135,10 @@ def last_active(project: Project, token: str) -> float:
         return os.path.getmtime(os.path.join(project.local, _FOLDER, token))
     except OSError:
         return 0.0
+
+
+def is_at_work(project: Project, token: str) -> bool:
+    return time.time() - last_active(project, token) < _QUIET_SECONDS
 
 
 def _late_files(project: Project, token: str) -> list[str]:

@@ -130,6 +130,8 @@ def test_a_commit_of_the_humans_work_of_records_or_of_what_is_paid_for_owes_noth
     [
         *("npm run dev", "cd web && pnpm start:debug", "python manage.py runserver", "go run ./cmd/api"),
         *("npm run build && node index.js", "./bin/app", "npm run test:watch", "tail -f build.log"),
+        "docker run app:latest",
+        "nodemon --inspect app.js",
     ],
 )
 def test_a_server_in_the_background_does_not_put_the_hold_off(worker, command):

@@ -1,0 +1,43 @@
+"""At a stop: the worktrees in which the session has left work that the user would not find."""
+
+from __future__ import annotations
+
+import shlex
+
+from kbhooks.core.errors import KbError
+from kbhooks.git.run import Git, uncommitted
+from kbhooks.git.worktree import Worktree, worktree_at
+from kbhooks.project.project import Project
+
+_GIT_SECONDS = 1
+_MOST_TREES = 3
+
+
+def unlanded_work(project: Project, folders: list[str]) -> list[str]:
+    by_request = project.config.land_mode == "pull-request"
+    remarks = []
+    for tree in filter(None, map(worktree_at, folders[-_MOST_TREES:])):
+        if project.shared and _has_work(project, tree, by_request):
+            name = shlex.quote(tree.name)
+            way = f"`kbhooks land --push {name}` pushes" if by_request else f"`kbhooks land {name}` merges"
+            remarks.append(
+                f"Work that has not landed is in the worktree {tree.top}. {way} its commits, and"
+                f" `kbhooks land --uncommitted {name}` brings it all into the shared checkout for review."
+            )
+    return remarks
+
+
+def _has_work(project: Project, tree: Worktree, by_request: bool) -> bool:
+    # It may have started from the remote's newer commits.
+    base = tree.noted_base
+    bases = ["main-worktree/HEAD", *([f"refs/heads/{base}", f"--remotes=*/{base}"] if base else [])]
+    bases += ["--remotes"] if by_request else []
+    try:
+        return bool(
+            Git(tree.top, timeout=_GIT_SECONDS).out(
+                "rev-list", "-1", "--ignore-missing", "HEAD", "--not", *bases
+            )
+            or any(not project.in_store(path) for path in uncommitted(tree.top, timeout=_GIT_SECONDS))
+        )
+    except KbError:
+        return False
