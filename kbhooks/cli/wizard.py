@@ -13,6 +13,26 @@ from kbhooks.install.choices import Installation, saved
 from kbhooks.install.detection import can_allow_git, detected
 from kbhooks.install.note_folders import described, is_outside
 from kbhooks.install.runtime_specs import installers
+from kbhooks.install.settings import current_workflow
+
+_NO_EDITS = "Agents will no longer be able to edit, commit or switch branches in this checkout"
+_NO_STOP = "or to stop after a change without saying what they learned."
+# The answer, and what follows from it.
+_WORKFLOWS = {
+    "parallel": (
+        "Several agents at once: each edits in a worktree, and merges it here",
+        f"{_NO_EDITS}, {_NO_STOP}",
+    ),
+    "solo": (
+        "One agent at a time: it edits here, and only a second one needs a worktree",
+        "An agent will no longer be able to write here while another does, or to stop without a record after"
+        " it fixed a failure or was corrected.",
+    ),
+    "pull-request": (
+        "By pull request: each agent edits in a worktree, and pushes its branch",
+        f"{_NO_EDITS}, to merge into its branch, {_NO_STOP}",
+    ),
+}
 
 
 def ask_runtimes(installation: Installation) -> Installation:
@@ -31,6 +51,19 @@ def ask_runtimes(installation: Installation) -> Installation:
         "Which runtimes do you use?", choices, validate=lambda picked: bool(picked) or "Choose at least one."
     )
     return replace(installation, runtimes=kept | frozenset(_answer(question)))
+
+
+def ask_workflow(installation: Installation) -> str:
+    """Empty to leave the config as it is."""
+    if installation.scope == "user" or not installation.project.worktree:
+        return ""
+    current = current_workflow(installation.project)
+    choices = [questionary.Choice(text, name) for name, (text, _) in _WORKFLOWS.items()]
+    choices += [] if current else [questionary.Choice("As the config says now", "")]
+    name: str = _answer(questionary.select("How do you work?", choices, default=current))
+    if name:
+        say(f"{_WORKFLOWS[name][1]} You yourself are never stopped.")
+    return "" if name == current else name
 
 
 def ask_sandbox(installation: Installation) -> Installation:

@@ -21,10 +21,13 @@ class YamlError(ValueError):
         self.line = line
 
 
-def load(text: str) -> Any:
-    """The document as dicts, lists and strings; "" for an empty value or document. Raises YamlError."""
+def load(text: str, *, as_pairs: bool = False) -> Any:
+    """The document as dicts, lists and strings; "" for an empty value or document. Raises YamlError.
+
+    `as_pairs` gives the outermost mapping as a tuple of pairs, in which a repeated key replaces no other.
+    """
     try:
-        return _build(text)
+        return _build(text, as_pairs)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line if mark else 0
@@ -44,7 +47,7 @@ def _unseen_cause(text: str, line: int) -> str:
     return ""
 
 
-def _build(text: str) -> Any:
+def _build(text: str, as_pairs: bool) -> Any:
     # Built from parser events, since PyYAML's composer recurses in C without a bound.
     open_nodes: list[tuple[list[Any], str | None, int]] = [([], None, 0)]
     anchors: dict[str | None, tuple[Any, int]] = {}
@@ -60,6 +63,8 @@ def _build(text: str) -> Any:
         if isinstance(event, yaml.CollectionEndEvent):
             items, anchor, size_before = open_nodes.pop()
             value: Any = _mapping(items, line) if isinstance(event, yaml.MappingEndEvent) else items
+            if as_pairs and len(open_nodes) == 1 and isinstance(value, dict):
+                value = tuple(zip(items[::2], items[1::2], strict=True))
             anchors[anchor] = value, size - size_before
         elif isinstance(event, yaml.ScalarEvent):
             value = "" if not event.style and event.value in ("~", "null") else event.value

@@ -1,7 +1,8 @@
 """What was chosen for one scope. It is saved, so that a later run can upgrade, repair and check it."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from kbhooks import FORMAT
 from kbhooks.core import limits, safeyaml
@@ -14,6 +15,8 @@ from kbhooks.install.source import is_shareable
 from kbhooks.project.project import Project
 
 OPTIONS = ("allow-git", "ci", "mcp", "worktree-hooks")
+# In the state folder: the config from which the planted text was last rendered.
+INSTALLED_CONFIG = "installed-config"
 # A saved choice reaches teammates, and only they may loosen their sandbox.
 _NEVER_SAVED = "allow-git"
 
@@ -29,6 +32,13 @@ class Installation:
     # Folders and files of notes for the config to list, and those that only this machine has.
     stores: tuple[str, ...] = ()
     private_stores: tuple[str, ...] = ()
+    # What to set in the config, by dotted key. None unsets a key.
+    settings: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def sets_privately(self) -> bool:
+        """Whether the settings go in this machine's config, as the other is the team's."""
+        return self.scope == "local" and saved(self.project, "project") is not None
 
     @property
     def state(self) -> str:

@@ -7,7 +7,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import write_atomic
 from kbhooks.git.run import Git
 from kbhooks.install import interpreter
-from kbhooks.install.choices import all_saved, saved
+from kbhooks.install.choices import INSTALLED_CONFIG, all_saved, saved
 from kbhooks.install.disk.targets import Target, targets_of
 from kbhooks.install.disk.transaction import content_of
 from kbhooks.install.edits.base import Seed
@@ -32,8 +32,11 @@ def own_version(project: Project, relative: str, committed: bytes | None) -> byt
     if target is None:
         return committed
     if isinstance(target.edits[0], Seed):
-        # A mended config is the one change there that no worktree can bring.
-        is_due = committed is None or (relative == CONFIG_FILE and is_faulty(decode(committed)))
+        # No worktree can bring a mended config, and the planted text is true only beside its own.
+        is_installed = target.read() == content_of(os.path.join(project.local, INSTALLED_CONFIG))
+        is_due = committed is None or (
+            relative == CONFIG_FILE and (is_installed or is_faulty(decode(committed)))
+        )
         return target.read() if is_due else committed
     return target.planted(committed)
 

@@ -9,7 +9,7 @@ from kbhooks.core.files import remove
 from kbhooks.core.text import some_of
 from kbhooks.git.run import not_checked_out, widening
 from kbhooks.install import interpreter
-from kbhooks.install.choices import Installation, saved
+from kbhooks.install.choices import INSTALLED_CONFIG, Installation, saved
 from kbhooks.install.disk import leftovers, transaction
 from kbhooks.install.disk.backups import Originals
 from kbhooks.install.disk.targets import Target, targets_of
@@ -61,6 +61,11 @@ def plan_install(installation: Installation) -> Plan:
     record = os.path.join(installation.state, interpreter.NAME)
     if content_of(record) != interpreter.content():
         backups.append(Change(record, content_of(record), interpreter.content()))
+    if installation.scope == "project" and changes:
+        config = project.config_paths[0]
+        content = next((one.after for one in changes if one.path == config), content_of(config))
+        noted = os.path.join(installation.state, INSTALLED_CONFIG)
+        backups.append(Change(noted, content_of(noted), content, secret=True))
     if installation.scope == "project" and (trial := saved(project, "local")):
         changes.append(Change(trial.path, content_of(trial.path), None))
     if installation.scope == "project":

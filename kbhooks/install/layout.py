@@ -11,6 +11,7 @@ from kbhooks.install.choices import Installation, saved
 from kbhooks.install.disk import leftovers
 from kbhooks.install.edits.base import OwnFile, Seed
 from kbhooks.install.edits.blocks import HASH, Block, ScriptBlock
+from kbhooks.install.edits.config import ConfigSeed
 from kbhooks.install.hook_command import LAUNCHER, user_launcher
 from kbhooks.install.pieces import Planting, has_shell, lines_block, runtime_plantings, worktrees_folder
 from kbhooks.install.runtime_specs import installers
@@ -46,9 +47,10 @@ def layout_of(installation: Installation, *, removing: bool = False) -> Layout:
         _keep_from_git(layout, project, removing)
     else:
         _ignore_private(layout, installation)
-    if installation.private_stores:
+    settings = installation.settings if installation.sets_privately else {}
+    if installation.private_stores or settings:
         # Last, since the state folder hides itself from Git.
-        listing = Seed("", _listing(installation.private_stores))
+        listing = ConfigSeed("", _listing(installation.private_stores), settings)
         layout.plantings.append(Planting(project.config_paths[1], listing, private=True))
     return layout
 
@@ -70,7 +72,9 @@ def _listing(stores: tuple[str, ...]) -> str:
 
 def _repository_files(installation: Installation, removing: bool) -> list[Planting]:
     project = installation.project
-    config = Seed(templates.render("config.yaml.j2"), _listing(installation.stores))
+    config = ConfigSeed(
+        templates.render("config.yaml.j2"), _listing(installation.stores), installation.settings
+    )
     attributes = OwnFile(templates.render("gitattributes.j2"))
     found = [
         Planting(os.path.join(project.root, SETTINGS_FOLDER, ".gitattributes"), attributes),

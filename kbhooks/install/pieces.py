@@ -20,8 +20,9 @@ from kbhooks.install.edits.settings import Settings, hooks_in
 from kbhooks.install.hook_command import stored_command, user_launcher
 from kbhooks.install.runtime_specs import FileSpec, RuntimeSpec, installers
 from kbhooks.project.config import Config
-from kbhooks.project.config_schema import read_settings
+from kbhooks.project.config_schema import KEYS, read_settings
 from kbhooks.project.project import Project
+from kbhooks.project.workflows import modes_of, rules_of
 
 _PLACEHOLDERS = {f"<{event}>": event for event in EVENTS}
 
@@ -92,6 +93,16 @@ def users_text(path: str) -> str:
     return (above + below).strip()
 
 
+def _told(installation: Installation) -> dict[str, Any]:
+    """What the planted text says of the config. That of user scope serves repositories with any."""
+    if installation.scope == "user":
+        return {"rules": None, "store": Config({}).store_folder}
+    config = committed_config(installation.project)
+    for key, value in () if installation.sets_privately else installation.settings.items():
+        setattr(config, name := KEYS[key][0], value or getattr(Config({}), name))
+    return {"rules": rules_of(*modes_of(config)), "store": config.store_folder}
+
+
 def _applies(entry: FileSpec, installation: Installation) -> bool:
     def is_written(name: str) -> bool:
         return bool(name and users_text(os.path.join(installation.project.root, name)))
@@ -112,7 +123,7 @@ def _plant(
     if entry.merge:
         yield Planting(path, Settings(_filled(entry.merge, command), is_toml=path.endswith(".toml")))
     elif entry.skills:
-        for name, text in templates.skills().items():
+        for name, text in templates.skills(_told(installation)).items():
             yield Planting(os.path.join(path, name, "SKILL.md"), OwnFile(text))
     elif entry.template:
         text = templates.render(entry.template, scope=scope, command=command, user_launcher=user_launcher())
@@ -124,7 +135,7 @@ def _plant(
         ]
         yield Planting(path, lines_block(path, lines))
     else:
-        instructions = templates.render("instructions.md.j2", scope=scope)
+        instructions = templates.render("instructions.md.j2", **_told(installation))
         shared = os.path.join(installation.project.root, "AGENTS.md")
         if not entry.imports:
             yield Planting(path, Block(instructions))

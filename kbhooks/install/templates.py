@@ -23,10 +23,12 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(notice=NOTICE, **values)
 
 
-def skills() -> dict[str, str]:
+def skills(values: dict[str, Any]) -> dict[str, str]:
     """The text of each SKILL.md, by the skill's name."""
     files = sorted(file.name for file in (resources.files("kbhooks.templates") / "skills").iterdir())
-    return {name.removesuffix(_SKILL_ENDING): render(f"skills/{name}", kinds=KINDS) for name in files}
+    return {
+        name.removesuffix(_SKILL_ENDING): render(f"skills/{name}", kinds=KINDS, **values) for name in files
+    }
 
 
 def launcher(installation: Installation) -> str:

@@ -21,7 +21,7 @@ _GIT_URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:|.*\.git/?$")
 
 def _choice(*choices: str) -> Callable[[Any], str]:
     def read(value: Any) -> str:
-        word = _spelling(value) if isinstance(value, str) else ""
+        word = spelling(value) if isinstance(value, str) else ""
         word = "off" if word in _OFF else word
         if word not in choices:
             raise ValueError("must be one of " + ", ".join(choices))
@@ -48,7 +48,7 @@ def _paths(value: Any) -> list[str]:
     return [path.replace("\\", "/") for path in _texts(value)]
 
 
-def folder_inside(value: Any) -> str:
+def _folder_inside(value: Any) -> str:
     """Plain enough to stand unquoted in a pathspec, an ignore file and a printed command."""
     folder = _text(value).replace("\\", "/").removeprefix("./").rstrip("/")
     is_plain = re.fullmatch(r"(\.?\w[\w.-]*/)+", folder + "/")
@@ -70,7 +70,7 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 
 def _store(entry: Any) -> dict[str, str]:
-    fields = {_spelling(key): item for key, item in entry.items()} if isinstance(entry, dict) else {}
+    fields = {spelling(key): item for key, item in entry.items()} if isinstance(entry, dict) else {}
     place = _text(fields.get("url") or fields.get("path") or "" if fields else entry).replace("\\", "/")
     if not place or "\0" in place:
         raise ValueError("needs a folder or a Git URL in each entry")
@@ -112,7 +112,7 @@ KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "rules": ("rules", _choice("once", "every-prompt")),
     "map": ("map", _switch),
     "subagents": ("subagents", _switch),
-    "store-folder": ("store_folder", folder_inside),
+    "store-folder": ("store_folder", _folder_inside),
     "stores": ("stores", _store),
     "worktrees": ("worktrees", _text),
     "start.copy": ("start_copy", _paths),
@@ -141,13 +141,18 @@ def read_settings(paths: list[str], root: str) -> dict[str, Any]:
     return values | {"stores": _add_up(values["stores"], root)}
 
 
-def is_faulty(text: str) -> bool:
+def settings_in(text: str) -> dict[str, Any]:
+    """As `read_settings`, for one file's text."""
     values: dict[str, Any] = {"stores": [], "faults": [], "warnings": []}
     try:
         _read(text, "", values)
-    except KbError:
-        return True
-    return bool(values["faults"])
+    except KbError as error:
+        values["faults"].append(["", error.message, error.hint])
+    return values
+
+
+def is_faulty(text: str) -> bool:
+    return bool(settings_in(text)["faults"])
 
 
 def _hint(name: str) -> str:
@@ -186,31 +191,34 @@ def _read(text: str, name: str, values: dict[str, Any]) -> None:
             values["faults"].append([key, f"{name}: {key.removesuffix('.mode')} {error}", hint])
 
 
-def _document(text: str, name: str, hint: str) -> dict[str, Any]:
+def _document(text: str, name: str, hint: str) -> tuple[tuple[str, Any], ...]:
     try:
-        document = safeyaml.load(text) or {}
+        document = safeyaml.load(text, as_pairs=True) or ()
     except safeyaml.YamlError as error:
         raise KbError(f"{name}, line {error.line}: {error.problem}", hint) from None
-    if not isinstance(document, dict):
+    if not isinstance(document, tuple):
         raise KbError(f"{name} must hold `key: value` lines", hint)
     return document
 
 
-def _flatten(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def is_section(key: str) -> bool:
+    return any(known.startswith(key + ".") for known in KEYS)
+
+
+def _flatten(document: tuple[tuple[str, Any], ...]) -> Iterator[tuple[str, Any]]:
     """Dotted keys, whether the file nests them or not. `guard: warn` is short for `guard.mode: warn`.
 
-    Each store comes by itself, so that a wrong entry costs no other.
+    Each store comes by itself, so that a wrong entry costs no other. A section may stand twice.
     """
-    for spelled, value in document.items():
-        key = _spelling(spelled)
-        is_section = any(known.startswith(key + ".") for known in KEYS)
-        if is_section and isinstance(value, dict):
-            yield from ((f"{key}.{_spelling(inner)}", item) for inner, item in value.items())
+    for spelled, value in document:
+        key = spelling(spelled)
+        if is_section(key) and isinstance(value, dict):
+            yield from ((f"{key}.{spelling(inner)}", item) for inner, item in value.items())
         elif key == "stores":
             yield from ((key, entry) for entry in _store_entries(value) if entry != "")
         elif f"{key}.mode" in KEYS:
             yield f"{key}.mode", value
-        elif value != "" or not is_section:
+        elif value != "" or not is_section(key):
             yield key, value
 
 
@@ -223,5 +231,5 @@ def _check_format(value: Any, name: str, hint: str) -> None:
         )
 
 
-def _spelling(word: str) -> str:
+def spelling(word: str) -> str:
     return word.strip().lower().replace("_", "-").replace(" ", "-")

@@ -8,6 +8,7 @@ import pytest
 
 from tests.install.planted import install, snapshot, write_auto_memory
 
+KEEP_WORKFLOW = ("How do you work?", "\r")
 RULE = ".codex/rules/kbhooks.rules"
 
 
@@ -39,6 +40,7 @@ def answer(child, *exchanges):
 def test_enter_takes_the_detected_runtime_and_leaves_the_sandbox_alone(terminal, plain_repo):
     exchanges = [
         ("Codex (detected)", "\r"),
+        KEEP_WORKFLOW,
         ("Plant that rule?", "\r"),
         (".codex/hooks.json", ""),
         ("changes?", "\r"),
@@ -54,6 +56,7 @@ def test_other_answers_are_followed(terminal, plain_repo):
     plain_repo.write("docs/adr/0001-use-sqlite.md", "# Use SQLite\n\n## Decision\nWe do.\n")
     exchanges = [
         ("Codex (detected)", "j \r"),
+        KEEP_WORKFLOW,
         ("that rule?", "y\r"),
         ("docs/adr too?", "\r"),
         ("changes?", "\r"),
@@ -69,7 +72,7 @@ def test_other_answers_are_followed(terminal, plain_repo):
 def test_auto_memory_is_recalled_only_after_a_yes_and_only_here(terminal, plain_repo, home, keys, is_taken):
     write_auto_memory(plain_repo, home)
     before = snapshot(plain_repo.path)
-    exchanges = [("Claude Code's auto-memory", keys), ("changes?", "\r")]
+    exchanges = [KEEP_WORKFLOW, ("Claude Code's auto-memory", keys), ("changes?", "\r")]
     assert answer(terminal("install", "--runtime", "claude-code"), *exchanges) == 0
 
     assert ("small_commits" in plain_repo.kb("list").out) == is_taken
@@ -85,8 +88,8 @@ def test_auto_memory_is_recalled_only_after_a_yes_and_only_here(terminal, plain_
     "exchanges",
     [
         [("Codex (detected)", "\x03")],
-        [("Codex (detected)", "\r"), ("that rule?", "y\r"), ("changes?", "\x03")],
-        [("Codex (detected)", "\r"), ("that rule?", "y\r"), ("changes?", "n\r")],
+        [("Codex (detected)", "\r"), KEEP_WORKFLOW, ("that rule?", "y\r"), ("changes?", "\x03")],
+        [("Codex (detected)", "\r"), KEEP_WORKFLOW, ("that rule?", "y\r"), ("changes?", "n\r")],
     ],
     ids=["ctrl-c first", "ctrl-c last", "no"],
 )
@@ -97,6 +100,12 @@ def test_backing_out_changes_nothing(terminal, plain_repo, exchanges):
     assert "nothing was changed" in child.before
     assert "Traceback" not in child.before
     assert snapshot(plain_repo.path) == before
+
+
+def test_the_workflow_is_chosen_and_its_limits_are_said_before_the_changes(terminal, plain_repo):
+    exchanges = [("How do you work?", "j\r"), ("while another does", ""), ("rule?", "\r"), ("changes?", "\r")]
+    assert answer(terminal("install", "--runtime", "codex"), *exchanges) == 0
+    assert (plain_repo.project.guard_mode, plain_repo.project.write_back_mode) == ("auto", "auto")
 
 
 def test_uninstall_asks_first(terminal, plain_repo):

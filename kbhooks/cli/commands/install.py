@@ -8,6 +8,7 @@ from kbhooks.cli.progress import progress
 from kbhooks.core.errors import KbError
 from kbhooks.install.runtime_specs import SCOPES, installers
 from kbhooks.project.project import Project, project_to_set_up
+from kbhooks.project.workflows import WORKFLOWS
 
 _SEED = 'tell your agent: "Make the first kbhooks records."'
 
@@ -26,6 +27,11 @@ _SEED = 'tell your agent: "Make the first kbhooks records."'
     type=click.Choice(SCOPES),
     help="project: files to commit (default). local: this clone only. user: every repository with a store.",
 )
+@click.option(
+    "--workflow",
+    type=click.Choice(list(WORKFLOWS)),
+    help="How you work. Default: as the config says, which for a new one is parallel.",
+)
 @click.option("--allow-git", is_flag=True, help="Let Codex make worktrees and commits outside its sandbox.")
 @click.option(
     "--worktree-hooks", is_flag=True, help="Have Claude Code's own worktrees made and removed by kbhooks."
@@ -35,7 +41,13 @@ _SEED = 'tell your agent: "Make the first kbhooks records."'
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @json_option
 def command(
-    yes: bool, runtimes: tuple[str, ...], scope: str | None, dry_run: bool, as_json: bool, **options: bool
+    yes: bool,
+    runtimes: tuple[str, ...],
+    scope: str | None,
+    workflow: str | None,
+    dry_run: bool,
+    as_json: bool,
+    **options: bool,
 ) -> None:
     """Plant the hooks, instructions and skills. Run it again to upgrade or repair them.
 
@@ -44,19 +56,23 @@ def command(
       kbhooks install --yes --runtime claude-code --runtime codex
     """
     from kbhooks.cli.plans import plan_fields, show_plan
-    from kbhooks.install import advice, detection, install
+    from kbhooks.install import advice, detection, install, settings
 
     asks = at_terminal() and not (yes or dry_run or as_json)
     project = project_to_set_up(os.getcwd())
     chosen = [name.replace("_", "-") for name, given in options.items() if given]
-    installation = detection.choose(project, scope, runtimes, chosen)
+    installation, notes = settings.with_free_folder(detection.choose(project, scope, runtimes, chosen))
     if asks:
         from kbhooks.cli import wizard
 
-        installation = wizard.ask_sandbox(installation if runtimes else wizard.ask_runtimes(installation))
+        installation = installation if runtimes else wizard.ask_runtimes(installation)
+        workflow = workflow or wizard.ask_workflow(installation)
+        installation = wizard.ask_sandbox(installation)
+    if workflow:
+        installation = settings.with_workflow(installation, workflow)
     installation, offers = detection.with_stores(installation, wizard.wants_store if asks else None)
     plan = install.plan_install(installation)
-    plan.notes += offers
+    plan.notes += [*notes, *offers]
     if asks and plan.visible:
         show_plan(plan, done=False)
         if not wizard.agrees("Make these changes?"):

@@ -1,0 +1,67 @@
+"""What `install` sets in the config: the workflow, the store's folder and what a worktree needs."""
+
+import os
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from kbhooks.core.errors import UsageError
+from kbhooks.core.files import names_in
+from kbhooks.install.choices import Installation, saved
+from kbhooks.install.pieces import committed_config
+from kbhooks.project.config import Config
+from kbhooks.project.project import CONFIG_FILE, Project
+from kbhooks.project.workflows import WORKFLOW_KEYS, WORKFLOWS, modes_of
+from kbhooks.records.kinds import KINDS, RAW_FOLDER
+from kbhooks.records.stores import NOTE_SUFFIXES, Store, note_names
+
+_SPARE_FOLDER = "kb-notes"
+_SAMPLED_FILES = 2000
+_ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf")
+
+
+def with_settings(installation: Installation, settings: dict[str, Any]) -> Installation:
+    return replace(installation, settings=installation.settings | settings)
+
+
+def with_workflow(installation: Installation, name: str) -> Installation:
+    """What holds anyway stays unset, since a mode that is set holds in CI too."""
+    if installation.scope == "user":
+        raise UsageError("a workflow is a repository's own", f"in one: kbhooks install --workflow {name}")
+    below = committed_config(installation.project) if installation.sets_privately else Config({})
+    values = zip(WORKFLOW_KEYS, WORKFLOWS[name], modes_of(below), strict=True)
+    return with_settings(installation, {key: None if new == old else new for key, new, old in values})
+
+
+def current_workflow(project: Project) -> str:
+    """Empty for a mix of the user's own."""
+    return next((name for name, modes in WORKFLOWS.items() if modes == modes_of(project.config)), "")
+
+
+def with_free_folder(installation: Installation) -> tuple[Installation, list[str]]:
+    """Keep the records out of a folder that holds the project's own files, and say so."""
+    project, folder = installation.project, installation.project.store_folder
+    if installation.scope == "user" or folder != Config({}).store_folder or not _holds_code(project.store):
+        return installation, []
+    found = f"{folder}/ holds other files than notes, and a change there does not count as work."
+    kinds = (os.path.join(project.store, kind.folder) for kind in KINDS.values())
+    has_records = saved(project, installation.scope) and any(note_names(Store("", at)) for at in kinds)
+    if has_records or installation.sets_privately or names_in(os.path.join(project.root, _SPARE_FOLDER)):
+        return installation, [f"{found} Move the records, and set `store-folder:` in {CONFIG_FILE}."]
+    moved = Project(project.tree, project.worktree).without_trace()
+    moved.config.store_folder = _SPARE_FOLDER
+    note = f"{folder}/ holds the project's own files, so the records go in {_SPARE_FOLDER}/ (`store-folder`)."
+    return with_settings(replace(installation, project=moved), {"store-folder": _SPARE_FOLDER}), [note]
+
+
+def _holds_code(store: str) -> bool:
+    """A store has notes, sources and pictures, and perhaps a stray script."""
+    files = (
+        name.lower()
+        for parent, _, names in os.walk(store)
+        for name in names
+        if not f"{parent}/{name}"[len(store) :].startswith(f"/{RAW_FOLDER}/")
+        and "/." not in f"{parent}/{name}"[len(store) :]
+    )
+    sample = [name for name in islice(files, _SAMPLED_FILES) if not name.endswith(_ATTACHMENTS)]
+    return bool(sample) and 2 * sum(name.endswith(NOTE_SUFFIXES) for name in sample) <= len(sample)
