@@ -1,10 +1,12 @@
 """A working tree's files as Git sees them: a link is its target's name, and is never followed."""
 
 import os
+import re
 import shutil
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to, remove
+from kbhooks.git.run import Git
 
 
 def on_disk(folder: str, path: str) -> bytes | None:
@@ -35,3 +37,19 @@ def copy_file(source: str, target: str, path: str) -> None:
         os.replace(temporary, os.path.join(target, path))
     finally:
         remove(temporary)
+
+
+def ignored_entries(top: str) -> list[str]:
+    """What Git ignores. A folder that is ignored as a whole ends in a slash, and is not looked into."""
+    status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
+    entries = Git(top).paths(*status, "--untracked-files=all", "--ignored=matching")
+    return [entry[3:] for entry in entries if entry.startswith("!!")]
+
+
+def exclude(common_dir: str, paths: list[str]) -> None:
+    """Have Git ignore exactly these paths, in each working tree of this clone."""
+    file = os.path.join(common_dir, "info", "exclude")
+    lines = ["/" + re.sub(r"[][*?\\]| $", r"\\\g<0>", path).replace("\n", "?") for path in paths]
+    os.makedirs(os.path.dirname(file), exist_ok=True)
+    with open(file, "ab") as opened:
+        opened.write(os.fsencode("\n".join(["", *lines, ""])))

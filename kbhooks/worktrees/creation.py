@@ -1,12 +1,12 @@
 """Having Git make a worktree, wholly or not at all."""
 
 import os
-import re
 import shlex
 import shutil
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove
+from kbhooks.git.files import exclude
 from kbhooks.git.hooks import has_keys, share_keys
 from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import branch_tip
@@ -90,7 +90,4 @@ def _keep_ignored(root: Worktree, folder: str, name: str) -> None:
     parent = inside.removesuffix(f"/{name}")
     # A folder that holds other things is not hidden as a whole.
     hidden = inside if names_in(os.path.join(root.top, parent)) else parent
-    exclude = os.path.join(root.common_dir, "info", "exclude")
-    os.makedirs(os.path.dirname(exclude), exist_ok=True)
-    with open(exclude, "ab") as file:
-        file.write(os.fsencode("\n/" + re.sub(r"[][*?\\]", r"\\\g<0>", hidden) + "/\n"))
+    exclude(root.common_dir, [hidden + "/"])
