@@ -15,6 +15,7 @@ from kbhooks.install.disk.backups import Originals
 from kbhooks.install.disk.targets import Target, targets_of
 from kbhooks.install.disk.transaction import Change, content_of, missing_folders, remove_empty
 from kbhooks.install.layout import in_tree, layout_of
+from kbhooks.project import trust
 from kbhooks.project.config import Config
 from kbhooks.project.config_schema import read_settings
 from kbhooks.project.project import SETTINGS_FOLDER, Project
@@ -92,6 +93,9 @@ def require_checked_out(project: Project, planted: list[str]) -> None:
 def install(plan: Plan) -> None:
     installation = plan.installation
     carry_out(plan)
+    # Only a yes in the wizard sets one.
+    if command := installation.settings.get("start.setup"):
+        trust.allow(installation.project, "setup", command)
     if installation.project.worktree:
         installation.project.worktree.note_main_tree()
     remove(os.path.join(installation.state, interpreter.FAILURE))

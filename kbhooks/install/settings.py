@@ -1,6 +1,8 @@
 """What `install` sets in the config: the workflow, the store's folder and what a worktree needs."""
 
+import json
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -9,18 +11,24 @@ from kbhooks.core.errors import UsageError
 from kbhooks.core.files import names_in
 from kbhooks.install.choices import Installation, saved
 from kbhooks.install.pieces import committed_config
+from kbhooks.install.proposals import proposed_start
 from kbhooks.project.config import Config
 from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.project.workflows import WORKFLOW_KEYS, WORKFLOWS, modes_of
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
 from kbhooks.records.stores import NOTE_SUFFIXES, Store, note_names
 
+_QUESTIONS = {
+    "start.setup": "Run {} in each new worktree, without asking again on this machine?",
+    "start.copy": "Copy the ignored files {} into each new worktree?",
+    "start.link": "Share the ignored data in {} with each new worktree, as links?",
+}
 _SPARE_FOLDER = "kb-notes"
 _SAMPLED_FILES = 2000
 _ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf")
 
 
-def with_settings(installation: Installation, settings: dict[str, Any]) -> Installation:
+def _with_settings(installation: Installation, settings: dict[str, Any]) -> Installation:
     return replace(installation, settings=installation.settings | settings)
 
 
@@ -30,12 +38,25 @@ def with_workflow(installation: Installation, name: str) -> Installation:
         raise UsageError("a workflow is a repository's own", f"in one: kbhooks install --workflow {name}")
     below = committed_config(installation.project) if installation.sets_privately else Config({})
     values = zip(WORKFLOW_KEYS, WORKFLOWS[name], modes_of(below), strict=True)
-    return with_settings(installation, {key: None if new == old else new for key, new, old in values})
+    return _with_settings(installation, {key: None if new == old else new for key, new, old in values})
 
 
 def current_workflow(project: Project) -> str:
     """Empty for a mix of the user's own."""
     return next((name for name, modes in WORKFLOWS.items() if modes == modes_of(project.config)), "")
+
+
+def with_start(
+    installation: Installation, accepts: Callable[[str], bool] | None
+) -> tuple[Installation, list[str]]:
+    """Propose what a new worktree needs. With nobody to ask, the notes only say what to set."""
+    proposed = {} if installation.scope == "user" else proposed_start(installation.project)
+    shown = {key: json.dumps(value, ensure_ascii=False) for key, value in proposed.items()}
+    if accepts:
+        taken = {key: proposed[key] for key in proposed if accepts(_QUESTIONS[key].format(shown[key]))}
+        return _with_settings(installation, taken), []
+    heading = f"For worktrees that run, answer `kbhooks install` at a terminal, or add to {CONFIG_FILE}:"
+    return installation, ["\n  ".join([heading, *(f"{key}: {shown[key]}" for key in shown)])] if shown else []
 
 
 def with_free_folder(installation: Installation) -> tuple[Installation, list[str]]:
@@ -51,7 +72,7 @@ def with_free_folder(installation: Installation) -> tuple[Installation, list[str
     moved = Project(project.tree, project.worktree).without_trace()
     moved.config.store_folder = _SPARE_FOLDER
     note = f"{folder}/ holds the project's own files, so the records go in {_SPARE_FOLDER}/ (`store-folder`)."
-    return with_settings(replace(installation, project=moved), {"store-folder": _SPARE_FOLDER}), [note]
+    return _with_settings(replace(installation, project=moved), {"store-folder": _SPARE_FOLDER}), [note]
 
 
 def _holds_code(store: str) -> bool:

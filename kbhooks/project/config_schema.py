@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from kbhooks import FORMAT
@@ -133,10 +134,14 @@ def read_settings(paths: list[str], root: str) -> dict[str, Any]:
     """
     values: dict[str, Any] = {"stores": [], "faults": [], "warnings": []}
     for path in paths:
-        name = relative_to(path, root) or path
+        name, text = relative_to(path, root) or path, ""
         try:
-            _read(_file_text(path, root, name), name, values)
+            _read(text := _file_text(path, root, name), name, values)
         except KbError as error:
+            # Or the rules would lapse, and new records would go into another folder.
+            for line in re.findall(r"(?im)^store[-_ ]folder *:.*", text)[-1:]:
+                with suppress(KbError):
+                    _read(line, name, values)
             values["faults"].append(["", error.message, error.hint])
     return values | {"stores": _add_up(values["stores"], root)}
 

@@ -130,7 +130,7 @@ def test_our_own_version_leaves_out_the_users_uncommitted_edits(app):
 
 def test_drift_is_a_change_to_our_part_and_no_other(app):
     app.write("AGENTS.md", app.read("AGENTS.md") + "Mine\n")
-    app.configure("guard: warn\n")
+    app.configure("map: off\n")
     (app / ".claude/settings.local.json").unlink()
     assert drifted(app.project) == []
     app.write("AGENTS.md", app.read("AGENTS.md").replace("kbhooks land", "kbhooks merge"))

@@ -108,6 +108,25 @@ def test_the_workflow_is_chosen_and_its_limits_are_said_before_the_changes(termi
     assert (plain_repo.project.guard_mode, plain_repo.project.write_back_mode) == ("auto", "auto")
 
 
+@pytest.mark.parametrize(("keys", "setup"), [("y\r", "npm ci"), ("n\r", "")])
+def test_a_yes_sets_the_proposed_set_up_and_is_the_consent(terminal, plain_repo, keys, setup):
+    plain_repo.write("package.json", '{"devDependencies": {"prettier": "3"}}')
+    plain_repo.write("package-lock.json", "{}")
+    plain_repo.write(".gitignore", ".env.test\n")
+    plain_repo.commit()
+    plain_repo.write(".env.test", "PORT=1\n")
+    assert 'start.setup: "npm ci"' in plain_repo.kb("install", "--yes", "--runtime", "agents-md").out
+    assert plain_repo.project.config.start_setup == ""
+
+    exchanges = [KEEP_WORKFLOW, ('Run "npm ci"', keys), (".env.test", "\r"), ("changes?", "\r")]
+    assert answer(terminal("install", "--runtime", "agents-md"), *exchanges) == 0
+    config = plain_repo.project.config
+    assert (config.start_setup, config.start_copy) == (setup, [".env", ".env.local", ".env.test"])
+    assert [one["allowed"] for one in plain_repo.kb("allow", "--json").json["requests"]] == [True] * bool(
+        setup
+    )
+
+
 def test_uninstall_asks_first(terminal, plain_repo):
     install(plain_repo)
     assert answer(terminal("uninstall"), ("changes?", "n\r")) == 1

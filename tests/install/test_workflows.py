@@ -159,6 +159,11 @@ def test_a_nested_store_serves_the_whole_cycle(plain_repo):
     assert not (repo / "kb").exists() and repo.kb("doctor").out
 
 
+def test_a_config_that_cannot_be_parsed_still_names_the_store(repo):
+    repo.configure("store-folder: notes\nguard: [\n")
+    assert (repo / f"notes/solutions/{repo.add('Warm the zebra cache')}.md").exists()
+
+
 @pytest.mark.parametrize("folder", ["..", "../kb", "/kb", ".", ".git/kb", "a b", "kb/*", ".kbhooks/local"])
 def test_a_store_folder_that_is_not_plainly_inside_is_a_fault(repo, folder):
     repo.configure(f'store-folder: "{folder}"')

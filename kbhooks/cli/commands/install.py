@@ -70,9 +70,10 @@ def command(
         installation = wizard.ask_sandbox(installation)
     if workflow:
         installation = settings.with_workflow(installation, workflow)
+    installation, proposals = settings.with_start(installation, wizard.agrees if asks else None)
     installation, offers = detection.with_stores(installation, wizard.wants_store if asks else None)
     plan = install.plan_install(installation)
-    plan.notes += [*notes, *offers]
+    plan.notes += [*notes, *proposals, *offers]
     if asks and plan.visible:
         show_plan(plan, done=False)
         if not wizard.agrees("Make these changes?"):
