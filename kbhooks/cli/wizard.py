@@ -25,8 +25,8 @@ _WORKFLOWS = {
     ),
     "solo": (
         "One agent at a time: it edits here, and only a second one needs a worktree",
-        "An agent will no longer be able to write here while another does, or to stop without a record after"
-        " it fixed a failure or was corrected.",
+        "An agent will no longer be able to write here while another does, or to stop without saying what it"
+        " learned from a failure or a correction.",
     ),
     "pull-request": (
         "By pull request: each agent edits in a worktree, and pushes its branch",

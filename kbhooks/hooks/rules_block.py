@@ -21,8 +21,8 @@ def rules_block(project: Project, session: Session | None = None, *, for_subagen
     lines = [f"kbhooks: this repository keeps a memory in {project.store_folder}/."]
     lines += [f"- Rule {name}: {text}" for name, text in rules.items()]
     lines.append(
-        '- Guidance: search first with `kbhooks find "WORDS"`. A record is a lead: check it unless it is'
-        " verified or confirmed, and mend a wrong one with `kbhooks correct`."
+        '- Guidance: before a larger task, search with `kbhooks find "WORDS"`. A record is a lead: check it'
+        " unless it is verified or confirmed, and mend a wrong one with `kbhooks correct`."
     )
     return "\n".join(lines)
 
