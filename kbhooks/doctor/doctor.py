@@ -10,6 +10,7 @@ from kbhooks.core.environment import hooks_are_off
 from kbhooks.core.errors import KbError
 from kbhooks.doctor.check import FAULT, OK, WARNING, Check, reinstall
 from kbhooks.doctor.codex import check_trust
+from kbhooks.doctor.environment import check_environment
 from kbhooks.doctor.files import check_files
 from kbhooks.doctor.hooks import Firing, fire_hooks
 from kbhooks.doctor.repository import check_repository, refusal_of_git
@@ -37,7 +38,11 @@ def examine(project: Project) -> Report:
     if fault := refusal_of_git(project):
         return Report([fault])
     report, installations = Report(), _installations(project)
-    report.checks += [*_check_surroundings(installations), *check_repository(project)]
+    report.checks += [
+        *_check_surroundings(installations),
+        *check_repository(project),
+        *check_environment(project),
+    ]
     if project.is_set_up() or any(installation.scope != "user" for installation in installations):
         # Before the hooks fire, so that they meet a mended index and their errors are told once.
         report.checks += [*check_memory(project), *check_errors(project)]

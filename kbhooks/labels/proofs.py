@@ -9,7 +9,7 @@ from typing import Any
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, remove, write_atomic
-from kbhooks.core.process import Outcome, run_command
+from kbhooks.core.process import Outcome
 from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.core.text import one_line, printable, without_colour
 from kbhooks.project import trust
@@ -42,10 +42,12 @@ def has_run_here(project: Project, command: str) -> bool:
 
 def run_proof(project: Project, command: str, timeout: float) -> Outcome:
     """Run it at the top of the reader's tree. The output comes back short and masked."""
+    from kbhooks.project.own_code import run_on_own_code
+
     # In a sandbox. `verify` will then ask once.
     with suppress(OSError):
         trust.allow(project, _PURPOSE, command)
-    outcome = run_command(command, project.tree, timeout)
+    outcome = run_on_own_code(project, project.tree, command, timeout)
     # Masked before it is cut: half a token would no longer look like one.
     output = mask_secrets(printable(without_colour(outcome.output))).replace(project.tree + os.sep, "")
     output = output.replace(os.path.expanduser("~") + os.sep, "~" + os.sep).strip()

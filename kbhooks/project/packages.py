@@ -158,6 +158,12 @@ def setup_command(packages: list[Package]) -> str:
     return " && ".join(package.command() for package in packages)
 
 
+def apart() -> str:
+    """Shell text to go before a command in a worktree, lest uv point everyone's environment at that tree."""
+    is_common = os.path.isabs(os.environ.get("UV_PROJECT_ENVIRONMENT", ""))
+    return "unset UV_PROJECT_ENVIRONMENT; " if is_common else ""
+
+
 def _folders(top: str, parent: str, ignored: Collection[str]) -> Iterator[str]:
     for name in names_in(os.path.join(top, parent)):
         folder = os.path.join(parent, name)

@@ -16,19 +16,22 @@ from kbhooks.git.protected import outlast_worktree_changes
 from kbhooks.git.queries import branch_tip, contains, missing_identity, resolve
 from kbhooks.git.queue import Tell, exclusive
 from kbhooks.git.run import Git, GitError, uncommitted
+from kbhooks.git.submodules import check_out_submodules
 from kbhooks.git.worktree import Worktree
 from kbhooks.install.drift import prepare_worktree
 from kbhooks.project.config import Config
+from kbhooks.project.editable import danger_of, stray_environments
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.records.ids import slug
 from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.carry import carry, to_carry
 from kbhooks.worktrees.creation import add_worktree, made_worktree, require_free_folder, whole_worktree
+from kbhooks.worktrees.local_files import copy_ignored, link_shared
 from kbhooks.worktrees.remote.upstream import upstream_of
 from kbhooks.worktrees.removal import removed
 from kbhooks.worktrees.removal.rescue import orphans_of, rescue
-from kbhooks.worktrees.setup import copy_included, set_up
+from kbhooks.worktrees.setup import set_up, what_it_lacks
 from kbhooks.worktrees.thread import write_down
 
 _NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
@@ -69,6 +72,10 @@ def open_worktree(
                 "--carry takes what this session's calls changed; to copy another file, name it after --carry"
             )
     set_up(project, tree, f"kbhooks start {shlex.quote(tree.name)}", tell)
+    if not project.config.start_setup and (lacking := what_it_lacks(project, tree)):
+        tell(lacking)
+    for environment in stray_environments(project, tree.top):
+        tell(f"warning: {danger_of(environment)}; use an environment of this worktree's own")
     _tell_the_way_back(project, tree, tree.name, tell)
 
 
@@ -147,7 +154,11 @@ def _add_local_files(project: Project, tree: Worktree, tell: Tell) -> None:
     if names_in(hooks := hooks_folder(root)) and not names_in(hooks_folder(tree)):
         tell(f"warning: the Git hooks in {hooks} do not run there, as core.hooksPath is relative")
         tell(f"hint: git -C {shlex.quote(root.top)} config core.hooksPath {shlex.quote(hooks)}")
-    if copied := copy_included(project, tree.top):
+    if submodules := list(check_out_submodules(root, tree)):
+        tell(f"checked out {counted(len(submodules), 'submodule')}: {some_of(submodules)}")
+    if linked := link_shared(project, tree.top, tell):
+        tell(f"linked to the shared checkout's, so a change there is everyone's: {some_of(linked)}")
+    if copied := copy_ignored(project, tree.top):
         tell(f"copied {counted(len(copied), 'ignored file')}: {some_of(copied)}")
 
 
