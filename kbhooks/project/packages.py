@@ -122,12 +122,15 @@ class Package(NamedTuple):
         extras = _for_tests(settings.get("project"), "optional-dependencies")
         groups = [name for name in _for_tests(settings, "dependency-groups") if name != "dev"]
         itself = shlex.quote(f".[{','.join(extras)}]" if extras else ".")
+        requirements = [name for name in self.files if name in _REQUIREMENTS]
+        # Beside a list of requirements, a bare `[project]` is most often an application: nothing to build.
+        is_built = not requirements or "build-system" in settings or "setup.py" in self.files
         return {
             "lock": self.files[0],
             "extras": "".join(f" --extra {name}" for name in extras),
             "groups": "".join(f" --group {name}" for name in groups),
-            "requirements": "".join(f" -r {name}" for name in self.files if name in _REQUIREMENTS),
-            "itself": f" -e {itself}" if {*self.files} & {*self.manager.manifests} else "",
+            "requirements": "".join(f" -r {name}" for name in requirements),
+            "itself": f" -e {itself}" if is_built else "",
         }
 
     def _path(self, name: str) -> str:

@@ -27,6 +27,7 @@ def write(repo, files):
             f"{VENV} -r requirements.txt -r requirements/dev.txt",
         ),
         ({"pyproject.toml": "[tool.ruff]\n", "docs/requirements.txt": "", "environment.yml": "a: b"}, None),
+        ({"pyproject.toml": PYPROJECT, "requirements.txt": ""}, f"{VENV} -r requirements.txt"),
         ({"pyproject.toml": "[", "package.json": "[]"}, None),
         ({"package.json": NODE, "package-lock.json": ""}, "npm ci"),
         (
