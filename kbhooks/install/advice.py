@@ -13,6 +13,7 @@ from kbhooks.install.detection import can_allow_git
 from kbhooks.install.drift import planted_paths
 from kbhooks.install.pieces import runtime_plantings
 from kbhooks.install.runtime_specs import installers
+from kbhooks.project.collectors import missing_exclusions
 
 LASTING_INSTALL = "install kbhooks with `pipx install` or `uv tool install`, then run: kbhooks install"
 ALLOW_GIT_OPENS = (
@@ -44,6 +45,7 @@ def next_steps(installation: Installation) -> list[str]:
         planted = planted_paths(project)
         if planted and uncommitted(project.root, *planted):
             steps.append("Commit the planted files: kbhooks commit")
+    steps += [f"{problem}. To exclude them, {fix}" for problem, fix in missing_exclusions(project)]
     for name in sorted(installation.runtimes):
         if (installer := installers()[name]).afterwards:
             steps.append(f"{installer.title}: {installer.afterwards}")

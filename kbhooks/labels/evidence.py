@@ -126,6 +126,9 @@ class Evidence:
         try:
             resolved = os.path.realpath(os.path.join(self._project.tree, path))
             inside = relative_to(resolved, self._project.tree)
+            if inside is None and self._project.config.start_link:
+                # Such a link leads into the shared checkout.
+                inside = relative_to(resolved, self._project.root)
             if inside is None or ".git" in inside.lower().split("/"):
                 return "lies outside the repository"
             if os.path.getsize(resolved) > limit:

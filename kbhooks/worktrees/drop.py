@@ -15,6 +15,7 @@ from kbhooks.git.fast_forward import recovered_turn
 from kbhooks.git.queries import branch_tip, resolve, unfinished
 from kbhooks.git.queue import Tell
 from kbhooks.git.run import GitError
+from kbhooks.git.submodules import hold_own_commits
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
@@ -119,7 +120,7 @@ def clear_away(project: Project, tree: Worktree, base: str, session: str | None)
     # Not by name where that can be helped, since a running job may yet write what is too large to keep.
     again = "kbhooks drop --landed" if registry.is_for_a_task(project, tree) else _drop_command(tree)
     _require_unused(project, tree, session, again)
-    if files.submodules or os.path.isdir(os.path.join(tree.git_dir, "modules")):
+    if hold_own_commits(registry.root_of(project), tree, files.submodules):
         raise Stays("its submodules may hold commits of their own", _drop_command(tree))
     return _remove_landed(project, tree, base, files)
 

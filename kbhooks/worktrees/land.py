@@ -27,6 +27,7 @@ from kbhooks.worktrees.remote.leaks import Gate, gate_of
 from kbhooks.worktrees.remote.scrub import Scrubbed, scrub
 from kbhooks.worktrees.remote.upstream import Upstream, push_target, upstream_of
 from kbhooks.worktrees.removal.rescue import orphans_of, rescue_ignored
+from kbhooks.worktrees.setup import old_dependencies
 from kbhooks.worktrees.start import start
 from kbhooks.worktrees.thread_file import thread_path
 
@@ -82,7 +83,10 @@ def land(project: Project, name: str | None, options: LandOptions, tell: Tell) -
             _offer(project, tree, landing, options)
         else:
             _require_consent(project, options.command(name))
+            before = root.head()
             _integrate(project, tree, landing, options, tell)
+            if old := old_dependencies(project, before):
+                tell(old)
     return landing
 
 

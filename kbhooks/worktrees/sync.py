@@ -16,6 +16,7 @@ from kbhooks.worktrees.commit import is_store_file
 from kbhooks.worktrees.merge.into_base import move_branch
 from kbhooks.worktrees.remote.exchange import exchange
 from kbhooks.worktrees.remote.upstream import push_target, upstream_of
+from kbhooks.worktrees.setup import old_dependencies
 
 
 @dataclass
@@ -73,6 +74,8 @@ def _fast_forward(project: Project, tell: Tell) -> str:
             )
         require_signature(root.top, theirs)
         move_branch(project, branch, ours, theirs)
+    if old := old_dependencies(project, ours):
+        tell(old)
     unlanded.refresh(project, in_full=True)
     count = int(Git(root.top).ask("rev-list", "--count", f"{ours}..{theirs}"))
     return f"{counted(count, 'commit')} from {upstream}"

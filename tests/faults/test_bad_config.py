@@ -47,7 +47,9 @@ def assert_enforced(repo, case):
 @pytest.mark.parametrize("key", ["format", *KEYS])
 def test_whichever_key_is_broken_the_guard_a_rule_and_the_check_for_secrets_hold(guarded, key):
     chance = random.Random(key)
-    for value in chance.sample(ODD_VALUES, len(ODD_VALUES)):
+    # A word is a folder's name.
+    values = [value for value in ODD_VALUES if key != "store-folder" or not value.strip("'").isalnum()]
+    for value in chance.sample(values, len(values)):
         file = guarded.write(chance.choice(FILES), f"{key}: {value}\n")
         assert_enforced(guarded, f"{key}: {value[:30]}")
         file.write_text("")

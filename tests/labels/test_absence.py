@@ -42,7 +42,7 @@ def test_a_fresh_worktree_or_clone_keeps_the_label(repo, tmp_path, kept, is_cite
     )
     repo.commit()
     repo.git("clone", "-q", ".", tmp_path / "clone")
-    for place in (start(repo, "fix"), Repo(tmp_path / "clone")):
+    for place in (repo.worktree("fix"), Repo(tmp_path / "clone")):
         assert label(place) == "verified"
         assert (
             f"could not run here, so the record is left as it is: {path}"

@@ -19,6 +19,7 @@ from kbhooks.git.files import copy_file, on_disk
 from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import branch_tip, hidden_edits, resolve
 from kbhooks.git.run import Git
+from kbhooks.git.submodules import link_or_copy
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import REMOVED_FOLDER, Project
 from kbhooks.worktrees import registry
@@ -84,7 +85,7 @@ def keep(project: Project, tree: Worktree, files: LooseFiles, *, is_unfinished: 
     for path in files.kept:
         copy_file(tree.top, os.path.join(partial, _FILES), path)
     if os.path.isdir(modules := os.path.join(tree.git_dir, _MODULES)):
-        shutil.copytree(modules, os.path.join(partial, _MODULES), symlinks=True)
+        shutil.copytree(modules, os.path.join(partial, _MODULES), symlinks=True, copy_function=link_or_copy)
     # Records are kept only as files, where `forget` finds them.
     staged = ("diff-index", "--cached", "--binary", "--diff-filter=u", "--ita-invisible-in-index", "HEAD")
     left_out = [
