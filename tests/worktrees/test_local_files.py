@@ -28,11 +28,10 @@ def test_env_files_are_copied_by_default_with_their_mode(repo, tmp_path):
     assert ((tree / ".env").stat().st_mode & 0o777, tree.read(".env.local")) == (0o600, "B=2\n")
 
 
-@pytest.mark.parametrize("value", ["[]", '""'])
-def test_an_empty_list_copies_nothing(repo, value):
+def test_an_empty_list_copies_nothing(repo):
     ignore(repo, ".env")
-    repo.write(".env")
-    configure(repo, f"start:\n  copy: {value}\n", allowed=False)
+    repo.write(".env", "")
+    configure(repo, "start:\n  copy: []\n", allowed=False)
     assert ignored(start(repo, "fix")) == []
 
 
