@@ -29,7 +29,9 @@ files:
         PreToolUse:
           - matcher: "run_command|write_file|edit_file|write_to_file|replace_file_content|\
               multi_replace_file_content|notebook_edit|sed_file|delete_file|\
-              read_file|view_file|grep_search|find_by_name|list_dir|invoke_subagent"
+              read_file|view_file|grep_search|find_by_name|list_dir|invoke_subagent|call_mcp_tool"
+            hooks: [{type: command, command: <write>, timeout: 10}]
+          - matcher: <mcp-files>
             hooks: [{type: command, command: <write>, timeout: 10}]
         PostToolUse:
           - matcher: run_command|manage_task|command_status|read_terminal|read_file|view_file

@@ -39,6 +39,8 @@ files:
         PreToolUse:
           - matcher: Bash|apply_patch|spawn_agent|collaborationspawn_agent
             hooks: [{type: command, command: <write>, timeout: 10}]
+          - matcher: <mcp-files>
+            hooks: [{type: command, command: <write>, timeout: 10}]
         PostToolUse:
           - matcher: Bash
             hooks: [{type: command, command: <after>, timeout: 10}]

@@ -2,6 +2,7 @@ title: GitHub Copilot
 detect:
   programs: [copilot]
   paths: [.github/copilot-instructions.md, .github/hooks, "${COPILOT_HOME:-~/.copilot}"]
+off_switch: disableAllHooks
 afterwards: Start a new session, and trust the folder.
 
 files:
@@ -25,6 +26,7 @@ files:
         UserPromptSubmit: [{type: command, command: <prompt>, cwd: ., timeout: 10}]
         PreToolUse:
           - {type: command, command: <write>, matcher: Bash|Write|Edit|Read|Grep|Glob, cwd: ., timeout: 10}
+          - {type: command, command: <write>, matcher: <mcp-files>, cwd: ., timeout: 10}
         PostToolUse: [{type: command, command: <after>, matcher: Bash|read_bash|read_powershell, cwd: ., timeout: 10}]
         Stop: [{type: command, command: <stop>, cwd: ., timeout: 10}]
 

@@ -22,9 +22,13 @@ files:
         preCompact: *session
         sessionEnd: *session
         beforeSubmitPrompt: [{command: <prompt>, timeout: 10}]
-        preToolUse: [{command: <write>, matcher: Shell|Write|Delete|Read|Grep, timeout: 10}]
+        preToolUse:
+          - {command: <write>, matcher: Shell|Write|Delete|Read|Grep, timeout: 10}
+          - {command: <write>, matcher: <mcp-files>, timeout: 10}
         # What the write hook has to say reaches the model only from here.
-        postToolUse: [{command: <after>, matcher: Shell|Write|Delete|Read, timeout: 10}]
+        postToolUse:
+          - {command: <after>, matcher: Shell|Write|Delete|Read, timeout: 10}
+          - {command: <after>, matcher: <mcp-files>, timeout: 10}
         postToolUseFailure: [{command: <after>, matcher: Shell, timeout: 10}]
         stop: [{command: <stop>, timeout: 10, loop_limit: 5}]
 

@@ -5,6 +5,8 @@ detect:
   paths: [.gemini/settings.json, "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"]
 shows_system_message: true
 task_worktrees: .gemini/worktrees
+on_switch: hooksConfig.enabled
+off_list: hooksConfig.disabled
 afterwards: Start a new session in the repository's top folder, and trust it.
 
 files:
@@ -36,9 +38,13 @@ files:
         BeforeTool:
           - matcher: ^(write_file|replace|run_shell_command|read_file|grep_search|glob|list_directory|web_fetch|google_web_search)$
             hooks: [{type: command, name: kbhooks-write, command: <write>, timeout: 10000}]
+          - matcher: <mcp-files>
+            hooks: [{type: command, name: kbhooks-write, command: <write>, timeout: 10000}]
         # What the write hook has to say reaches the model only from here.
         AfterTool:
           - matcher: ^(write_file|replace|run_shell_command|read_file|read_background_output)$
+            hooks: [{type: command, name: kbhooks-after, command: <after>, timeout: 10000}]
+          - matcher: <mcp-files>
             hooks: [{type: command, name: kbhooks-after, command: <after>, timeout: 10000}]
         AfterAgent:
           - hooks: [{type: command, name: kbhooks-stop, command: <stop>, timeout: 10000}]

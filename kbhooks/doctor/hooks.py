@@ -1,4 +1,4 @@
-"""Fires each installed hook as its runtime would, in the bare environment of a desktop icon."""
+"""Whether each installed hook is switched on, and answers when it is fired as its runtime would fire it."""
 
 import json
 import os
@@ -8,15 +8,22 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
+from pathlib import Path
 
+from kbhooks.core.environment import expand_place
+from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS, PASS
 from kbhooks.core.files import read_optional
 from kbhooks.core.system import WINDOWS
 from kbhooks.core.text import one_line
+from kbhooks.doctor.check import FAULT, Check
 from kbhooks.git.run import Git
 from kbhooks.install.choices import Installation
 from kbhooks.install.disk.targets import targets_of
 from kbhooks.install.drift import drift_of
+from kbhooks.install.edits.base import Text, Unreadable
 from kbhooks.install.edits.settings import Settings, hooks_in
 from kbhooks.install.hook_command import hook_call, stored_command
 from kbhooks.install.layout import Layout, launcher_planting
@@ -25,7 +32,7 @@ from kbhooks.install.runtime_specs import installers
 from kbhooks.project import logs
 from kbhooks.project.config import Config
 from kbhooks.project.project import SETTINGS_FOLDER, Project
-from kbhooks.runtimes.registry import adapter
+from kbhooks.runtimes.registry import TRAITS, adapter
 
 _TIMEOUT_SECONDS = 10
 # The write hook is asked about this file. It is never made.
@@ -46,8 +53,42 @@ class Firing:
     last_milliseconds: float | None = None
 
 
+def check_switches(installation: Installation, layout: Layout) -> Iterator[Check]:
+    """Settings with which a runtime skips hooks that are sound."""
+    project = installation.project
+    for runtime, hook_file in {one.runtime: one.path for one in layout.plantings if one.fires}.items():
+        installer = installers()[runtime]
+        files = [os.path.join(project.root, expand_place(name)) for name in TRAITS[runtime].settings_files]
+        causes = []
+        for key, off in ((installer.off_switch, True), (installer.on_switch, False)):
+            # The first settings file with the key decides. A file of hooks alone decides for itself.
+            deciding = _values(files, key)[:1] + _values([] if hook_file in files else [hook_file], key)
+            causes += [
+                (file, key, "the hooks", "remove that key") for file, value in deciding if value is off
+            ]
+        for file, names in _values(files, installer.off_list):
+            if isinstance(names, list) and any("kbhooks" in str(name) for name in names):
+                causes.append((file, installer.off_list, "some hooks", "take kbhooks' out of that list"))
+        for file, key, which, fix in causes:
+            message = f"{project.display(file)}: {key} turns {which} off in {installer.title}"
+            yield Check(FAULT, "files", message, fix)
+
+
+def _values(files: list[str], key: str) -> list[tuple[str, object]]:
+    """What a dotted key is set to, in each of the files that can be read and has it."""
+    found: list[tuple[str, object]] = []
+    for file in files if key else ():
+        with suppress(OSError, KbError, Unreadable, LookupError, TypeError):
+            settings = Settings({}).parse(Text(Path(file).read_bytes())).value
+            found.append((file, reduce(getitem, key.split("."), settings)))
+    return found
+
+
 def fire_hooks(installation: Installation, layout: Layout) -> list[Firing]:
-    """Only text that kbhooks would plant is run: a repository's edits to it are reported as drift."""
+    """Only text that kbhooks would plant is run: a repository's edits to it are reported as drift.
+
+    The environment is the bare one of a desktop icon.
+    """
     needed = [*layout.plantings, launcher_planting(installation)]
     targets = targets_of(installation.project, [p for p in needed if p.fires or p.is_launcher])
     plantings = [planting for target in targets if not drift_of(target) for planting in target.plantings]

@@ -10,7 +10,9 @@
     instruction_limit     the bytes of an instruction file that the runtime reads
     worktree_folders      folders that a new worktree must have for hooks to fire there
     task_worktrees        the folder in which the runtime makes a worktree for a task
-    off_switch            a key of the hook file that turns every hook off
+    off_switch            a dotted key, of the hook file or the runtime's settings, that turns every hook off
+    on_switch             one that does so when it is false
+    off_list              one that lists the hooks which are off, by name or command
     afterwards            what the user must still do, or know
     files                 a list; each entry has places and exactly one kind of content
 
@@ -31,8 +33,9 @@ Content.
                          `command(event)` (the stored hook command)
     merge: MAPPING       settings for a JSON or TOML file, spelled as the runtime spells them, so lists may
                          be flat or grouped and timeouts in any unit. The text `<EVENT>`, such as `<write>`,
-                         becomes the stored hook command. Mappings merge by key, lists gain our items, a key
-                         named `kbhooks` is wholly ours, and any other value is set only if it is missing
+                         becomes the stored hook command, and `<mcp-files>` the matcher for the file tools of
+                         MCP servers. Mappings merge by key, lists gain our items, a key named `kbhooks` is
+                         wholly ours, and any other value is set only if it is missing
 
 Conditions and marks on an entry.
     option: NAME         only with `install --NAME`: mcp or allow-git
@@ -52,6 +55,7 @@ from typing import Any
 import yaml
 
 from kbhooks.core.environment import expand_place
+from kbhooks.runtimes.mcp_tools import MATCHER
 
 SCOPES = ("project", "local", "user")
 
@@ -98,6 +102,8 @@ class RuntimeSpec:
     worktree_folders: list[str] = field(default_factory=list)
     task_worktrees: str = ""
     off_switch: str = ""
+    on_switch: str = ""
+    off_list: str = ""
     afterwards: str = ""
 
     def is_detected(self, root: str) -> bool:
@@ -113,7 +119,8 @@ def installers() -> dict[str, RuntimeSpec]:
     for file in sorted(resources.files("kbhooks.installers").iterdir(), key=lambda file: file.name):
         if file.name.endswith(".yaml"):
             name = file.name.removesuffix(".yaml")
-            fields = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            text = file.read_text("utf-8").replace("<mcp-files>", f"'{MATCHER}'")
+            fields = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
             found[name] = RuntimeSpec(
                 name, **fields | {"files": [FileSpec(**entry) for entry in fields["files"]]}
             )

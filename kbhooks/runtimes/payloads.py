@@ -70,8 +70,13 @@ def read_prompt(event: Event, prompt: str) -> None:
 
 
 def tool_call(tools: Tools, event_name: str, name: str, arguments: Payload, call_id: str) -> ToolCall:
-    """Read a call by its row in `tools`. A tool with no row is of kind `other`."""
-    kind, path_keys, text_keys = tools.get(name, ("other", "", ""))
+    """Read a call by its row in `tools`. Any other tool is of kind `other`, or an MCP server's."""
+    row = tools.get(name, ("other", "", ""))
+    if name not in tools and "_" in name:
+        from kbhooks.runtimes.mcp_tools import as_own_tool
+
+        row, arguments = as_own_tool(name, arguments) or (row, arguments)
+    kind, path_keys, text_keys = row
     # A tool that makes several edits at once lists them under a key of its own choice.
     parts = [arguments]
     for value in arguments.values() if kind == "edit" else ():

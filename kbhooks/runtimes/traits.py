@@ -24,6 +24,9 @@ class Traits:
         instruction_files: tuple[str, ...] = (),
         sandbox_folder: str = "",
         also_runs: OtherHooks | None = None,
+        note_folders: tuple[str, ...] = (),
+        note_settings: tuple[str, ...] = (),
+        settings_files: tuple[str, ...] = (),
     ) -> None:
         # Variables that are set in the shell which it gives its agent, beside the one for the session's id.
         self.markers = markers
@@ -35,3 +38,9 @@ class Traits:
         # The agent's temporary folder in its sandbox, below the usual one. {user} is the user's number.
         self.sandbox_folder = sandbox_folder
         self.also_runs = also_runs
+        # Where it has its agent keep plans and memory, spelled as places are in installers/NAME.yaml.
+        self.note_folders = note_folders
+        # The settings that name further such folders, as dotted keys.
+        self.note_settings = note_settings
+        # The files that it reads settings from, the one that wins first.
+        self.settings_files = settings_files

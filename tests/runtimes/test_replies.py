@@ -44,7 +44,7 @@ REPLIES = {
         ("session", "inform"): INJECTED,
         ("prompt", "inform"): INJECTED,
         ("write", "refuse"): {"decision": "deny", "reason": TEXT},
-        ("write", "ask"): {"decision": "ask", "reason": TEXT},
+        ("write", "ask"): {"decision": "force_ask", "reason": TEXT},
         ("stop", "hold"): {"decision": "continue", "reason": TEXT},
     },
     "gemini-cli": {

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 
 from kbhooks.core.events import Abilities, Decision, Event, ToolCall
+from kbhooks.core.files import json_object
 from kbhooks.core.limits import PROMPT_CHARS
 from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
@@ -89,6 +90,9 @@ def _with_call(event: Event, payload: Payload) -> Event | None:
     if event.name == "after" and not (tool := tool or _planned_call(payload)):
         return None
     name, arguments = payloads.required(tool, "name"), section(tool, "args")
+    if name == "call_mcp_tool":
+        name = f"mcp_{text(arguments, 'ServerName')}_{text(arguments, 'ToolName')}"
+        arguments = section(arguments, "Arguments") or json_object(text(arguments, "Arguments"))
     event.call = call = payloads.tool_call(TOOLS, event.name, name, arguments, text(tool, "id"))
     if name == "notebook_edit" and text(arguments, "Action").lower() in _NOTEBOOK_READS:
         call.kind, call.text = "read", ""
@@ -151,7 +155,8 @@ def reply(event_name: str, decision: Decision, payload: Payload) -> str:
     if not payloads.can_express(event_name, decision, ABILITIES):
         return "{}" if event_name == "after" else ""
     if decision.action != "inform":
-        verdict = {"refuse": "deny", "ask": "ask", "hold": "continue"}[decision.action]
+        # A plain `ask` is answered by an earlier "Always Allow", and then no human sees it.
+        verdict = {"refuse": "deny", "ask": "force_ask", "hold": "continue"}[decision.action]
         return payloads.printed({"decision": verdict, "reason": decision.text})
     return payloads.printed({"injectSteps": [{"systemMessage": {"systemMessage": decision.text}}]})
 

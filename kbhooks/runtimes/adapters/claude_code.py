@@ -11,12 +11,19 @@ ABILITIES = Abilities(
     informs=("session", "prompt", "write", "after"), asks=True, approves=True, reports_outcome=True
 )
 
+_HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 TRAITS = Traits(
     markers=("CLAUDECODE",),
     session_variable="CLAUDE_CODE_SESSION_ID",
     own_clone_marker="CLAUDE_CODE_REMOTE",
     instruction_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"),
     sandbox_folder="claude-{user}",
+    note_folders=(
+        *(f".claude/{name}" for name in ("agent-memory", "agent-memory-local", "plans")),
+        *(f"{_HOME}/{name}" for name in ("agent-memory", "plans", "projects")),
+    ),
+    note_settings=("plansDirectory", "autoMemoryDirectory"),
+    settings_files=(".claude/settings.local.json", ".claude/settings.json", f"{_HOME}/settings.json"),
 )
 EVENT_NAMES: EventNames = {
     "session": ("SessionStart", "SubagentStart", "SessionEnd"),

@@ -20,6 +20,11 @@ TRAITS = Traits(
     session_variable="COPILOT_AGENT_SESSION_ID",
     own_clone_marker="COPILOT_AGENT_PROMPT",
     instruction_files=(".github/copilot-instructions.md",),
+    settings_files=(
+        *(".github/copilot/settings.local.json", ".github/copilot/settings.json"),
+        *(".claude/settings.local.json", ".claude/settings.json"),
+        "${COPILOT_HOME:-~/.copilot}/settings.json",
+    ),
     also_runs=OtherHooks(
         "claude-code",
         "timestamp",

@@ -17,6 +17,7 @@ _WHILE_MUTE = Abilities(informs=("prompt",), loses_answer=False)
 TRAITS = Traits(
     markers=("CURSOR_AGENT",),
     instruction_files=(".cursorrules",),
+    note_folders=(".cursor/plans",),
     also_runs=OtherHooks("claude-code", "cursor_version", (".cursor/hooks.json", "~/.cursor/hooks.json")),
 )
 EVENT_NAMES: EventNames = {

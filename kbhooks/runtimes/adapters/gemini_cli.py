@@ -11,7 +11,12 @@ ABILITIES = Abilities(
     informs=("session", "prompt", "after"), reports_outcome=True, loses_answer=False, escapes_text=True
 )
 
-TRAITS = Traits(markers=("GEMINI_CLI",), instruction_files=("GEMINI.md",))
+TRAITS = Traits(
+    markers=("GEMINI_CLI",),
+    instruction_files=("GEMINI.md",),
+    note_settings=("plan.directory",),
+    settings_files=(".gemini/settings.json", "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"),
+)
 EVENT_NAMES: EventNames = {
     "session": ("SessionStart", "SessionEnd"),
     "prompt": ("BeforeAgent",),

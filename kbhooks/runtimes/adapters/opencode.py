@@ -9,7 +9,9 @@ from kbhooks.runtimes.traits import Traits
 
 ABILITIES = Abilities(informs=("prompt", "after"), reports_outcome=True, loses_answer=False)
 
-TRAITS = Traits(markers=("OPENCODE",), session_variable="OPENCODE_SESSION_ID")
+TRAITS = Traits(
+    markers=("OPENCODE",), session_variable="OPENCODE_SESSION_ID", note_folders=(".opencode/plans",)
+)
 EVENT_NAMES: EventNames = {name: (name,) for name in EVENTS}
 
 _PATH = "filePath path"
