@@ -64,10 +64,15 @@ def _find(shell: Shell, folder: str, name: str, arguments: list[str]) -> Call:
     while run.table.has_subcommands(call.name):
         probe = Call(shell, call.name, call.row, call.arguments)
         rest = probe.scan(stop_at_operand=True)
-        if not rest or (row := run.table.row_of(f"{call.name} {rest[0]}")) is None:
+        name = " ".join([call.name, *rest[:1]])
+        row = run.table.row_of(name)
+        if not rest or (row is None and not run.table.has_subcommands(name)):
             break
-        call = Call(_moved(probe, call.shell), f"{call.name} {rest[0]}", row, rest[1:])
-        inherited = (flag for flag in probe.flags if flag.startswith("--"))
+        call = Call(_moved(probe, call.shell), name, _UNLISTED if row is None else row, rest[1:])
+        # A short flag may mean something else to the subcommand, but `npm -g install` is still global.
+        inherited = (
+            flag for flag in probe.flags if flag.startswith("--") or flag in call.row.get("unless", ())
+        )
         call.flags = {flag: probe.flags[flag] for flag in inherited if flag not in probe.row.get("chdir", ())}
     return call
 
@@ -82,19 +87,17 @@ def _moved(call: Call, shell: Shell) -> Shell:
 
 def _follow(call: Call) -> Status:
     row = call.row
-    wraps = "runs" in row or "stops" in row
-    rest = call.scan(stop_at_operand=wraps) if "raw" not in row else []
+    runs = "runs" in row or "after" in row
+    rest = _inner_command(call) if runs else [] if "raw" in row else call.scan(stop_at_operand="stops" in row)
     # `cargo fmt -- --check` hands its flag on as an operand.
     if call.has("--help", "--version", *row.get("unless", ())) or "--check" in call.operands:
         call.shell.stdout.append(UNKNOWN)
         return None
     shell = call.shell = _moved(call, call.shell)
-    if wraps:
+    if runs or "stops" in row:
         call.operands = rest
     detaches = row.get("detaches", [])
-    shell.run.ran.relays = (
-        ("runs" in row or "relays" in row) and detaches != ["yes"] and not call.has(*detaches)
-    )
+    shell.run.ran.relays = (runs or "relays" in row) and detaches != ["yes"] and not call.has(*detaches)
     if "blind" in row:
         shell.run.reading.blind = True
     if "script" in row and not call.has(*row["script"]):
@@ -105,8 +108,12 @@ def _follow(call: Call) -> Status:
         from kbhooks.guard.programs.effects import note_effects
 
         note_effects(call, {effect: _selected(call, effect) for effect in row if effect in EFFECTS})
-    if "runs" in row:
-        return run_program(shell, rest[int(row["runs"][0]) :])
+    if runs:
+        # Such a wrapper takes a whole command line, after a flag or as its only word.
+        lines = call.values(*row["shell"]) or (rest if len(rest) == 1 else []) if "shell" in row else []
+        status = shell.fork().run_text(lines[-1]) if lines else run_program(shell, rest)
+        # In `pixi run test` the word may be a task of the project's, and then its outcome is not known.
+        return None if "blind" in row else status
     status = _special(row["special"][0], call) if "special" in row else None
     if "prints" in row:
         # Worked out only if another command takes its arguments from this one.
@@ -117,6 +124,21 @@ def _follow(call: Call) -> Status:
     elif "special" not in row:
         shell.stdout.append(UNKNOWN)
     return status
+
+
+def _inner_command(call: Call) -> list[str]:
+    """Sort a wrapper's own arguments, and give back the command that it runs."""
+    row, words = call.row, call.arguments
+    own_operands = int(row["runs"][0]) if "runs" in row else len(words)
+    at = next((at for at, word in enumerate(words) if word in row.get("after", ())), None)
+    if at is not None:
+        before = Call(call.shell, call.name, row, words[:at])
+        before.scan(stop_at_operand=False)
+        # In `op run git checkout -- FILE` the mark is Git's.
+        if len(before.operands) - len(before.doubtful) <= own_operands:
+            call.flags |= before.flags
+            return words[at + 1 :]
+    return call.scan(stop_at_operand="runs" in row)[own_operands:]
 
 
 def _selected(call: Call, key: str) -> list[str]:

@@ -6,6 +6,7 @@ import os
 
 from kbhooks.core.files import names_in, read_optional, relative_to
 from kbhooks.git.worktree import Worktree, worktree_at
+from kbhooks.guard.client_files import is_clients_own
 from kbhooks.guard.shell.reading import (
     CREATES,
     EDITS,
@@ -13,6 +14,7 @@ from kbhooks.guard.shell.reading import (
     INDEX,
     LINKS,
     MAKES,
+    PULL,
     REMOVES,
     UNKNOWN,
     Reading,
@@ -21,12 +23,16 @@ from kbhooks.guard.shell.reading import (
 )
 from kbhooks.project.project import CONFIG_FILE, Project
 
+_AROUND_A_PULL = {"git checkout", "git switch", "git stash"}
+
 
 class Verdict:
     def __init__(self, reading: Reading) -> None:
         # The first thing changed in the shared checkout; "." is the whole of it, or its index or HEAD.
         self.shared: str | None = None
         self.state = False
+        # All that it does to the shared checkout is what `kbhooks sync` is for.
+        self.only_pulls = False
         # The limit that kept the call from being read, where the guard would have had a say.
         self.limit = ""
         # The project's files that are written, in any of its trees: absolute, and relative to that tree.
@@ -67,8 +73,9 @@ def judge(project: Project, reading: Reading) -> Verdict:
 
         ignored, unanswered = ignored_among(undecided)
         reading.blind |= bool(unanswered)
+    culprits = set()
     for target, reason in zip(targets, reasons, strict=True):
-        path, how, _, top = target
+        path, how, by, top = target
         if _is_state(project, path, how):
             verdict.state, reason = True, "kbhooks' own state"
         elif not reason and how != INDEX and path in ignored:
@@ -81,9 +88,11 @@ def judge(project: Project, reading: Reading) -> Verdict:
             reason = _reason_to_allow(project, top, relative)
             if how != INDEX and path in unanswered:
                 reason = reason or "Git did not say whether it is ignored"
-            if not reason and verdict.shared is None:
-                verdict.shared = relative
+            if not reason:
+                verdict.shared = verdict.shared or relative
+                culprits.add(by)
         verdict.findings.append((target, reason or "in the shared checkout"))
+    verdict.only_pulls = culprits - _AROUND_A_PULL == {PULL}
     verdict.changed = list(dict.fromkeys(verdict.changed))
     verdict.endangers_trees |= any(map(_is_sweeping, targets))
     return verdict
@@ -128,7 +137,11 @@ def _reason_to_pass(project: Project, target: Target) -> str:
         return "Git's own file"
     if top == project.root and relative_to(path, os.path.join(top, project.config.worktrees)) is not None:
         return "in the worktrees' folder"
-    return "kbhooks' own state" if _is_state(project, path, CREATES) else ""
+    if _is_state(project, path, CREATES):
+        return "kbhooks' own state"
+    # A whole folder of them is not swept away unasked.
+    is_one = how == MAKES or not os.path.isdir(path)
+    return "the client's own plan or memory" if is_one and is_clients_own(project, top, path) else ""
 
 
 def _reason_to_allow(project: Project, top: str, relative: str) -> str:

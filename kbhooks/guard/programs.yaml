@@ -8,6 +8,10 @@
 #   raw      its arguments are not flags and operands
 #   suffix   flags whose value, if any, is attached
 #   flags    flags that must not be read as several short ones
+#   whole    its long flags have one dash, so short ones are never run together
+#   shell    flags whose value is a command line for a shell, or yes; so is a command of only one word
+#   file     what a package manager rewrites, then any other files that mark a project's folder
+#   needs    it does so only with one of these flags, or with an `operand`
 #   relays   it waits for the command that it runs and fails if that fails, as a row with `runs` does
 #   detaches the flags with which it does not wait after all, or yes
 
@@ -124,12 +128,12 @@ git checkout: {values: -b -B, special: git.index}
 git switch: {values: -c -C, special: git.index}
 git restore: {values: -s --source, special: git.files}
 git reset: {special: git.index}
-git merge: {values: -m -s -X, special: git.index}
-git rebase: {unless: --show-current-patch, values: -x -s -X, special: git.index}
+git merge: {values: -m -s -X, special: git.merge}
+git rebase: {unless: --show-current-patch, values: -x -s -X, special: git.merge}
 git am: git rebase
-git pull: {unless: --dry-run, values: -s -X, special: git.index}
-git cherry-pick: git merge
-git revert: git merge
+git pull: {unless: --dry-run, values: -s -X --depth, special: git.merge}
+git cherry-pick: {values: -m -s -X, special: git.index}
+git revert: git cherry-pick
 git read-tree: git add
 git update-index: {unless: --refresh --really-refresh, special: git.index}
 git checkout-index: {unless: --prefix, special: git.index}
@@ -158,12 +162,17 @@ git submodule update: git reset
 git submodule deinit: git reset
 git submodule foreach: {blind: yes}
 git subtree: {values: -P --prefix}
-git subtree add: git merge
-git subtree pull: git merge
-git subtree merge: git merge
+git subtree add: git cherry-pick
+git subtree pull: git cherry-pick
+git subtree merge: git cherry-pick
 git lfs: {}
 git lfs pull: git reset
 git lfs checkout: git reset
+git lfs migrate import: git reset
+git lfs migrate export: git reset
+git lfs track: {file: .gitattributes, needs: operand, unless: -d --dry-run --no-modify-attrs, flags: -l --lockable --filename, special: effects.manifest}
+git lfs untrack: git lfs track
+git absorb: git add
 git branch: {values: -u --sort --format, special: git.branch}
 git symbolic-ref: {values: -m, special: git.symbolic_ref}
 git update-ref: {values: -m, special: git.update_ref}
@@ -187,6 +196,120 @@ gh run: {}
 gh run download: {fills: -D --dir, default: .}
 gh release: {}
 gh release download: {fills: -D --dir -O --output, default: .}
+glab mr checkout: git checkout
+
+# Other version control, over the same checkout
+jj: {chdir: -R --repository, values: --at-op --at-operation --color --config --config-file}
+jj new: {chdir: -R --repository, unless: -h --no-edit --list -l, values: -m --message -r -f -t -d -o -A -B -s -b, special: git.jujutsu}
+jj abandon: jj new
+jj absorb: jj new
+jj arrange: jj new
+jj bisect run: jj new
+jj commit: jj new
+jj ci: jj new
+jj diffedit: jj new
+jj edit: jj new
+jj fix: jj new
+jj next: jj new
+jj prev: jj new
+jj parallelize: jj new
+jj rebase: jj new
+jj resolve: jj new
+jj restore: jj new
+jj revert: jj new
+jj split: jj new
+jj squash: jj new
+jj undo: jj new
+jj redo: jj new
+jj file chmod: jj new
+jj file untrack: jj new
+jj op restore: jj new
+jj op revert: jj new
+jj op undo: jj new
+jj operation restore: jj new
+jj operation revert: jj new
+jj sparse set: jj new
+jj sparse reset: jj new
+jj sparse edit: jj new
+jj workspace update-stale: jj new
+jj workspace add: {makes: first, values: --name -r --revision -m --message --sparse-patterns}
+sl: {chdir: -R --repository --cwd, values: --config}
+sl goto: {chdir: -R --repository --cwd, unless: -n --dry-run --list --stat, values: -m --message -r -d -s -b, special: git.index}
+sl go: sl goto
+sl update: sl goto
+sl checkout: sl goto
+sl next: sl goto
+sl prev: sl goto
+sl add: sl goto
+sl addremove: sl goto
+sl forget: sl goto
+sl remove: sl goto
+sl rm: sl goto
+sl mv: sl goto
+sl revert: sl goto
+sl commit: sl goto
+sl ci: sl goto
+sl amend: sl goto
+sl absorb: sl goto
+sl uncommit: sl goto
+sl unamend: sl goto
+sl rebase: sl goto
+sl graft: sl goto
+sl backout: sl goto
+sl fold: sl goto
+sl split: sl goto
+sl histedit: sl goto
+sl shelve: sl goto
+sl unshelve: sl goto
+sl undo: sl goto
+sl redo: sl goto
+sl clean: sl goto
+sl purge: sl goto
+gt: {chdir: --cwd}
+gt create: {chdir: --cwd, values: -m --message, special: git.index}
+gt modify: gt create
+gt checkout: gt create
+gt co: gt create
+gt sync: gt create
+gt get: gt create
+gt restack: gt create
+gt up: gt create
+gt down: gt create
+gt top: gt create
+gt bottom: gt create
+gt squash: gt create
+gt fold: gt create
+gt absorb: gt create
+
+# Data and notebooks
+dvc: {chdir: --cd, blind: yes}
+dvc checkout: {edits: none, default: ., chdir: --cd, unless: -h --dry --dry-run}
+dvc pull: dvc checkout
+dvc add: dvc checkout
+dvc commit: dvc checkout
+dvc move: dvc checkout
+dvc mv: dvc checkout
+dvc remove: dvc checkout
+dvc rm: dvc checkout
+dvc import: dvc checkout
+dvc import-url: dvc checkout
+dvc update: dvc checkout
+dvc repro: dvc checkout
+dvc init: dvc checkout
+dvc destroy: dvc checkout
+dvc freeze: dvc checkout
+dvc unfreeze: dvc checkout
+dvc stage add: dvc checkout
+dvc exp apply: dvc checkout
+dvc exp run: {edits: none, default: ., chdir: --cd, unless: -h --dry --temp --queue --run-all, blind: yes}
+nbconvert: {unless: --stdout -h --help-all, values: --to --output --output-dir, blind: yes, special: files.nbconvert}
+jupyter nbconvert: nbconvert
+jupyter-nbconvert: nbconvert
+jupyter execute: {edits: all, when: --inplace, values: --timeout --kernel_name, blind: yes}
+papermill: {unless: --help-notebook, blind: yes, special: files.papermill}
+jupytext: {edits: all, creates: -o --output, when: -s --sync --set-formats --set-kernel --update-metadata, values: --to --from --set-formats --set-kernel --update-metadata --pipe, blind: yes}
+nb-clean clean: {edits: all}
+nbqa: builtin
 
 # kbhooks
 kbhooks: {raw: yes, special: own.kbhooks}
@@ -338,28 +461,25 @@ dprint: {}
 dprint fmt: {edits: all, default: ., unless: --stdin, values: -c --config}
 sort-package-json: {edits: all, default: package.json, unless: -c --check}
 jscodeshift: {edits: all, unless: -d --dry, values: -t --transform}
-gofmt: {edits: all, when: -w, values: -r -local}
+gofmt: {edits: all, when: -w, values: -r -local, whole: yes}
 goimports: gofmt
 gofumpt: gofmt
-golines: gofmt
+golines: {edits: all, when: -w --write-output, values: -m -t}
 golangci-lint: {}
 golangci-lint run: {edits: all, default: ., when: --fix, values: -c --config}
 golangci-lint fmt: {edits: all, default: ., unless: -d --diff, values: -c --config}
 go: {chdir: -C, blind: yes}
-go fmt: {edits: all, default: ., unless: -n}
-go fix: {edits: all, default: ., unless: -diff}
-go mod: {blind: yes}
-go mod tidy: {creates: none, default: go.mod, unless: -diff}
-go mod init: go mod tidy
-go build: {creates: -o, flags: -mod -modfile -work -toolexec -cover -pgo -overlay, blind: yes}
+go fmt: {edits: all, default: ., unless: -n, whole: yes}
+go fix: {edits: all, default: ., unless: -diff, whole: yes}
+go build: {creates: -o, chdir: -C, flags: -overlay, whole: yes, blind: yes}
 rustfmt: {edits: all, unless: --check --emit --print-config, values: --edition --config --config-path}
 cargo: {flags: +nightly +stable +beta, chdir: -C, blind: yes}
 cargo fmt: {edits: none --manifest-path, default: ., unless: --check}
 cargo fix: cargo fmt
 cargo clippy: {edits: none --manifest-path, default: ., when: --fix}
-clang-format: {edits: all, when: -i, unless: -n --dry-run, values: -style --style -fallback-style -assume-filename -lines}
-clang-tidy: {edits: first, when: -fix --fix -fix-errors --fix-errors, values: -p -checks -config}
-shfmt: {edits: all, when: -w --write, values: -i -ln}
+clang-format: {edits: all, when: -i, unless: -n --dry-run, values: -style --style -fallback-style -assume-filename -lines, whole: yes}
+clang-tidy: {edits: first, when: -fix --fix -fix-errors --fix-errors, values: -p -checks -config, whole: yes}
+shfmt: {edits: all, when: -w --write, values: -i -ln, whole: yes}
 rubocop: {edits: all, default: ., when: -a -A -x --autocorrect --autocorrect-all --auto-correct --fix --fix-layout, values: -c --config -f --format -r}
 standardrb: rubocop
 php-cs-fixer: {}
@@ -367,14 +487,14 @@ php-cs-fixer fix: {edits: all, default: ., unless: --dry-run, values: --config}
 phpcbf: {edits: all}
 pint: {edits: all, default: ., unless: --test, values: --config}
 terraform: {chdir: -chdir, blind: yes}
-terraform fmt: {edits: all, default: ., unless: -check --check -write=false, flags: -recursive -diff}
+terraform fmt: {edits: all, default: ., unless: -check --check -write=false, flags: -recursive -diff, whole: yes}
 tofu: terraform
 tofu fmt: terraform fmt
 stylua: {edits: all, unless: -c --check, values: -f --config-path}
 taplo: {}
 taplo fmt: {edits: all, default: ., unless: --check, values: -c --config}
 taplo format: taplo fmt
-yamlfmt: {edits: all, unless: -lint -dry, values: -conf}
+yamlfmt: {edits: all, unless: -lint -dry, values: -conf, whole: yes}
 buf: {blind: yes}
 buf format: {edits: all, default: ., when: -w --write}
 dart: {blind: yes}
@@ -389,23 +509,148 @@ zig fmt: {edits: all, unless: --check}
 swiftformat: {edits: all, unless: --lint --dryrun, values: --config}
 swiftlint: {edits: all, default: ., when: --fix --autocorrect, values: --config}
 ktlint: {edits: all, default: ., when: -F --format}
-google-java-format: {edits: all, when: -i -r --replace}
+google-java-format: {edits: all, when: -i -r --replace -replace, whole: yes}
 scalafmt: {edits: all, default: ., unless: --test --check --list, values: -c --config}
 nixfmt: {edits: all, unless: -c --check}
 
 # Other programs that name their output
 pytest: {blind: yes}
-gcc: {creates: -o, values: -I -L -l -D -W -f -m -O -std -x, blind: yes}
+gcc: {creates: -o, values: -I -L -l -D -W -f -m -O -std -x, whole: yes, blind: yes}
 cc: gcc
 g++: gcc
 c++: gcc
 clang: gcc
 clang++: gcc
-rustc: {creates: -o}
-pandoc: {creates: -o --output}
+rustc: {creates: -o, whole: yes}
+pandoc: {creates: -o --output, values: -f -r -t -w -V -M -d -c -H -B -A -F -L}
 dot: {creates: -o, values: -T -K -G -N -E}
 openssl: {creates: -out -keyout}
 pip-compile: {creates: -o --output-file, unless: -n --dry-run, blind: yes}
+
+# Package managers. A command that only installs what the project lists is blind, like any runner.
+npm install: {file: package.json, needs: operand --package-lock-only, chdir: --prefix -C, unless: -g --global --location --dry-run --no-save --save=false -h, values: -w --workspace, flags: -D -S -E -O -P -B -f -s --save --save-dev --save-exact --save-optional --save-peer --save-prod --dev --force --legacy-peer-deps --ignore-scripts --no-audit --no-fund --silent --quiet --verbose --prefer-offline --no-package-lock, special: effects.manifest}
+npm i: npm install
+npm add: npm install
+npm uninstall: npm install
+npm un: npm install
+npm remove: npm install
+npm rm: npm install
+npm r: npm install
+npm version: npm install
+npm update: {file: package-lock.json package.json, chdir: --prefix -C, unless: -g --global --location --dry-run --no-package-lock -h, special: effects.manifest}
+npm up: npm update
+npm upgrade: npm update
+npm dedupe: npm update
+npm audit fix: npm update
+npm pkg set: {file: package.json, chdir: --prefix -C, special: effects.manifest}
+npm pkg delete: npm pkg set
+npm pkg fix: npm pkg set
+npm init: {creates: none, default: package.json, when: -y --yes, chdir: --prefix -C, blind: yes}
+npm-check-updates: {file: package.json, needs: -u --upgrade, chdir: --cwd, unless: -g --global, special: effects.manifest}
+ncu: npm-check-updates
+pnpm add: {file: package.json, chdir: -C --dir --cwd, unless: -g --global --dry-run --no-save -h, values: -F --filter, special: effects.manifest}
+pnpm install: {file: package.json, needs: operand --lockfile-only --fix-lockfile, chdir: -C --dir --cwd, unless: -g --global --dry-run --no-save --frozen-lockfile -h, values: -F --filter, flags: -D -d -E -O -P -w -r --save-dev --dev --save-exact --exact --save-optional --save-peer --save-prod --workspace-root --recursive --ignore-scripts --silent, special: effects.manifest}
+pnpm i: pnpm install
+pnpm remove: pnpm add
+pnpm rm: pnpm add
+pnpm uninstall: pnpm add
+pnpm un: pnpm add
+pnpm update: pnpm add
+pnpm up: pnpm add
+pnpm upgrade: pnpm add
+pnpm dedupe: {file: pnpm-lock.yaml, chdir: -C --dir, unless: --check, special: effects.manifest}
+pnpm audit: {file: package.json, needs: --fix, chdir: -C --dir, special: effects.manifest}
+pnpm init: {creates: none, default: package.json}
+yarn add: pnpm add
+yarn remove: pnpm add
+yarn up: pnpm add
+yarn upgrade: pnpm add
+yarn dedupe: {file: yarn.lock, chdir: --cwd, unless: -c --check, special: effects.manifest}
+yarn init: pnpm init
+yarn workspace: {stops: yes, relays: yes, special: wrappers.yarn_workspace}
+bun install: pnpm install
+bun i: pnpm install
+bun add: pnpm add
+bun a: pnpm add
+bun remove: pnpm add
+bun rm: pnpm add
+bun update: pnpm add
+deno add: {file: deno.json deno.jsonc package.json, special: effects.manifest}
+deno remove: deno add
+uv add: {file: pyproject.toml, chdir: --directory --project, unless: --script -h, special: effects.manifest}
+uv remove: uv add
+uv version: {file: pyproject.toml, needs: operand --bump, chdir: --directory --project, unless: --dry-run, values: --bump, special: effects.manifest}
+uv lock: {file: uv.lock pyproject.toml, chdir: --directory --project, unless: --check --check-exists --locked --frozen --dry-run --script -h, special: effects.manifest}
+uv sync: {file: uv.lock pyproject.toml, needs: -U --upgrade -P --upgrade-package, chdir: --directory --project, unless: --locked --frozen --dry-run --script, values: -p -P, special: effects.manifest}
+uv init: {fills: first, default: ., chdir: --directory, unless: -h, values: --name -p --python --description --vcs --build-backend --author-from}
+uv export: {creates: -o --output-file, chdir: --directory, values: -p, blind: yes}
+uv pip compile: uv export
+poetry add: {file: pyproject.toml, chdir: -C --directory -P --project, unless: --dry-run -h, values: -G -E, special: effects.manifest}
+poetry remove: poetry add
+poetry version: {file: pyproject.toml, needs: operand, chdir: -C --directory -P --project, unless: --dry-run, special: effects.manifest}
+poetry lock: {file: poetry.lock pyproject.toml, chdir: -C --directory -P --project, unless: --check --dry-run -h, special: effects.manifest}
+poetry update: poetry lock
+pdm add: {file: pyproject.toml, chdir: -p --project, unless: -g --global --dry-run -h, values: -G, special: effects.manifest}
+pdm remove: pdm add
+pdm lock: {file: pdm.lock pyproject.toml, chdir: -p --project, unless: -g --global --check --dry-run --outdated -h, values: -G, special: effects.manifest}
+pdm update: pdm lock
+rye add: uv add
+rye remove: uv add
+pipenv install: {file: Pipfile, needs: operand, unless: --dry-run, flags: -d --dev --pre --skip-lock, special: effects.manifest}
+pipenv uninstall: pipenv install
+pipenv lock: {file: Pipfile.lock Pipfile, unless: --dry-run --outdated, special: effects.manifest}
+pipenv update: pipenv lock
+pipenv upgrade: pipenv lock
+pixi add: {file: pixi.toml pyproject.toml, unless: -n --dry-run --check -h, values: --manifest-path -f -p, special: effects.manifest}
+pixi remove: pixi add
+pixi upgrade: pixi add
+pixi update: {file: pixi.lock pixi.toml, unless: -n --dry-run --check -h, values: --manifest-path -e -p, special: effects.manifest}
+pixi lock: pixi update
+cargo add: {file: Cargo.toml, unless: -n --dry-run -h, values: --manifest-path -p -F, special: effects.manifest}
+cargo remove: cargo add
+cargo rm: cargo add
+cargo upgrade: cargo add
+cargo update: {file: Cargo.lock Cargo.toml, unless: -n --dry-run --locked -h, values: --manifest-path -p, special: effects.manifest}
+cargo generate-lockfile: cargo update
+cargo init: {fills: first, default: ., unless: -h, values: --name --vcs --edition --registry}
+cargo new: cargo init
+go get: {file: go.mod, chdir: -C, unless: -n -h -diff -json -print -modfile, whole: yes, special: effects.manifest}
+go mod tidy: go get
+go mod edit: go get
+go mod init: {creates: none, default: go.mod}
+go mod vendor: {fills: -o, default: vendor, chdir: -C}
+go work use: {file: go.work, chdir: -C, unless: -json -print, whole: yes, special: effects.manifest}
+go work edit: go work use
+go work init: {creates: none, default: go.work}
+bundle add: {file: Gemfile, special: effects.manifest}
+bundle remove: bundle add
+bundle update: {file: Gemfile.lock Gemfile, unless: --print, special: effects.manifest}
+bundle lock: bundle update
+composer: {chdir: -d --working-dir, blind: yes}
+composer require: {file: composer.json, chdir: -d --working-dir, unless: --dry-run -h, special: effects.manifest}
+composer remove: composer require
+composer bump: composer require
+composer update: {file: composer.lock composer.json, chdir: -d --working-dir, unless: --dry-run -h, special: effects.manifest}
+composer upgrade: composer update
+dotnet add: {unless: -h, values: --project, blind: yes, special: files.dotnet}
+dotnet remove: dotnet add
+dotnet package add: dotnet add
+dotnet package remove: dotnet add
+dotnet package update: dotnet add
+dart pub add: {file: pubspec.yaml, chdir: -C --directory, unless: -n --dry-run -h, special: effects.manifest}
+dart pub remove: dart pub add
+dart pub upgrade: {file: pubspec.lock pubspec.yaml, chdir: -C --directory, unless: -n --dry-run -h, special: effects.manifest}
+flutter pub add: dart pub add
+flutter pub remove: dart pub add
+flutter pub upgrade: dart pub upgrade
+mix deps.update: {file: mix.lock, special: effects.manifest}
+mix deps.unlock: {file: mix.lock, unless: --check-unused, special: effects.manifest}
+swift package: {chdir: --package-path, blind: yes}
+swift package update: {file: Package.resolved Package.swift, chdir: --package-path, unless: -n --dry-run, special: effects.manifest}
+pod update: {file: Podfile.lock, chdir: --project-directory, special: effects.manifest}
+devbox add: {file: devbox.json, chdir: -c --config, special: effects.manifest}
+devbox rm: devbox add
+pre-commit autoupdate: {file: .pre-commit-config.yaml, unless: -c --config, special: effects.manifest}
 
 # Wrappers
 env: {chdir: -C --chdir, values: -u --unset -S --split-string, stops: yes, relays: yes, special: wrappers.env}
@@ -437,7 +682,7 @@ parallel: {values: -j --jobs -n -N, stops: yes, special: wrappers.parallel}
 npx: {runs: 0, values: -p --package -w --workspace}
 bunx: npx
 pnpx: npx
-npm: {values: --prefix -w --workspace, blind: yes}
+npm: {values: --prefix -w --workspace --loglevel --registry, blind: yes}
 npm exec: npx
 npm x: npx
 pnpm: {chdir: -C --dir, values: -F --filter, stops: yes, relays: yes, special: wrappers.package_manager}
@@ -461,27 +706,69 @@ pipx run: {runs: 0, values: --spec --python}
 poetry: {chdir: -C --directory, blind: yes}
 poetry run: builtin
 pipenv: pipx
-pipenv run: builtin
+pipenv run: {runs: 0, blind: yes}
 pdm: pipx
-pdm run: builtin
+pdm run: pipenv run
 hatch: pipx
-hatch run: builtin
+hatch run: pipenv run
 hatch fmt: {edits: all, default: ., unless: --check}
 rye: pipx
-rye run: builtin
+rye run: pipenv run
 pixi: pipx
-pixi run: {runs: 0, values: -e --environment}
+pixi run: {runs: 0, values: -e --environment --manifest-path, shell: yes, blind: yes}
+pixi exec: {runs: 0, values: -s --spec -c --channel -w --with}
 conda: pipx
 conda run: {runs: 0, chdir: --cwd, values: -n --name -p --prefix}
 mamba run: conda run
+micromamba: {values: -n --name -p --prefix -r --root-prefix, blind: yes}
 micromamba run: conda run
 bundle: pipx
 bundle exec: builtin
 direnv exec: {runs: 1}
-mise exec: builtin
-rtk: builtin
-dotenv: {runs: 0, values: -e -f}
+mise: {chdir: -C --cd, values: -E --env -j --jobs, blind: yes}
+mise exec: {after: --, chdir: -C --cd, shell: -c --command}
+mise x: mise exec
+asdf exec: builtin
+pyenv exec: builtin
+rbenv exec: builtin
+nodenv exec: builtin
+corepack: builtin
+fnm exec: {runs: 0, values: --using}
+nvm exec: {runs: 1}
+volta run: {runs: 0, values: --node --npm --pnpm --yarn --env}
+rustup run: nvm exec
+composer exec: builtin
+opam exec: op run
+stack exec: op run
+devbox run: {runs: 0, after: --, values: -c --config -e --env --env-file, shell: yes, blind: yes}
+devenv shell: op run
+flox activate: {after: --, shell: -c --command}
+nix: {values: --extra-experimental-features --experimental-features, blind: yes}
+nix develop: {after: -c --command, blind: yes}
+nix shell: nix develop
+nix-shell: {after: --, shell: --run --command, blind: yes}
+guix shell: {after: --}
+op run: {runs: 0, after: --, values: --env-file}
+doppler run: {runs: 0, after: --, values: -p --project -c --config, shell: --command}
+infisical run: {runs: 0, after: --, values: -e --env --path, shell: -c --command}
+dotenv: {runs: 0, values: -e -f --file -c -v}
 dotenv run: builtin
+dotenvx run: {runs: 0, after: --, values: -f --env-file -e --env}
+env-cmd: {runs: 0, values: -f --file -e --environments -r --rc-file}
+envchain: nvm exec
+aws-vault exec: {runs: 1, after: --}
+chamber exec: guix shell
+sops exec-env: {runs: 1, shell: yes}
+railway run: {runs: 0, values: -s --service -e --environment}
+rtk: builtin
+rtk proxy: {runs: 0, shell: yes}
+rtk err: rtk proxy
+rtk test: rtk proxy
+rtk summary: rtk proxy
+rtk run: {runs: 0, shell: -c --command}
+rtk read: {reads: all, values: -l --level -m --max-lines --tail-lines}
+rtk lint: eslint
+rtk format: {edits: all, default: ., when: -w --write, blind: yes}
 
 # Containers
 docker: {values: -H --host -c --context --config -l --log-level, blind: yes}

@@ -1,8 +1,9 @@
-"""What each program writes: the rows of programs.yaml, and those of the config's `guard.programs`."""
+"""What each program writes: the rows of programs.yaml, and those that the config adds."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -25,22 +26,26 @@ OPERANDS = {
     "none": slice(0),
 }
 _PATH_KEYS = (*EFFECTS, "reads")
-_FLAG_KEYS = ("when", "unless", "values", "chdir", "script")
+_FLAG_KEYS = ("when", "unless", "values", "chdir", "script", "after")
 _KEYS = (*_PATH_KEYS, *_FLAG_KEYS, "default", "runs", "blind")
+_WRAPPER = {"runs": "0", "after": "--"}
 
 
 class Table:
-    def __init__(self, built_in: dict[str, Any], configured: dict[str, Any]) -> None:
+    def __init__(
+        self, built_in: dict[str, Any], configured: dict[str, Any], wrappers: Sequence[str] = ()
+    ) -> None:
         self._built_in = built_in
         self.configured: dict[str, Row | str] = {}
         # A wrong entry costs only itself: its program is read as if it had none. `doctor` names it.
         self.faults: list[KbError] = []
+        for spelled in wrappers:
+            name = " ".join(spelled.rpartition("/")[2].split())
+            # A built-in wrapper's row knows its flags too.
+            if {"runs", "after", "relays"}.isdisjoint(self.row_of(name) or ()):
+                self._add("guard.wrappers", name, _WRAPPER)
         for name, entry in configured.items():
-            try:
-                self.configured[name] = self._read_entry(name, entry)
-            except ValueError as error:
-                hint = "correct it in .kbhooks/config.yaml, then run: kbhooks doctor"
-                self.faults.append(KbError(f"guard.programs: `{name}` {error}", hint))
+            self._add("guard.programs", name, entry)
         self._names = "\n" + "\n".join([*built_in, *self.configured])
 
     def row_of(self, name: str) -> Row | None:
@@ -53,6 +58,13 @@ class Table:
 
     def has_subcommands(self, name: str) -> bool:
         return f"\n{name} " in self._names
+
+    def _add(self, key: str, name: str, entry: object) -> None:
+        try:
+            self.configured[name] = self._read_entry(name, entry)
+        except ValueError as error:
+            hint = "correct it in .kbhooks/config.yaml, then run: kbhooks doctor"
+            self.faults.append(KbError(f"{key}: `{name}` {error}", hint))
 
     def _read_entry(self, name: str, entry: object) -> Row | str:
         """An entry as a row, or the name of the built-in program that it is like."""
@@ -70,7 +82,8 @@ class Table:
 def table_for(project: Project | None) -> Table:
     if project is None:
         return Table(built_in_rows(), {})
-    return Table(project.cached("programs.json", [stamp(FILE)], built_in_rows), project.config.guard_programs)
+    built_in = project.cached("programs.json", [stamp(FILE)], built_in_rows)
+    return Table(built_in, project.config.guard_programs, project.config.guard_wrappers)
 
 
 @cache
@@ -93,7 +106,7 @@ def _row(entry: dict[str, Any]) -> Row:
             row[key] = [word if word.startswith("-") else word.lower() for word in row[key]]
         if problem := _problem(key, row[key]):
             raise ValueError(f"needs {problem} after {key}")
-    lone_unless = "unless" in row and row.keys().isdisjoint(("runs", "reads", "blind"))
+    lone_unless = "unless" in row and row.keys().isdisjoint(("runs", "after", "reads", "blind"))
     if ("when" in row or "default" in row or lone_unless) and row.keys().isdisjoint(EFFECTS):
         raise ValueError("says nothing of what is written; add one of " + ", ".join(EFFECTS))
     if row.get("blind") in (["no"], ["false"]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from kbhooks.core.environment import NO
 from kbhooks.guard.shell.state import Shell
 from kbhooks.guard.table import EFFECTS, Row
 
@@ -38,7 +39,7 @@ class Call:
         """Sort the arguments. If told to stop, give back the first operand and all that follows it."""
         known = {word for words in self.row.values() for word in words}
         takes_value = {*self.row.get("values", ())}
-        for key in (*EFFECTS, "reads", "chdir", "script"):
+        for key in (*EFFECTS, "reads", "chdir", "script", "shell"):
             takes_value.update(self.row.get(key, ()))
         waiting = self.arguments[::-1]
         unsure = False
@@ -47,7 +48,7 @@ class Call:
             if word == "--":
                 break
             if len(word) > 1 and (word[0] == "-" or (word[0] == "+" and word in known)):
-                unsure = self._flag(word, waiting, known, takes_value) not in known
+                unsure = self._flag(word, waiting, known, takes_value) not in known and "=" not in word
             elif stop_at_operand:
                 waiting.append(word)
                 break
@@ -62,9 +63,11 @@ class Call:
 
     def _flag(self, word: str, waiting: list[str], known: set[str], takes_value: set[str]) -> str:
         flag, attached, value = word.partition("=")
-        if flag not in known and word[1] != "-":
-            # Short flags run together, up to one that takes the rest as its value.
-            for at in range(1, min(len(word), _MOST_SHORT_FLAGS)):
+        is_long = word[1] == "-" or ("whole" in self.row and word[:2] not in takes_value)
+        if flag not in known and not is_long:
+            # Short flags run together, up to one that takes the rest as its value. None follows = or -.
+            letters = flag[1:].partition("-")[0]
+            for at in range(1, min(len(letters) + 1, _MOST_SHORT_FLAGS)):
                 flag, attached, value = f"-{word[at]}", "", word[at + 1 :]
                 self.flags.setdefault(flag, [])
                 if flag in takes_value or flag in self.row.get("suffix", ()):
@@ -74,6 +77,11 @@ class Call:
                 self.shell.run.allows(len(word) <= _MOST_SHORT_FLAGS)
         elif attached:
             self.flags[word] = []
+            if value.lower() in NO and flag not in takes_value and flag not in self.row.get("suffix", ()):
+                self.flags.pop(flag, None)
+                return flag
+        elif flag.startswith("--no-"):
+            self.flags.pop(f"--{flag[5:]}", None)
         values = self.flags.setdefault(flag, [])
         if attached:
             values.append(value)

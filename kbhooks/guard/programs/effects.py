@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from kbhooks.guard.shell.reading import EDITS, MAKES, REMOVES, is_known
+from kbhooks.core.files import folders_up
+from kbhooks.guard.shell.reading import CREATES, EDITS, MAKES, REMOVES, UNKNOWN, is_known
 from kbhooks.guard.table import OPERANDS
 
 if TYPE_CHECKING:
@@ -30,6 +31,33 @@ def note_effects(call: Call, selected: dict[str, list[str]]) -> None:
                 call.write(word.removesuffix("...") or ".", effect)
                 if effect == MAKES:
                     note_folder(call.shell, word)
+
+
+def manifest(call: Call) -> None:
+    """A package manager's command that rewrites the project's list of packages, or its lock file."""
+    shell, row = call.shell, call.row
+    # It also installs, and runs the packages' own scripts.
+    shell.run.reading.blind = True
+    shell.stdout.append(UNKNOWN)
+    is_given_one = any(word not in ("", ".", "./", *call.doubtful) for word in call.operands)
+    if "needs" not in row or call.has(*row["needs"]) or ("operand" in row["needs"] and is_given_one):
+        named = [os.path.dirname(path) for path in call.values("--manifest-path")]
+        folder = named[-1] if named else nearest(shell, row["file"], within_tree=True)
+        call.write(os.path.join(folder, row["file"][0]), CREATES)
+
+
+def nearest(shell: Shell, names: list[str], *, within_tree: bool) -> str:
+    """The folder that a tool takes for its project: the first with one of these, from here upwards."""
+    shell.run.spend(10 + len(shell.run.reading.writes))
+    written = {os.path.normpath(path) for path, _, _ in shell.run.reading.writes}
+    for folder in folders_up(os.path.normpath(shell.cwd)) if is_known(shell.cwd) else ():
+        paths = [os.path.join(folder, name) for name in names]
+        # A folder that the command itself makes may have got one from a program that shows no writes.
+        if not os.path.isdir(folder) or any(path in written or os.path.exists(path) for path in paths):
+            return folder
+        if within_tree and os.path.exists(os.path.join(folder, ".git")):
+            break
+    return "."
 
 
 def note_folder(shell: Shell, word: str) -> None:

@@ -12,6 +12,8 @@ from kbhooks.guard.shell.variables import lookup
 if TYPE_CHECKING:
     from kbhooks.guard.programs.call import Call
 
+_CONVERTED = {"script": "py", "python": "py", "markdown": "md", "latex": "tex", "notebook": "ipynb"}
+
 
 def tee(call: Call) -> None:
     for word in call.operands:
@@ -44,6 +46,34 @@ def rename(call: Call) -> None:
     is_expression = "".join(call.operands[:1]).startswith(("s/", "s|", "s#", "y/", "tr/"))
     for word in call.operands[1 if is_expression else 2 :]:
         call.write(word, EDITS)
+
+
+def dotnet(call: Call) -> None:
+    """It changes the project file that is named first, or else the one here."""
+    named = [*call.values("--project"), *call.operands[:1]]
+    call.write(next((word for word in named if word.endswith("proj")), SOME_NAME + ".csproj"), CREATES)
+
+
+def nbconvert(call: Call) -> None:
+    """Its output goes beside each notebook, unless a flag says where."""
+    form = ["html", *call.values("--to")][-1]
+    ending = "." + _CONVERTED.get(form, form)
+    for word in _notebooks(call):
+        folder, name = os.path.split(word)
+        if not call.has("--inplace", "--clear-output"):
+            name = [name.removesuffix(".ipynb"), *call.values("--output")][-1].removesuffix(ending) + ending
+        call.write(os.path.join([folder, *call.values("--output-dir")][-1], name), CREATES)
+
+
+def papermill(call: Call) -> None:
+    for word in _notebooks(call)[1:2]:
+        if "://" not in word:
+            call.write(word, CREATES)
+
+
+def _notebooks(call: Call) -> list[str]:
+    """Told by their names, since a flag of these programs may take any number of values."""
+    return [word for word in call.operands if word.endswith(".ipynb")]
 
 
 def mktemp(call: Call) -> bool:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
 from kbhooks.git.worktree import Worktree, worktree_of
-from kbhooks.guard.programs.effects import note_folder
-from kbhooks.guard.shell.reading import EDITS, FILLS, INDEX, MAKES, SOME_NAME, UNKNOWN, is_known
+from kbhooks.guard.programs.effects import nearest, note_folder
+from kbhooks.guard.shell.reading import EDITS, FILLS, INDEX, MAKES, PULL, SOME_NAME, UNKNOWN, is_known
 
 if TYPE_CHECKING:
     from kbhooks.guard.programs.call import Call
@@ -20,7 +20,7 @@ _PROCESS_STEPS = 2000
 _INDEX_ONLY = ("git add", "git stage", "git read-tree", "git update-index")
 
 
-def index(call: Call) -> None:
+def index(call: Call, by: str = "") -> None:
     shell = call.shell
     if call.has("-h") or ("GIT_INDEX_FILE" in shell.variables and call.name in _INDEX_ONLY):
         return
@@ -32,7 +32,37 @@ def index(call: Call) -> None:
         path = os.path.normpath(shell.path(folder) or UNKNOWN)
         is_new = any(relative_to(path, made) is not None for made in shell.run.repositories)
         if not is_new and (not is_known(path) or shell.can_enter(path)):
-            call.write(path, INDEX)
+            shell.write(path, INDEX, by or call.name)
+
+
+def merge(call: Call) -> None:
+    """A pull, merge or rebase. One that only follows the remote has a fix of its own."""
+    name, words = _branch(call.shell), call.operands
+    if call.name == "git pull":
+        follows = words[1:] in ([], [name])
+    else:
+        follows = len(words) == 1 and words[0] in (
+            "@{u}",
+            "@{upstream}",
+            f"origin/{name}",
+            f"upstream/{name}",
+        )
+    commands = call.shell.run.reading.commands
+    call.shell.run.spend(len(commands))
+    has_left = any(
+        one[:2] in (["git", "checkout"], ["git", "switch"]) and one[2:] != [name] for one in commands
+    )
+    index(call, PULL if follows and not has_left else "")
+
+
+def jujutsu(call: Call) -> None:
+    """jj works on the nearest folder with a .jj, even from a Git worktree inside that folder."""
+    shell = call.shell
+    folder = nearest(shell, [".jj"], within_tree=False)
+    shell.stdout.append(UNKNOWN)
+    # A workspace of jj's own has no .git, and is no part of the checkout around it.
+    if folder == "." or os.path.exists(os.path.join(folder, ".git")):
+        call.write(folder, INDEX)
 
 
 def files(call: Call) -> None:

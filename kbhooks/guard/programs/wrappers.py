@@ -56,6 +56,10 @@ def package_manager(call: Call) -> Status:
     return None
 
 
+def yarn_workspace(call: Call) -> Status:
+    return call.shell.run_program(["yarn", *call.operands[1:]])
+
+
 def xargs(call: Call) -> None:
     source, words = call.shell.fork(), call.operands or ["echo"]
     for name in call.values("-a", "--arg-file"):

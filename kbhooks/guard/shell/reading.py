@@ -20,6 +20,9 @@ MAKES = "makes"  # Makes a folder unless it is there.
 FILLS = "fills"  # Puts files into a folder.
 INDEX = "index"  # Changes the index, HEAD or branch of the working tree that holds the path.
 
+# Stands for the program in a write that only brings a branch up to date with its remote.
+PULL = "a pull"
+
 # These stand in a word for text that is only known once the command runs.
 UNKNOWN = "\x01"  # Anything, perhaps an absolute path.
 SOME_NAME = "\x02"  # Part of a name, such as a date.
