@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.e2e import file_server
-from tests.e2e.clients import ClaudeCode, Codex, Copilot, GeminiCli, OpenCode
+from tests.e2e.clients import ClaudeCode, Codex, Copilot, GeminiCli, OpenCode, OpenCode2
 from tests.e2e.model import Call
 from tests.e2e.steps import REFUSAL
 
@@ -32,6 +32,7 @@ SETUPS = {
         "files_write_file",
     ),
 }
+SETUPS[OpenCode2] = SETUPS[OpenCode]
 
 
 @pytest.mark.parametrize("kind", SETUPS)
@@ -50,6 +51,8 @@ def test_an_mcp_servers_write_is_refused_only_in_the_shared_checkout(make_client
         arguments = {"path": str(path), "content": "x = 1\n"}
         if kind is Codex:
             return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}));")
+        if kind is OpenCode2:
+            return Call("execute", {"code": f"return await tools.files.write_file({json.dumps(arguments)});"})
         return Call(tool, arguments)
 
     run = client.run("Add a module.", write(client.repo / "new.py"), write(home / "new.py"), "Done.")
