@@ -46,6 +46,8 @@ files:
         PreToolUse:
           - matcher: Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|Read|Grep|Glob|WebFetch|WebSearch|Agent|Task
             hooks: [{type: command, command: <write>, timeout: 10}]
+          - matcher: <mcp-files>
+            hooks: [{type: command, command: <write>, timeout: 10}]
         PostToolUse:
           - matcher: Bash|PowerShell|Monitor|TaskOutput|BashOutput
             hooks: [{type: command, command: <after>, timeout: 10}]

@@ -12,7 +12,7 @@ from kbhooks.doctor.check import FAULT, OK, WARNING, Check, reinstall
 from kbhooks.doctor.codex import check_trust
 from kbhooks.doctor.environment import check_environment
 from kbhooks.doctor.files import check_files
-from kbhooks.doctor.hooks import Firing, fire_hooks
+from kbhooks.doctor.hooks import Firing, check_switches, fire_hooks
 from kbhooks.doctor.repository import check_repository, refusal_of_git
 from kbhooks.doctor.store import ago, check_errors, check_memory
 from kbhooks.install.advice import LASTING_INSTALL
@@ -51,6 +51,7 @@ def examine(project: Project) -> Report:
         firings = fire_hooks(installation, layout)
         report.firings += firings
         report.checks += [*check_files(installation, layout), *_check_firings(firings, report.faults)]
+        report.checks += check_switches(installation, layout)
         for planting in layout.plantings:
             if planting.fires and planting.runtime == "codex":
                 report.checks += check_trust(installation, planting)

@@ -78,10 +78,6 @@ def _check_settings(target: Target, planting: Planting, content: bytes) -> Itera
     installer = installers()[planting.runtime]
     if not (planting.fires and isinstance(planting.edit, Settings)):
         return
-    if planting.edit.parse(Text(content)).value.get(installer.off_switch) is True:
-        yield Check(
-            FAULT, "files", f"{target.name}: {installer.off_switch} turns the hooks off", "remove that key"
-        )
     if planting.entry.strict and not _is_plain_json(content):
         yield Check(
             FAULT,

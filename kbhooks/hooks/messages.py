@@ -51,6 +51,18 @@ def worktree_fix(project: Project, session: Session, target: str) -> str:
         )
     elif project.in_store(target):
         lines.append("`kbhooks add` and `kbhooks correct` write records without a worktree.")
+    return _with_ways_out(project, token, lines)
+
+
+def sync_fix(project: Project, token: str) -> str:
+    lines = [
+        "kbhooks: run `kbhooks sync` instead. It pulls safely into the shared checkout, which other agents"
+        " are using."
+    ]
+    return _with_ways_out(project, token, lines)
+
+
+def _with_ways_out(project: Project, token: str, lines: list[str]) -> str:
     lines += where_kbhooks_is()
     if project.guard_mode != "strict":
         lines.append(

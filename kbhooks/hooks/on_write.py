@@ -114,6 +114,8 @@ def _guard(project: Project, session: Session, reading: Reading, verdict: Verdic
     log_usage(project, "guard", action="warn" if mode == "warn" else "refuse", session=session.token)
     if mode == "warn":
         return Decision("inform", messages.worktree_warning(session.token, target))
+    if verdict.only_pulls and not verdict.state:
+        return Decision("refuse", messages.sync_fix(project, session.token))
     return Decision(
         "refuse",
         messages.STATE_REFUSAL if verdict.state else messages.worktree_fix(project, session, target),

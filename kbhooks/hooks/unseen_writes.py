@@ -10,6 +10,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
 from kbhooks.core.globs import matches_path
 from kbhooks.git.run import uncommitted
+from kbhooks.guard.client_files import is_clients_own
 from kbhooks.project.logs import log_error
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.session.holder import held_since, other_holder
@@ -69,7 +70,10 @@ def gained_changes(project: Project, session: Session) -> list[str] | None:
     session.guard.dirty_before = _with(project, session.guard.dirty_before, others)
     session.guard.gained = _with(project, session.guard.gained, gained)
     return [
-        name for name in gained if not any(matches_path(free, name) for free in project.config.guard_allow)
+        name
+        for name in gained
+        if not any(matches_path(free, name) for free in project.config.guard_allow)
+        and not is_clients_own(project, project.root, os.path.join(project.root, name))
     ]
 
 

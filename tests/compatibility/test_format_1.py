@@ -68,14 +68,16 @@ def test_the_stored_hook_commands_work_before_any_upgrade(old, runtime):
 
 
 def test_install_upgrades_it_and_keeps_what_is_the_users(old):
-    approved = old.read(".codex/hooks.json")
+    approved = json.loads(old.read(".codex/hooks.json"))["hooks"]
     old.write(
         ".kbhooks/hook", old.read(".kbhooks/hook").replace("runtime=", "# An older launcher.\nruntime=", 1)
     )
     old.kb("install", "--yes")
     assert "An older launcher" not in old.read(".kbhooks/hook")
     assert old.git("status", "--porcelain", "kb", ".kbhooks/config.yaml") == ""
-    assert old.read(".codex/hooks.json") == approved
+    # Codex's approval of a hook holds while its text and its position do.
+    hooks = json.loads(old.read(".codex/hooks.json"))["hooks"]
+    assert {event: hooks[event][: len(groups)] for event, groups in approved.items()} == approved
     assert "Run the tests before you push." in old.read("AGENTS.md")
     assert "planted" not in old.kb("lint", code=None).out
 

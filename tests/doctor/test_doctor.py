@@ -151,11 +151,11 @@ def test_user_scope_is_fired_even_outside_a_project(plain_repo, home):
 def test_hooks_that_codex_does_not_trust_are_named(plain_repo, home, monkeypatch):
     monkeypatch.setenv("PATH", os.defpath)
     install(plain_repo, runtimes=["codex"])
-    assert "6 of 6 hooks are not trusted" in said(plain_repo, "warning")
+    assert "7 of 7 hooks are not trusted" in said(plain_repo, "warning")
     (home / ".codex").mkdir()
     key = f"{plain_repo.path}/.codex/hooks.json:pre_tool_use:0:0"
     (home / ".codex/config.toml").write_text(f'[hooks.state."{key}"]\ntrusted_hash = "sha256:0"\n')
-    assert "5 of 6 hooks are not trusted" in said(plain_repo, "fault", "--fix")
+    assert "6 of 7 hooks are not trusted" in said(plain_repo, "fault", "--fix")
 
 
 def test_a_repository_without_a_commit_is_no_fault(tmp_path):

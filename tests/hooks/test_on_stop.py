@@ -106,9 +106,9 @@ def run_tool(agent, command, *written):
 @pytest.mark.parametrize("joined", [True, False])
 def test_a_tools_work_owes_once_it_is_committed(worker, joined):
     if not joined:
-        run_tool(worker, "cargo update", "Cargo.lock")
+        run_tool(worker, "make upgrade", "Cargo.lock")
         assert worker.stop().action == "pass"
-    worker.shell("cargo update && " * joined + "git add -A && git commit -m Upgrade")
+    worker.shell("make upgrade && " * joined + "git add -A && git commit -m Upgrade")
     assert worker.stop().action == "hold"
 
 
@@ -118,7 +118,7 @@ def test_a_commit_of_the_humans_work_of_records_or_of_what_is_paid_for_owes_noth
     run_tool(worker, "make test", "kb/note.md")
     worker.shell("git commit -am \"$(cat <<'END'\nDraft\nEND\n)\"")
     assert worker.stop().action == "pass"
-    run_tool(worker, "cargo update", "Cargo.lock")
+    run_tool(worker, "make upgrade", "Cargo.lock")
     worker.kb("skip", "--reason", "a plain upgrade")
     run_tool(worker, "cargo test")
     worker.shell("git add -A && git commit -m Upgrade")

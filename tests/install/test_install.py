@@ -140,7 +140,7 @@ def test_other_hooks_and_keys_survive(plain_repo):
     merged = json.loads(plain_repo.read(SETTINGS))
     assert (merged["model"], merged["permissions"]["allow"][0]) == ("x", "Read")
     assert merged["hooks"]["PreToolUse"][0] == group
-    assert len(merged["hooks"]["PreToolUse"]) == 2
+    assert len(merged["hooks"]["PreToolUse"]) == 3
 
 
 @pytest.mark.fault(2)
