@@ -19,7 +19,7 @@ def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
             f"ask the user to run this in a terminal of their own: kbhooks confirm {operand(record.id)}",
         )
     entry = {"by": _human(project), "date": today()}
-    record = amend(project, record, {"confirmed": entry | {"seal": record.seal("confirmed", entry)}})
+    record = amend(project, record, {"confirmed": record.sealed("confirmed", entry)})
     note_wish(project, record)
     return record
 

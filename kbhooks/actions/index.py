@@ -55,7 +55,8 @@ def write_index(project: Project, records: list[Record]) -> str:
 
 def without_entries(page: str, files: set[str]) -> str:
     """A derived page less the records in files of these names. Any other text is returned as it is."""
-    lines = page.splitlines(keepends=True) if _MARK in page else []
+    # A formatter may have wrapped an entry.
+    lines = re.split(r"(?<=\n)(?![ \t])", page) if _MARK in page else []
     linked = (_LINKED_FILE.match(line) for line in lines)
     kept = (
         line for line, link in zip(lines, linked, strict=True) if not link or unquote(link[1]) not in files

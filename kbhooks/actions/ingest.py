@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from dataclasses import dataclass
 
 from kbhooks.actions.validation import refuse_secrets
@@ -13,13 +14,15 @@ from kbhooks.core.limits import SOURCE_BYTES
 from kbhooks.core.secrets.scanner import find_secrets
 from kbhooks.core.text import as_text, one_line
 from kbhooks.labels.absence import Absence
+from kbhooks.labels.reformatted import source_fields, source_hash
 from kbhooks.labels.sources import (
+    UNFORMATTED,
+    UNFORMATTED_TEXT,
     raw_change,
     raw_files,
     registered,
     registration,
     registration_name,
-    source_hash,
     source_id,
 )
 from kbhooks.project.project import Project
@@ -60,18 +63,23 @@ def ingest(project: Project, path: str, origin: str = "", date: str = "") -> Sou
     entry = {
         "date": iso_date(date) or today(),
         "origin": as_text(origin or _origin(project, path)),
-        "hash": source_hash(content),
+        **source_fields(project, path, content),
     }
     noted = {file: registration(store, file) for file in registered(store)}
     current = {file: fields for file, fields in noted.items() if not fields.get("replaced_by")}
     same = (file for file, fields in current.items() if fields.get("hash") == entry["hash"])
-    if file := next((file for file in same if not raw_change(store, file, entry["hash"])), ""):
+    if file := next((file for file in same if not raw_change(project, store, file, entry)), ""):
         entry, earlier = entry | noted[file], ""
     else:
-        file = _copy(store, path, content, noted)
+        file = _copy(project, store, path, content, noted)
         earlier = _register(store, file, entry, current)
         Absence(project).note_presence(f"{project.store_folder}/{RAW_FOLDER}/{file}")
-        for name in (f"{RAW_FOLDER}/{file}", *map(registration_name, filter(None, (file, earlier)))):
+        create(store.path_of(UNFORMATTED), UNFORMATTED_TEXT)
+        for name in (
+            f"{RAW_FOLDER}/{file}",
+            UNFORMATTED,
+            *map(registration_name, filter(None, (file, earlier))),
+        ):
             unlanded.keep(project, store.path_of(name))
     return Source(
         id=source_id(file),
@@ -103,14 +111,18 @@ def _origin(project: Project, path: str) -> str:
     return relative_to(resolved, project.tree) or (f"~/{at_home}" if at_home else resolved)
 
 
-def _copy(store: Store, path: str, content: bytes, noted: dict[str, dict[str, str]]) -> str:
+def _copy(project: Project, store: Store, path: str, content: bytes, noted: dict[str, dict[str, str]]) -> str:
     """The name in raw/ of a file with this content: a new one, unless one lies there unregistered."""
     name, suffix = os.path.splitext(os.path.basename(path))
     name, suffix = slug(as_text(name)), suffix.lower() if suffix[1:].isalnum() and len(suffix) < 12 else ""
     files = raw_files(store)
     for file in files:
         is_alike = file == os.path.basename(path) or file.startswith(name)
-        if is_alike and file not in noted and not raw_change(store, file, source_hash(content)):
+        if (
+            is_alike
+            and file not in noted
+            and not raw_change(project, store, file, {"hash": source_hash(content)})
+        ):
             return file
     taken = {source_id(file).lower() for file in (*files, *noted)}
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
@@ -122,14 +134,17 @@ def _register(store: Store, file: str, entry: dict[str, str], current: dict[str,
     """Of two copies from one origin the later date wins. Returns the file that this one replaces, or ""."""
     other = next((other for other, noted in current.items() if noted.get("origin") == entry["origin"]), "")
     is_older = other and entry["date"] < iso_date(current[other].get("date", ""))
-    write_atomic(
-        store.path_of(registration_name(file)),
-        dump_yaml(entry | ({"replaced_by": other} if is_older else {})),
-    )
+    _note(store, file, entry | ({"replaced_by": other} if is_older else {}))
     if not other or is_older:
         return ""
-    write_atomic(store.path_of(registration_name(other)), dump_yaml(current[other] | {"replaced_by": file}))
+    _note(store, other, current[other] | {"replaced_by": file})
     return other
+
+
+def _note(store: Store, file: str, entry: dict[str, str]) -> None:
+    # To detect-secrets, hex digits that are a whole value in a YAML file are a key.
+    text = re.sub(r"(?m)^hash: .*", r"\g<0> # pragma: allowlist secret", dump_yaml(entry))
+    write_atomic(store.path_of(registration_name(file)), text)
 
 
 def _pages_about(project: Project, name: str, text: str, replaced: str) -> list[Record]:

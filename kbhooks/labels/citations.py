@@ -15,9 +15,10 @@ from kbhooks.core.limits import EVIDENCE_BYTES, SOURCE_BYTES
 from kbhooks.core.suggestion import closest
 from kbhooks.core.text import counted, operand
 from kbhooks.git.worktree import worktree_of
-from kbhooks.labels.evidence import NOT_HERE, OF_SOURCE, Evidence, hash_of, occurrences
+from kbhooks.labels.evidence import NOT_HERE, OF_SOURCE, Evidence, gist_of, hash_of, occurrences
 from kbhooks.labels.notebooks import is_notebook
-from kbhooks.labels.sources import raw_files, registration, source_hash, source_id
+from kbhooks.labels.reformatted import has_gist, source_fields
+from kbhooks.labels.sources import raw_files, registration, source_id
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parts import split_citation
@@ -65,6 +66,8 @@ def cite_lines(project: Project, at: str) -> dict[str, Any]:
         "at": text.location(path, range(start, end)).at if first else path,
         "hash": f"{len(cited)}{OF_SOURCE}{hashed}" if only_source else hashed,
     }
+    if has_gist(path, sum(map(len, lines))) and (gist := gist_of(lines, first, last)):
+        entry["gist"] = gist
     copies = len(occurrences(text.lines, len(cited), hashed))
     return entry | ({"copies": copies} if copies > 1 else {})
 
@@ -82,11 +85,11 @@ def cite_source(
     matches = [(store, file) for store, file in raw if file == name]
     if matches := matches or [(store, file) for store, file in raw if source_id(file) == name]:
         store, file = matches[0]
-        entry, source_store = _raw_entry(store, file), store.name
+        entry, source_store = _raw_entry(project, store, file), store.name
     else:
         record = _source_record(given, live_near(given), [source_id(file) for _, file in raw])
         entry, source_store = (
-            {"id": record.id, "at": record.name, "hash": record.claim_hash()},
+            {"id": record.id, "at": record.name, "hash": record.claim_hash(), "gist": record.gist()},
             record.origin.store,
         )
     return entry if source_store == store_name else entry | {"store": source_store}
@@ -102,13 +105,15 @@ def current_source(project: Project, source: dict[str, str]) -> str:
     return source_id(seen[-1]) if seen else source.get("id") or source.get("at", "")
 
 
-def _raw_entry(store: Store, file: str) -> dict[str, str]:
+def _raw_entry(project: Project, store: Store, file: str) -> dict[str, str]:
     if later := registration(store, file).get("replaced_by"):
         raise KbError(
             f"the source {file} was replaced by {later}", f"--source {shlex.quote(source_id(later))}"
         )
     at = f"{RAW_FOLDER}/{file}"
-    return {"id": source_id(file), "at": at, "hash": source_hash(read_bytes(store.path_of(at), SOURCE_BYTES))}
+    return {"id": source_id(file), "at": at} | source_fields(
+        project, at, read_bytes(store.path_of(at), SOURCE_BYTES)
+    )
 
 
 def _source_record(given: str, records: list[Record], raw_ids: list[str]) -> Record:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import difflib
-from contextlib import suppress
 from typing import Any
 
 from kbhooks.core.encodings import decode
-from kbhooks.git.run import Git, GitError
 from kbhooks.labels.evidence import OF_SOURCE, Evidence, Text, lines_of
+from kbhooks.labels.reformatted import committed_versions
 from kbhooks.project.project import Project
 from kbhooks.records.parts import Citation
 from kbhooks.records.record import Record
 
-_VERSIONS = 30
-_SECONDS = 5
 _DIFF_LINES = 30
 # difflib is quadratic at worst.
 _COMPARED_LINES = 2000
@@ -35,8 +32,7 @@ def evidence_report(project: Project, record: Record, evidence: Evidence) -> lis
         entry = {"at": citation.at, "state": state, "now": location.at, "diff": []}
         old = None
         if citation.hash and location.change in ("changed", "is gone"):
-            with suppress(GitError, ValueError):
-                old = _as_cited(project, citation)
+            old = _as_cited(project, citation)
         if old:
             new = evidence.text(location.path, OF_SOURCE in citation.hash)
             entry["now"], entry["diff"] = _compare(*old, new, location.path)
@@ -46,11 +42,8 @@ def evidence_report(project: Project, record: Record, evidence: Evidence) -> lis
 
 def _as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int] | None:
     """The latest committed version of the file that holds the cited lines, and the slice that they are."""
-    path = citation.path
-    git = Git(project.tree, timeout=_SECONDS)
-    for commit in git.ask("log", f"-{_VERSIONS}", "--format=%H", "--", f":(literal){path}").split():
-        lines = lines_of(decode(git.run("cat-file", "blob", f"{commit}:{path}").stdout))
-        text = Text.of(lines, OF_SOURCE in citation.hash)
+    for content in committed_versions(project.tree, citation.path):
+        text = Text.of(lines_of(decode(content)), OF_SOURCE in citation.hash)
         if places := text.find(citation, 1):
             return text.lines, places.start, places.stop
     return None

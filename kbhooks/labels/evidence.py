@@ -6,7 +6,7 @@ import os
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kbhooks.core import limits
 from kbhooks.core.digest import digest
@@ -34,11 +34,13 @@ NOT_HERE = "is not in this checkout"
 class Location:
     """Where a citation's lines are now; or, with `change`, what became of them."""
 
-    def __init__(self, path: str, first: int, last: int, change: str = "") -> None:
+    def __init__(self, path: str, first: int, last: int, change: str = "", gist: str = "") -> None:
         self.path = path
         self.first = first
         self.last = last
         self.change = change
+        # What they were found by, if a formatter has rewritten them.
+        self.gist = gist
 
     @property
     def at(self) -> str:
@@ -168,7 +170,56 @@ class Evidence:
         places = text.find(citation, citation.copies)
         if first and places:
             return text.location(path, places)
+        if places is None and (now := self._reformatted(citation, path, lines)):
+            return Location(path, **now)
         return Location(path, first, last, "changed" if places is None else "")
+
+    def _reformatted(self, citation: Citation, path: str, lines: list[str]) -> dict[str, Any] | None:
+        """Where the cited Markdown is, if no more than its layout has changed."""
+        from kbhooks.labels.reformatted import second_look
+
+        def gist_if_it_fits(content: bytes) -> str:
+            old = lines_of(self._project.decode(content))
+            places = Text.of(old, False).find(citation, citation.copies)
+            return gist_of(old, places.start + 1 if citation.first else 0, places.stop) if places else ""
+
+        found: dict[str, Any] | None = second_look(
+            self._project,
+            os.path.join(self._project.tree, path),
+            "\n".join(lines),
+            [citation.at, citation.hash, str(citation.copies)],
+            citation.gist,
+            gist_if_it_fits,
+            lambda wanted: _place_of(wanted, lines, citation),
+        )
+        return found
+
+
+def gist_of(lines: list[str], first: int, last: int) -> str:
+    """Of the whole passages that these lines of Markdown touch, since a formatter moves words among lines."""
+    from kbhooks.core.gist import passages
+
+    cited = [
+        one.text
+        for one in passages("\n".join(lines))
+        if not first or (one.last >= first and one.first <= last)
+    ]
+    return f"{len(cited)}-{hash_of(cited)}" if cited else ""
+
+
+def _place_of(gist: str, lines: list[str], citation: Citation) -> dict[str, Any] | None:
+    from kbhooks.core.gist import passages
+
+    if not citation.first:
+        return {"first": 0, "last": 0} if gist_of(lines, 0, 0) == gist else None
+    found, (counted, _, wanted) = passages("\n".join(lines)), gist.partition("-")
+    count = int(counted[:10]) if counted.isdecimal() else 0
+    starts = occurrences([one.text for one in found], count, wanted)
+    places = [(found[start - 1].first, found[start + count - 2].last) for start in starts]
+    if len(places) < citation.copies:
+        places = [place for place in places if place[0] <= citation.first <= place[1]]
+    nearest = min(places, key=lambda place: abs(place[0] - citation.first), default=None)
+    return {"first": nearest[0], "last": nearest[1], "gist": gist} if nearest else None
 
 
 def lines_of(text: str) -> list[str]:

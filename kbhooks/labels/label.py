@@ -42,13 +42,18 @@ class Labeller:
             )
         if reason := self._staleness(record):
             return Label("stale", reason)
-        if confirmation and confirmation.holds:
+        if confirmation and (confirmation.holds or self._is_reformatted(record, "confirmed")):
             return Label("confirmed", f"by {confirmation.by} on {confirmation.day}")
-        if proof and proof.command and proof.holds:
+        if proof and proof.command and (proof.holds or self._is_reformatted(record, "proof")):
             return Label("verified", f"`{proof.command}` passed on {proof.day}")
         if (proof and proof.was_sealed) or (confirmation and confirmation.was_sealed):
             return Label("unverified", "edited since " + ("its proof ran" if proof else "it was confirmed"))
         return Label("unverified")
+
+    def _is_reformatted(self, record: Record, key: str) -> bool:
+        from kbhooks.labels.reformatted import is_still_sealed
+
+        return is_still_sealed(self._project, record, key)
 
     def _staleness(self, record: Record) -> str:
         if "stale" in record.statuses:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from kbhooks.core import limits
-from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, read_optional, relative_to
 from kbhooks.labels.absence import Absence
+from kbhooks.labels.reformatted import is_same_claim, is_same_source
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
 from kbhooks.records.note import texts_of
@@ -19,12 +19,12 @@ from kbhooks.records.stores import Store, own_store, stores_of
 
 # One small file for each source, so that two branches that both ingest never conflict.
 REGISTER = f"{RAW_FOLDER}/.register"
+# Prettier takes the config that is nearest to a file, so this needs no line in any file of the team's.
+UNFORMATTED = f"{RAW_FOLDER}/.prettierrc"
+UNFORMATTED_TEXT = (
+    "# Sources stay as they were ingested: Prettier formats none of their bytes.\nrangeEnd: 0\n"
+)
 _MOST_PAGES = 2000
-
-
-def source_hash(content: bytes) -> str:
-    """The same whichever line ends Git checked the file out with."""
-    return digest(content.replace(b"\r\n", b"\n"), 32)
 
 
 def source_id(file: str) -> str:
@@ -36,7 +36,7 @@ def registration_name(file: str) -> str:
 
 
 def registration(store: Store, file: str) -> dict[str, str]:
-    """The `date`, `origin`, `hash` and perhaps `replaced_by` that `ingest` noted; empty if there are none."""
+    """The `date`, `origin`, `hash` and perhaps `gist` and `replaced_by` that `ingest` noted, if any."""
     from kbhooks.core import safeyaml
 
     try:
@@ -62,15 +62,15 @@ def raw_files(store: Store) -> list[str]:
     return sorted(name for name in names if "/." not in "/" + name)
 
 
-def raw_change(store: Store, file: str, expected: str) -> str:
-    """What became of a file in raw/ that had this hash; "" if nothing did."""
+def raw_change(project: Project, store: Store, file: str, entry: dict[str, str]) -> str:
+    """What became of a file in raw/ that had this `hash` and `gist`; "" if nothing did."""
     try:
-        content = read_bytes(store.path_of(f"{RAW_FOLDER}/{file}"), limits.SOURCE_BYTES)
+        content = read_bytes(path := store.path_of(f"{RAW_FOLDER}/{file}"), limits.SOURCE_BYTES)
     except FileNotFoundError:
         return "is gone"
     except (OSError, KbError, ValueError):
         return "cannot be read"
-    return "changed" if expected and source_hash(content) != expected else ""
+    return "" if is_same_source(project, path, content, entry) else "changed"
 
 
 class Sources:
@@ -84,7 +84,7 @@ class Sources:
             # Then only the base's copy counts.
             with suppress(KbError):
                 self._stores.insert(0, own_store(project))
-        self._seen: dict[tuple[str, str, str], tuple[str, Record | None]] = {}
+        self._seen: dict[tuple[str, str, str, str], tuple[str, Record | None]] = {}
 
     def change(self, page: Record) -> str:
         """The first change among the page's sources, their sources and so on; "" if there is none."""
@@ -93,7 +93,7 @@ class Sources:
             for source in citing.entries("sources"):
                 store, expected = source.get("store", citing.origin.store), source.get("hash", "")
                 at = source.get("at") or source.get("id", "")
-                key = (store, at if expected else self._meant(store, at), expected)
+                key = (store, at if expected else self._meant(store, at), expected, source.get("gist", ""))
                 if key not in self._seen:
                     self._seen[key] = self._check(*key)
                 change, cited = self._seen[key]
@@ -119,20 +119,20 @@ class Sources:
                     return found[0]
         return ""
 
-    def _check(self, store_name: str, at: str, expected: str) -> tuple[str, Record | None]:
+    def _check(self, store_name: str, at: str, expected: str, gist: str) -> tuple[str, Record | None]:
         if not at:
             return "", None
         stores = [store for store in self._stores if store.name == store_name]
         stores = [store for store in stores if os.path.lexists(os.path.join(store.folder, at))]
         if not stores:
             return "" if not store_name and self._never_had(at) else "is gone", None
-        store = stores[0]
+        store, entry = stores[0], {"hash": expected, "gist": gist}
         if at.startswith(RAW_FOLDER + "/"):
             file = at.partition("/")[2]
             noted = registration(store, file)
             if noted.get("replaced_by"):
                 return f"was replaced by {noted['replaced_by']}", None
-            change = raw_change(store, file, expected or noted.get("hash", ""))
+            change = raw_change(self._project, store, file, entry if expected else noted)
             return "" if change and not store_name and self._never_had(at) else change, None
         from kbhooks.records.parse import read_record
 
@@ -154,7 +154,8 @@ class Sources:
             cited = next((one for one in with_lessons(cited) if one.has_claim(expected)), cited)
         if not all(self._is_live(copy) for copy in (cited, *others) if copy):
             return "was retired", None
-        return ("changed", None) if expected and not cited.has_claim(expected) else ("", cited)
+        is_same = not expected or cited.has_claim(expected) or is_same_claim(self._project, cited, entry)
+        return ("", cited) if is_same else ("changed", None)
 
     def _never_had(self, at: str) -> bool:
         return bool(Absence(self._project).reason(f"{self._project.store_folder}/{at}"))

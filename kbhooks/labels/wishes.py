@@ -10,11 +10,16 @@ from kbhooks.records.record import Record
 
 
 def is_wish(project: Project, record: Record) -> bool:
-    return trust.is_allowed(project, "preference", record.claim_hash())
+    return any(trust.is_allowed(project, "preference", one) for one in _digests(record))
 
 
 def note_wish(project: Project, record: Record) -> None:
-    """It holds for this very text. Where a sandbox keeps the user's folder shut, the stop hook notes it."""
+    """It holds for these very words. Where a sandbox shuts the user's folder, the stop hook notes it."""
     if record.kind == "preference":
         with suppress(OSError):
-            trust.allow(project, "preference", record.claim_hash())
+            for one in _digests(record):
+                trust.allow(project, "preference", one)
+
+
+def _digests(record: Record) -> tuple[str, str]:
+    return record.claim_hash(), record.wish_gist

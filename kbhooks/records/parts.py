@@ -32,12 +32,16 @@ class Citation(NamedTuple):
     # Of the cited lines, and how many runs of lines had it then.
     hash: str = ""
     copies: int = 1
+    # Of the Markdown passages that those lines touch, as `COUNT-HASH`.
+    gist: str = ""
 
     @classmethod
     def of(cls, entry: dict[str, str]) -> Self:
         at, copies = entry.get("at", ""), entry.get("copies", "")
         count = int(copies) if copies.isdecimal() and len(copies) < 10 else 1
-        return cls(at, *split_citation(at), entry.get("hash", "").strip().lower(), count)
+        return cls(
+            at, *split_citation(at), entry.get("hash", "").strip().lower(), count, entry.get("gist", "")
+        )
 
 
 class Proof(NamedTuple):

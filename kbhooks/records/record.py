@@ -67,7 +67,8 @@ _SAVED = (
     "supersedes",
     "is_plain",
     "named_paths",
-    "_intact",
+    "intact",
+    "wish_gist",
     "part",
     "is_collection",
 )
@@ -103,7 +104,7 @@ class Record(Note):
     def lesson(self, part: str, meta: dict[str, Any], body: str) -> Record:
         """One of the lessons in this file. Whoever confirmed the file confirmed it too."""
         record = Record(self.name, meta, body, "", self.origin)
-        vars(record).update(part=part, file=self, stem=f"{self.stem}#{part}", _intact=self._intact)
+        vars(record).update(part=part, file=self, stem=f"{self.stem}#{part}", intact=self.intact)
         return record
 
     def __repr__(self) -> str:
@@ -284,12 +285,12 @@ class Record(Note):
 
     @property
     def proof(self) -> Proof | None:
-        return Proof.of(self.entry("proof"), "proof" in self._intact) if self.meta.get("proof") else None
+        return Proof.of(self.entry("proof"), "proof" in self.intact) if self.meta.get("proof") else None
 
     @property
     def confirmation(self) -> Confirmation | None:
         entry = self.entry("confirmed") if "confirmed" in self.meta else None
-        return Confirmation.of(entry, "confirmed" in self._intact) if entry else None
+        return Confirmation.of(entry, "confirmed" in self.intact) if entry else None
 
     def claim_hash(self, *more: str) -> str:
         """A digest of what the record says. Line ends, blank lines and the YAML's layout do not count."""
@@ -313,13 +314,39 @@ class Record(Note):
 
         Stored seals depend on every character here, so it takes the front matter raw, not typed.
         """
+        return self.claim_hash(*self._vouched(key, entry))
+
+    def gist(self, *more: str) -> str:
+        """As `claim_hash`, but no layout of the Markdown counts. It takes the parser."""
+        from kbhooks.core.gist import gist
+
+        # The blank line keeps a rule at the top from being read as front matter.
+        return digest(
+            "\0".join([*(gist(f"\n{text}") for text in (self.title, self.summary, self.body)), *more])
+        )
+
+    @cached_property
+    def wish_gist(self) -> str:
+        """A preference's gist, which each session's start asks for."""
+        return self.gist() if self.kind == "preference" else ""
+
+    def seal_gist(self, key: str, entry: dict[str, str]) -> str:
+        return self.gist(entry.get("seal", ""), *self._vouched(key, entry))
+
+    def sealed(self, key: str, entry: dict[str, Any]) -> dict[str, Any]:
+        """The entry with its seal, and with the gist that stands in for that after a formatter."""
+        texts = {name: str(value) for name, value in entry.items()}
+        texts["seal"] = self.seal(key, texts)
+        return entry | {"seal": texts["seal"], "gist": self.seal_gist(key, texts)}
+
+    def _vouched(self, key: str, entry: dict[str, str]) -> list[str]:
         cited = [one.get("hash", "") for one in self._cited()]
         given = [entry.get(name, "").strip() for name in ("command", "exit", "by")]
         rules = [f"{name}: {self.meta[name]}" for name in _ACTING_KEYS if name in self.meta]
-        return self.claim_hash(key, day_of(entry), *given, *cited, *rules)
+        return [key, day_of(entry), *given, *cited, *rules]
 
     @cached_property
-    def _intact(self) -> list[str]:
+    def intact(self) -> list[str]:
         """The keys whose seal still fits."""
         entries = ((key, self.entry(key)) for key in SEALED_KEYS if key in self.meta)
         readings = [one for one in (self, self.as_written) if one]
@@ -327,6 +354,7 @@ class Record(Note):
             key
             for key, entry in entries
             if any(entry.get("seal") == one.seal(key, entry) for one in readings)
+            or ("gist" in entry and entry["gist"] == self.seal_gist(key, entry))
         ]
 
     def citations(self) -> list[Citation]:

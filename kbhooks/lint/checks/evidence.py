@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.text import operand
-from kbhooks.labels.sources import raw_change, registered, registration, source_hash
+from kbhooks.labels.reformatted import is_same_source
+from kbhooks.labels.sources import raw_change, registered, registration
 from kbhooks.lint.findings import ERROR, WARNING, Problem, Repair
 from kbhooks.lint.survey import NoteFile, Survey, each_note
 from kbhooks.records.kinds import RAW_FOLDER
@@ -40,7 +41,7 @@ def moved_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
             now = survey.labeller.evidence.check(Citation.of(entry))
             if not now.change and (now.path, now.first, now.last) != split_citation(entry["at"]):
                 moves.append(f"the evidence {masked_line(entry['at'], 200)} is now at {now.at}")
-                entry["at"] = now.at
+                entry |= {"at": now.at} | ({"gist": now.gist} if now.gist else {})
     return (note.problem("evidence", move, repair=Repair({"evidence": entries})) for move in moves)
 
 
@@ -69,11 +70,11 @@ def edited_sources(survey: Survey) -> Iterator[Problem]:
             path = os.path.join(store.folder, RAW_FOLDER, file)
             if not survey.covers(path):
                 continue
-            expected = registration(store, file).get("hash", "")
+            noted = registration(store, file)
             if path in survey.staged:
-                change = "changed" if expected not in ("", source_hash(survey.staged[path])) else ""
+                change = "" if is_same_source(survey.project, path, survey.staged[path], noted) else "changed"
             else:
-                change = raw_change(store, file, expected)
+                change = raw_change(survey.project, store, file, noted)
             if change and not survey.labeller.evidence.absence.reason(path):
                 advice = "restore it, and bring in a new version with `kbhooks ingest`"
                 severity = ERROR if change == "changed" else WARNING
