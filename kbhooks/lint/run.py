@@ -28,13 +28,15 @@ def lint(
     return [finding for finding, _ in _run(Survey(project, paths, errors_only=errors_only), progress)]
 
 
-def lint_staged(project: Project) -> list[Finding]:
-    """The errors in what is about to be committed, as it is staged."""
-    from kbhooks.lint.staged import staged_content
+def lint_staged(project: Project, also: list[str] | None = None) -> list[Finding]:
+    """The errors in what is about to be committed, as it is staged, and in these further paths."""
+    from kbhooks.lint.staged import is_merging, staged_content
 
     staged = staged_content(project, Survey(project).stores)
-    survey = Survey(project, list(staged), staged=staged, errors_only=True)
-    return [finding for finding, _ in _run(survey)] if staged else []
+    # In a merge, the pre-commit framework also names files that come in unchanged.
+    paths = [*staged, *(also if also and not is_merging(project) else ())]
+    survey = Survey(project, paths, staged=staged, errors_only=True)
+    return [finding for finding, _ in _run(survey)] if paths else []
 
 
 def fix(project: Project, paths: list[str] | None = None) -> list[Finding]:

@@ -19,7 +19,7 @@ def staged_content(project: Project, stores: list[Store]) -> dict[str, bytes]:
     specs += [f":(icase)*{suffix}" for suffix in NOTE_SUFFIXES if "" in inside]
     blobs = _changed(project, specs) if specs else {}
     # What a merge brings in unchanged is somebody's old work.
-    if blobs and os.path.exists(os.path.join(project.worktree.git_dir, "MERGE_HEAD")):
+    if blobs and is_merging(project):
         blobs = {name: blobs[name] for name in _changed(project, specs, "MERGE_HEAD") if name in blobs}
     if not blobs:
         return {}
@@ -27,6 +27,10 @@ def staged_content(project: Project, stores: list[Store]) -> dict[str, bytes]:
         return {
             os.path.normpath(os.path.join(project.tree, name)): read(blob) for name, blob in blobs.items()
         }
+
+
+def is_merging(project: Project) -> bool:
+    return bool(project.worktree and os.path.exists(os.path.join(project.worktree.git_dir, "MERGE_HEAD")))
 
 
 def _changed(project: Project, specs: list[str], *against: str) -> dict[str, str]:

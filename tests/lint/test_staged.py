@@ -56,3 +56,16 @@ def test_the_first_commit_is_checked_too(repo):
     repo.write("kb/solutions/数据 库.md", BAD)
     repo.git("add", "kb")
     assert findings(repo, "--staged") == [("relative-date", "error", "kb/solutions/数据 库.md", 7)]
+
+
+def test_the_published_hook_checks_old_records_only_with_all_files(repo):
+    (published,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    config = {"repos": [{"repo": "local", "hooks": [published | {"language": "system"}]}]}
+    repo.write(".pre-commit-config.yaml", yaml.safe_dump(config))
+    repo.write(PATH, BAD)
+    repo.commit()
+    repo.write("-odd name.txt", "new\n")
+    repo.git("add", "-A")
+    for options, code in (([], 0), (["--all-files"], 1)):
+        done = subprocess.run(["pre-commit", "run", *options], cwd=repo.path, capture_output=True, text=True)
+        assert (done.returncode, done.stdout.count("[relative-date]")) == (code, code), done.stdout

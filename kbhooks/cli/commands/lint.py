@@ -12,7 +12,9 @@ from kbhooks.core.errors import UsageError
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True))
 @click.option("--fix", "should_fix", is_flag=True, help="Repair what is mechanical first.")
-@click.option("--staged", is_flag=True, help="Report only the errors in what is staged for a commit.")
+@click.option(
+    "--staged", is_flag=True, help="Report only the errors in what is staged for a commit, and in each PATH."
+)
 @click.option(
     "--format",
     "style",
@@ -30,15 +32,15 @@ def command(paths: tuple[str, ...], should_fix: bool, staged: bool, style: str, 
     """
     from kbhooks.lint import output, run
 
-    if staged and (should_fix or paths):
-        raise UsageError("--staged goes with neither --fix nor a PATH", "kbhooks lint --staged")
+    if staged and should_fix:
+        raise UsageError("--staged does not go with --fix", "kbhooks lint --staged")
     project = current_project()
     # Only the folder is resolved: a note that is a link is reported where it stands.
     named = [os.path.split(os.path.abspath(path)) if os.path.isfile(path) else (path, "") for path in paths]
     scope = [os.path.normpath(os.path.join(os.path.realpath(folder), name)) for folder, name in named] or None
     fixed = run.fix(project, scope) if should_fix else []
     with progress("Checking") as advance:
-        findings = run.lint_staged(project) if staged else run.lint(project, scope, progress=advance)
+        findings = run.lint_staged(project, scope) if staged else run.lint(project, scope, progress=advance)
     if as_json:
         say_json({"findings": [one._asdict() for one in findings], "fixed": [one._asdict() for one in fixed]})
     else:
