@@ -62,7 +62,8 @@ def passages(text: str) -> list[Passage]:
     if front := re.match(_FRONT_MATTER, text):
         with suppress(safeyaml.YamlError):
             if isinstance(fields := safeyaml.load(front[1]), dict):
-                found.append(Passage(1, front[0].count("\n") + 1, json.dumps(fields, sort_keys=True)))
+                said = json.dumps([fields, re.findall(r"(?m)^[ \t]*# (.*\S)", front[1])], sort_keys=True)
+                found.append(Passage(1, front[0].count("\n") + 1, said))
                 text = "\n" * front[0].count("\n") + text[front.end() :]
     lines, tokens = text.split("\n"), list["Token"]()
     _parser().block.parse(text, _parser(), {}, tokens)

@@ -22,6 +22,9 @@ from kbhooks.install.runtime_specs import installers
 
 
 def check_files(installation: Installation, layout: Layout) -> Iterator[Check]:
+    if installation.newer:
+        yield Check(WARNING, "files", f"they are not checked: {installation.newer}", "upgrade kbhooks")
+        return
     targets = targets_of(installation.project, layout.plantings)
     found = [check for target in targets for check in _check_target(installation, target)]
     yield from found or [Check(OK, "files", f"{counted(len(targets), 'planted file')}, as planted")]

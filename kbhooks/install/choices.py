@@ -1,19 +1,22 @@
 """What was chosen for one scope. It is saved, so that a later run can upgrade, repair and check it."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from kbhooks import FORMAT
 from kbhooks.core import limits, safeyaml
 from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.environment import user_config_folder
 from kbhooks.core.errors import KbError
 from kbhooks.install.edits.base import NOTICE
 from kbhooks.install.runtime_specs import SCOPES, installers
-from kbhooks.install.source import is_shareable
+from kbhooks.install.source import is_shareable, own_revision
 from kbhooks.project.project import Project
 
+# The format of the planted files. Every release refuses to change those of a higher one, so it rises
+# whenever their text does. tests/compatibility/test_planted_format.py holds that.
+FORMAT = 2
 OPTIONS = ("allow-git", "ci", "mcp", "worktree-hooks")
 # In the state folder: the config from which the planted text was last rendered.
 INSTALLED_CONFIG = "installed-config"
@@ -40,6 +43,10 @@ class Installation:
         """Whether the settings go in this machine's config, as the other is the team's."""
         return self.scope == "local" and saved(self.project, "project") is not None
 
+    # Of a saved one: the format of its files, and the revision of kbhooks that its workflow installs.
+    format: int = FORMAT
+    revision: str = ""
+
     @property
     def state(self) -> str:
         """The folder for what belongs to this machine."""
@@ -51,13 +58,36 @@ class Installation:
             os.path.dirname(self.state) if self.scope == "project" else self.state, "installed.yaml"
         )
 
+    @property
+    def pin(self) -> str:
+        """It moves only with the format, so that teammates' copies do not take turns at the workflow."""
+        earlier = saved(self.project, self.scope)
+        return (earlier.revision if earlier and earlier.format == FORMAT else "") or own_revision()
+
+    @property
+    def newer(self) -> str:
+        """Why this kbhooks neither judges nor changes the files; empty if it may."""
+        if self.format <= FORMAT:
+            return ""
+        path = self.project.display(self.path)
+        return f"{path} has format {self.format}; this kbhooks reads up to format {FORMAT}"
+
+    def require_not_newer(self) -> None:
+        """The two scopes of a repository share files, which a private trial leaves to the team."""
+        for scope in ("project", "local") if self.scope == "project" else (self.scope,):
+            if (earlier := saved(self.project, scope)) and earlier.newer:
+                raise KbError(earlier.newer, "upgrade kbhooks")
+
     def text(self) -> str:
+        runtimes = f"runtimes: [{', '.join(sorted(self.runtimes))}]"
         lines = [
             f"# {NOTICE}",
             f"format: {FORMAT}",
-            f"runtimes: [{', '.join(sorted(self.runtimes))}]",
+            # Prettier would break a longer line.
+            runtimes if len(runtimes) <= 80 else "\n  - ".join(["runtimes:", *sorted(self.runtimes)]),
             f"options: [{', '.join(sorted(self.options - {_NEVER_SAVED}))}]",
             *([f'source: "{self.source}"'] if self.source else []),
+            *([f'revision: "{self.pin}"'] if "ci" in self.options else []),
         ]
         return "\n".join(lines) + "\n"
 
@@ -72,18 +102,15 @@ def saved(project: Project, scope: str) -> Installation | None:
     except safeyaml.YamlError:
         fields = None
     fields = fields if isinstance(fields, dict) else {}
-    version, source = str(fields.get("format", "")), str(fields.get("source", ""))
-    if version.isdecimal() and int(version[:9]) > FORMAT:
-        problem = (
-            f"{project.display(path)} has format {version[:9]}; this kbhooks reads up to format {FORMAT}"
-        )
-        raise KbError(problem, "upgrade kbhooks")
+    version, source, revision = (str(fields.get(key, "")) for key in ("format", "source", "revision"))
     return Installation(
         project,
         scope,
         frozenset(name for name in installers() if name in fields.get("runtimes", ())),
         frozenset(name for name in OPTIONS if name in fields.get("options", ()) and name != _NEVER_SAVED),
         source if is_shareable(source) else "",
+        format=int(version[:9]) if version.isdecimal() else FORMAT,
+        revision=revision if re.fullmatch(r"@[\w./+-]+", revision, re.ASCII) else "",
     )
 
 

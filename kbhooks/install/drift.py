@@ -5,9 +5,10 @@ import os
 from kbhooks.core.encodings import decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import write_atomic
+from kbhooks.core.gist import says_the_same
 from kbhooks.git.run import Git
-from kbhooks.install import interpreter
-from kbhooks.install.choices import INSTALLED_CONFIG, all_saved, saved
+from kbhooks.install import githook, interpreter
+from kbhooks.install.choices import FORMAT, INSTALLED_CONFIG, all_saved, saved
 from kbhooks.install.disk.targets import Target, targets_of
 from kbhooks.install.disk.transaction import content_of
 from kbhooks.install.edits.base import Seed
@@ -38,7 +39,10 @@ def own_version(project: Project, relative: str, committed: bytes | None) -> byt
             relative == CONFIG_FILE and (is_installed or is_faulty(decode(committed)))
         )
         return target.read() if is_due else committed
-    return target.planted(committed)
+    wanted, on_disk = target.planted(committed), target.read()
+    # Where all of the file is ours, it is committed as a formatter has left it.
+    is_all_ours = wanted != committed and (committed is None or target.is_whole)
+    return on_disk if is_all_ours and says_the_same(relative, on_disk, wanted) else wanted
 
 
 def drifted(project: Project) -> list[tuple[str, str]]:
@@ -71,6 +75,7 @@ def prepare_worktree(project: Project, folder: str) -> None:
         if installation.scope == "local":
             wanted = [planting.path for planting in runtime_plantings(installation) if planting.fires]
             _copy_ignored(project, folder, [os.path.join(project.root, LAUNCHER), *wanted])
+    _copy_ignored(project, folder, githook.lefthook_configs(project, "-local"))
     if not os.path.isdir(os.path.join(project.root, ".git")) and os.path.isfile(
         os.path.join(folder, LAUNCHER)
     ):
@@ -89,7 +94,8 @@ def _copy_ignored(project: Project, folder: str, paths: list[str]) -> None:
 
 def _committable(project: Project) -> dict[str, Target]:
     installation = saved(project, "project")
-    if installation is None:
+    # What another version planted is not this one's to judge, nor to commit in its own words.
+    if installation is None or installation.format != FORMAT:
         return {}
     public = [planting for planting in layout_of(installation).plantings if not planting.private]
     return {name: target for target in targets_of(project, public) if (name := in_tree(project, target.path))}

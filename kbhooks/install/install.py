@@ -37,6 +37,7 @@ class Plan:
 def plan_install(installation: Installation) -> Plan:
     """Raises KbError, naming the file, if any of them cannot be edited."""
     project = installation.project
+    installation.require_not_newer()
     if installation.scope != "user":
         paths = [path for path in project.config_paths if os.path.exists(path)]
         Config(read_settings(paths, project.root)).require_sound()

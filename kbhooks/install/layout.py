@@ -2,19 +2,26 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to
+from kbhooks import __version__
+from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, read_optional, relative_to
+from kbhooks.core.gist import is_markdown
 from kbhooks.git.run import Git
 from kbhooks.install import githook, templates
 from kbhooks.install.choices import Installation, saved
 from kbhooks.install.disk import leftovers
-from kbhooks.install.edits.base import OwnFile, Seed
+from kbhooks.install.disk.transaction import content_of
+from kbhooks.install.edits.base import Absent, OwnFile, Seed, Unreadable
 from kbhooks.install.edits.blocks import HASH, Block, ScriptBlock
 from kbhooks.install.edits.config import ConfigSeed
+from kbhooks.install.edits.settings import OWN_KEY
 from kbhooks.install.hook_command import LAUNCHER, user_launcher
 from kbhooks.install.pieces import Planting, has_shell, lines_block, runtime_plantings, worktrees_folder
 from kbhooks.install.runtime_specs import installers
+from kbhooks.install.source import without_revision
+from kbhooks.labels.sources import REGISTER, UNFORMATTED, UNFORMATTED_TEXT
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 
 WORKFLOW = ".github/workflows/kbhooks.yml"
@@ -41,7 +48,7 @@ def layout_of(installation: Installation, *, removing: bool = False) -> Layout:
 
     project = installation.project
     layout.plantings += _repository_files(installation, removing)
-    _add_git_hook(layout, project, removing)
+    _add_git_hook(layout, installation, removing)
     layout.plantings += for_runtimes
     if installation.scope == "local":
         _keep_from_git(layout, project, removing)
@@ -88,16 +95,34 @@ def _repository_files(installation: Installation, removing: bool) -> list[Planti
         )
         if not removing and (os.path.exists(keep) or is_empty):
             found.append(Planting(keep, Seed("")))
+        # `ingest` writes this one. Of the sources from before it did, only Markdown survives a formatter.
+        sources = [name.removesuffix(".yaml") for name in names_in(os.path.join(project.store, REGISTER))]
+        if not removing and not all(is_markdown(name) or name.endswith(".txt") for name in sources):
+            found.append(Planting(os.path.join(project.store, UNFORMATTED), Seed(UNFORMATTED_TEXT)))
         if "ci" in installation.options:
-            workflow = templates.render("workflow.yml.j2", source=installation.source)
+            workflow = templates.render(
+                "workflow.yml.j2",
+                source=without_revision(installation.source),
+                revision=installation.pin,
+                version=__version__,
+            )
             found.append(Planting(os.path.join(project.root, WORKFLOW), OwnFile(workflow)))
     return found
 
 
-def _add_git_hook(layout: Layout, project: Project, removing: bool) -> None:
+def _add_git_hook(layout: Layout, installation: Installation, removing: bool) -> None:
+    project = installation.project
     if not project.worktree:
         return
-    hook, block = githook.live_hook(project), ScriptBlock(templates.render("pre-commit.sh.j2"))
+    script = templates.render("pre-commit.sh.j2")
+    hook, block = githook.live_hook(project), ScriptBlock(script)
+    has_job = _add_lefthook_job(layout, installation, script, removing)
+    # Until `lefthook install` has run in this clone, the script is still ours to plant.
+    if hook.is_lefthooks and not removing:
+        if has_job:
+            layout.plantings.append(Planting(hook.path, Absent(block), private=True))
+            return
+        hook = hook._replace(obstacle="lefthook rewrites its script, and its config cannot take a job")
     if hook.obstacle:
         layout.omissions.append(
             f"Commits are not checked, since {hook.obstacle}. To check them, {githook.BY_HAND}."
@@ -106,6 +131,29 @@ def _add_git_hook(layout: Layout, project: Project, removing: bool) -> None:
         layout.plantings.append(
             Planting(path, block, private=in_tree(project, path) is None, executable=hook.executable)
         )
+
+
+def _add_lefthook_job(layout: Layout, installation: Installation, script: str, removing: bool) -> bool:
+    """In the team's config if kbhooks is the team's, and else in this machine's. False if there is no job."""
+    project = installation.project
+    teams, local = githook.lefthook_configs(project), githook.lefthook_local(project)
+    is_teams = installation.scope == "project" or saved(project, "project")
+    place = next(
+        (path for path in [*(teams[:1] if is_teams else ()), *local] if _takes_job(path, script)), ""
+    )
+    for path in [*(teams if is_teams else ()), *local]:
+        job = githook.lefthook_job(path, script)
+        if removing or path == place:
+            layout.plantings.append(Planting(path, job, private=path in local))
+        elif path in local and OWN_KEY in read_optional(path):
+            layout.plantings.append(Planting(path, Absent(job), private=True))
+    return bool(place)
+
+
+def _takes_job(path: str, script: str) -> bool:
+    with suppress(Unreadable):
+        return bool(githook.lefthook_job(path, script).add(content_of(path)))
+    return False
 
 
 def _ignore_private(layout: Layout, installation: Installation) -> None:
@@ -118,6 +166,8 @@ def _ignore_private(layout: Layout, installation: Installation) -> None:
         for place in entry.places("project")
         if entry.is_private(place)
     ]
+    # The state folder hides itself from Git, but Prettier reads only the topmost .gitignore.
+    private.append(f"/{SETTINGS_FOLDER}/local/")
     path = os.path.join(project.root, ".gitignore")
     layout.plantings.insert(1, Planting(path, lines_block(path, [*_always_ignored(project), *private])))
     if project.worktree and saved(project, "local"):

@@ -44,6 +44,7 @@ _USER_STATE = (
 
 def plan_uninstall(project: Project, scope: str) -> Plan:
     installation = everything(project, scope)
+    installation.require_not_newer()
     if scope != "user":
         with suppress(KbError):
             # A config that holds no more than the folders that `install` offers is still kbhooks' own.
@@ -115,7 +116,9 @@ def _targets(installation: Installation) -> list[Target]:
     plantings = [
         planting
         for planting in layout_of(installation, removing=True).plantings
-        if not isinstance(planting.edit, Settings) or planting.fires or _was_chosen(planting, earlier)
+        if not (planting.runtime and isinstance(planting.edit, Settings))
+        or planting.fires
+        or _was_chosen(planting, earlier)
     ]
     return targets_of(installation.project, plantings)
 

@@ -107,7 +107,7 @@ def test_the_index_groups_lessons_by_first_tag_and_pages_by_type(wiki):
     wiki.write("kb/lessons/c.md", "---\nkind: lesson\ntitle: C\nsummary: Two\n---\n")
     page(wiki, "Gateway", "outage-review", "--type", "entity")
     printed = wiki.kb("index").out
-    assert [line for line in printed.split("\n")[2:] if line] == [
+    assert [line for line in printed.split("\n")[3:] if line] == [
         "## Lessons",
         "### flaky",
         "- [A \\[b\\]](lessons/a%20b.md): One",

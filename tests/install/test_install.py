@@ -110,8 +110,8 @@ def test_lost_choices_are_read_back_from_the_hooks(plain_repo):
 
 
 def test_a_newer_installation_is_refused_by_name(plain_repo):
-    plain_repo.write(".kbhooks/installed.yaml", "format: 2\nruntimes: [codex]\n")
-    assert ".kbhooks/installed.yaml has format 2" in install(plain_repo, code=1).err
+    plain_repo.write(".kbhooks/installed.yaml", "format: 99\nruntimes: [codex]\n")
+    assert ".kbhooks/installed.yaml has format 99" in install(plain_repo, code=1).err
 
 
 def test_a_folder_outside_git_works_with_the_guard_off(tmp_path):
@@ -279,7 +279,7 @@ def test_an_old_block_is_upgraded_where_it_stands(plain_repo):
     plain_repo.write("AGENTS.md", f"Above\n{START}Old words\n{END}Below\n")
     install(plain_repo, runtimes=["agents-md"])
     text = plain_repo.read("AGENTS.md")
-    assert text.startswith(f"Above\n{START}## Project memory")
+    assert text.startswith(f"Above\n{START}\n## Project memory")
     assert text.endswith(f"{END}Below\n")
 
 
@@ -297,7 +297,7 @@ def test_claude_md_imports_the_block_unless_the_files_are_kept_apart(plain_repo,
         plain_repo.write("AGENTS.md", agents)
     install(plain_repo, runtimes=CLAUDE)
     text = plain_repo.read("CLAUDE.md")
-    assert text.startswith(f"{claude}\n{START}{expected}") if expected else text == claude
+    assert text.startswith(f"{claude}\n{START}\n{expected}") if expected else text == claude
 
 
 def test_the_file_that_hides_agents_md_from_codex_gets_the_block_too(plain_repo):

@@ -70,14 +70,14 @@ def test_ci_installs_kbhooks_from_its_source_and_never_by_name(app):
     def install_step():
         steps = yaml.safe_load(app.read(".github/workflows/kbhooks.yml"))["jobs"]["lint"]["steps"]
         assert steps[-1] == {"run": "kbhooks lint --format github"}
-        assert steps[-2]["run"].startswith('python -m pip install "${KBHOOKS_SOURCE:?')
+        assert steps[-2]["run"].startswith('source="${KBHOOKS_SOURCE:?')
         return steps[-2]["env"]["KBHOOKS_SOURCE"]
 
     choices = re.sub(r"source:.*\n", "", app.read(".kbhooks/installed.yaml"))
     source = "git+https://example.org/team/kbhooks@abc123"
     app.write(".kbhooks/installed.yaml", f"{choices}source: {source}\n")
     install(app)
-    assert install_step() == "${{ vars.KBHOOKS_SOURCE || '" + source + "' }}"
+    assert install_step() == "${{ vars.KBHOOKS_SOURCE || 'git+https://example.org/team/kbhooks' }}"
     assert f"pipx install {source}" in app.read(".kbhooks/hook")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from kbhooks.actions.confirm import confirm
 from kbhooks.core.gist import gist
+from kbhooks.labels.label import Labeller
 from kbhooks.labels.wishes import is_wish
 from kbhooks.recall.catalog import get_record
 
@@ -161,8 +162,10 @@ def test_a_gist_vouches_for_no_other_proof(labelled):
 def test_the_second_look_is_taken_once(labelled, monkeypatch):
     edit(labelled, TEXT.strip(), REFORMATTED.strip())
     before = labels(labelled)
+    records = [get_record(labelled.project, name) for name in before]
     monkeypatch.delattr("kbhooks.core.gist.passages")
-    assert labels(labelled) == before
+    labeller = Labeller(labelled.project, bool)
+    assert {record.id: labeller.label(record).name for record in records} == before
 
 
 def test_a_preference_stays_the_users_own(repo):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes, relative_to
+from kbhooks.core.gist import says_the_same
 from kbhooks.install.edits.base import Edit, OwnFile, Seed, Unreadable
 from kbhooks.install.edits.settings import Settings
 from kbhooks.install.pieces import Planting
@@ -50,14 +51,16 @@ class Target:
                 raise Unreadable(error.message.replace(self.path, "it")) from None
 
     def planted(self, content: bytes | None, edits: list[Edit] | None = None) -> bytes | None:
+        """A formatter may have laid our part out anew, and would do so again, so that stays."""
+        wanted = content
         with self.naming_the_file():
             for edit in self.edits if edits is None else edits:
-                content = edit.add(content)
-        return content
+                wanted = edit.add(wanted)
+        return content if says_the_same(self.path, content, wanted) else wanted
 
     def edits_in(self, content: bytes | None) -> list[Edit]:
         with self.naming_the_file():
-            return [edit for edit in self.edits if content is not None and edit.is_in(content)]
+            return [edit for edit in self.edits if content is not None and self._has(edit, content)]
 
     def marked_in(self, content: bytes | None) -> list[Edit]:
         """The edits in it that name kbhooks. Any other may as well be the user's own setting."""
@@ -71,9 +74,13 @@ class Target:
     def stripped(self, content: bytes | None, original: bytes | None = None) -> bytes | None:
         with self.naming_the_file():
             for edit in reversed(self.edits):
-                if content is not None and edit.is_in(content):
+                if content is not None and self._has(edit, content):
                     content = edit.remove(content, original)
         return content
+
+    def _has(self, edit: Edit, content: bytes) -> bool:
+        is_seed = isinstance(edit, Seed)
+        return edit.is_in(content) or (is_seed and says_the_same(self.path, content, edit.add(None)))
 
     def require_writable(self) -> None:
         # The mode is the owner's wish, even where root could write anyway.

@@ -65,6 +65,22 @@ class OwnFile:
 
 
 @dataclass(frozen=True)
+class Absent:
+    """A part that an earlier install may have planted here, and that now has another place."""
+
+    edit: Edit
+
+    def add(self, content: bytes | None) -> bytes | None:
+        return self.edit.remove(content) if content and self.is_in(content) else content
+
+    def is_in(self, content: bytes) -> bool:
+        return self.edit.is_in(content)
+
+    def remove(self, content: bytes, original: bytes | None = None) -> bytes | None:
+        return self.edit.remove(content, original)
+
+
+@dataclass(frozen=True)
 class Seed:
     """A file that we start and the user then owns. `ending` is added to it even so."""
 

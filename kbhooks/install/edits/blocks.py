@@ -25,7 +25,9 @@ class Block:
         if not self.body:
             return content and self.remove(content)
         file = Text(content)
-        lines = [self.comment.format("kbhooks:start"), *self.body.splitlines()]
+        # Markdown's formatters set a comment apart from the text.
+        gap = [""] if self.comment == MARKDOWN else []
+        lines = [self.comment.format("kbhooks:start"), *gap, *self.body.splitlines(), *gap]
         block = file.newline.join([*lines, self.comment.format("kbhooks:end"), ""])
         if parts := split(file.text):
             return file.encode(parts[0] + block + parts[2])

@@ -12,6 +12,7 @@ from kbhooks.install.edits.base import Unreadable
 Path = tuple[str | int, ...]
 
 _DEPTH = 100
+_WIDTH = 80
 _COMMENT = r"//[^\r\n]*|/\*.*?\*/"
 _GAP = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT})*+", re.DOTALL)
 _SCALAR = re.compile(r'"(?:[^"\\\r\n]++|\\.)*+"|[-+.\w]+')
@@ -101,7 +102,16 @@ class JsonText:
         self._load(above + self._newline + margin + label + self._write(value, margin) + comma + below)
 
     def _write(self, value: Any, margin: str) -> str:
-        return json.dumps(value, indent=self._indent).replace("\n", self._newline + margin)
+        text = json.dumps(value, indent=self._indent).replace("\n", "\n" + margin)
+
+        def joined(found: re.Match[str]) -> str:
+            """A short list of texts stands on one line, as Prettier has it."""
+            line = found[1] + json.dumps(json.loads(found[2]))
+            return line if len(line + found[3]) <= _WIDTH else found[1] + found[2]
+
+        # The key of the outermost value is written already.
+        lists = r'(?m)^([ \t]+"[^\n]*": )(\[(?:\n[ \t]*"[^\n]*)+\n[ \t]*\])(?=(,?))'
+        return re.sub(lists, joined, text).replace("\n", self._newline)
 
     def _margin(self, at: int) -> str:
         line = self.text[max(self.text.rfind(end, 0, at) for end in "\r\n") + 1 : at]

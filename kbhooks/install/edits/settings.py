@@ -12,8 +12,9 @@ from kbhooks.install.hook_command import hook_call
 
 if TYPE_CHECKING:
     from kbhooks.install.edits.toml import TomlText
+    from kbhooks.install.edits.yaml import YamlText
 
-    Document = JsonText | TomlText
+    Document = JsonText | TomlText | YamlText
 
 OWN_KEY = "kbhooks"
 
@@ -24,6 +25,7 @@ class Settings:
 
     wanted: dict[str, Any]
     is_toml: bool = False
+    is_yaml: bool = False
 
     @property
     def is_marked(self) -> bool:
@@ -63,6 +65,10 @@ class Settings:
             from kbhooks.install.edits.toml import TomlText
 
             return TomlText(file.text, file.newline)
+        if self.is_yaml:
+            from kbhooks.install.edits.yaml import YamlText
+
+            return YamlText(file.text, file.newline)
         document = JsonText(file.text, file.newline)
         if not isinstance(document.value, dict):
             raise Unreadable("it must hold one JSON object", document.line_of(()))

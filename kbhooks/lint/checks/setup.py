@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.text import one_line
-from kbhooks.lint.findings import WARNING, Problem
+from kbhooks.lint.findings import NOTICE, WARNING, Problem
 from kbhooks.lint.survey import Survey
 from kbhooks.records.stores import stores_of
 from kbhooks.runtimes.registry import INSTRUCTION_FILES
@@ -38,8 +38,14 @@ def instruction_size(survey: Survey) -> Iterator[Problem]:
 
 
 def planted_files(survey: Survey) -> Iterator[Problem]:
+    from kbhooks.install.choices import FORMAT, saved
     from kbhooks.install.drift import drifted
 
+    if (installation := saved(survey.project, "project")) and installation.format != FORMAT:
+        which, fix = (
+            ("a newer", "upgrade kbhooks") if installation.newer else ("an older", "run: kbhooks install")
+        )
+        yield Problem(installation.path, 1, f"{which} kbhooks planted the files; {fix}", NOTICE)
     for name, message in [] if survey.config.faults else drifted(survey.project):
         yield Problem(os.path.join(survey.project.root, name), 1, f"{message}; run: kbhooks install")
 
