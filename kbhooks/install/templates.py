@@ -11,6 +11,7 @@ from kbhooks.core.events import EVENTS, PASS
 from kbhooks.install import interpreter
 from kbhooks.install.choices import Installation
 from kbhooks.install.edits.base import NOTICE
+from kbhooks.install.edits.tables import with_aligned_tables
 from kbhooks.install.runtime_specs import installers
 from kbhooks.install.source import how_to_get
 from kbhooks.records.kinds import KINDS
@@ -20,7 +21,8 @@ _SKILL_ENDING = ".md.j2"
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(notice=NOTICE, **values)
+    text = _environment().get_template(template).render(notice=NOTICE, **values)
+    return with_aligned_tables(text) if template.endswith(".md.j2") else text
 
 
 def skills(values: dict[str, Any]) -> dict[str, str]:

@@ -60,7 +60,7 @@ def run_proof(project: Project, command: str, timeout: float) -> Outcome:
 
 def proof_entry(record: Record, command: str, outcome: Outcome) -> dict[str, Any]:
     entry = {"command": command, "exit": outcome.exit_code, "date": today()}
-    return entry | {"seal": record.seal("proof", {key: str(value) for key, value in entry.items()})}
+    return record.sealed("proof", entry)
 
 
 def note_outcome(project: Project, record: Record, outcome: Outcome) -> None:

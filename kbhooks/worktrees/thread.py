@@ -19,7 +19,7 @@ from kbhooks.worktrees.merge.branch import uncommitted_work
 from kbhooks.worktrees.thread_file import entry_of, open_threads, read_thread, thread_path
 
 # The worktree as it was at the last entry: its commit, and a digest of each uncommitted file.
-_SEEN = re.compile(r"(?m)^\s*<!-- seen: (.*) -->\s*$\n?")
+_SEEN = re.compile(r"(?m)^\s*<!-- seen: (.*?) -->(?: <!-- pragma.*)?\s*$\n?")
 
 _ENTRY_CHARS = 1000
 
@@ -63,7 +63,7 @@ def write_down(project: Project, tree: Worktree, entries: list[tuple[str, str]])
     files = dict(list(file_digests(project, tree).items())[:_KEPT_FILES])
     seen = json.dumps({"commit": resolve(tree.top, "HEAD"), "files": files}).replace(">", "\\u003e")
     kept = "\n".join(line for at, line in enumerate(lines) if at not in too_old)
-    write_atomic(path, f"{kept}\n\n<!-- seen: {seen} -->\n")
+    write_atomic(path, f"{kept}\n\n<!-- seen: {seen} --> <!-- pragma: allowlist secret -->\n")
 
 
 def last_seen(text: str) -> tuple[str, dict[str, str]]:

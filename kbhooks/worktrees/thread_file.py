@@ -4,6 +4,7 @@ Session start reads these, so nothing here starts a process.
 """
 
 import os
+import re
 import shlex
 from contextlib import suppress
 
@@ -18,12 +19,14 @@ from kbhooks.records.kinds import THREADS_FOLDER
 
 # An entry is a line `- Word: text`.
 WORDS = ("goal", "next", "done", "decided")
+# One that a formatter has spread over several lines.
+_WRAPPED = rf"(?mi)^- +(?:{'|'.join(WORDS)}):.*(?:\n +(?![-*+] )\S.*)+"
 
 
 class Thread:
     def __init__(self, text: str) -> None:
-        self.text = text
-        self.entries = [entry for line in text.split("\n") if (entry := entry_of(line))]
+        self.text = re.sub(_WRAPPED, lambda entry: " ".join(entry[0].split()), text)
+        self.entries = [entry for line in self.text.split("\n") if (entry := entry_of(line))]
 
     def said(self, word: str) -> list[str]:
         """The entries of one sort, oldest first."""

@@ -17,7 +17,7 @@ from kbhooks.records.visible import Visible, stems_of
 
 # Raise it with any change to the tables, to what is saved of a note or to what counts as a secret:
 # the index is then rebuilt.
-VERSION = 8
+VERSION = 9
 MEMORY = ":memory:"
 
 # In front of a term of the title, summary or tags. It is also there without this.

@@ -52,14 +52,14 @@ def following(files: dict[str, bytes], renamed: dict[str, str]) -> dict[str, byt
     }
     # A page knows each source by its name, and by a hash of its text.
     names = {before.claim_hash(): after.claim_hash() for before, after in notes.values()}
+    names |= {before.gist(): after.gist() for before, after in notes.values() if before.body != after.body}
     for old, new in renamed.items():
         names |= zip(_spellings(old), _spellings(new), strict=True)
     for path, (before, after) in notes.items():
         changes = {key: _respelled(after.meta[key], names) for key in _NAMING_KEYS if key in after.meta}
         for key in ("proof", "confirmed"):
-            entry = before.entry(key)
-            if entry.get("seal") == before.seal(key, entry):
-                changes[key] = entry | {"seal": after.seal(key, entry)}
+            if key in before.intact and before.claim_hash() != after.claim_hash():
+                changes[key] = after.sealed(key, before.entry(key))
         if changes := {key: value for key, value in changes.items() if value != after.meta[key]}:
             relinked[path] = rewritten(relinked[path], after, changes)
     return {path: data for path, data in relinked.items() if data != files[path]}

@@ -18,7 +18,8 @@ from kbhooks.git.protected import run_protected
 from kbhooks.git.queries import changes, make_commit, resolve, stored, unfinished
 from kbhooks.git.run import AS_STORED, Git
 from kbhooks.git.worktree import Worktree
-from kbhooks.labels.sources import registration_name, source_hash
+from kbhooks.labels.reformatted import source_hash
+from kbhooks.labels.sources import registration_name
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.worktrees.commit import Entries, index_entries, require_settled, stage
 from kbhooks.worktrees.remote.leaks import (
