@@ -49,7 +49,7 @@ files:
           - matcher: <mcp-files>
             hooks: [{type: command, command: <write>, timeout: 10}]
         PostToolUse:
-          - matcher: Bash|PowerShell|Monitor|TaskOutput|BashOutput
+          - matcher: Bash|PowerShell|Monitor|TaskOutput|BashOutput|EnterWorktree
             hooks: [{type: command, command: <after>, timeout: 10}]
           # A background task's output is read from a file. `if` takes one pattern, with no alternatives:
           # this one fits .log, .out and .output, so that other reads start no hook.
@@ -60,6 +60,26 @@ files:
             hooks: [{type: command, command: <after>, timeout: 10}]
         Stop:
           - hooks: [{type: command, command: <stop>, timeout: 10}]
+
+  # Private, since they replace a feature of the client, and a teammate may have hooks of their own.
+  - option: worktree-hooks
+    <<: &private
+      project: .claude/settings.local.json
+      local: .claude/settings.local.json
+      user: ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json
+    merge:
+      hooks:
+        WorktreeCreate:
+          - hooks: [{type: command, command: <worktree-create>, timeout: 600}]
+        WorktreeRemove:
+          - hooks: [{type: command, command: <worktree-remove>, timeout: 600}]
+
+  # EnterWorktree makes the worktree, and the sandbox lets Git commit there. Only landing writes outside.
+  - option: allow-git
+    <<: *private
+    merge:
+      sandbox:
+        excludedCommands: [kbhooks land, kbhooks land *]
 
   - option: mcp
     project: .mcp.json

@@ -14,7 +14,7 @@ from kbhooks.core import limits
 from kbhooks.core.digest import checksum
 from kbhooks.core.environment import hooks_are_off, is_probe
 from kbhooks.core.errors import KbError
-from kbhooks.core.events import EVENTS, PASS, Decision, Event
+from kbhooks.core.events import EVENTS, PASS, WORKTREE_EVENTS, Decision, Event
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
 from kbhooks.project.project import Project, find_project, reconnect_worktrees
 from kbhooks.runtimes import registry
@@ -29,11 +29,13 @@ _TOO_LARGE = (
 
 def main(arguments: list[str]) -> NoReturn:
     """Answer the payload on standard input, and exit 0: to a runtime, other codes mean a refusal."""
+    runtime, event = [*arguments, "", ""][:2]
+    if event in WORKTREE_EVENTS:
+        _make_or_remove_worktree(event)
     try:
         if sys.flags.no_site:
             site.main()
         interrupt_after(limits.HOOK_SECONDS)
-        runtime, event = [*arguments, "", ""][:2]
         reply = respond(runtime, event, _read_payload())
         interrupt_after(0)
         sys.stdout.buffer.write(reply.encode())
@@ -41,6 +43,15 @@ def main(arguments: list[str]) -> NoReturn:
     finally:
         # Tearing the interpreter down would add a fifth to the hook's time.
         os._exit(0)
+
+
+def _make_or_remove_worktree(event: str) -> NoReturn:
+    """These take as long as Git does, and the launcher must learn of a failure."""
+    if sys.flags.no_site:
+        site.main()
+    from kbhooks.worktrees.client.hooks import answer
+
+    sys.exit(0 if hooks_are_off() else answer(event, _read_payload()))
 
 
 def respond(runtime: str, name: str, data: bytes) -> str:
@@ -67,7 +78,7 @@ def respond(runtime: str, name: str, data: bytes) -> str:
             return reply
         event.cwd = event.cwd or project.tree
         decision = _decide(
-            event, project, checksum(name.encode() + data), via_other_runtime=sender != runtime
+            event, project, sender, checksum(name.encode() + data), via_other_runtime=sender != runtime
         )
         reply = adapter.reply(name, _masked(decision), payload)
         _note_firing(project, f"{runtime}.{name}", started)
@@ -76,11 +87,14 @@ def respond(runtime: str, name: str, data: bytes) -> str:
     return reply
 
 
-def _decide(event: Event, project: Project, payload_digest: str, *, via_other_runtime: bool) -> Decision:
+def _decide(
+    event: Event, project: Project, sender: str, payload_digest: str, *, via_other_runtime: bool
+) -> Decision:
     handle = import_module(f"kbhooks.hooks.on_{event.name}").handle
     token = token_of(event.session)
     is_kept = event.session and not is_probe()
     session = Session(project, token, best_effort=True) if is_kept else peek(project, token)
+    session.runtime = sender
     with session:
         session.write_back.is_subagent = event.subagent == event.session
         session.seen_in(project, event.subagent)

@@ -1,25 +1,41 @@
 """What the user must know, or still do, after an install."""
 
-import os
 import shutil
 import sys
-from dataclasses import replace
 from importlib.util import find_spec
 
 from kbhooks.git.run import uncommitted
 from kbhooks.install import interpreter
 from kbhooks.install.choices import Installation
-from kbhooks.install.detection import can_allow_git
+from kbhooks.install.detection import can_plant, closed_sandboxes
 from kbhooks.install.drift import planted_paths
-from kbhooks.install.pieces import runtime_plantings
 from kbhooks.install.runtime_specs import installers
+from kbhooks.project.claude_code import HOOKS_OPTION, NAME, ClientSettings, own_worktree_hooks
 from kbhooks.project.collectors import missing_exclusions
 
 LASTING_INSTALL = "install kbhooks with `pipx install` or `uv tool install`, then run: kbhooks install"
-ALLOW_GIT_OPENS = (
-    "kbhooks start, commit and land, and git add and commit, run outside Codex's sandbox without a prompt,"
-    " and so do the Git hooks and the allowed set-up and check commands that they start"
-)
+# For each option and runtime: what is so without it, and what is so with it.
+_EFFECTS = {
+    "allow-git": {
+        "claude-code": (
+            "Claude Code's sandbox stops kbhooks land.",
+            "kbhooks land runs outside Claude Code's sandbox, and so do the Git hooks and the allowed check"
+            " command that it starts",
+        ),
+        "codex": (
+            "Codex's sandbox needs approval for each start, commit and land.",
+            "kbhooks start, commit and land, and git add and commit, run outside Codex's sandbox without a"
+            " prompt, and so do the Git hooks and the allowed set-up and check commands that they start",
+        ),
+    },
+    "worktree-hooks": {
+        "claude-code": (
+            "Claude Code's own worktrees lack your unpushed commits and the files of start.copy.",
+            "kbhooks makes and removes the worktrees of `claude -w` and EnterWorktree in the client's place,"
+            " outside its sandbox",
+        ),
+    },
+}
 
 
 def warnings_for(installation: Installation) -> list[str]:
@@ -28,6 +44,8 @@ def warnings_for(installation: Installation) -> list[str]:
         found.append(f"this copy of kbhooks will not last: {reason}; {LASTING_INSTALL}")
     elif not shutil.which("kbhooks"):
         found.append(f"kbhooks is not on PATH, so agents cannot run its commands; {LASTING_INSTALL}")
+    if path := _unplanted(installation):
+        found.append(f"kbhooks' worktree hooks are left out, since {path} has one of its own")
     return found
 
 
@@ -49,13 +67,7 @@ def next_steps(installation: Installation) -> list[str]:
     for name in sorted(installation.runtimes):
         if (installer := installers()[name]).afterwards:
             steps.append(f"{installer.title}: {installer.afterwards}")
-    if "allow-git" in installation.options:
-        steps.append(f"From now on, {ALLOW_GIT_OPENS}.")
-    elif can_allow_git(installation) and not _allows_git(installation):
-        steps.append(
-            "Codex's sandbox needs approval for each start, commit and land."
-            " To give it once: kbhooks install --allow-git"
-        )
+    steps += _option_steps(installation)
     if "ci" in installation.options and not installation.source:
         steps.append(
             "CI: set the repository variable KBHOOKS_SOURCE to the Git URL that kbhooks is installed from."
@@ -65,6 +77,39 @@ def next_steps(installation: Installation) -> list[str]:
     return steps
 
 
-def _allows_git(installation: Installation) -> bool:
-    plantings = runtime_plantings(replace(installation, options=frozenset({"allow-git"})))
-    return any(os.path.exists(planting.path) for planting in plantings if planting.entry.option)
+def offer(installation: Installation, option: str) -> str:
+    """What the user should know before saying yes to an option that `can_plant`."""
+    return f"{_need(installation, option)} With --{option}, {_effect(installation, option)}."
+
+
+def _option_steps(installation: Installation) -> list[str]:
+    steps = []
+    in_sandbox = NAME in installation.runtimes and ClientSettings(installation.project).has_sandbox
+    for option in _EFFECTS:
+        if option in installation.options and (option == "allow-git" or not _unplanted(installation)):
+            steps.append(f"From now on, {_effect(installation, option)}.")
+        # Without a sandbox, the guard sends nobody to the client's own worktrees.
+        elif can_plant(installation, option) and (option == "allow-git" or in_sandbox):
+            scope = " --scope user" * (installation.scope == "user")
+            steps.append(f"{_need(installation, option)} To change that: kbhooks install{scope} --{option}")
+    return steps
+
+
+def _need(installation: Installation, option: str) -> str:
+    names = closed_sandboxes(installation) if option == "allow-git" else _EFFECTS[option]
+    return " ".join(_EFFECTS[option][name][0] for name in names)
+
+
+def _effect(installation: Installation, option: str) -> str:
+    return "; ".join(
+        effect for name, (_, effect) in _EFFECTS[option].items() if name in installation.runtimes
+    )
+
+
+def _unplanted(installation: Installation) -> str:
+    """The file whose own worktree hook keeps out ours, which were asked for."""
+    return (
+        own_worktree_hooks(installation.project, installation.scope)
+        if HOOKS_OPTION in installation.options
+        else ""
+    )

@@ -8,12 +8,21 @@ from dataclasses import replace
 from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.files import relative_to
+from kbhooks.git.run import Git
 from kbhooks.install.choices import Installation, everything, saved
 from kbhooks.install.drift import ignored_among
 from kbhooks.install.note_folders import described, is_outside, listed_in, offers
 from kbhooks.install.pieces import runtime_plantings
 from kbhooks.install.runtime_specs import installers
 from kbhooks.install.source import own_source
+from kbhooks.project.claude_code import (
+    HOOKS_OPTION,
+    LOCAL_FILE,
+    NAME,
+    ClientSettings,
+    has_our_worktree_hooks,
+    own_worktree_hooks,
+)
 from kbhooks.project.config import place_of
 from kbhooks.project.project import Project
 from kbhooks.records.stores import Store, note_names
@@ -35,14 +44,30 @@ def choose(
     earlier = installed(project, scope) or Installation(project, scope)
     names = earlier.runtimes | set(runtimes) or detected(project)
     names = names or frozenset(name for name, installer in installers().items() if installer.default)
-    if "allow-git" in options and not any(_offers(name, "allow-git") for name in names):
-        raise UsageError(
-            "--allow-git is for Codex, which is not chosen", "kbhooks install --runtime codex --allow-git"
-        )
+    for option in sorted({"allow-git", HOOKS_OPTION} & {*options}):
+        if not any(_offers(name, option) for name in names):
+            takers = [name for name in installers() if _offers(name, option)]
+            raise UsageError(
+                f"--{option} is for {' or '.join(installers()[name].title for name in takers)},"
+                " which is not chosen",
+                f"kbhooks install --runtime {takers[-1]} --{option}",
+            )
+        if NAME in names and scope != "user" and _is_tracked(project, LOCAL_FILE):
+            raise KbError(
+                f"--{option} is your own choice, but Git tracks {LOCAL_FILE}, which would hold it",
+                f"git rm --cached {LOCAL_FILE}, or use --scope user",
+            )
     return Installation(project, scope, names, earlier.options | set(options), own_source() or earlier.source)
 
 
 def installed(project: Project, scope: str) -> Installation | None:
+    earlier = _chosen(project, scope)
+    if earlier and has_our_worktree_hooks(project, scope):
+        return replace(earlier, options=earlier.options | {HOOKS_OPTION})
+    return earlier
+
+
+def _chosen(project: Project, scope: str) -> Installation | None:
     """The saved choices. Where they are lost, the runtimes whose hooks are still planted."""
     earlier = saved(project, scope)
     # The two scopes of a repository share their hook files.
@@ -61,8 +86,27 @@ def detected(project: Project) -> frozenset[str]:
     return frozenset(name for name, installer in installers().items() if installer.is_detected(project.root))
 
 
-def can_allow_git(installation: Installation) -> bool:
-    return any(_offers(name, "allow-git") for name in installation.runtimes)
+def can_plant(installation: Installation, option: str) -> bool:
+    """Whether `allow-git` or `worktree-hooks` is worth offering: it is not there yet, and would be of use."""
+    is_shared = installation.scope != "user" and _is_tracked(installation.project, LOCAL_FILE)
+    if option in installation.options or (is_shared and NAME in installation.runtimes):
+        return False
+    if option == "allow-git":
+        return bool(closed_sandboxes(installation))
+    in_git = installation.scope == "user" or installation.project.worktree
+    is_offered = any(_offers(name, option) for name in installation.runtimes)
+    return bool(is_offered and in_git and not own_worktree_hooks(installation.project, installation.scope))
+
+
+def closed_sandboxes(installation: Installation) -> list[str]:
+    """The runtimes whose sandbox stops commands that `allow-git` would let out."""
+    plantings = runtime_plantings(replace(installation, options=frozenset({"allow-git"})))
+    found = [one.runtime for one in plantings if one.entry.option and not os.path.exists(one.path)]
+    found = [name for name in found if name != NAME]
+    # Its sandbox is off unless the user turns it on.
+    settings = ClientSettings(installation.project)
+    is_closed = NAME in installation.runtimes and settings.has_sandbox and not settings.lets_land_out
+    return [NAME] * is_closed + found
 
 
 def with_stores(
@@ -107,6 +151,10 @@ def _is_ignored(project: Project, path: str) -> bool:
     store = Store(path, os.path.normpath(os.path.join(project.root, path)))
     names = [os.path.relpath(store.origin(name).path, project.root) for name in note_names(store)]
     return len(ignored_among(project, names)) == len(names)
+
+
+def _is_tracked(project: Project, name: str) -> bool:
+    return bool(project.worktree and Git(project.root).ask("ls-files", "--", name))
 
 
 def _offers(runtime: str, option: str) -> bool:

@@ -8,7 +8,7 @@ import re
 import shlex
 
 from kbhooks.core.environment import user_config_folder
-from kbhooks.core.events import EVENTS
+from kbhooks.core.events import EVENTS, WORKTREE_EVENTS
 from kbhooks.core.files import relative_to
 from kbhooks.install.runtime_specs import RuntimeSpec
 
@@ -22,7 +22,13 @@ _FROM_PROJECT = (
     'set -- CALL "$r" && . "$r/.kbhooks/hook"; done; d=${d%/*}; done'
 )
 _LAUNCHES = re.compile(r"kbhooks(/hook|[\"']? hook)(?![\w./-])")
-_CALL = re.compile(rf"(?:hook[\"']*|--) ([a-z][a-z-]*) ({'|'.join(EVENTS)})\b")
+_CALL = re.compile(rf"(?:hook[\"']*|--) ([a-z][a-z-]*) ({'|'.join(EVENTS + WORKTREE_EVENTS)})\b")
+# These have no neutral reply. This is for a checkout without the launcher, such as that of an old branch.
+_WITHOUT_LAUNCHER = {
+    "worktree-create": "w=$(git rev-parse --show-toplevel)/.claude/worktrees/task-$$ && "
+    'git worktree add -q "$w" >&2 && echo "$w"',
+    "worktree-remove": 'echo "the worktree stays, as kbhooks is not here" >&2; exit 1',
+}
 
 
 def user_launcher() -> str:
@@ -41,6 +47,8 @@ def stored_command(installer: RuntimeSpec, scope: str, event: str) -> str:
         # A hook that follows the agent's `cd` must not run the launcher of a repository that it cloned.
         start = f'"${{{installer.start_variable}:-.}}"' if installer.start_variable else "."
         script = _FROM_PROJECT.replace("START", start).replace("CALL", call)
+    if event in WORKTREE_EVENTS:
+        return "eval " + shlex.quote(f"{script}; {_WITHOUT_LAUNCHER[event]}")
     # The trap absorbs a damaged launcher. Inside `eval`, the script is a mere string to PowerShell, in
     # which some clients run this line on Windows.
     return "eval " + shlex.quote(f'trap "exit 0" EXIT; {script}') + "; exit 0"

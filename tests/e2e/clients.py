@@ -59,7 +59,8 @@ class AttendedClaudeCode(ClaudeCode):
     def converse(self, prompt, cwd, options):
         streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
         self.asked = []
-        with self.process([*self.arguments(), *streams, "--permission-prompt-tool", "stdio"], cwd) as process:
+        arguments = [*self.arguments(), *streams, "--permission-prompt-tool", "stdio", *options]
+        with self.process(arguments, cwd) as process:
 
             def send(**message):
                 print(json.dumps(message), file=process.stdin, flush=True)
@@ -70,7 +71,7 @@ class AttendedClaudeCode(ClaudeCode):
                     return message["result"]
                 if message["type"] == "control_request":
                     call = message["request"]["input"]
-                    self.asked.append(call["command"])
+                    self.asked.append(call.get("command") or message["request"]["tool_name"])
                     yes = {"behavior": "allow", "updatedInput": call}
                     response = {"subtype": "success", "request_id": message["request_id"], "response": yes}
                     send(type="control_response", response=response)

@@ -9,9 +9,10 @@ from kbhooks.runtimes.registry import NAMES
 @click.argument("runtime")
 @click.argument("event")
 def command(runtime: str, event: str) -> None:
-    """Answer a runtime's hook payload, given on standard input. Always exits 0.
+    """Answer a runtime's hook payload, given on standard input.
 
-    EVENT is session, prompt, write, after or stop.
+    EVENT is session, prompt, write, after or stop, which always exit 0. For Claude Code it can also be
+    worktree-create or worktree-remove.
 
     \b
     Example:

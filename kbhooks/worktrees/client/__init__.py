@@ -1,0 +1,1 @@
+"""The worktrees that Claude Code makes and enters by itself."""
