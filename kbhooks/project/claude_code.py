@@ -90,7 +90,11 @@ def own_worktree_hooks(project: Project, scope: str) -> str:
         if path in passed_over and path != expand_place(_USER_FILE):
             continue
         groups = _tables(settings.get("hooks"), "WorktreeCreate", "WorktreeRemove")
-        if any(_OUR_CALL not in str(hook) for group in groups for hook in _tables(group, "hooks")):
+        hooks = [str(hook) for group in groups for hook in _tables(group, "hooks")]
+        # A file that is not plain JSON, as one with comments, is judged by its text.
+        if not settings and re.search(r'"Worktree(Create|Remove)"', text := read_optional(path)):
+            hooks = [text]
+        if any(_OUR_CALL not in hook for hook in hooks):
             return project.display(path)
     return ""
 

@@ -27,6 +27,7 @@ def installed(client, *options):
     repo.commit()
     client.install(*options)
     repo.kb("commit")
+    repo.kb("allow", "--yes")
     return client
 
 
@@ -82,13 +83,15 @@ def test_start_and_land_say_what_works_in_a_sandbox_from_the_command_line(make_c
         claude.create(claude.repo / "src/new.py", "x = 1\n"),
         claude.shell("kbhooks start task"),
         Call("EnterWorktree", {"name": "task"}),
+        lambda heard: claude.shell(re.search(r"run: (kbhooks start [\w-]+)", heard)[1]),
         claude.shell(f"{RECORD} && kbhooks land"),
         ANSWER,
         options=["--settings", str(settings)],
     )
 
     assert "EnterWorktree with the name" in run.heard[1] and "call the tool EnterWorktree" in run.heard[2]
-    assert "kbhooks install --allow-git" in run.heard[4]
+    assert (claude.repo / ".claude/worktrees/task/ready").exists(), run.heard[4]
+    assert "kbhooks install --allow-git" in run.heard[5]
 
 
 @WITH_AND_WITHOUT

@@ -18,6 +18,7 @@ LOCAL = ".claude/settings.local.json"
 CLAUDE = ["claude-code"]
 OWN = json.dumps({"hooks": {"WorktreeCreate": [{"hooks": [OTHERS_HOOK]}]}})
 OFF = {"KBHOOKS": "off"}
+GIT_FOLDER = os.path.dirname(shutil.which("git"))
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def fire(repo, event, *, settings=None, env=None, code=0, **fields):
     done = subprocess.run(
         ["sh", "-c", commands_in(settings or repo / LOCAL)[f"worktree-{event}"]],
         cwd=repo.path,
-        env={"HOME": os.environ["HOME"], "PATH": "/usr/bin:/bin"} | (env or {}),
+        env={"HOME": os.environ["HOME"], "PATH": f"{GIT_FOLDER}:/usr/bin:/bin"} | (env or {}),
         input=json.dumps({"session_id": "s", "cwd": str(repo.path), **fields}, default=str),
         capture_output=True,
         encoding="utf-8",
@@ -73,9 +74,12 @@ def test_the_hooks_are_private_outlast_a_reinstall_and_go_with_an_uninstall(plai
     assert snapshot(plain_repo.path, without=["kb"]) == before
 
 
-@pytest.mark.parametrize("place", [".claude/settings.json", LOCAL, "~/.claude/settings.json"])
-def test_they_are_never_planted_beside_the_users_own(plain_repo, place):
-    plain_repo.write(os.path.expanduser(place), "\ufeff" + OWN)
+@pytest.mark.parametrize(
+    ("place", "opening"),
+    [(".claude/settings.json", "\ufeff"), (LOCAL, "// Mine\r\n"), ("~/.claude/settings.json", "")],
+)
+def test_they_are_never_planted_beside_the_users_own(plain_repo, place, opening):
+    plain_repo.write(os.path.expanduser(place), opening + OWN)
     assert not can_plant(choose(project_to_set_up(str(plain_repo.path)), None, CLAUDE, ()), "worktree-hooks")
     ran = install(plain_repo, "--worktree-hooks", runtimes=CLAUDE)
     assert "has one of its own" in ran.err and "worktree-create" not in plain_repo.read(LOCAL)
