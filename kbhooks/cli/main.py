@@ -76,7 +76,9 @@ class Commands(click.Group):
             problem = error
         except OSError as error:
             problem = explained(error)
-        complain(problem)
+        from kbhooks.project.claude_code import with_way_out
+
+        complain(with_way_out(problem, "".join(sys.argv[1:2])))
         sys.exit(2 if isinstance(problem, UsageError) else 1)
 
 

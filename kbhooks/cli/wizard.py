@@ -8,13 +8,14 @@ import questionary
 from kbhooks.cli.output import say
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import one_line
-from kbhooks.install.advice import ALLOW_GIT_OPENS
+from kbhooks.install.advice import offer
 from kbhooks.install.choices import Installation, saved
-from kbhooks.install.detection import can_allow_git, detected
-from kbhooks.install.note_folders import described, is_outside
+from kbhooks.install.detection import can_plant, detected
+from kbhooks.install.offers.note_folders import described, is_outside
+from kbhooks.install.offers.settings import current_workflow
 from kbhooks.install.runtime_specs import installers
-from kbhooks.install.settings import current_workflow
 
+_OPTIONS = {"worktree-hooks": "Plant those hooks?", "allow-git": "Plant that rule?"}
 _NO_EDITS = "Agents will no longer be able to edit, commit or switch branches in this checkout"
 _NO_STOP = "or to stop after a change without saying what they learned."
 # The answer, and what follows from it.
@@ -66,13 +67,13 @@ def ask_workflow(installation: Installation) -> str:
     return "" if name == current else name
 
 
-def ask_sandbox(installation: Installation) -> Installation:
-    if "allow-git" in installation.options or not can_allow_git(installation):
-        return installation
-    say(f"Codex's sandbox cannot make worktrees or commits. With a rule, {ALLOW_GIT_OPENS}.")
-    if not agrees("Plant that rule?", default=False):
-        return installation
-    return replace(installation, options=installation.options | {"allow-git"})
+def ask_options(installation: Installation) -> Installation:
+    for option, question in _OPTIONS.items():
+        if can_plant(installation, option):
+            say(offer(installation, option))
+            if agrees(question, default=False):
+                installation = replace(installation, options=installation.options | {option})
+    return installation
 
 
 def wants_store(path: str) -> bool:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from kbhooks.core.digest import checksum
 
 EVENTS = ("session", "prompt", "write", "after", "stop")
+# Claude Code alone has these. They get no Event, and answer with a path.
+WORKTREE_EVENTS = ("worktree-create", "worktree-remove")
 
 # How every held stop's text begins. Some runtimes send that text back as if the human had typed it.
 HOLD_OPENING = "kbhooks, before you stop:"

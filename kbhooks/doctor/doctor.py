@@ -9,6 +9,7 @@ from itertools import groupby
 from kbhooks.core.environment import hooks_are_off
 from kbhooks.core.errors import KbError
 from kbhooks.doctor.check import FAULT, OK, WARNING, Check, reinstall
+from kbhooks.doctor.claude_code import check_client
 from kbhooks.doctor.codex import check_trust
 from kbhooks.doctor.environment import check_environment
 from kbhooks.doctor.files import check_files
@@ -55,6 +56,7 @@ def examine(project: Project) -> Report:
         for planting in layout.plantings:
             if planting.fires and planting.runtime == "codex":
                 report.checks += check_trust(installation, planting)
+    report.checks += check_client(project, installations)
     return report
 
 

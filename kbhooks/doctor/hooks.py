@@ -107,7 +107,8 @@ def fire_hooks(installation: Installation, layout: Layout) -> list[Firing]:
 def _events(planting: Planting) -> list[str]:
     if not isinstance(planting.edit, Settings):
         return list(EVENTS)
-    return [call[1] for _, command in hooks_in(planting.edit.wanted) if (call := hook_call(command))]
+    calls = (hook_call(command) for _, command in hooks_in(planting.edit.wanted))
+    return [call[1] for call in calls if call and call[1] in EVENTS]
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from kbhooks.core.text import counted, one_line
 from kbhooks.doctor.check import FAULT, OK, WARNING, Check
 from kbhooks.guard.table import table_for
-from kbhooks.install.note_folders import has_notes
+from kbhooks.install.offers.note_folders import has_notes
 from kbhooks.project import logs
 from kbhooks.project.project import Project
 from kbhooks.recall.index import access

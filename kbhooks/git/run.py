@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import stat
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -171,7 +172,16 @@ class Git:
 def uncommitted(tree: str, *pathspecs: str, timeout: float | None = None) -> dict[str, str]:
     """Each changed or untracked file of a working tree, with its two status letters."""
     status = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", *pathspecs)
-    return {entry[3:]: entry[:2] for entry in Git(tree, timeout=timeout).paths(*status)}
+    found = {entry[3:]: entry[:2] for entry in Git(tree, timeout=timeout).paths(*status)}
+    # Claude Code's sandbox lays /dev/null over the names that it protects, and Git lists those as untracked.
+    return {path: how for path, how in found.items() if how != "??" or not _is_device(f"{tree}/{path}")}
+
+
+def _is_device(path: str) -> bool:
+    try:
+        return stat.S_ISCHR(os.lstat(path).st_mode)
+    except OSError:
+        return False
 
 
 def not_checked_out(tree: str, *paths: str) -> list[str]:

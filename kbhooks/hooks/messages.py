@@ -30,10 +30,14 @@ _WAY_BACK = {
 
 def worktree_fix(project: Project, session: Session, target: str) -> str:
     """Why a write is refused. It does not end on a command, since one runtime adds a full stop."""
+    from kbhooks.project.claude_code import way_to_worktree
+
     token = session.token
     users = "another agent is using now" if project.guard_mode == "auto" else "other agents are using"
     lines = [f"kbhooks: {_subject(target)} the shared checkout, which {users}."]
-    if project.tree == project.shared:
+    if way := way_to_worktree(project, session.runtime, f"task-{token[:6]}"):
+        lines += way
+    elif project.tree == project.shared:
         lines += [
             "Make a worktree, with this command on its own:",
             # What it wrote while the checkout was its own must go along.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kbhooks.core.events import Decision, Event, ToolCall
-from kbhooks.hooks.delivery import deliver, present
+from kbhooks.hooks.delivery import deliver, present, unheard
 from kbhooks.project.project import Project
 from kbhooks.session.state import Session
 from kbhooks.signs.output import Output
@@ -13,6 +13,11 @@ _HEADING = "kbhooks: this failure matches a record. It is a lead to check, not a
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
     call = event.call
+    if call and call.kind == "other":
+        # Such as the client's own tool for entering a worktree.
+        from kbhooks.worktrees.client.arrival import on_arrival
+
+        return deliver(event, session, unheard(session, [on_arrival(project)]))
     if call is None or call.kind not in ("shell", "result"):
         return deliver(event, session, [])
     if call.kind == "shell":

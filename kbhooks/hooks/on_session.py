@@ -20,6 +20,7 @@ from kbhooks.records import unlanded
 from kbhooks.session.state import Session, peek
 from kbhooks.session.storage import known_tokens, last_active
 from kbhooks.triggers.lapses import lapses
+from kbhooks.worktrees.client.arrival import on_arrival
 from kbhooks.worktrees.thread_file import open_threads, thread_line
 
 _MOST_THREADS = 5
@@ -48,7 +49,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     # Without the index, every note would be read for its rules, which can take all of the hook's time.
     lapsed = _lapsed(project) if is_indexed else []
     entry = "\n".join([*lapsed, *_threads(project), *_debts(project, session)])
-    return deliver(event, session, texts + unheard(session, [*overview(project), entry]))
+    return deliver(event, session, texts + unheard(session, [*overview(project), entry, on_arrival(project)]))
 
 
 def _brief_subagent(event: Event, project: Project, session: Session) -> Decision:
@@ -59,7 +60,9 @@ def _brief_subagent(event: Event, project: Project, session: Session) -> Decisio
         ids = session.shown.handover.pop(0) if session.shown.handover else []
     records = Watchlist(project).fetch(ids) if ids else []
     rules = rules_if_new(event, project, session)
-    return deliver(event, session, [rules, present(event, project, session, records, "subagent")])
+    return deliver(
+        event, session, [rules, present(event, project, session, records, "subagent"), on_arrival(project)]
+    )
 
 
 def _share_git_hooks(project: Project) -> None:

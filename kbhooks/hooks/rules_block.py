@@ -33,4 +33,14 @@ def rules_if_new(event: Event, project: Project, session: Session) -> str:
     prefix, told = f"{event.subagent}:", session.shown.rules_blocks
     key = prefix + checksum(block)
     told[:] = [one for one in told if one == key or not one.startswith(prefix)]
-    return block if session.is_news(told, key) else ""
+    return "\n".join([block, *_as_it_is_here(project, session, block)]) if session.is_news(told, key) else ""
+
+
+def _as_it_is_here(project: Project, session: Session, block: str) -> list[str]:
+    """What makes the order to start a worktree wrong for this session."""
+    if "kbhooks start" not in block:
+        return []
+    from kbhooks.project.claude_code import sandbox_rule
+
+    inside = "You are in a worktree already, so edit here." * (project.tree != project.root)
+    return [f"- {line}" for line in (inside, sandbox_rule(project, session.runtime)) if line]

@@ -20,8 +20,8 @@ FORMAT = 2
 OPTIONS = ("allow-git", "ci", "mcp", "worktree-hooks")
 # In the state folder: the config from which the planted text was last rendered.
 INSTALLED_CONFIG = "installed-config"
-# A saved choice reaches teammates, and only they may loosen their sandbox.
-_NEVER_SAVED = "allow-git"
+# A saved choice reaches teammates, and only they may loosen their sandbox or change their client.
+NEVER_SAVED = {"allow-git", "worktree-hooks"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Installation:
             f"format: {FORMAT}",
             # Prettier would break a longer line.
             runtimes if len(runtimes) <= 80 else "\n  - ".join(["runtimes:", *sorted(self.runtimes)]),
-            f"options: [{', '.join(sorted(self.options - {_NEVER_SAVED}))}]",
+            f"options: [{', '.join(sorted(self.options - NEVER_SAVED))}]",
             *([f'source: "{self.source}"'] if self.source else []),
             *([f'revision: "{self.pin}"'] if "ci" in self.options else []),
         ]
@@ -107,7 +107,7 @@ def saved(project: Project, scope: str) -> Installation | None:
         project,
         scope,
         frozenset(name for name in installers() if name in fields.get("runtimes", ())),
-        frozenset(name for name in OPTIONS if name in fields.get("options", ()) and name != _NEVER_SAVED),
+        frozenset(name for name in OPTIONS if name in fields.get("options", ()) and name not in NEVER_SAVED),
         source if is_shareable(source) else "",
         format=int(version[:9]) if version.isdecimal() else FORMAT,
         revision=revision if re.fullmatch(r"@[\w./+-]+", revision, re.ASCII) else "",

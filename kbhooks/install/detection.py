@@ -11,7 +11,7 @@ from kbhooks.core.files import relative_to
 from kbhooks.git.run import Git
 from kbhooks.install.choices import Installation, everything, saved
 from kbhooks.install.drift import ignored_among
-from kbhooks.install.note_folders import described, is_outside, listed_in, offers
+from kbhooks.install.offers.note_folders import described, is_outside, listed_in, offers
 from kbhooks.install.pieces import runtime_plantings
 from kbhooks.install.runtime_specs import installers
 from kbhooks.install.source import own_source

@@ -22,6 +22,7 @@ from kbhooks.install.pieces import Planting, has_shell, lines_block, runtime_pla
 from kbhooks.install.runtime_specs import installers
 from kbhooks.install.source import without_revision
 from kbhooks.labels.sources import REGISTER, UNFORMATTED, UNFORMATTED_TEXT
+from kbhooks.project import claude_code
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 
 WORKFLOW = ".github/workflows/kbhooks.yml"
@@ -51,7 +52,7 @@ def layout_of(installation: Installation, *, removing: bool = False) -> Layout:
     _add_git_hook(layout, installation, removing)
     layout.plantings += for_runtimes
     if installation.scope == "local":
-        _keep_from_git(layout, project, removing)
+        _keep_from_git(layout, installation, removing)
     else:
         _ignore_private(layout, installation)
     settings = installation.settings if installation.sets_privately else {}
@@ -167,16 +168,17 @@ def _ignore_private(layout: Layout, installation: Installation) -> None:
         if entry.is_private(place)
     ]
     # The state folder hides itself from Git, but Prettier reads only the topmost .gitignore.
-    private.append(f"/{SETTINGS_FOLDER}/local/")
+    private = [*dict.fromkeys(private), f"/{SETTINGS_FOLDER}/local/"]
     path = os.path.join(project.root, ".gitignore")
-    layout.plantings.insert(1, Planting(path, lines_block(path, [*_always_ignored(project), *private])))
+    layout.plantings.insert(1, Planting(path, lines_block(path, [*_always_ignored(installation), *private])))
     if project.worktree and saved(project, "local"):
         # A private trial becomes the team's installation, so Git must see its files.
         layout.plantings.append(Planting(exclude_file(project), Block("", HASH), private=True))
 
 
-def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
+def _keep_from_git(layout: Layout, installation: Installation, removing: bool) -> None:
     """Leave alone what the team has, and have Git pass over the rest."""
+    project = installation.project
     teams = saved(project, "project")
     # Their private files, such as the Git hook, are ours to plant in this clone but not to remove.
     teams_files = [p for p in layout_of(teams).plantings if removing or not p.private] if teams else []
@@ -197,7 +199,7 @@ def _keep_from_git(layout: Layout, project: Project, removing: bool) -> None:
         lines = [f"/{name}" for name in dict.fromkeys(names) if name not in tracked]
         if not teams and not any(name.startswith(f"{project.store_folder}/") for name in tracked):
             lines.append(f"/{project.store_folder}/")
-        block = Block("\n".join([*_always_ignored(project), *lines]), HASH)
+        block = Block("\n".join([*_always_ignored(installation), *lines]), HASH)
         layout.plantings.insert(1, Planting(exclude_file(project), block, private=True))
 
 
@@ -207,10 +209,11 @@ def in_tree(project: Project, path: str) -> str | None:
     return None if name is None or name.startswith(".git/") else name
 
 
-def _always_ignored(project: Project) -> list[str]:
+def _always_ignored(installation: Installation) -> list[str]:
     """The worktrees, and what a writer that is killed leaves behind."""
-    name = worktrees_folder(project)
+    name = worktrees_folder(installation.project)
     worktrees = [f"{name}/" if name.startswith(".") else f"/{name}/"] if name else []
+    worktrees += [f"/{claude_code.WORKTREES}/"] * (claude_code.NAME in installation.runtimes)
     return [*worktrees, f"*{TEMPORARY_SUFFIX}"]
 
 

@@ -10,21 +10,22 @@ from typing import Any
 
 from kbhooks.core import system
 from kbhooks.core.encodings import text_or_nothing
-from kbhooks.core.events import EVENTS
+from kbhooks.core.events import EVENTS, WORKTREE_EVENTS
 from kbhooks.core.files import relative_to
 from kbhooks.install import templates
-from kbhooks.install.choices import Installation
+from kbhooks.install.choices import NEVER_SAVED, Installation
 from kbhooks.install.edits.base import Edit, OwnFile, Unreadable
 from kbhooks.install.edits.blocks import HASH, Block, split
 from kbhooks.install.edits.settings import Settings, hooks_in
 from kbhooks.install.hook_command import stored_command, user_launcher
 from kbhooks.install.runtime_specs import FileSpec, RuntimeSpec, installers
+from kbhooks.project.claude_code import HOOKS_OPTION, own_worktree_hooks
 from kbhooks.project.config import Config
 from kbhooks.project.config_schema import KEYS, read_settings
 from kbhooks.project.project import Project
 from kbhooks.project.workflows import modes_of, rules_of
 
-_PLACEHOLDERS = {f"<{event}>": event for event in EVENTS}
+_PLACEHOLDERS = {f"<{event}>": event for event in EVENTS + WORKTREE_EVENTS}
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,21 @@ def runtime_plantings(installation: Installation, *, removing: bool = False) -> 
                     installation, installer, entry, os.path.normpath(os.path.join(root, place))
                 ):
                     found.append(replace(planting, runtime=installer.name, entry=entry, private=private))
+    found = _joined(found)
     return sorted((p for p in found if removing or has_shell() or not p.fires), key=lambda p: p.fires)
+
+
+def _joined(plantings: list[Planting]) -> list[Planting]:
+    """A private option's settings become part of the hooks' edit, which owns all that is ours in its file."""
+    found: list[Planting] = []
+    for one in plantings:
+        first = next((other.edit for other in found if other.path == one.path), None)
+        if one.entry.option in NEVER_SAVED and isinstance(first, Settings) and isinstance(one.edit, Settings):
+            for key, table in one.edit.wanted.items():
+                first.wanted.setdefault(key, {}).update(table)
+        else:
+            found.append(one)
+    return found
 
 
 def lines_block(path: str, lines: list[str]) -> Block:
@@ -108,8 +123,10 @@ def _applies(entry: FileSpec, installation: Installation) -> bool:
         return bool(name and users_text(os.path.join(installation.project.root, name)))
 
     is_chosen = not entry.option or entry.option in installation.options
+    is_taken = entry.option == HOOKS_OPTION and own_worktree_hooks(installation.project, installation.scope)
     return (
         is_chosen
+        and not is_taken
         and (not entry.if_written or is_written(entry.if_written))
         and not is_written(entry.unless_written)
     )

@@ -22,7 +22,7 @@ from kbhooks.install.edits.blocks import Block, split
 from kbhooks.install.edits.settings import Settings
 from kbhooks.install.install import Plan, carry_out
 from kbhooks.install.layout import exclude_file, layout_of
-from kbhooks.install.note_folders import listed_in, offers
+from kbhooks.install.offers.note_folders import listed_in, offers
 from kbhooks.install.pieces import Planting, worktrees_folder
 from kbhooks.project.logs import ERRORS
 from kbhooks.project.project import SETTINGS_FOLDER, Project

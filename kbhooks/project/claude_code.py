@@ -131,6 +131,16 @@ def is_clients_own(project: Project) -> bool:
     return project.tree.startswith(f"{project.root}/{WORKTREES}/")
 
 
+def sandbox_rule(project: Project, runtime: str) -> str:
+    """Where the sandbox makes the usual steps fail, what to do instead."""
+    if runtime != NAME or not _running_settings(project).has_sandbox:
+        return ""
+    return (
+        "In this sandbox, the tool EnterWorktree takes the place of `kbhooks start`,"
+        " and `kbhooks land` must be a call of its own."
+    )
+
+
 def way_to_worktree(project: Project, runtime: str, name: str) -> list[str]:
     """The lines of a refusal where `kbhooks start` would be the wrong advice; else none."""
     if runtime != NAME:

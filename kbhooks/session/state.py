@@ -31,6 +31,8 @@ class Session:
         self._depth = 0
         # When a hook of this session last ran, if this is one.
         self._active = 0.0
+        # The runtime whose hook is running, if this is one.
+        self.runtime = ""
 
         self.write_back = WriteBack()
         self.signs = Signs()

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -46,7 +47,10 @@ class Stays(KbError):
     """Why a worktree is not removed, and how it can be later."""
 
 
-def drop(project: Project, name: str, session: str | None, tell: Tell, *, force: bool) -> Dropped:
+def drop(
+    project: Project, name: str, session: str | None, tell: Tell, *, force: bool, leaving: Container[int] = ()
+) -> Dropped:
+    """The processes in `leaving` are about to leave the worktree, and do not keep it."""
     root = registry.root_of(project)
     with recovered_turn(root, f"drop {name}", tell):
         if not registry.named(project, name) and (mirrors := _left_by(project, name)):
@@ -56,7 +60,9 @@ def drop(project: Project, name: str, session: str | None, tell: Tell, *, force:
         tree = registry.choose(project, name, "drop")
         name, branch = tree.name, tree.branch()
         try:
-            _require_unused(project, tree, session, _drop_command(tree) + (" --force" if force else ""))
+            _require_unused(
+                project, tree, session, _drop_command(tree) + (" --force" if force else ""), leaving
+            )
         except Stays as stays:
             raise KbError(f"{name} cannot be dropped: {stays.message}", stays.hint) from None
         is_ahead, work = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(project, tree)
@@ -138,7 +144,9 @@ def _remove_landed(project: Project, tree: Worktree, base: str, files: LooseFile
     return kept.command
 
 
-def _require_unused(project: Project, tree: Worktree, session: str | None, again: str) -> None:
+def _require_unused(
+    project: Project, tree: Worktree, session: str | None, again: str, leaving: Container[int] = ()
+) -> None:
     """Raises Stays if the worktree must not be removed, whatever its files hold."""
     top = shlex.quote(tree.top)
     if tree.top == project.root:
@@ -152,7 +160,7 @@ def _require_unused(project: Project, tree: Worktree, session: str | None, again
     if any(tree.top in other.presence.stands_in.values() for other in live_sessions(project, session)):
         raise Stays("another session stands in it", f"once that has ended or been quiet for a day: {again}")
     for process in (one.info for one in psutil.process_iter(["pid", "name", "cwd"])):
-        if process["cwd"] and _holds(tree, process["cwd"]):
+        if process["cwd"] and process["pid"] not in leaving and _holds(tree, process["cwd"]):
             raise Stays(
                 f"process {process['pid']} ({process['name']}) runs in it", f"once that has ended: {again}"
             )

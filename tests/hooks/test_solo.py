@@ -108,6 +108,13 @@ def test_a_second_session_answers_for_its_unseen_writes_and_not_for_the_holders(
     assert hold.action == "hold" and "generated.txt" in hold.text and "theirs.py" not in hold.text
 
 
+def test_the_rules_say_where_a_start_is_needless_or_cannot_work(repo, worker):
+    assert "in a worktree already" in worker.prompt("Go ahead.").text
+    assert "worktree already" not in (plain := Agent(repo, "plain").prompt("Go ahead.").text)
+    repo.write(".claude/settings.json", '{"sandbox": {"enabled": true}}')
+    assert "EnterWorktree" in Agent(repo, "boxed").prompt("Go ahead.").text and "EnterWorktree" not in plain
+
+
 def _edit_as(agent):
     return agent.edit("README.md").action
 

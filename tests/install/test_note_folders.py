@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kbhooks.install.note_folders import note_folders
+from kbhooks.install.offers.note_folders import note_folders
 from tests.install.planted import install, snapshot, write_auto_memory
 from tests.repo import Repo
 

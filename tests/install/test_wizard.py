@@ -72,7 +72,12 @@ def test_other_answers_are_followed(terminal, plain_repo):
 def test_auto_memory_is_recalled_only_after_a_yes_and_only_here(terminal, plain_repo, home, keys, is_taken):
     write_auto_memory(plain_repo, home)
     before = snapshot(plain_repo.path)
-    exchanges = [KEEP_WORKFLOW, ("Claude Code's auto-memory", keys), ("changes?", "\r")]
+    exchanges = [
+        KEEP_WORKFLOW,
+        ("those hooks?", "\r"),
+        ("Claude Code's auto-memory", keys),
+        ("changes?", "\r"),
+    ]
     assert answer(terminal("install", "--runtime", "claude-code"), *exchanges) == 0
 
     assert ("small_commits" in plain_repo.kb("list").out) == is_taken
@@ -125,6 +130,13 @@ def test_a_yes_sets_the_proposed_set_up_and_is_the_consent(terminal, plain_repo,
     assert [one["allowed"] for one in plain_repo.kb("allow", "--json").json["requests"]] == [True] * bool(
         setup
     )
+
+
+@pytest.mark.parametrize(("keys", "is_planted"), [("\r", False), ("y\r", True)], ids=["enter", "yes"])
+def test_the_worktree_hooks_come_only_by_a_yes(terminal, plain_repo, keys, is_planted):
+    exchanges = [KEEP_WORKFLOW, ("those hooks?", keys), ("changes?", "\r")]
+    assert answer(terminal("install", "--runtime", "claude-code"), *exchanges) == 0
+    assert ("WorktreeCreate" in plain_repo.read(".claude/settings.local.json")) == is_planted
 
 
 def test_uninstall_asks_first(terminal, plain_repo):

@@ -1,6 +1,6 @@
 import pytest
 
-from kbhooks.install.proposals import proposed_start
+from kbhooks.install.offers.proposals import proposed_start
 from kbhooks.project.collectors import missing_exclusions
 
 NODE = '{"dependencies": {"ms": "2"}}'

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from kbhooks.install.note_folders import note_folders
+from kbhooks.install.offers.note_folders import note_folders
 from kbhooks.recall.catalog import all_records, get_record
 from tests.repo import FIXTURES
 

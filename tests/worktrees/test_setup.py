@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kbhooks.install.proposals import proposed_start
+from kbhooks.install.offers.proposals import proposed_start
 from kbhooks.worktrees.setup import what_it_lacks
 from kbhooks.worktrees.start import start as make
 from tests.worktrees.steps import bare_remote, clone, configure, start, status, with_commit

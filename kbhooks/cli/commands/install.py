@@ -32,7 +32,7 @@ _SEED = 'tell your agent: "Make the first kbhooks records."'
     type=click.Choice(list(WORKFLOWS)),
     help="How you work. Default: as the config says, which for a new one is parallel.",
 )
-@click.option("--allow-git", is_flag=True, help="Let Codex make worktrees and commits outside its sandbox.")
+@click.option("--allow-git", is_flag=True, help="Let what landing needs run outside a client's sandbox.")
 @click.option(
     "--worktree-hooks", is_flag=True, help="Have Claude Code's own worktrees made and removed by kbhooks."
 )
@@ -56,7 +56,8 @@ def command(
       kbhooks install --yes --runtime claude-code --runtime codex
     """
     from kbhooks.cli.plans import plan_fields, show_plan
-    from kbhooks.install import advice, detection, install, settings
+    from kbhooks.install import advice, detection, install
+    from kbhooks.install.offers import settings
 
     asks = at_terminal() and not (yes or dry_run or as_json)
     project = project_to_set_up(os.getcwd())
@@ -67,7 +68,7 @@ def command(
 
         installation = installation if runtimes else wizard.ask_runtimes(installation)
         workflow = workflow or wizard.ask_workflow(installation)
-        installation = wizard.ask_sandbox(installation)
+        installation = wizard.ask_options(installation)
     if workflow:
         installation = settings.with_workflow(installation, workflow)
     installation, proposals = settings.with_start(installation, wizard.agrees if asks else None)

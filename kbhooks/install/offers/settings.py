@@ -10,8 +10,8 @@ from typing import Any
 from kbhooks.core.errors import UsageError
 from kbhooks.core.files import names_in
 from kbhooks.install.choices import Installation, saved
+from kbhooks.install.offers.proposals import proposed_start
 from kbhooks.install.pieces import committed_config
-from kbhooks.install.proposals import proposed_start
 from kbhooks.project.config import Config
 from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.project.workflows import WORKFLOW_KEYS, WORKFLOWS, modes_of

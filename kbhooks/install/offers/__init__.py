@@ -1,0 +1,1 @@
+"""What `install` reads from the project, and offers to set in the config."""
