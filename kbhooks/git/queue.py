@@ -28,7 +28,7 @@ def require_writable(worktree: Worktree) -> None:
         raise KbError(
             f"{worktree.common_dir} is read-only here, as it is in a sandbox, and this command writes to it",
             "ask the user to approve running this same command outside the sandbox; "
-            "for Codex they can approve it once with: kbhooks install --allow-git",
+            "they can approve it once with: kbhooks install --allow-git",
         ) from None
 
 
