@@ -39,17 +39,17 @@ def test_the_guard_stays_off_in_ci_and_a_later_install_keeps_the_choice(plain_re
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("guard: warn  # why\n", "guard: auto  # why\nwrite-back: auto\n"),
-        ("Guard:\n  Mode: warn\n  allow: [a]", "Guard:\n  Mode: auto\n  allow: [a]\nwrite-back: auto\n"),
-        ("guard:\n  allow: [a]\n", "guard:\n  allow: [a]\nguard: auto\nwrite-back: auto\n"),
-        ("guard:\nwrite_back: 'off'\n", "guard: auto\nwrite_back: auto\n"),
+        ("# Ours\nguard: warn\n", "# Ours\nguard: auto\nwrite-back: auto\n"),
+        ("Guard:\n  Mode: warn\n  allow: [a]", "Guard:\n  allow: [a]\n  mode: auto\nwrite-back: auto\n"),
+        ("guard:\n  allow: [a]\n", "guard:\n  allow: [a]\n  mode: auto\nwrite-back: auto\n"),
+        ("guard:\nwrite_back: 'off'\n", "guard:\n  mode: auto\nwrite-back: auto\n"),
         (
             "\ufeff# é\r\nguard.mode: off\r\nland:\r\n  mode: pull-request\r\n  check: make\r\n",
-            "\ufeff# é\r\nguard.mode: auto\r\nland:\r\n  check: make\r\nwrite-back: auto\r\n",
+            "\ufeff# é\r\nland:\r\n  check: make\r\nguard: auto\r\nwrite-back: auto\r\n",
         ),
         (
             "land: {mode: pull-request, check: make}\n",
-            'land: {mode: "", check: make}\nguard: auto\nwrite-back: auto\n',
+            "land: {check: make}\nguard: auto\nwrite-back: auto\n",
         ),
     ],
 )
@@ -64,11 +64,16 @@ def test_the_users_config_keeps_its_layout_and_its_other_keys(repo, before, afte
 
 
 def test_a_config_that_cannot_take_a_key_is_named_and_left_alone(repo):
-    repo.write(CONFIG_FILE, "{map: off}\n")
+    repo.write(CONFIG_FILE, "guard: warn\nguard: off\n")
     before = snapshot(repo.path)
     said = repo.kb("install", "--yes", "--workflow", "solo", code=1).err
-    assert CONFIG_FILE in said and "guard.mode" in said
+    assert CONFIG_FILE in said and "YAML cannot be edited" in said
     assert snapshot(repo.path) == before
+
+
+def test_a_section_that_stands_twice_adds_up(repo):
+    repo.write(CONFIG_FILE, "land:\n  check: make\nland: pull-request\n")
+    assert (repo.project.config.land_check, repo.project.config.land_mode) == ("make", "pull-request")
 
 
 def test_commit_takes_the_config_that_install_ran_with_and_no_later_edit(plain_repo):

@@ -111,10 +111,14 @@ def _end(node: Any) -> int:
 
 
 def _written(entry: dict[Any, Any]) -> str:
-    """Our part is mappings of plain keys, and scripts."""
-    return "\n".join(
-        f"{key}:\n{textwrap.indent(_written(value), '  ')}"
-        if isinstance(value, dict)
-        else f"{key}: |\n{textwrap.indent(value.rstrip(), '  ')}"
-        for key, value in entry.items()
-    )
+    """Our keys are plain words."""
+    return "\n".join(f"{key}:{_value(value)}" for key, value in entry.items())
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"\n{textwrap.indent(_written(value), '  ')}"
+    if isinstance(value, str) and value.endswith("\n"):
+        return f" |\n{textwrap.indent(value.rstrip(), '  ')}"
+    is_plain = isinstance(value, str) and re.fullmatch(r"[a-z][a-z-]*", value)
+    return f" {value if is_plain else json.dumps(value, ensure_ascii=False)}"
