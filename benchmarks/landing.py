@@ -1,15 +1,18 @@
 """Landings a minute, and what `kbhooks land` costs beside a plain `git merge`.
 
     python -m benchmarks.landing [--landings N] [--notes N]...
+    python -m benchmarks.landing [--landings N] --files N [--files N]...
 
 Each branch has one commit with a new file and a new record, and the base has moved since it began, so every
 landing is a real merge. Whole processes are timed, in a temporary repository with a HOME of its own.
+With --files, the repository has that many other files, and both sides have edited one of them.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -31,16 +34,23 @@ _COLUMNS = (
     "landings a minute, one by one",
     "all at once",
 )
+_FILES_COLUMNS = ("files", "Git", "`kbhooks land`", "ratio", "Git, CPU", "`kbhooks land`, CPU", "ratio")
+_FOLDER_FILES = 50
 
 
 class Bench:
-    def __init__(self, folder: Path, notes: int, landings: int) -> None:
+    def __init__(self, folder: Path, notes: int, landings: int, files: int = 0) -> None:
         self.repo = folder / "app"
         self.landings = landings
         self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "GIT_CONFIG_NOSYSTEM": "1"}
         self.fresh_notes = make_notes(3 * landings, seed=1)
         (folder / ".gitconfig").write_text(_GIT_CONFIG)
         write_notes(self.repo / "kb", notes)
+        for number in range(files):
+            group = number // _FOLDER_FILES
+            file = self.repo / f"src/{group // _FOLDER_FILES}/{group}/{number}.py"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text("".join(f"value_{line} = {number}\n" for line in range(40)))
         (self.repo / ".gitignore").write_text(".worktrees/\n")
         self.run("git", "init", "-q", "-b", "main")
         self.commit(".")
@@ -55,14 +65,17 @@ class Bench:
         self.run("git", "-C", folder, "add", "-A")
         self.run("git", "-C", folder, "commit", "-q", "--allow-empty", "-m", "Work")
 
+    def branch(self, name: str) -> Path:
+        tree, note = self.repo / ".worktrees" / name, next(self.fresh_notes)
+        self.run("git", "worktree", "add", "-q", "-b", name, str(tree))
+        (tree / f"{name}.txt").write_text(name)
+        (tree / "kb" / note.name).with_name(f"{name}.md").write_text(note.text)
+        return tree
+
     def branches(self, prefix: str) -> list[str]:
         names = [f"{prefix}-{number}" for number in range(self.landings)]
         for name in names:
-            tree, note = self.repo / ".worktrees" / name, next(self.fresh_notes)
-            self.run("git", "worktree", "add", "-q", "-b", name, str(tree))
-            (tree / f"{name}.txt").write_text(name)
-            (tree / "kb" / note.name).with_name(f"{name}.md").write_text(note.text)
-            self.commit(str(tree))
+            self.commit(str(self.branch(name)))
         self.commit(".")
         return names
 
@@ -85,6 +98,40 @@ class Bench:
         times = [f"{seconds * 1000:,.0f} ms" for seconds in (merge, tidy_merge, landing, landing - merge)]
         return [*times, f"{60 * len(landings) / sum(landings):.0f}", f"{60 * len(names) / together:.0f}"]
 
+    def cost(self, name: str, *commands: tuple[str, ...]) -> tuple[float, float]:
+        """The seconds, on the clock and of CPU, in which these commands land and remove a new worktree."""
+        tree, shared = self.branch(name), "src/0/0/0.py"
+        text = (tree / shared).read_text()
+        (tree / shared).write_text(f"# {name}\n{text}")
+        (self.repo / shared).write_text(f"{text}# {name}\n")
+        # Git reads a file again if it is as young as the index, which is not so after any real work.
+        time.sleep(1)
+        self.commit(str(tree))
+        self.commit(".")
+        os.sync()
+        before = _cpu_seconds()
+        seconds = sum(self.run(*command) for command in commands)
+        if tree.exists() or (self.repo / shared).read_text() != f"# {name}\n{text}# {name}\n":
+            raise SystemExit(f"did not land: {name}")
+        return seconds, _cpu_seconds() - before
+
+    def compare(self) -> list[str]:
+        plain, ours = [], []
+        for one, other in ((f"plain-{number}", f"ours-{number}") for number in range(self.landings)):
+            removal = ("git", "worktree", "remove", f".worktrees/{one}")
+            plain.append(self.cost(one, ("git", "merge", "-q", "--no-edit", one), removal))
+            ours.append(self.cost(other, (*_KBHOOKS, "land", other)))
+        cells = []
+        for clock in (0, 1):
+            git, landing = (statistics.median(costs[clock] for costs in series) for series in (plain, ours))
+            cells += [f"{git:.2f} s", f"{landing:.2f} s", f"{landing / git:.1f}"]
+        return cells
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(
@@ -92,12 +139,17 @@ def main() -> None:
     )
     parser.add_argument("--landings", type=int, default=16, help="branches in each series")
     parser.add_argument("--notes", type=int, action="append", help="records in the store (default: 400)")
+    parser.add_argument("--files", type=int, action="append", help="compare with Git at this many files")
     options = parser.parse_args()
-    print("| " + " | ".join(_COLUMNS) + " |\n" + "|---" * len(_COLUMNS) + "|")
-    for notes in options.notes or [400]:
+    columns = _FILES_COLUMNS if options.files else _COLUMNS
+    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
+    for size in options.files or options.notes or [400]:
         with tempfile.TemporaryDirectory() as folder:
-            cells = Bench(Path(folder), notes, options.landings).measure()
-        print("| " + " | ".join([f"{notes:,}", *cells]) + " |", flush=True)
+            if options.files:
+                cells = Bench(Path(folder), 400, options.landings, size).compare()
+            else:
+                cells = Bench(Path(folder), size, options.landings).measure()
+        print("| " + " | ".join([f"{size:,}", *cells]) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,17 +2,29 @@
 
 import json
 import os
-from collections.abc import Iterator
+import shutil
+import time
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from filelock import FileLock
 
+from kbhooks.core import limits
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional, remove, write_atomic
+from kbhooks.core.files import names_in, private_folder, read_optional, remove, write_atomic
 from kbhooks.core.text import some_of
-from kbhooks.git.files import on_disk, parents
+from kbhooks.git.files import copy_file, on_disk, parents
 from kbhooks.git.protected import clear_up, nul_list, run_protected
-from kbhooks.git.queries import changes, contains, identity_environment, resolve, stored, unfinished
+from kbhooks.git.queries import (
+    changes,
+    contains,
+    identity_environment,
+    resolve,
+    stored,
+    unfinished,
+    unusual_entries,
+)
 from kbhooks.git.queue import Tell, declared, require_writable, turn
 from kbhooks.git.run import LITERAL, Git, GitError, uncommitted
 from kbhooks.git.worktree import Worktree
@@ -21,6 +33,18 @@ from kbhooks.git.worktree import Worktree
 _JOURNAL = "kbhooks-advancing"
 _LOCK = "kbhooks-changing"
 _BLOCK_BYTES = 512
+# In the repository's `own_folder`: copies of the uncommitted files that gave way.
+_REPLACED = "replaced"
+# Git holds each file against each path that it is given, so past this many it is quicker without.
+_MOST_PATHSPECS = 100
+
+
+class Replaced(NamedTuple):
+    """Uncommitted files that gave way, with what the index had for each: `MODE BLOB STAGE`, or None."""
+
+    entries: dict[str, str | None]
+    # Has their copies.
+    folder: str
 
 
 class InTheWay(KbError):
@@ -66,13 +90,66 @@ def recovered_turn(tree: Worktree, name: str, tell: Tell) -> Iterator[None]:
         yield
 
 
-def advance(tree: Worktree, old: str, new: str, *, rewrite: bool = False) -> None:
-    """Take a working tree from commit `old` to `new`, which descends from it unless `rewrite`."""
+def advance(
+    tree: Worktree, old: str, new: str, *, rewrite: bool = False, replaceable: Collection[str] = ()
+) -> Replaced:
+    """Take a working tree from commit `old` to `new`, which descends from it unless `rewrite`.
+
+    The uncommitted files that are `replaceable` are not in the way.
+    """
+    branch = tree.branch()
+    command = (
+        ("checkout", *(("-B", branch) if branch else ("--detach",)))
+        if rewrite
+        else ("merge", "--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-verify-signatures")
+    )
     with changing(tree):
-        _advance(tree, old, new, rewrite)
+        replaced = _make_way(tree, old, new, changes(tree.top, old, new), replaceable)
+        try:
+            run_protected(
+                tree, *command, "--quiet", "--no-overwrite-ignore", new, env=identity_environment(tree.top)
+            )
+        except GitError:
+            _roll_back(tree)
+            if (head := resolve(tree.top, "HEAD")) == old:
+                raise
+            if head != new:
+                raise Moved from None
+        remove(os.path.join(tree.git_dir, _JOURNAL))
+    return replaced
 
 
-def _advance(tree: Worktree, old: str, new: str, rewrite: bool) -> None:
+def bring_uncommitted(
+    tree: Worktree, old: str, new: str, replaceable: Collection[str], withdrawn: Collection[str]
+) -> Replaced:
+    """As `advance`, but only the files change, and those that are `withdrawn` lose their uncommitted changes.
+
+    Only what would not show otherwise is staged: ignored files, submodules, and what is not checked out.
+    """
+    with changing(tree):
+        changed = changes(tree.top, old, new)
+        staged = changed.keys() & Git(tree.top).paths("diff-index", "--cached", "--name-only", "-z", old)
+        unseen = {entry[3] for entry in unusual_entries(tree.top)}
+        replaced = _make_way(tree, old, new, dict.fromkeys(withdrawn, "M") | changed, replaceable)
+        try:
+            run_protected(tree, "update-index", "-q", "--unmerged", "--refresh")
+            run_protected(tree, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
+            added = nul_list([f"./{path}" for path, letter in changed.items() if letter == "A"])
+            ignored = Git(tree.top).run("check-ignore", "--no-index", "-z", "--stdin", stdin=added).stdout
+            unseen |= {path[2:] for path in os.fsdecode(ignored).split("\0")}
+            unseen |= {entry[3] for entry in unusual_entries(tree.top)}
+            _unstage(tree, sorted(changed.keys() - unseen - staged))
+        except GitError:
+            _roll_back(tree)
+            raise
+        remove(os.path.join(tree.git_dir, _JOURNAL))
+    return replaced
+
+
+def _make_way(
+    tree: Worktree, old: str, new: str, changed: dict[str, str], replaceable: Collection[str]
+) -> Replaced:
+    """See to it that Git can write these files, and begin the journal by which that is undone."""
     if verb := unfinished(tree):
         raise KbError(
             f"{tree.top} is in the middle of a {verb}",
@@ -80,30 +157,37 @@ def _advance(tree: Worktree, old: str, new: str, rewrite: bool) -> None:
         )
     if resolve(tree.top, "HEAD") != old:
         raise Moved
-    changed = changes(tree.top, old, new)
-    arrived = _already_there(tree, changed, new)
-    if arrived:
-        # Git accepts a file that is already as it would write it, but only if it is staged.
-        run_protected(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(arrived))
-    journal = os.path.join(tree.git_dir, _JOURNAL)
-    write_atomic(journal, json.dumps({"new": new, "paths": sorted(changed.keys() - set(arrived))}))
-    branch = tree.branch()
-    command = (
-        ("checkout", *(("-B", branch) if branch else ("--detach",)))
-        if rewrite
-        else ("merge", "--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-verify-signatures")
-    )
+    arrived, blocking = _already_there(tree, changed, new)
+    if others := blocking.difference(replaceable):
+        raise InTheWay(tree, sorted(others))
+    replaced = _set_aside(tree, sorted(blocking))
+    entry = {"new": new, "paths": sorted(changed.keys() - set(arrived)), "replaced": replaced}
+    write_atomic(os.path.join(tree.git_dir, _JOURNAL), json.dumps(entry))
     try:
-        run_protected(
-            tree, *command, "--quiet", "--no-overwrite-ignore", new, env=identity_environment(tree.top)
-        )
+        restore(tree, sorted(blocking))
+        if arrived:
+            # Git accepts a file that is already as it would write it, but only if it is staged.
+            run_protected(tree, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_list(arrived))
     except GitError:
         _roll_back(tree)
-        if (head := resolve(tree.top, "HEAD")) == old:
-            raise
-        if head != new:
-            raise Moved from None
-    remove(journal)
+        raise
+    return replaced
+
+
+def _set_aside(tree: Worktree, paths: list[str]) -> Replaced:
+    if not paths:
+        return Replaced({}, "")
+    private_folder(parent := os.path.join(tree.own_folder, _REPLACED))
+    for folder in (os.path.join(parent, name) for name in names_in(parent)):
+        if time.time() - os.path.getmtime(folder) > limits.KEPT_DAYS * 86400:
+            shutil.rmtree(folder, ignore_errors=True)
+    folder = os.path.join(parent, time.strftime("%Y-%m-%d-") + os.urandom(4).hex())
+    for path in paths:
+        if on_disk(tree.top, path) is not None:
+            copy_file(tree.top, folder, path)
+    listed = (line.split("\t", 1) for line in Git(tree.top).paths("ls-files", "--stage", "-z"))
+    index = {path: entry for entry, path in listed}
+    return Replaced({path: index.get(path) for path in paths}, folder)
 
 
 def _roll_back(tree: Worktree) -> None:
@@ -113,6 +197,7 @@ def _roll_back(tree: Worktree) -> None:
     try:
         entry = json.loads(read_optional(journal))
         new, paths = str(entry["new"]), list(entry["paths"])
+        replaced = Replaced(*entry.get("replaced", ({}, "")))
     except (ValueError, LookupError, TypeError):
         return
     if not contains(tree.top, "HEAD", new):
@@ -120,28 +205,57 @@ def _roll_back(tree: Worktree) -> None:
         dirty = uncommitted(tree.top)
         suspects = [path for path in paths if path in dirty or path not in committed]
         restore(tree, [path for path in suspects if _is_from(tree, new, path)])
+        _put_back(tree, replaced)
     remove(journal)
+
+
+def _put_back(tree: Worktree, replaced: Replaced) -> None:
+    paths = [
+        path
+        for path in replaced.entries
+        if on_disk(tree.top, path) in (None, stored(tree.top, "HEAD", path), on_disk(replaced.folder, path))
+    ]
+    # Deletions first: a file may have given way to a folder of its name.
+    for path in sorted(paths, key=lambda path: on_disk(replaced.folder, path) is not None):
+        if on_disk(replaced.folder, path) is None:
+            _delete(tree, path)
+        else:
+            copy_file(replaced.folder, tree.top, path)
+    if paths:
+        nothing = "0 " + "0" * len(resolve(tree.top, "HEAD"))
+        lines = nul_list([f"{replaced.entries[path] or nothing}\t{path}" for path in paths])
+        run_protected(tree, "update-index", "--add", "--replace", "-z", "--index-info", stdin=lines)
+
+
+def _unstage(tree: Worktree, paths: list[str]) -> None:
+    if paths:
+        from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        run_protected(tree, "reset", "--quiet", "HEAD", *from_input, stdin=nul_list(paths), env=LITERAL)
+
+
+def _delete(tree: Worktree, path: str) -> None:
+    remove(os.path.join(tree.top, path))
+    with suppress(OSError):
+        os.removedirs(os.path.dirname(os.path.join(tree.top, path)))
 
 
 def restore(tree: Worktree, paths: list[str]) -> None:
     """Make these files, and their entries in the index, as HEAD has them."""
     if not paths:
         return
-    from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    run_protected(tree, "reset", "--quiet", "HEAD", *from_input, stdin=nul_list(paths), env=LITERAL)
+    _unstage(tree, paths)
     tracked = set(Git(tree.top).paths("ls-files", "-z"))
     for path in paths:
         if path not in tracked:
-            remove(os.path.join(tree.top, path))
-            with suppress(OSError):
-                os.removedirs(os.path.dirname(os.path.join(tree.top, path)))
+            _delete(tree, path)
     wanted = nul_list([path for path in paths if path in tracked])
     run_protected(tree, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=wanted)
 
 
-def _already_there(tree: Worktree, changed: dict[str, str], new: str) -> list[str]:
-    """The uncommitted files that are just as `new` has them. Raises InTheWay for those that are not."""
-    dirty = uncommitted(tree.top)
+def _already_there(tree: Worktree, changed: dict[str, str], new: str) -> tuple[list[str], set[str]]:
+    """Of the uncommitted files in these places, those that are just as `new` has them, and the others."""
+    pathspecs = [f":(literal){path}" for path in changed] if len(changed) <= _MOST_PATHSPECS else []
+    dirty = uncommitted(tree.top, *pathspecs)
     # An ignored file is not in the status, and is the user's all the same.
     added = {path for path, letter in changed.items() if letter == "A"}
     dirty = {path: "!!" for path in added if on_disk(tree.top, path) is not None} | dirty
@@ -157,9 +271,7 @@ def _already_there(tree: Worktree, changed: dict[str, str], new: str) -> list[st
         is_staged = dirty[path][0] not in " ?!"
         same = on_disk(tree.top, path) == wanted and (not is_staged or stored(tree.top, "", path) == wanted)
         (arrived if same else blocking).append(path)
-    if blocking:
-        raise InTheWay(tree, sorted(blocking))
-    return arrived
+    return arrived, set(blocking)
 
 
 def _is_from(tree: Worktree, new: str, path: str) -> bool:

@@ -1,6 +1,7 @@
 """Questions about commits and branches, and who signs a new commit."""
 
 import os
+import re
 
 from kbhooks.core.files import read_optional
 from kbhooks.git.run import Git, GitError
@@ -54,15 +55,16 @@ def empty_tree(folder: str) -> str:
     return Git(folder).out("hash-object", "-t", "tree", "--stdin")
 
 
-def index_of(folder: str) -> list[list[str]]:
-    """Each entry of the index: the letter that `git ls-files -v` gives it, its mode, blob and path."""
-    entries = (line.split("\t", 1) for line in Git(folder).paths("ls-files", "-z", "-v", "--stage"))
-    return [[*about.split()[:3], path] for about, path in entries]
+def unusual_entries(folder: str, *pathspecs: str) -> list[list[str]]:
+    """The index's submodules and flagged files: the letter of `git ls-files -v`, the mode, blob and path."""
+    listed = "\0" + Git(folder).out("ls-files", "-z", "-v", "--stage", "--", *pathspecs)
+    return [list(entry) for entry in re.findall(r"\0(?!H 1[02])(.) (\d+) (\w+) \d\t([^\0]+)", listed)]
 
 
-def hidden_edits(folder: str) -> dict[str, str]:
+def hidden_edits(folder: str, entries: list[list[str]] | None = None) -> dict[str, str]:
     """The changed files that `git status` passes over, each with the flag that hides it."""
-    hidden = [entry for entry in index_of(folder) if entry[0] == "S" or entry[0].islower()]
+    entries = unusual_entries(folder) if entries is None else entries
+    hidden = [entry for entry in entries if entry[0] == "S" or entry[0].islower()]
     files = [entry for entry in hidden if os.path.isfile(os.path.join(folder, entry[3]))]
     if not files:
         return {}
@@ -113,6 +115,15 @@ def missing_identity(folder: str) -> dict[str, str]:
 def identity_environment(folder: str) -> dict[str, str]:
     identity = missing_identity(folder).items()
     return {f"GIT_{role}_{key.upper()}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity}
+
+
+def draft_commit(folder: str, tree: str, *parents: str) -> str:
+    """A commit that only serves to merge or to check out a tree, and that no branch will ever have."""
+    options = [word for parent in parents for word in ("-p", parent)]
+    identity = [f"user.{key}={value}" for key, value in _STAND_IN.items()]
+    return Git(folder, settings=tuple(identity)).out(
+        "commit-tree", "--no-gpg-sign", *options, "-m", "Draft", tree
+    )
 
 
 def make_commit(

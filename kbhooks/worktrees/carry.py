@@ -1,12 +1,14 @@
 """Taking the shared checkout's uncommitted changes into a worktree, staged or not, and losing none."""
 
+import hashlib
+import json
 import os
 from functools import partial
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import relative_to, remove, stamp
+from kbhooks.core.files import read_json, relative_to, remove, stamp, write_atomic
 from kbhooks.core.text import counted, some_of
-from kbhooks.git.fast_forward import changing, recover, restore
+from kbhooks.git.fast_forward import Replaced, changing, recover, restore
 from kbhooks.git.files import copy_file, on_disk, parents
 from kbhooks.git.queries import changes, resolve, unfinished
 from kbhooks.git.queue import Tell
@@ -17,6 +19,11 @@ from kbhooks.session.parts import is_among
 from kbhooks.session.state import peek
 from kbhooks.worktrees.commit import index_entries, is_store_file, planted_changes, stage
 from kbhooks.worktrees.registry import root_of
+
+# In a worktree's Git folder: how the shared checkout had each uncommitted file that the worktree has too.
+# It was either carried from there, or brought there by `land --uncommitted`.
+CARRIED, BROUGHT = "kbhooks-carried", "kbhooks-brought"
+_NOTE_BYTES = 1 << 28
 
 
 def to_carry(project: Project, given: tuple[str, ...], session: str | None) -> dict[str, str]:
@@ -62,6 +69,8 @@ def carry(project: Project, tree: Worktree, dirty: dict[str, str], session: str 
     _require_room(root, tree, dirty)
     own = _changed_by(project, session, dirty) if session else set()
     stamps = {path: stamp(os.path.join(root.top, path)) for path in dirty}
+    # Taken first, so that an edit during the copying counts as one made since.
+    seen = _fingerprints(root, list(dirty))
     # Deletions first: a file may have given way to a folder of its name, or a folder to a file.
     present = {path for path in dirty if on_disk(root.top, path) is not None}
     for path in dirty.keys() - present:
@@ -92,9 +101,45 @@ def carry(project: Project, tree: Worktree, dirty: dict[str, str], session: str 
     if moved:
         tell(f"moved {counted(len(moved), 'change')} out of the shared checkout: {some_of(moved, 20)}")
     if copied := sorted(dirty.keys() - set(moved)):
+        _note(tree, CARRIED, _noted(tree, CARRIED) | {path: seen[path] for path in copied})
         tell(
             f"copied {counted(len(copied), 'change')}, which the shared checkout keeps: {some_of(copied, 20)}"
         )
+
+
+def note_brought(tree: Worktree, shared: Worktree, paths: list[str]) -> None:
+    _note(tree, BROUGHT, _fingerprints(shared, paths))
+
+
+def untouched(tree: Worktree, shared: Worktree, notes: tuple[str, ...] = (CARRIED, BROUGHT)) -> set[str]:
+    """The shared checkout's files that this worktree went on from, and that nobody has changed since."""
+    noted = [(path, seen) for note in notes for path, seen in _noted(tree, note).items()]
+    now = _fingerprints(shared, [path for path, _ in noted])
+    return {path for path, seen in noted if now[path] == seen}
+
+
+def tell_replaced(replaced: Replaced, tell: Tell) -> None:
+    if os.path.isdir(replaced.folder):
+        names = some_of(list(replaced.entries), 10)
+        tell(f"replaced the earlier, uncommitted state of {names}; a copy is in {replaced.folder}")
+
+
+def _fingerprints(tree: Worktree, paths: list[str]) -> dict[str, str]:
+    """Of each file's contents and mode, and of what is staged."""
+    found = {}
+    for path, entry in index_entries(tree, paths).items() if paths else ():
+        content = on_disk(tree.top, path)
+        mode = 0 if content is None else os.lstat(os.path.join(tree.top, path)).st_mode
+        found[path] = f"{hashlib.sha256(content or b'').hexdigest()} {mode:o} {entry}"
+    return found
+
+
+def _noted(tree: Worktree, note: str) -> dict[str, str]:
+    return read_json(os.path.join(tree.git_dir, note), _NOTE_BYTES)
+
+
+def _note(tree: Worktree, note: str, files: dict[str, str]) -> None:
+    write_atomic(os.path.join(tree.git_dir, note), json.dumps(files))
 
 
 def _changed_by(project: Project, token: str, dirty: dict[str, str]) -> set[str]:

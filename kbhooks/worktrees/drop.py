@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Container
+from collections.abc import Collection, Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -10,26 +10,29 @@ import psutil
 
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import relative_to
+from kbhooks.core.files import read_optional, relative_to, remove, stamp, write_atomic
 from kbhooks.core.text import some_of
 from kbhooks.git.fast_forward import recovered_turn
 from kbhooks.git.queries import branch_tip, resolve, unfinished
-from kbhooks.git.queue import Tell
+from kbhooks.git.queue import Tell, waiting
 from kbhooks.git.run import GitError
 from kbhooks.git.submodules import hold_own_commits
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
-from kbhooks.session.state import live_sessions
+from kbhooks.session.state import live_sessions, peek
 from kbhooks.worktrees import registry
-from kbhooks.worktrees.merge.branch import uncommitted_work
+from kbhooks.worktrees.merge.branch import work_among
 from kbhooks.worktrees.merge.is_merged import base_tips, commits_ahead, has_committed
 from kbhooks.worktrees.removal import removed
 from kbhooks.worktrees.removal.loose_files import LooseFiles, loose_files
 from kbhooks.worktrees.removal.rescue import is_rescued, orphans_of, rescue, rescue_ignored
+from kbhooks.worktrees.thread_file import thread_path
 
 _ROOM = f"{limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all"
 _TOO_LARGE = f"too large to keep (over {_ROOM}), or unreadable"
+# In the Git folder of a worktree that `land` could not remove: its state at that time.
+_LEFT = "kbhooks-left-behind"
 
 
 @dataclass
@@ -65,8 +68,11 @@ def drop(
             )
         except Stays as stays:
             raise KbError(f"{name} cannot be dropped: {stays.message}", stays.hint) from None
-        is_ahead, work = commits_ahead(tree, base_tips(project, tree)), uncommitted_work(project, tree)
         files = loose_files(project, tree.top)
+        is_ahead, work = (
+            commits_ahead(tree, base_tips(project, tree)),
+            work_among(project, tree, files.uncommitted),
+        )
         at_stake = [path for path in work if not is_rescued(project, path) or path in files.too_large]
         at_stake += ["commits on no branch"] if is_ahead and not branch else []
         if at_stake and not force:
@@ -109,15 +115,66 @@ def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
     return result
 
 
-def clear_away(project: Project, tree: Worktree, base: str, session: str | None) -> str:
-    """Remove a landed worktree, if nothing is lost by that. Returns the way back, or raises Stays."""
-    if work := uncommitted_work(project, tree):
+def leave_behind(project: Project, tree: Worktree) -> None:
+    """Note that all of this worktree's commits have landed, so that `clear_left_behind` may remove it."""
+    write_atomic(os.path.join(tree.git_dir, _LEFT), _state(project, tree), durable=False)
+
+
+def clear_left_behind(project: Project, wanted: str | None, session: str | None, tell: Tell) -> None:
+    """Remove the worktrees that `land` had to leave, if nothing keeps them now. It waits for nobody.
+
+    The one that is `wanted` is in use again.
+    """
+    root = registry.root_of(project)
+    if wanted and (tree := registry.named(project, wanted)):
+        remove(os.path.join(tree.git_dir, _LEFT))
+    left = [tree for tree in root.linked_trees() if os.path.exists(os.path.join(tree.git_dir, _LEFT))]
+    if not left or waiting(root):
+        return
+    # The caller's own folder speaks only for the caller, and not for its subagents.
+    places = peek(project, session).presence.stands_in if session else {}
+    in_use = {top for subagent, top in places.items() if subagent}
+    with suppress(KbError, OSError), recovered_turn(root, "drop --landed", tell):
+        for tree in left:
+            with suppress(KbError, OSError):
+                is_as_left = read_optional(os.path.join(tree.git_dir, _LEFT)) == _state(project, tree)
+                if is_as_left and tree.top not in in_use and registry.is_for_a_task(project, tree):
+                    # Before its files are looked at, which costs more.
+                    _require_unused(project, tree, session, "")
+                    name, back = (
+                        tree.name,
+                        clear_away(project, tree, registry.base_of(project, tree), session),
+                    )
+                    tell(f"removed the worktree {name}, which had landed; to bring it back: {back}")
+
+
+def _state(project: Project, tree: Worktree) -> str:
+    return f"{tree.branch()} {tree.head()} {stamp(os.path.join(tree.top, thread_path(project, tree)))}"
+
+
+def clear_away(
+    project: Project,
+    tree: Worktree,
+    base: str,
+    session: str | None,
+    *,
+    closes_thread: bool = False,
+    landed: Collection[str] = (),
+) -> str:
+    """Remove a landed worktree, if nothing is lost by that. Returns the way back, or raises Stays.
+
+    The uncommitted files that are `landed` do not keep it.
+    """
+    files = loose_files(project, tree.top)
+    if work := [path for path in work_among(project, tree, files.uncommitted) if path not in landed]:
         raise Stays(
             f"it holds uncommitted work: {some_of(work)}", f"commit that, then: {_land_command(tree)}"
         )
     if verb := unfinished(tree):
         raise Stays(f"it is in the middle of a {verb}", f"finish that, then: {_land_command(tree)}")
-    files = loose_files(project, tree.top)
+    if closes_thread:
+        remove(os.path.join(tree.top, thread := thread_path(project, tree)))
+        files.kept = [path for path in files.kept if path != thread]
     if files.too_large:
         raise Stays(
             f"it holds ignored files {_TOO_LARGE}: {some_of(files.too_large)}",

@@ -61,7 +61,7 @@ def test_squash_makes_one_commit_named_for_the_goal(repo):
         tree.write(name, name)
         tree.commit(f"Add {name}")
     repo.kb("land", "fix", "--squash")
-    assert repo.git("log", "-1", "--format=%P %s") == f"{before} Stop the loop"
+    assert repo.git("log", "-1", "--format=%P %s") == f"{before} chore: stop the loop"
     assert {"a", "b"} <= set(committed(repo)) and not tree.path.exists()
 
 
@@ -247,7 +247,7 @@ def test_with_no_git_identity_start_says_how_to_commit_and_land_merges(repo, hom
     assert "git -c user.name=kbhooks -c user.email=" in repo.kb("start", "fix").err
     tree.add("Warm the cache first")
     tree.kb("land")
-    assert repo.git("log", "-1", "--format=%an %s") == "kbhooks Land fix"
+    assert repo.git("log", "-1", "--format=%an %s") == "kbhooks chore: land fix"
 
 
 @pytest.mark.parametrize("scope", ["project", "local"])

@@ -1,16 +1,26 @@
 """What must hold for a merged result before the base may move to it."""
 
 import os
+from functools import partial
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.process import run_command
 from kbhooks.core.text import counted
+from kbhooks.git.scratch import Scratch
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
-from kbhooks.worktrees.consent import landing_commands
-from kbhooks.worktrees.setup import copy_included, last_lines, set_up
+from kbhooks.worktrees.merge.checkout import Checkout, store_patterns
+from kbhooks.worktrees.setup import last_lines, set_up
 
 _SHOWN_FINDINGS = 10
+# These follow links and renames to files outside the stores.
+_FAR_RULES = {"dead-link", "evidence-missing"}
+
+
+class FaultyRecords(KbError):
+    def __init__(self, message: str, hint: str, rules: set[str]) -> None:
+        super().__init__(message, hint)
+        self.rules = rules
 
 
 def require_clean_records(project: Project, paths: list[str], again: str) -> None:
@@ -23,22 +33,39 @@ def require_clean_records(project: Project, paths: list[str], again: str) -> Non
     if findings := lint(project, files, errors_only=True):
         lines = [f"  {found.path}:{found.line}: {found.rule}: {found.message}" for found in findings]
         heading = f"lint found {counted(len(findings), 'problem')} in the changed records:"
-        raise KbError("\n".join([heading, *lines[:_SHOWN_FINDINGS]]), f"put them right, then: {again}")
+        said = "\n".join([heading, *lines[:_SHOWN_FINDINGS]])
+        raise FaultyRecords(said, f"put them right, then: {again}", {found.rule for found in findings})
 
 
-def prepare_for_hook(project: Project, tree: Worktree) -> None:
-    """Make a scratch checkout ready like a new worktree, for a Git hook that runs the project's tools."""
-    copy_included(project, tree.top)
-    set_up(project, tree, "kbhooks land", lambda _: None)
+def require_clean_commit(
+    project: Project, scratch: Scratch, checkout: Checkout, commit: str, paths: list[str], again: str
+) -> None:
+    """Lint these records with only the stores checked out. Lint asks Git for any other file."""
+    try:
+        tree = scratch.at(commit, store_patterns(project))
+        require_clean_records(Project(tree.top, tree), paths, again)
+    except FaultyRecords as faults:
+        if not faults.rules <= _FAR_RULES:
+            raise
+        tree = checkout.at(commit)
+        require_clean_records(Project(tree.top, tree), paths, again)
 
 
-def run_check(project: Project, folder: str, hint: str) -> None:
-    """Run the config's check in a checkout of the merged result. The caller has seen to the consent."""
-    copy_included(project, folder)
+def prepare_for_hook(project: Project, checkout: Checkout) -> None:
+    """Make the checkout ready like a new worktree, for a Git hook that runs the project's tools."""
+    checkout.prepare(lambda tree: set_up(project, tree, "kbhooks land", lambda _: None))
+
+
+def run_check(project: Project, checkout: Checkout, hint: str) -> None:
+    """Run the config's check on what is checked out. The caller has seen to the consent."""
     seconds = project.config.land_timeout
-    for purpose, command in landing_commands(project):
-        outcome = run_command(command, folder, seconds)
+
+    def run(purpose: str, command: str, tree: Worktree) -> None:
+        outcome = run_command(command, tree.top, seconds)
         if outcome.exit_code:
             how = f"took more than {seconds} seconds (land.timeout)" if outcome.timed_out else "failed"
             heading = f"the {purpose} command {how} on the merged result, so nothing landed: {command}"
             raise KbError(heading + last_lines(outcome.output), hint)
+
+    checkout.prepare(partial(run, "setup", project.config.start_setup))
+    run("check", project.config.land_check, checkout.worktree)

@@ -1,8 +1,10 @@
 """One turn at the head of the queue: build the base's next commit, check it, and move the base to it."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.secrets.scanner import mask_secrets
@@ -17,16 +19,25 @@ from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
 from kbhooks.records.history.forgotten import mark_versions
 from kbhooks.worktrees import registry
+from kbhooks.worktrees.carry import tell_replaced, untouched
 from kbhooks.worktrees.commit import is_record, is_store_file, planted_changes
 from kbhooks.worktrees.merge.branch import rename_taken_ids, uncommitted_work
-from kbhooks.worktrees.merge.checks import prepare_for_hook, require_clean_records, run_check
+from kbhooks.worktrees.merge.checkout import Checkout
+from kbhooks.worktrees.merge.checks import (
+    prepare_for_hook,
+    require_clean_commit,
+    require_clean_records,
+    run_check,
+)
 from kbhooks.worktrees.merge.merger import Conflict, Merger
+from kbhooks.worktrees.merge.messages import merge_messages, squash_messages
 from kbhooks.worktrees.remote.leaks import Gate, Leaks, find_leaks
 from kbhooks.worktrees.remote.upstream import Upstream, upstream_of
 from kbhooks.worktrees.thread_file import read_thread
 
 # How often a human's commit on the base may overtake a landing.
 _ATTEMPTS = 5
+_PLACE = "landing"
 
 
 @dataclass
@@ -40,6 +51,8 @@ class Integration:
     again: str
     squash: bool
     gate: Gate
+    # The user's, for the merge or squash commit.
+    message: str = ""
 
     # What it found: the commit that it took from the branch, and whether the base lacked it.
     tip: str = ""
@@ -48,22 +61,42 @@ class Integration:
 
     def run(self, upstream: Upstream | None, tell: Tell) -> str:
         """Returns the base's new tip."""
-        if base_tree := registry.tree_on(self.project, self.base):
-            recover(base_tree)
-        with Scratch(registry.root_of(self.project), self.project.local_path("landing")) as scratch:
-            merger = Merger(
-                scratch, partial(_both_are_new_records, self.project), partial(prepare_for_hook, self.project)
-            )
-            commit = self._publish(merger, upstream, tell) if upstream else self._land_here(merger)
-            self.renamed |= merger.renamed
-        return commit
+        with self.merging() as merger:
+            return self._publish(merger, upstream, tell) if upstream else self._land_here(merger, tell)
 
-    def _land_here(self, merger: Merger) -> str:
+    @contextmanager
+    def merging(self) -> Iterator[Merger]:
+        project = self.project
+        if base_tree := registry.tree_on(project, self.base):
+            recover(base_tree)
+        with (
+            Scratch(registry.root_of(project), project.local_path(_PLACE)) as scratch,
+            self._checkout as checkout,
+        ):
+            keeps_both = partial(_both_are_new_records, project)
+            merger = Merger(scratch, keeps_both, checkout, partial(prepare_for_hook, project, checkout))
+            yield merger
+            self.renamed |= merger.renamed
+
+    def _rename_taken_ids(self, tree: Worktree, onto: str) -> None:
+        base_tree = registry.tree_on(self.project, self.base)
+        # A record there that this worktree's version is to replace has not taken its id.
+        is_own = base_tree and any(is_record(self.project, path) for path in untouched(tree, base_tree))
+        self.renamed |= rename_taken_ids(self.project, tree, onto, None if is_own else base_tree)
+
+    @cached_property
+    def _checkout(self) -> Checkout:
+        return Checkout(self.project, self.project.local_path(_PLACE), self.tree)
+
+    def _move(self, old: str, new: str, tell: Tell) -> None:
+        move_branch(self.project, self.base, old, new, self.tree, tell)
+
+    def _land_here(self, merger: Merger, tell: Tell) -> str:
         for _ in range(_ATTEMPTS):
             local = branch_tip(self.project.root, self.base)
             commit = self._build(merger, local, "")
             try:
-                move_branch(self.project, self.base, local, commit)
+                self._move(local, commit, tell)
             except Moved:
                 continue
             return commit
@@ -80,7 +113,7 @@ class Integration:
         build = partial(self._build, merger, local, upstream=upstream)
         commit = upstream.publish(theirs, build, partial(self._tree_to_push_from, merger), self.gate)
         try:
-            move_branch(self.project, self.base, local, commit)
+            self._move(local, commit, tell)
         except KbError as error:
             tell(f"warning: {self.base} is behind {upstream} here: {error.message}")
             tell("hint: once that is settled: kbhooks sync")
@@ -98,14 +131,15 @@ class Integration:
                 and has_hook(tree, "pre-push")
             ):
                 return tree
-        merger.prepare(tree := merger.scratch.at(commit))
+        tree = self._checkout.at(commit)
+        merger.prepare()
         return tree
 
     def _build(self, merger: Merger, local: str, remote: str, upstream: Upstream | None = None) -> str:
         """The checked commit that holds the base as it is here, as it is on the remote, and the branch."""
         target = str(upstream or self.base)
         try:
-            onto = merger.merge(remote, local, [f"Merge {self.base}", f"Merge branch '{self.base}'"])
+            onto = merger.merge(remote, local, merge_messages("merge", self.base))
         except Conflict as conflict:
             raise KbError(
                 f"{self.base} and {target} have diverged, with {conflict.message}",
@@ -115,7 +149,7 @@ class Integration:
         self.merged = commit != onto
         if commit not in (local, remote):
             try:
-                self._check(merger.scratch, onto, commit, target)
+                self.check(merger, onto, commit, target)
             except KbError:
                 # Lint's advice, to mend the file, would leave a secret in the earlier commit.
                 if upstream:
@@ -124,12 +158,12 @@ class Integration:
         return commit
 
     def _merge_branch(self, merger: Merger, tree: Worktree, onto: str, target: str) -> str:
-        self.renamed |= rename_taken_ids(self.project, tree, onto, registry.tree_on(self.project, self.base))
+        self._rename_taken_ids(tree, onto)
         self.tip = resolve(tree.top, "HEAD")
         if contains(tree.top, onto, self.tip):
             return onto
         require_signature(tree.top, self.tip)
-        messages = [f"Land {self.name}", f"Merge branch '{self.name}'"]
+        messages = merge_messages("land", self.name)
         leaks = Leaks()
         if self.squash:
             onto = self._past_what_is_published(tree, onto)
@@ -139,19 +173,16 @@ class Integration:
             # The squash leaves out what the branch took back, and its message must not bring that along.
             leaks = find_leaks(self.gate, [self.tip], [onto])
             subjects = mask_secrets(leaks.unnamed(subjects))
-            listed = "".join(f"\n- {subject}" for subject in subjects.split("\n"))
-            titles = [
-                title
-                for title in (read_thread(self.project, tree).goal, subjects.partition("\n")[0])
-                if title
-            ]
-            messages = [f"{title}\n{listed}\n" for title in titles or messages]
+            goal = read_thread(self.project, tree).goal
+            messages = squash_messages(self.name, goal, list(filter(None, subjects.split("\n"))))
+        if self.message:
+            messages = [self.message]
         try:
             commit = merger.merge(onto, self.tip, messages, squash=self.squash, skip_empty=True)
         except Conflict as conflict:
             raise KbError(
                 f"{self.name} does not merge into {target}, so nothing landed: {conflict.message}",
-                f"{_merge_command(tree, target)}, resolve the conflicts, commit, then: {self.again}",
+                f"{merge_command(tree, target)}, resolve the conflicts, commit, then: {self.again}",
             ) from None
         # A forgotten record that the branch still holds must be known again in the squash.
         for path, blob in leaks.forgotten:
@@ -165,7 +196,7 @@ class Integration:
         fork = Git(tree.top).ask("merge-base", self.tip, upstream.known_tip()) if upstream else ""
         return fork if fork and contains(tree.top, fork, onto) else onto
 
-    def _check(self, scratch: Scratch, onto: str, commit: str, target: str) -> None:
+    def check(self, merger: Merger, onto: str, commit: str, target: str) -> None:
         project, tree = self.project, self.tree
         records = [
             path
@@ -173,25 +204,35 @@ class Integration:
             if how != "D" and is_store_file(project, path)
         ]
         again = f"commit, and: {self.again}"
-        if not records and not project.config.land_check:
-            return
-        # Lint only reads, so a worktree that is the merged result as it stands saves a checkout.
-        if project.config.land_check or not tree or commit != self.tip or uncommitted_work(project, tree):
-            tree = scratch.at(commit)
-        require_clean_records(Project(tree.top, tree), records, again)
-        if project.config.land_check:
-            seeing = f"{_merge_command(self.tree, target)} gives the same files; " if self.tree else ""
-            run_check(project, tree.top, f"{seeing}fix it, {again}")
+        if project.config.land_check and project.config.land_mode != "pull-request":
+            merged = self._checkout.at(commit)
+            require_clean_records(Project(merged.top, merged), records, again)
+            seeing = f"{merge_command(tree, target)} gives the same files; " if tree else ""
+            run_check(project, self._checkout, f"{seeing}fix it, {again}")
+        elif records:
+            require_clean_commit(project, merger.scratch, self._checkout, commit, records, again)
 
 
-def move_branch(project: Project, branch: str, old: str, new: str) -> None:
-    """Fast-forward a branch and the working tree that is on it. Raises Moved if it has left `old`."""
+def move_branch(
+    project: Project,
+    branch: str,
+    old: str,
+    new: str,
+    source: Worktree | None = None,
+    tell: Tell = lambda _: None,
+) -> None:
+    """Fast-forward a branch and the working tree that is on it. Raises Moved if it has left `old`.
+
+    What was carried from there into the worktree `source`, and not touched since, gives way.
+    """
     tree = registry.tree_on(project, branch)
     if old == new:
         return
     try:
         if tree:
-            advance(tree, old, new)
+            tell_replaced(
+                advance(tree, old, new, replaceable=untouched(source, tree) if source else ()), tell
+            )
         else:
             run_protected(
                 registry.root_of(project),
@@ -217,5 +258,5 @@ def _both_are_new_records(project: Project, path: str, both_new: bool) -> bool:
     return both_new and is_record(project, path)
 
 
-def _merge_command(tree: Worktree, target: str) -> str:
+def merge_command(tree: Worktree, target: str) -> str:
     return f"git -C {shlex.quote(tree.top)} merge --no-edit {shlex.quote(target)}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from kbhooks.core import limits
 from kbhooks.core.files import relative_to
-from kbhooks.git.queries import hidden_edits, index_of
+from kbhooks.git.queries import hidden_edits, unusual_entries
 from kbhooks.git.run import Git
 from kbhooks.project.project import Project
 from kbhooks.worktrees.removal.rescue import is_rescued
@@ -32,6 +32,9 @@ class LooseFiles:
     # What Git shows as changed, among it the files that were deleted.
     changed: list[str] = field(default_factory=list)
     submodules: list[str] = field(default_factory=list)
+    # The worktree's own changed files as Git names them, and the flag that hides each from `git status`.
+    uncommitted: list[str] = field(default_factory=list)
+    hidden: dict[str, str] = field(default_factory=dict)
 
 
 def loose_files(project: Project, top: str) -> LooseFiles:
@@ -61,11 +64,16 @@ def is_file(top: str, path: str) -> bool:
 def _survey(top: str, prefix: str, found: LooseFiles, ignored: list[str]) -> None:
     folder = os.path.join(top, prefix)
     status = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignored=matching")
-    for entry in (*Git(folder).paths(*status), *(f" M {path}" for path in hidden_edits(folder))):
+    unusual = unusual_entries(folder)
+    hidden = hidden_edits(folder, unusual)
+    entries = [*Git(folder).paths(*status), *(f" M {path}" for path in hidden)]
+    if not prefix:
+        found.uncommitted, found.hidden = [entry[3:] for entry in entries if entry[:2] != "!!"], hidden
+    for entry in entries:
         is_ignored, path = entry.startswith("!!"), prefix + entry[3:]
         files = _files_in(top, path.rstrip("/"), is_ignored) if path.endswith("/") else [path]
         (ignored if is_ignored else found.changed).extend(files)
-    for _, mode, _, path in index_of(folder):
+    for _, mode, _, path in unusual:
         if mode == "160000" and os.path.exists(os.path.join(top, marker := f"{prefix}{path}/.git")):
             found.submodules.append(prefix + path)
             found.changed += [marker] if is_file(top, marker) else _files_in(top, marker, False)

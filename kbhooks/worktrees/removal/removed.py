@@ -17,7 +17,7 @@ from kbhooks.core import limits
 from kbhooks.core.files import names_in, read_optional, remove, write_atomic
 from kbhooks.git.files import copy_file, on_disk
 from kbhooks.git.protected import run_protected
-from kbhooks.git.queries import branch_tip, hidden_edits, resolve
+from kbhooks.git.queries import branch_tip, resolve
 from kbhooks.git.run import Git
 from kbhooks.git.submodules import link_or_copy
 from kbhooks.git.worktree import Worktree
@@ -69,7 +69,7 @@ def keep(project: Project, tree: Worktree, files: LooseFiles, *, is_unfinished: 
         base=tree.noted_base,
         place=os.path.relpath(tree.top, root.top),
         deleted=[path for path in files.changed if not is_file(tree.top, path)],
-        hidden=hidden_edits(tree.top),
+        hidden=files.hidden,
         submodules=files.submodules,
         is_unfinished=is_unfinished,
         time=time.time(),

@@ -1,0 +1,36 @@
+"""The files that `land --uncommitted` wrote into the shared checkout. They are no session's own writes."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from functools import lru_cache
+
+from kbhooks.core.files import read_json, stamp, write_atomic
+from kbhooks.project.project import SETTINGS_FOLDER, Project
+
+_FILE = "landed.json"
+_BYTES = 1 << 28
+
+
+def note_landed(project: Project, names: list[str]) -> None:
+    root = project.root
+    names = [*names, *(name for name in _stamps(root) if is_as_landed(root, name))]
+    with suppress(OSError):
+        stamps = {name: stamp(os.path.join(root, name)) for name in names}
+        write_atomic(project.local_path(_FILE), json.dumps(stamps), durable=False)
+
+
+def is_as_landed(root: str, name: str) -> bool:
+    return _stamps(root).get(name) == stamp(os.path.join(root, name))
+
+
+def _stamps(root: str) -> dict[str, str]:
+    file = os.path.join(root, SETTINGS_FOLDER, "local", _FILE)
+    return _read(file, stamp(file))
+
+
+@lru_cache(1)
+def _read(file: str, version: str) -> dict[str, str]:
+    return read_json(file, _BYTES) if version else {}
