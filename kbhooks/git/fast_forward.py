@@ -34,7 +34,7 @@ _JOURNAL = "kbhooks-advancing"
 _LOCK = "kbhooks-changing"
 _BLOCK_BYTES = 512
 # In the repository's `own_folder`: copies of the uncommitted files that gave way.
-_REPLACED = "replaced"
+REPLACED_FOLDER = "replaced"
 # Git holds each file against each path that it is given, so past this many it is quicker without.
 _MOST_PATHSPECS = 100
 
@@ -177,7 +177,7 @@ def _make_way(
 def _set_aside(tree: Worktree, paths: list[str]) -> Replaced:
     if not paths:
         return Replaced({}, "")
-    private_folder(parent := os.path.join(tree.own_folder, _REPLACED))
+    private_folder(parent := os.path.join(tree.own_folder, REPLACED_FOLDER))
     for folder in (os.path.join(parent, name) for name in names_in(parent)):
         if time.time() - os.path.getmtime(folder) > limits.KEPT_DAYS * 86400:
             shutil.rmtree(folder, ignore_errors=True)

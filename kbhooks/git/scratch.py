@@ -29,7 +29,7 @@ Conflicts = dict[str, dict[str, str]]
 
 def pattern_for(path: str) -> str:
     """The line of a sparse checkout that means this file or folder."""
-    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path).replace("\n", "?") if path else EVERYTHING
+    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path).replace("\n", "?")
 
 
 class Scratch:

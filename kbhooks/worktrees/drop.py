@@ -160,10 +160,11 @@ def clear_away(
     *,
     closes_thread: bool = False,
     landed: Collection[str] = (),
+    again: str = "",
 ) -> str:
     """Remove a landed worktree, if nothing is lost by that. Returns the way back, or raises Stays.
 
-    The uncommitted files that are `landed` do not keep it.
+    The uncommitted files that are `landed` do not keep it. `again` removes it once it is no longer in use.
     """
     files = loose_files(project, tree.top)
     if work := [path for path in work_among(project, tree, files.uncommitted) if path not in landed]:
@@ -181,7 +182,9 @@ def clear_away(
             f"move out those that are needed, as they go for good, then: {_drop_command(tree)}",
         )
     # Not by name where that can be helped, since a running job may yet write what is too large to keep.
-    again = "kbhooks drop --landed" if registry.is_for_a_task(project, tree) else _drop_command(tree)
+    again = again or (
+        "kbhooks drop --landed" if registry.is_for_a_task(project, tree) else _drop_command(tree)
+    )
     _require_unused(project, tree, session, again)
     if hold_own_commits(registry.root_of(project), tree, files.submodules):
         raise Stays("its submodules may hold commits of their own", _drop_command(tree))

@@ -178,6 +178,12 @@ def test_what_the_set_up_generated_from_a_file_goes_with_it(repo):
     lands(repo, "second", "test ! -e build/old.py", **{"src/old.py": ""})
 
 
+def test_a_set_up_that_edits_tracked_files_does_so_each_time(repo):
+    setup = "test -e done.log || (echo patched >> README.md; touch done.log)"
+    configure(repo, f"start: {{setup: {setup}}}\nland: {{check: grep patched README.md}}\n")
+    lands(repo, "first", "true"), lands(repo, "second", ":")
+
+
 @pytest.mark.parametrize("damage", ["moved", ".git-folder/index", "state.json"])
 def test_a_checkout_that_cannot_be_trusted_is_made_anew(repo, counted, damage):
     lands(repo, "first", "true")

@@ -96,6 +96,17 @@ def test_a_worktree_that_stays_can_bring_its_next_state_and_then_land(repo):
     assert status(repo) == "" and "another way" in repo.read("kb/solutions/new.md")
 
 
+def test_forget_finds_the_copy_of_a_record_that_gave_way(repo):
+    tree = start(repo, "fix")
+    record = tree.add("Warm the cache first")
+    tree.kb(*REVIEW)
+    tree.write(path := f"kb/solutions/{record}.md", tree.read(path) + "And again.\n")
+    repo.kb(*REVIEW, "fix")
+    assert list(repo.path.glob(f".git/kbhooks/replaced/*/{path}"))
+    repo.kb("forget", record)
+    assert not list(repo.path.rglob(f"{record}.md"))
+
+
 def test_the_remotes_newer_commits_are_no_part_of_the_work(repo):
     other = clone(bare_remote(repo), "other")
     other.write("theirs.txt", "x")

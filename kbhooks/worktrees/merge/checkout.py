@@ -35,10 +35,11 @@ _MANIFEST = re.compile(
 _INSTALLED = {"node_modules", ".venv", "venv"}
 
 
-def store_patterns(project: Project) -> list[str]:
-    """The lines of a sparse checkout that has the stores which lie in the repository."""
-    inside = (relative_to(one.path, project.root) for one in stores_of(project) if not one.unlanded)
-    return [pattern_for(path) for path in inside if path is not None]
+def store_folders(project: Project) -> list[str]:
+    """The stores that lie in the repository and that its user checks out. "" is the top."""
+    others = (store.path for store in stores_of(project) if not store.unlanded and os.path.isdir(store.path))
+    inside = (relative_to(path, project.root) for path in others)
+    return list(dict.fromkeys([project.store_folder, *(path for path in inside if path is not None)]))
 
 
 class Checkout(Scratch):
@@ -96,8 +97,10 @@ class Checkout(Scratch):
             given = self._untracked().keys() - self._made.keys()
             self._made = {}
             set_up(tree)
-            self._made = {path: seen for path, seen in self._untracked().items() if path not in given}
-            self._command, self._tree = command, now
+            # Its edits to tracked files get undone, and what it made might keep it from redoing them.
+            if not Git(tree.top).run("diff", "--quiet", "--no-ext-diff", "--ignore-submodules").returncode:
+                self._made = {path: seen for path, seen in self._untracked().items() if path not in given}
+                self._command, self._tree = command, now
 
     def _outdates_set_up(self, tree: str) -> bool:
         try:
@@ -119,7 +122,7 @@ class Checkout(Scratch):
             for tree in filter(None, (self._source, self.repository)):
                 lines = on_disk(tree.git_dir, "info/sparse-checkout")
                 if lines and Git(tree.top).ask("config", "--type=bool", "core.sparseCheckout") == "true":
-                    return [os.fsdecode(lines), *store_patterns(self._project)]
+                    return [os.fsdecode(lines), pattern_for(self._project.store_folder)]
         return [EVERYTHING]
 
     def _take_out(self) -> None:
@@ -144,9 +147,9 @@ class Checkout(Scratch):
     def _shelve(self) -> None:
         self._tidy()
         # No record stays where `forget` does not look.
-        store = os.path.join(self.worktree.top, self._project.store_folder)
-        if os.path.realpath(store) == store:
-            shutil.rmtree(store, ignore_errors=True)
+        for store in (os.path.join(self.worktree.top, name) for name in store_folders(self._project) if name):
+            if os.path.realpath(store) == store:
+                shutil.rmtree(store, ignore_errors=True)
         state = {"commit": self._commit, "command": self._command, "tree": self._tree, "made": self._made}
         write_atomic(os.path.join(self.folder, _STATE), json.dumps(state | {"folder": self.folder}))
         private_folder(self._shelf)

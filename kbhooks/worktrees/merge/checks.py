@@ -6,14 +6,14 @@ from functools import partial
 from kbhooks.core.errors import KbError
 from kbhooks.core.process import run_command
 from kbhooks.core.text import counted
-from kbhooks.git.scratch import Scratch
+from kbhooks.git.scratch import Scratch, pattern_for
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
-from kbhooks.worktrees.merge.checkout import Checkout, store_patterns
+from kbhooks.worktrees.merge.checkout import Checkout, store_folders
 from kbhooks.worktrees.setup import last_lines, set_up
 
 _SHOWN_FINDINGS = 10
-# These follow links and renames to files outside the stores.
+# These follow links and renames to files outside the stores, so only a full checkout can confirm them.
 _FAR_RULES = {"dead-link", "evidence-missing"}
 
 
@@ -40,15 +40,17 @@ def require_clean_records(project: Project, paths: list[str], again: str) -> Non
 def require_clean_commit(
     project: Project, scratch: Scratch, checkout: Checkout, commit: str, paths: list[str], again: str
 ) -> None:
-    """Lint these records with only the stores checked out. Lint asks Git for any other file."""
-    try:
-        tree = scratch.at(commit, store_patterns(project))
-        require_clean_records(Project(tree.top, tree), paths, again)
-    except FaultyRecords as faults:
-        if not faults.rules <= _FAR_RULES:
-            raise
-        tree = checkout.at(commit)
-        require_clean_records(Project(tree.top, tree), paths, again)
+    """Lint these records, if possible with only the stores checked out: lint asks Git for other files."""
+    if all(folders := store_folders(project)):
+        tree = scratch.at(commit, map(pattern_for, folders))
+        try:
+            require_clean_records(Project(tree.top, tree), paths, again)
+            return
+        except FaultyRecords as faults:
+            if not faults.rules <= _FAR_RULES:
+                raise
+    tree = checkout.at(commit)
+    require_clean_records(Project(tree.top, tree), paths, again)
 
 
 def prepare_for_hook(project: Project, checkout: Checkout) -> None:

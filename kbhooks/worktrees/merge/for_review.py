@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import tempfile
+from typing import NamedTuple
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX
@@ -24,6 +25,13 @@ from kbhooks.worktrees.merge.merger import Conflict
 from kbhooks.worktrees.remote.upstream import upstream_of
 from kbhooks.worktrees.removal.rescue import rescue_ignored
 from kbhooks.worktrees.thread_file import thread_path
+
+
+class _Work(NamedTuple):
+    tip: str
+    # The Git tree of the worktree's files, and the uncommitted ones among them.
+    files: str
+    dirty: set[str]
 
 
 class Delivery:
@@ -63,25 +71,21 @@ class Delivery:
 
     def clear_away(self, session: str | None) -> tuple[str, str]:
         """Why the worktree stays and how to clear it away; else nothing, and the way back."""
-        project, tree = self._project, self._tree
+        project, tree, job = self._project, self._tree, self._job
+        drop = f"kbhooks drop --force {shlex.quote(job.name)}"
         try:
             if self._snapshot() != self._work:
-                return "it has changed since", self._job.again
+                return "it has changed since", job.again
             try:
-                return "", clear_away(project, tree, self._job.base, session, landed=self._work[2])
+                return "", clear_away(project, tree, job.base, session, landed=self._work.dirty, again=drop)
             except Stays as stays:
                 rescue_ignored(project, tree, registry.root_of(project))
                 leave_behind(project, tree)
-                return stays.message, f"cd {shlex.quote(project.root)} && {self._drop}"
+                return stays.message, stays.hint
         except (KbError, OSError) as error:
-            return f"it could not be removed: {error}", self._drop
+            return f"it could not be removed: {error}", drop
 
-    @property
-    def _drop(self) -> str:
-        return f"kbhooks drop --force {shlex.quote(self._job.name)}"
-
-    def _snapshot(self) -> tuple[str, str, set[str]]:
-        """The worktree's commit, the tree of its files, and the uncommitted ones that this holds."""
+    def _snapshot(self) -> _Work:
         tree = self._tree
         dirty, thread = uncommitted(tree.top), thread_path(self._project, tree)
         # What a nested repository or a submodule holds stays with it.
@@ -91,12 +95,12 @@ class Delivery:
             git = Git(tree.top, {"GIT_INDEX_FILE": shutil.copy2(os.path.join(tree.git_dir, "index"), folder)})
             git.out("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in left_out))
             git.out("update-index", "--force-remove", "--", thread)
-            return resolve(tree.top, "HEAD"), git.out("write-tree"), dirty.keys() - inner - {thread}
+            return _Work(resolve(tree.top, "HEAD"), git.out("write-tree"), dirty.keys() - inner - {thread})
 
     def _with_published(self, onto: str) -> str:
         """A branch may have started from the remote's newer commits, which are not its work."""
         top, upstream = self._tree.top, upstream_of(self._tree, self._job.base)
-        fork = Git(top).ask("merge-base", self._work[0], upstream.known_tip()) if upstream else ""
+        fork = Git(top).ask("merge-base", self._work.tip, upstream.known_tip()) if upstream else ""
         return draft_commit(top, f"{onto}^{{tree}}", onto, fork) if fork not in ("", onto) else onto
 
 

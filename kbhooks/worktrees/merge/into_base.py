@@ -51,7 +51,7 @@ class Integration:
     again: str
     squash: bool
     gate: Gate
-    # The user's, for the merge or squash commit.
+    # The user's, for each merge or squash commit.
     message: str = ""
 
     # What it found: the commit that it took from the branch, and whether the base lacked it.
@@ -87,6 +87,9 @@ class Integration:
     @cached_property
     def _checkout(self) -> Checkout:
         return Checkout(self.project, self.project.local_path(_PLACE), self.tree)
+
+    def _own_or(self, messages: list[str]) -> list[str]:
+        return [self.message] if self.message else messages
 
     def _move(self, old: str, new: str, tell: Tell) -> None:
         move_branch(self.project, self.base, old, new, self.tree, tell)
@@ -139,7 +142,7 @@ class Integration:
         """The checked commit that holds the base as it is here, as it is on the remote, and the branch."""
         target = str(upstream or self.base)
         try:
-            onto = merger.merge(remote, local, merge_messages("merge", self.base))
+            onto = merger.merge(remote, local, self._own_or(merge_messages("merge", self.base)))
         except Conflict as conflict:
             raise KbError(
                 f"{self.base} and {target} have diverged, with {conflict.message}",
@@ -175,10 +178,8 @@ class Integration:
             subjects = mask_secrets(leaks.unnamed(subjects))
             goal = read_thread(self.project, tree).goal
             messages = squash_messages(self.name, goal, list(filter(None, subjects.split("\n"))))
-        if self.message:
-            messages = [self.message]
         try:
-            commit = merger.merge(onto, self.tip, messages, squash=self.squash, skip_empty=True)
+            commit = merger.merge(onto, self.tip, self._own_or(messages), squash=self.squash, skip_empty=True)
         except Conflict as conflict:
             raise KbError(
                 f"{self.name} does not merge into {target}, so nothing landed: {conflict.message}",
