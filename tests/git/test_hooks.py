@@ -166,7 +166,7 @@ def test_no_setting_changes_what_is_parsed(repo, signs):
     }.items():
         repo.git("config", key, value)
     repo.kb("land", "fix", "--squash", env={"GIT_LITERAL_PATHSPECS": "1"})
-    assert not tree.path.exists() and "\n\nchore: work on fix\n" in repo.git("cat-file", "commit", "HEAD")
+    assert not tree.path.exists() and "\n\nWork on fix\n" in repo.git("cat-file", "commit", "HEAD")
     assert repo.kb("show", "undated", "--json").json["date"]
     assert "Add a note" in repo.kb("history", "undated", "--json").out
 

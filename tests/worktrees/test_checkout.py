@@ -12,6 +12,7 @@ from tests.worktrees.steps import (
     committed,
     configure,
     head,
+    needs_git,
     note,
     script,
     start,
@@ -57,7 +58,7 @@ def test_the_bases_attributes_steer_the_merge_whatever_the_shared_checkout_has(r
     assert repo.git("show", f"main:{path}") == f"{LINES}ours\ntheirs"
 
 
-@pytest.mark.parametrize("is_renamed", [False, True])
+@pytest.mark.parametrize("is_renamed", [False, pytest.param(True, marks=needs_git(2, 34))])
 def test_a_merge_driver_finds_the_projects_files(repo, is_renamed):
     script(repo / "tools/driver", 'cat README.md > "$1"')
     repo.write(".gitattributes", "*.dat merge=own\n")

@@ -1,11 +1,13 @@
 """`land --uncommitted`, and the other case in which uncommitted files give way: carried work."""
 
+import itertools
 import os
 import re
 from pathlib import Path
 
 import pytest
 
+from kbhooks.git import fast_forward
 from tests.agent import Agent
 from tests.worktrees.steps import (
     bare_remote,
@@ -180,3 +182,25 @@ def test_carried_work_stays_whole_if_it_was_touched_or_git_refuses(carried, touc
     before = state()
     carried.kb("land", "fix", code=1)
     assert state() == before and carried.read("new.txt") == "draft\n"
+
+
+def test_a_kill_after_any_step_in_the_shared_checkout_is_undone(carried, monkeypatch):
+    def state():
+        return status(carried), carried.git("diff"), carried.git("diff", "--cached"), carried.read("new.txt")
+
+    before, run_protected = state(), fast_forward.run_protected
+    for last in itertools.count():
+        steps = itertools.count()
+
+        def dying(*arguments, steps=steps, last=last, **settings):
+            run_protected(*arguments, **settings)
+            if next(steps) == last:
+                raise SystemExit(137)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(fast_forward, "run_protected", dying)
+            if not carried.kb(*REVIEW, "fix", code=None).code:
+                break
+        fast_forward.recover(carried.project.worktree)
+        assert state() == before
+    assert last > 3 and carried.read("new.txt") == "finished\n"

@@ -61,7 +61,7 @@ def test_squash_makes_one_commit_named_for_the_goal(repo):
         tree.write(name, name)
         tree.commit(f"Add {name}")
     repo.kb("land", "fix", "--squash")
-    assert repo.git("log", "-1", "--format=%P %s") == f"{before} chore: stop the loop"
+    assert repo.git("log", "-1", "--format=%P %s") == f"{before} Stop the loop"
     assert {"a", "b"} <= set(committed(repo)) and not tree.path.exists()
 
 

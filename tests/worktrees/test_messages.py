@@ -9,8 +9,9 @@ from tests.worktrees.steps import head, start, with_commit
 @pytest.mark.parametrize(
     ("goal", "subjects", "header"),
     [
-        ("Stop the loop.", ["Add a", "fix(auth): b"], "fix: stop the loop"),
-        ("API calls time out", ["Add a"], "chore: `API` calls time out"),
+        ("Stop the loop.", ["test: a", "fix(auth): b"], "fix: stop the loop"),
+        ("API calls time out", ["perf: a"], "perf: `API` calls time out"),
+        ("Stop the loop", ["Add a", "docs: record b"], "Stop the loop"),
         ("", ["feat(ui)!: Drop the menu", "Tidy"], "feat(ui)!: drop the menu"),
         ("...", [], "chore: land job"),
     ],
@@ -46,7 +47,7 @@ def test_the_real_commitlint_under_husky_accepts_them(repo, team_tools):
         merge_messages("land", "N" * 100)[0],
         merge_messages("merge", "main")[0],
         *(
-            squash_messages("job", goal, ["Work"])[0]
+            squash_messages("job", goal, ["fix: work"])[0]
             for goal in ("API Is Down", "OAuth", "2 Fixes", "Fix: it")
         ),
     ):

@@ -1,4 +1,4 @@
-"""The messages of a landing's commits. The first choice passes commitlint's usual rules."""
+"""The messages of a landing's commits. Each has a form that passes commitlint's usual rules."""
 
 import re
 import textwrap
@@ -19,18 +19,21 @@ def merge_messages(verb: str, branch: str) -> list[str]:
 def squash_messages(branch: str, goal: str, subjects: list[str]) -> list[str]:
     """Named for the goal or else the first commit, with a list of the commits."""
     titles = [title for title in (goal, *subjects[:1]) if title.strip(". ")] or [f"land {branch}"]
-    typed = next(filter(None, map(_CONVENTIONAL.fullmatch, subjects)), None)
-    own = _CONVENTIONAL.fullmatch(titles[0])
-    first = (
-        _header(*own.group("opening", "subject"))
-        if own
-        else _header(typed["type"] if typed else "chore", titles[0])
-    )
+    typed = [found["type"] for found in map(_CONVENTIONAL.fullmatch, subjects) if found]
+    if own := _CONVENTIONAL.fullmatch(titles[0]):
+        conventional = _header(own["opening"], own["subject"])
+    else:
+        conventional = _header(
+            next((one for one in ("feat", "fix", *typed) if one in typed), "chore"), titles[0]
+        )
+    # Whoever does not write such commits keeps their own words, unless a hook objects.
+    is_wanted = own or not subjects or _CONVENTIONAL.fullmatch(subjects[0])
+    titles.insert(0 if is_wanted else 1, conventional)
     listed = "".join(
         "\n" + textwrap.fill(subject, _room(subject), initial_indent="- ", subsequent_indent="  ")
         for subject in subjects
     )
-    return [f"{title}\n{listed}\n" for title in dict.fromkeys([first, *titles])]
+    return [f"{title}\n{listed}\n" for title in dict.fromkeys(titles)]
 
 
 def _header(opening: str, subject: str) -> str:
