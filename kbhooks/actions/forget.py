@@ -1,5 +1,6 @@
 """Deleting a record together with everything that kbhooks kept of it."""
 
+import glob
 import json
 import os
 import re
@@ -11,6 +12,7 @@ from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
 from kbhooks.core.text import operand
+from kbhooks.git.fast_forward import REPLACED_FOLDER
 from kbhooks.git.run import Git
 from kbhooks.git.worktree import worktree_of
 from kbhooks.labels.proofs import forget_output
@@ -83,11 +85,11 @@ def _mark(project: Project, record: Record, files: list[str], copies: list[str])
 
 
 def _copies(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
-    """The folders of the mirrors that have it, and the stores of removed worktrees that do."""
-    removed = os.path.join(project.worktree.own_folder, REMOVED_FOLDER) if project.worktree else ""
-    kept = (
-        Store("", os.path.join(removed, name, "files", project.store_folder)) for name in names_in(removed)
-    )
+    """The folders of the mirrors that have it, and the kept copies of a store that do."""
+    own = glob.escape(project.worktree.own_folder) if project.worktree else ""
+    places = (f"{REMOVED_FOLDER}/*/files", f"{REPLACED_FOLDER}/*") if own else ()
+    tops = (top for place in places for top in glob.glob(f"{own}/{place}"))
+    kept = (Store("", os.path.join(top, project.store_folder)) for top in tops)
     return [store.folder for store in (*mirrors, *(one for one in kept if _is_copy(project, record, one)))]
 
 

@@ -25,7 +25,7 @@ from kbhooks.install.layout import exclude_file, layout_of
 from kbhooks.install.offers.note_folders import listed_in, offers
 from kbhooks.install.pieces import Planting, worktrees_folder
 from kbhooks.project.logs import ERRORS
-from kbhooks.project.project import SETTINGS_FOLDER, Project
+from kbhooks.project.project import CHECKOUT_FOLDER, SETTINGS_FOLDER, Project
 from kbhooks.records.stores import UNLANDED_FOLDER
 
 # In a repository's state folder, but not to be rebuilt: settings, and the records of removed worktrees.
@@ -162,6 +162,8 @@ def _clear_state(installation: Installation) -> None:
         # Its .gitignore goes last, so that whatever is left stays ignored.
         names = [name for name in names_in(state) if name not in (*kept, ".gitignore")]
         names += [] if kept else [".gitignore"]
+        if tree := installation.project.worktree:
+            shutil.rmtree(os.path.join(tree.own_folder, CHECKOUT_FOLDER), ignore_errors=True)
     for name in names:
         shutil.rmtree(os.path.join(state, name), ignore_errors=True)
         remove(os.path.join(state, name))

@@ -30,6 +30,8 @@ SETTINGS_FOLDER = ".kbhooks"
 CONFIG_FILE = f"{SETTINGS_FOLDER}/config.yaml"
 # In a checkout's `own_folder`: what is kept of each removed worktree.
 REMOVED_FOLDER = "removed"
+# Also there, between landings: the checkout in which `land.check` runs.
+CHECKOUT_FOLDER = "checkout"
 # A line for each text that was decoded: its digest and its encoding.
 _ENCODINGS = "encodings"
 _ENCODINGS_CHARS = 256 * 1024

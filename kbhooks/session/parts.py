@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kbhooks.core.files import folders_up
+from kbhooks.session.landed import is_as_landed
 
 # In place of a span's path, for a call whose writes could not be seen.
 UNSEEN = "*"
@@ -181,10 +182,14 @@ class GuardState(Part):
     def changed_itself(self, root: str, name: str, since: float = 0) -> bool:
         """Whether a file of the shared checkout last changed during a call that could have written it."""
         changed = last_change(os.path.join(root, name))
-        return changed > since and any(
-            start - CLOCK_SLACK <= changed <= (end or changed)
-            for start, end, path, _ in self.spans.values()
-            if path in (".", UNSEEN) or f"{name}/".startswith(f"{path}/")
+        return (
+            changed > since
+            and not is_as_landed(root, name)
+            and any(
+                start - CLOCK_SLACK <= changed <= (end or changed)
+                for start, end, path, _ in self.spans.values()
+                if path in (".", UNSEEN) or f"{name}/".startswith(f"{path}/")
+            )
         )
 
     def _join_spans(self) -> None:

@@ -1,12 +1,10 @@
 """Taking a worktree's branch into its base: queue, merge aside, check, and only then move anything."""
 
-import os
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import remove
 from kbhooks.core.text import counted, some_of
 from kbhooks.git.fast_forward import advance, recover, recovered_turn
 from kbhooks.git.hooks import share_hooks
@@ -19,8 +17,9 @@ from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.commit import is_record, is_store_file, require_settled
-from kbhooks.worktrees.drop import Stays, clear_away
+from kbhooks.worktrees.drop import Stays, clear_away, clear_left_behind, leave_behind
 from kbhooks.worktrees.merge.branch import commit_records, uncommitted_work
+from kbhooks.worktrees.merge.for_review import Delivery
 from kbhooks.worktrees.merge.into_base import Integration
 from kbhooks.worktrees.merge.is_merged import base_tips, has_landed
 from kbhooks.worktrees.remote.leaks import Gate, gate_of
@@ -29,7 +28,6 @@ from kbhooks.worktrees.remote.upstream import Upstream, push_target, upstream_of
 from kbhooks.worktrees.removal.rescue import orphans_of, rescue_ignored
 from kbhooks.worktrees.setup import old_dependencies
 from kbhooks.worktrees.start import start
-from kbhooks.worktrees.thread_file import thread_path
 
 
 @dataclass
@@ -39,14 +37,21 @@ class LandOptions:
     into: str = ""
     # The caller's, which keeps no worktree by standing in it.
     session: str | None = None
+    # For each commit that the landing makes, in place of kbhooks' own.
+    message: str = ""
+    uncommitted: bool = False
 
     def command(self, name: str, action: str = "") -> str:
         """What to type to try again, or to do `action` in place of the push."""
         words = ["--squash"] if self.squash else []
         if action or self.push:
             words.append(action or "--push")
+        if self.uncommitted:
+            words.append("--uncommitted")
         if self.into:
             words += ["--into", self.into]
+        if self.message:
+            words += ["-m", self.message]
         return shlex.join(["kbhooks", "land", *words, name])
 
 
@@ -65,11 +70,14 @@ class Landing:
     kept: str = ""
     # How to clear the worktree away if it is kept, and else how to bring it back.
     next: str = ""
+    # What `--uncommitted` brought into the shared checkout.
+    uncommitted: list[str] = field(default_factory=list)
 
 
 def land(project: Project, name: str | None, options: LandOptions, tell: Tell) -> Landing:
     root = registry.root_of(project)
     name = _name(project, name, options)
+    clear_left_behind(project, name, options.session, tell)
     with recovered_turn(root, name, tell):
         tree = registry.named(project, name) or _bring_back(project, name, options, tell)
         base = options.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
@@ -77,6 +85,9 @@ def land(project: Project, name: str | None, options: LandOptions, tell: Tell) -
         landing = Landing(name, base)
         _mention_uncommitted_records(project, root, tell)
         _require_config(project)
+        if options.uncommitted:
+            _bring_for_review(project, tree, landing, options, tell)
+            return landing
         if tree:
             _ready(project, tree, options)
         if project.config.land_mode == "pull-request":
@@ -197,11 +208,12 @@ def _ready(project: Project, tree: Worktree, options: LandOptions) -> None:
     recover(tree)
     share_hooks(registry.root_of(project), tree)
     require_settled(tree, again)
-    dirty = uncommitted_work(project, tree)
-    work = [path for path in dirty if not is_store_file(project, path)]
     # The last tip is the remote's, if there is one.
     bases = base_tips(project, tree)
-    if work and not options.into and contains(tree.top, bases[-1] if options.push else bases[0], "HEAD"):
+    is_bare = not options.into and contains(tree.top, bases[-1] if options.push else bases[0], "HEAD")
+    # Looking at every file is much of a landing's cost.
+    dirty = uncommitted_work(project, tree, *(() if is_bare else (project.store_folder,)))
+    if work := [path for path in dirty if is_bare and not is_store_file(project, path)]:
         git_there = f"git -C {shlex.quote(tree.top)}"
         raise KbError(
             f"nothing is committed to land; uncommitted: {some_of(work, 10)}",
@@ -231,11 +243,27 @@ def _integrate(
         options.command(landing.name),
         options.squash,
         _gate(project, landing.name, landing.base, options, upstream),
+        options.message,
     )
     landing.commit = job.run(upstream, tell)
     landing.merged, landing.renamed, landing.pushed = job.merged, job.renamed, str(upstream or "")
     if tree:
         _finish(project, tree, job.tip, landing, options)
+
+
+def _bring_for_review(
+    project: Project, tree: Worktree | None, landing: Landing, options: LandOptions, tell: Tell
+) -> None:
+    again, landing.commit = options.command(landing.name), branch_tip(project.root, landing.base)
+    if tree is None:
+        return
+    if project.config.land_mode != "pull-request":
+        _require_consent(project, again)
+    gate = _gate(project, landing.name, landing.base, options, None)
+    job = Integration(project, tree, landing.name, landing.base, again, False, gate)
+    delivery = Delivery(job, tree)
+    landing.uncommitted, landing.renamed = delivery.bring(tell), job.renamed
+    landing.kept, landing.next = delivery.clear_away(options.session)
 
 
 def _offer(project: Project, tree: Worktree | None, landing: Landing, options: LandOptions) -> None:
@@ -303,9 +331,7 @@ def _finish(project: Project, tree: Worktree, tip: str, landing: Landing, option
         try:
             if resolve(tree.top, "HEAD") != tip:
                 raise Stays("it has new commits", options.command(landing.name))
-            if not uncommitted_work(project, tree):
-                remove(os.path.join(tree.top, thread_path(project, tree)))
-            landing.next = clear_away(project, tree, landing.base, options.session)
+            landing.next = clear_away(project, tree, landing.base, options.session, closes_thread=True)
             return
         except Stays as stays:
             landing.kept, landing.next = stays.message, stays.hint
@@ -316,6 +342,8 @@ def _finish(project: Project, tree: Worktree, tip: str, landing: Landing, option
         with suppress(KbError):
             advance(tree, tip, landing.commit, rewrite=rewrite)
         unlanded.mirror(project, tree)
+        if resolve(tree.top, "HEAD") in (tip, landing.commit):
+            leave_behind(project, tree)
     except (KbError, OSError) as error:
         if not landing.kept:
             landing.kept = f"it could not be removed: {error}"

@@ -37,6 +37,7 @@ def command(
     Example:
       cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
     """
+    from kbhooks.worktrees.drop import clear_left_behind
     from kbhooks.worktrees.start import StartOptions, open_worktree
 
     if paths and not carry:
@@ -55,4 +56,6 @@ def command(
         else:
             say(tree.top)
 
+    # Here, so that no hook that makes a worktree ever removes one.
+    clear_left_behind(project, name, token or current_session(project, session), partial(say, stderr=True))
     open_worktree(project, options, announce, partial(say, stderr=True))

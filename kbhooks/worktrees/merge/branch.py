@@ -1,11 +1,12 @@
 """Getting a worktree's branch ready to land: its records committed, under ids that nobody else has."""
 
 import os
+from collections.abc import Iterable
 from functools import partial
 
 from kbhooks.core.files import TEMPORARY_SUFFIX, write_atomic
 from kbhooks.git.files import on_disk
-from kbhooks.git.queries import changes, hidden_edits, resolve, stored
+from kbhooks.git.queries import changes, hidden_edits, resolve, stored, unusual_entries
 from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
@@ -15,13 +16,18 @@ from kbhooks.worktrees.merge.clashes import following, free_path
 from kbhooks.worktrees.thread_file import thread_path
 
 
-def uncommitted_work(project: Project, tree: Worktree) -> list[str]:
+def uncommitted_work(project: Project, tree: Worktree, *pathspecs: str) -> list[str]:
     """A worktree's uncommitted files, hidden or not, but for its thread and what a killed write left."""
-    return [
-        path
-        for path in uncommitted(tree.top) | hidden_edits(tree.top)
-        if path != thread_path(project, tree) and not path.endswith(TEMPORARY_SUFFIX)
-    ]
+    return work_among(
+        project,
+        tree,
+        uncommitted(tree.top, *pathspecs) | hidden_edits(tree.top, unusual_entries(tree.top, *pathspecs)),
+    )
+
+
+def work_among(project: Project, tree: Worktree, paths: Iterable[str]) -> list[str]:
+    thread = thread_path(project, tree)
+    return [path for path in paths if path != thread and not path.endswith(TEMPORARY_SUFFIX)]
 
 
 def commit_records(project: Project, tree: Worktree, dirty: list[str], again: str) -> None:

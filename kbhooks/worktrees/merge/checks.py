@@ -4,10 +4,10 @@ import os
 from functools import partial
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.process import run_command
 from kbhooks.core.text import counted
 from kbhooks.git.scratch import Scratch, pattern_for
 from kbhooks.git.worktree import Worktree
+from kbhooks.project.own_code import run_on_own_code, run_setup
 from kbhooks.project.project import Project
 from kbhooks.worktrees.merge.checkout import Checkout, store_folders
 from kbhooks.worktrees.setup import last_lines, set_up
@@ -63,7 +63,7 @@ def run_check(project: Project, checkout: Checkout, hint: str) -> None:
     seconds = project.config.land_timeout
 
     def run(purpose: str, command: str, tree: Worktree) -> None:
-        outcome = run_command(command, tree.top, seconds)
+        outcome = (run_setup if purpose == "setup" else run_on_own_code)(project, tree.top, command, seconds)
         if outcome.exit_code:
             how = f"took more than {seconds} seconds (land.timeout)" if outcome.timed_out else "failed"
             heading = f"the {purpose} command {how} on the merged result, so nothing landed: {command}"
