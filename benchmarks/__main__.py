@@ -38,6 +38,7 @@ def main() -> None:
     _put("input_growth", input_growth.report())
     _put("lint_scale", _printed_by("lint_scale"))
     _put("landing", _printed_by("landing", "--notes", "400", "--notes", "4000"))
+    _put("large_landing", _printed_by("landing", "--landings", "3", "--files", "20000", "--files", "100000"))
 
 
 if __name__ == "__main__":
