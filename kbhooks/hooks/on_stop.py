@@ -47,8 +47,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if session.presence.untold and not event.jobs:
         from kbhooks.signs.unlanded_work import unlanded_work
 
-        trees, session.presence.untold = session.presence.untold, []
-        remarks += unlanded_work(project, trees)
+        remarks += unlanded_work(project, session)
     if not remarks:
         return PASS
     # Said to the human where the runtime can, and to the agent at its next step.

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 
 from kbhooks.core.errors import KbError
+from kbhooks.core.files import stamp
 from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree, worktree_at
 from kbhooks.project.project import Project
+from kbhooks.session.state import Session
 
 _GIT_SECONDS = 1
 _MOST_TREES = 3
 
 
-def unlanded_work(project: Project, folders: list[str]) -> list[str]:
+def unlanded_work(project: Project, session: Session) -> list[str]:
+    """Each is named once: from then on the user knows."""
+    folders, session.presence.untold = session.presence.untold, []
     by_request = project.config.land_mode == "pull-request"
     remarks = []
     for tree in filter(None, map(worktree_at, folders[-_MOST_TREES:])):
-        if project.shared and _has_work(project, tree, by_request):
+        # A later worktree may have the same folder.
+        key = f"{tree.top} {stamp(os.path.join(tree.git_dir, 'commondir'))}"
+        if project.shared and key not in session.shown.reported and _has_work(project, tree, by_request):
+            session.shown.reported.append(key)
             name = shlex.quote(tree.name)
             way = f"`kbhooks land --push {name}` pushes" if by_request else f"`kbhooks land {name}` merges"
             remarks.append(

@@ -126,7 +126,7 @@ def test_in_a_worktree_its_own_copy_is_corrected(repo, cache):
     assert repo.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize(("wrong", "action"), [(WRONG, "pass"), ("never said", "hold")])
+@pytest.mark.parametrize(("wrong", "action"), [(WRONG, "inform"), ("never said", "hold")])
 def test_only_a_correction_that_succeeded_pays_the_write_back(repo, cache, wrong, action):
     tree = repo.worktree("task")
     agent = Agent(tree)

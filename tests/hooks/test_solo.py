@@ -134,6 +134,7 @@ def test_a_stop_names_the_worktree_with_unlanded_work_once(first, is_committed):
     remark = first.stop()
     assert remark.action == "inform" and str(tree.path) in remark.text
     assert "kbhooks land --uncommitted task" in remark.text
+    write(first, tree / "more.py")
     assert first.stop().action == "pass"
 
 

@@ -41,7 +41,7 @@ def test_every_command_and_flag_in_the_planted_text_exists(app):
     context = click.Context(cli)
     calls = re.findall(r"(?:`|^|run: )kbhooks ([a-z][\w-]*)([^`\n]*)", text, re.MULTILINE)
     assert len(calls) > 30
-    known = set()
+    known = {"--help"}
     for name, rest in calls:
         flags = {flag for option in cli.get_command(context, name).params for flag in option.opts}
         assert set(re.findall(r"--[\w-]+", rest)) <= flags, name
