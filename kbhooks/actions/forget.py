@@ -13,6 +13,8 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to, remove, write_atomic
 from kbhooks.core.text import operand
 from kbhooks.git.fast_forward import REPLACED_FOLDER
+from kbhooks.git.files import on_disk
+from kbhooks.git.queries import resolve
 from kbhooks.git.run import Git
 from kbhooks.git.worktree import worktree_of
 from kbhooks.labels.proofs import forget_output
@@ -113,10 +115,17 @@ def _files(project: Project, record: Record, mirrors: list[Store]) -> list[str]:
         folders = []
     mirrored = {store.unlanded for store in mirrors}
     for tree in project.worktree.linked_trees() if project.worktree else ():
-        if tree.key in mirrored:
+        if tree.key in mirrored or _went_along(project, record, tree.top):
             folders.append(os.path.join(tree.top, project.store_folder))
     paths = dict.fromkeys(os.path.normpath(os.path.join(folder, record.name)) for folder in folders)
     return [path for path in paths if os.path.lexists(path)]
+
+
+def _went_along(project: Project, record: Record, tree: str) -> bool:
+    """Whether a branch took a copy of the shared checkout's uncommitted record. No mirror shows that."""
+    path = f"{project.store_folder}/{record.name}"
+    is_same = not record.origin.store and on_disk(tree, path) == on_disk(project.root, path)
+    return is_same and not resolve(project.root, f"HEAD:{path}")
 
 
 def _delete(path: str) -> None:

@@ -8,6 +8,7 @@ import shlex
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
 from kbhooks.core.text import one_line, some_of
+from kbhooks.git.files import on_disk
 from kbhooks.git.run import uncommitted
 from kbhooks.labels.wishes import note_wish
 from kbhooks.lint.run import lint
@@ -58,6 +59,10 @@ def left_uncommitted(project: Project, session: Session) -> list[str]:
         try:
             specs = [f":(literal){path}" for path in paths]
             names = list(uncommitted(there.tree, *specs, timeout=_GIT_SECONDS)) if there.worktree else []
+            if names and there.tree == there.root and there.config.land_mode == "pull-request":
+                from kbhooks.worktrees.remote.travellers import staying
+
+                names = list(staying(there, {name: on_disk(there.tree, name) for name in names}))
         except KbError as error:
             log_error(project, "looking for uncommitted records", error)
             continue

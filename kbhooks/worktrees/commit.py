@@ -3,25 +3,30 @@
 import os
 import shlex
 import tempfile
+from contextlib import suppress
 
 from kbhooks.core.errors import KbError
+from kbhooks.core.files import write_atomic
 from kbhooks.core.text import counted, one_line
 from kbhooks.git.fast_forward import changing
 from kbhooks.git.files import on_disk
-from kbhooks.git.hooks import share_hooks
+from kbhooks.git.hooks import has_hook, share_hooks
 from kbhooks.git.protected import nul_list, run_protected
-from kbhooks.git.queries import identity_environment, resolve, stored, unfinished
-from kbhooks.git.run import Git, uncommitted
+from kbhooks.git.queries import changes, identity_environment, resolve, stored, unfinished
+from kbhooks.git.run import LITERAL, Git, GitError, uncommitted
 from kbhooks.git.worktree import Worktree
 from kbhooks.install.drift import own_version, planted_paths
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.stores import is_note_name
 from kbhooks.worktrees.merge.checks import require_clean_records
+from kbhooks.worktrees.merge.versions import Clash, combined
 from kbhooks.worktrees.registry import root_of
 
 # A path's mode and blob as `git update-index --index-info` takes them; None to take it out.
 Entries = dict[str, str | None]
+# The usual limit of a subject. commitlint's is 100.
+_SUBJECT_CHARS = 72
 
 
 def is_record(project: Project, path: str) -> bool:
@@ -70,14 +75,19 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
             if dirty[path][0] not in " ?"
         }
         message = message or describe(project, files, bool(planted))
-        return _commit(tree, files, committed, committed | staged, message)
+        return _commit(tree, files, committed, committed | staged, message, "kbhooks commit")
 
 
-def commit_files(tree: Worktree, files: list[str], message: str, *, untrack: str = "") -> None:
-    """Commit these files as they are on disk, and nothing else. `untrack` leaves Git but stays on disk."""
+def commit_files(
+    tree: Worktree, files: list[str], message: str, *, again: str = "", untrack: str = ""
+) -> tuple[str, list[str]]:
+    """Commit these files as they are on disk, and nothing else. `untrack` leaves Git but stays on disk.
+
+    `again` is the command that tries this again, if that takes a message.
+    """
     gone: Entries = {untrack: None} if untrack else {}
     with changing(tree):
-        _commit(tree, files, gone, gone, message)
+        return _commit(tree, files, gone, gone, message, again)
 
 
 def require_settled(tree: Worktree, again: str) -> None:
@@ -90,38 +100,67 @@ def require_settled(tree: Worktree, again: str) -> None:
 
 
 def describe(project: Project, files: list[str], with_planted: bool = False) -> str:
-    """A commit's subject."""
+    """A commit's subject, by Conventional Commits. It has no scope, as teams list those they allow."""
     ids = [os.path.splitext(os.path.basename(path))[0] for path in files if is_record(project, path)]
-    records = one_line(ids[0], 60) if len(ids) == 1 else counted(len(ids), "record")
+    records = counted(len(ids), "record")
     if with_planted:
-        return "Update kbhooks' files" + (f" and {records}" if ids else "")
-    return f"Record {records}" if len(ids) == 1 else f"Update {records if ids else 'the store'}"
+        return "chore: update kbhooks' files" + (f" and {records}" if ids else "")
+    named = f"docs: record {one_line(ids[0])}" if len(ids) == 1 else ""
+    if 0 < len(named) <= _SUBJECT_CHARS and not named.endswith("."):
+        return named
+    return f"docs: update {records if ids else 'the store'}"
 
 
 def _commit(
-    tree: Worktree, files: list[str], committed: Entries, staged: Entries, message: str
+    tree: Worktree, files: list[str], committed: Entries, staged: Entries, message: str, again: str
 ) -> tuple[str, list[str]]:
     if not files and not committed:
         return "", []
     head = resolve(tree.top, "HEAD")
     with tempfile.TemporaryDirectory(prefix="kbhooks-index.", dir=tree.git_dir) as folder:
         own_index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        Git(tree.top, env=own_index).out("read-tree", head or "--empty")
+        git = Git(tree.top, env=own_index)
+        git.out("read-tree", head or "--empty")
         stage(tree, files, committed, own_index)
-        listing = Git(tree.top, env=own_index).out("diff", "--cached", "--name-only", "--no-renames", "-z")
-        paths = [path for path in listing.split("\0") if path]
+        paths = git.paths("diff", "--cached", "--name-only", "--no-renames", "-z")
         before = index_entries(tree, [*files, *staged])
         # Staged first: if we die after the commit, the index must not hold its reversal.
         stage(tree, files, staged)
         if not paths:
             return "", []
+        offered = git.out("write-tree")
         try:
-            environment = own_index | identity_environment(tree.top)
+            environment = own_index | identity_environment(tree.top) | _shared_tools(tree)
             run_protected(tree, "commit", "--quiet", "--message", message, env=environment)
-        except KbError:
+        except KbError as error:
             stage(tree, [], before)
+            if again and isinstance(error, GitError) and has_hook(tree, "commit-msg"):
+                error.hint += f"; if it is the message that was refused: {again} -m MESSAGE"
             raise
+    _follow_hooks(tree, offered)
     return resolve(tree.top, "HEAD"), paths
+
+
+def _shared_tools(tree: Worktree) -> dict[str, str]:
+    """husky's hooks call a project's tools by name, and a worktree that was not set up has none."""
+    tools = os.path.join(tree.main_tree() or tree.top, "node_modules", ".bin")
+    return {"PATH": os.pathsep.join([*os.get_exec_path(), tools])} if os.path.isdir(tools) else {}
+
+
+def _follow_hooks(tree: Worktree, offered: str) -> None:
+    """What a pre-commit hook staged, as a formatter does, went into our own index. The user's must follow."""
+    entries: Entries = {}
+    for path, letter in changes(tree.top, offered, "HEAD").items():
+        old, new, staged = (stored(tree.top, place, path) for place in (offered, "HEAD", ""))
+        if letter == "M" and new is not None and on_disk(tree.top, path) == old:
+            write_atomic(os.path.join(tree.top, path), new)
+        if staged == old:
+            about = Git(tree.top, env=LITERAL).out("ls-tree", "-z", "HEAD", "--", path)
+            entries[path] = about.partition("\t")[0] or None
+        else:
+            with suppress(Clash):
+                entries[path] = _entry(tree, path, combined(staged, old, new))
+    stage(tree, [], entries)
 
 
 def stage(tree: Worktree, files: list[str], entries: Entries, env: dict[str, str] | None = None) -> None:

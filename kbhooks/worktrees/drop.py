@@ -24,6 +24,7 @@ from kbhooks.session.state import live_sessions, peek
 from kbhooks.worktrees import registry
 from kbhooks.worktrees.merge.branch import work_among
 from kbhooks.worktrees.merge.is_merged import base_tips, commits_ahead, has_committed
+from kbhooks.worktrees.remote.travellers import note_rescued
 from kbhooks.worktrees.removal import removed
 from kbhooks.worktrees.removal.loose_files import LooseFiles, loose_files
 from kbhooks.worktrees.removal.rescue import is_rescued, orphans_of, rescue, rescue_ignored
@@ -90,6 +91,7 @@ def drop(
         with suppress(GitError):
             unlanded.mirror(project, tree)
         records = rescue(project, [tree.key], root)
+        note_rescued(project, name, tree.head(), records)
         kept = removed.keep(project, tree, files, is_unfinished=bool(is_ahead or at_stake))
         registry.remove_worktree(project, tree)
         unlanded.discard(project, tree.key)

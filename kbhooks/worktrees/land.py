@@ -8,9 +8,9 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.text import counted, some_of
 from kbhooks.git.fast_forward import advance, recover, recovered_turn
 from kbhooks.git.hooks import share_hooks
-from kbhooks.git.queries import branch_tip, changes, contains, resolve
+from kbhooks.git.queries import branch_tip, contains, resolve
 from kbhooks.git.queue import Tell
-from kbhooks.git.run import Git, not_checked_out, uncommitted, widening
+from kbhooks.git.run import not_checked_out, uncommitted, widening
 from kbhooks.git.worktree import Worktree
 from kbhooks.project import logs
 from kbhooks.project.project import Project
@@ -21,10 +21,11 @@ from kbhooks.worktrees.drop import Stays, clear_away, clear_left_behind, leave_b
 from kbhooks.worktrees.merge.branch import commit_records, uncommitted_work
 from kbhooks.worktrees.merge.for_review import Delivery
 from kbhooks.worktrees.merge.into_base import Integration
-from kbhooks.worktrees.merge.is_merged import base_tips, has_landed
+from kbhooks.worktrees.merge.is_merged import base_tips
 from kbhooks.worktrees.remote.leaks import Gate, gate_of
+from kbhooks.worktrees.remote.pull_request import Offer
 from kbhooks.worktrees.remote.scrub import Scrubbed, scrub
-from kbhooks.worktrees.remote.upstream import Upstream, push_target, upstream_of
+from kbhooks.worktrees.remote.upstream import Upstream, own_branch, push_target, upstream_of
 from kbhooks.worktrees.removal.rescue import orphans_of, rescue_ignored
 from kbhooks.worktrees.setup import old_dependencies
 from kbhooks.worktrees.start import start
@@ -83,7 +84,6 @@ def land(project: Project, name: str | None, options: LandOptions, tell: Tell) -
         base = options.into or (registry.base_of(project, tree) if tree else registry.shared_branch(project))
         _check_base(project, name, base, tree)
         landing = Landing(name, base)
-        _mention_uncommitted_records(project, root, tell)
         _require_config(project)
         if options.uncommitted:
             _bring_for_review(project, tree, landing, options, tell)
@@ -91,8 +91,9 @@ def land(project: Project, name: str | None, options: LandOptions, tell: Tell) -
         if tree:
             _ready(project, tree, options)
         if project.config.land_mode == "pull-request":
-            _offer(project, tree, landing, options)
+            _offer(project, tree, landing, options, tell)
         else:
+            _mention_uncommitted_records(project, root, tell)
             _require_consent(project, options.command(name))
             before = root.head()
             _integrate(project, tree, landing, options, tell)
@@ -219,7 +220,7 @@ def _ready(project: Project, tree: Worktree, options: LandOptions) -> None:
             f"nothing is committed to land; uncommitted: {some_of(work, 10)}",
             f"{git_there} add -A && {git_there} commit -m MESSAGE, then: {again}",
         )
-    commit_records(project, tree, dirty, again)
+    commit_records(project, tree, dirty, again, options.message)
 
 
 def _require_consent(project: Project, again: str) -> None:
@@ -266,41 +267,33 @@ def _bring_for_review(
     landing.kept, landing.next = delivery.clear_away(options.session)
 
 
-def _offer(project: Project, tree: Worktree | None, landing: Landing, options: LandOptions) -> None:
+def _offer(
+    project: Project, tree: Worktree | None, landing: Landing, options: LandOptions, tell: Tell
+) -> None:
     """`land: pull-request`: the base moves only on the remote."""
     if tree is None:
+        if options.push and landing.name == landing.base:
+            raise KbError(
+                f"this repository lands by pull request, so kbhooks does not push {landing.base}",
+                "kbhooks sync says what to do with commits that are only here",
+            )
         landing.commit = branch_tip(project.root, landing.base)
         return
-    tip, name = resolve(tree.top, "HEAD"), shlex.quote(landing.name)
-    holder = next((base for base in base_tips(project, tree) if has_landed(tree, tip, base)), "")
-    if holder and not (options.push and _takes_back(project, tip, holder, landing)):
+    offer = Offer(project, tree, landing.base, options.message, options.command(landing.name))
+    if holder := offer.holder(will_push=options.push):
         landing.commit = holder
-        _finish(project, tree, tip, landing, options)
+        _finish(project, tree, resolve(tree.top, "HEAD"), landing, options)
     elif options.push:
-        root = registry.root_of(project)
         branch = _own_remote_branch(project, landing.name, landing.base)
-        base_tip, upstream = "", upstream_of(root, landing.base)
-        with suppress(KbError):
-            base_tip = upstream.fetch() if upstream else ""
-        gate = _gate(project, landing.name, landing.base, options, branch)
-        branch.push(f"refs/heads/{landing.name}" if tree.branch() else tip, base_tip, tree, gate)
-        landing.pushed, landing.kept = str(branch), "it waits for its pull request"
+        offer.push(branch, _gate(project, landing.name, landing.base, options, branch), tell)
+        landing.pushed, landing.renamed = str(branch), offer.renamed
+        landing.kept = "it waits for its pull request"
     else:
         raise KbError(
             f"this repository lands by pull request, so {landing.base} is not moved here",
-            f"push the branch (kbhooks land --push {name}, or git push) and open a pull request; "
+            f"push the branch ({options.command(landing.name, '--push')}) and open a pull request; "
             "once it is merged: kbhooks sync",
         )
-
-
-def _takes_back(project: Project, tip: str, base: str, landing: Landing) -> bool:
-    """Whether a branch has undone all that it pushed. The base lacks nothing, but the remote must hear."""
-    fork = Git(project.root).ask("merge-base", tip, base)
-    if fork != tip and not changes(project.root, fork, tip):
-        with suppress(KbError):
-            pushed = _own_remote_branch(project, landing.name, landing.base).fetch()
-            return pushed not in ("", tip) and contains(project.root, tip, pushed)
-    return False
 
 
 def _gate(project: Project, name: str, base: str, options: LandOptions, target: Upstream | None) -> Gate:
@@ -312,9 +305,9 @@ def _gate(project: Project, name: str, base: str, options: LandOptions, target: 
 
 
 def _own_remote_branch(project: Project, name: str, base: str) -> Upstream:
-    """For a pull request: under the branch's own name, even if it tracks the base."""
-    root = registry.root_of(project)
-    return Upstream(root, (push_target(root, name) or _remote_branch(project, base)).remote, name)
+    if branch := own_branch(registry.root_of(project), name, base):
+        return branch
+    raise KbError(f"there is no remote to push {name} to", "git remote add origin URL")
 
 
 def _remote_branch(project: Project, base: str) -> Upstream:

@@ -13,9 +13,9 @@ from kbhooks.core.text import counted, some_of
 from kbhooks.git.fast_forward import recovered_turn
 from kbhooks.git.hooks import hooks_folder, share_hooks
 from kbhooks.git.protected import outlast_worktree_changes
-from kbhooks.git.queries import branch_tip, contains, missing_identity, resolve
+from kbhooks.git.queries import branch_tip, contains, missing_identity
 from kbhooks.git.queue import Tell, exclusive
-from kbhooks.git.run import Git, GitError, uncommitted
+from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.submodules import check_out_submodules
 from kbhooks.git.worktree import Worktree
 from kbhooks.install.drift import prepare_worktree
@@ -28,7 +28,8 @@ from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.carry import carry, to_carry
 from kbhooks.worktrees.creation import add_worktree, made_worktree, require_free_folder, whole_worktree
 from kbhooks.worktrees.local_files import copy_ignored, link_shared
-from kbhooks.worktrees.remote.upstream import upstream_of
+from kbhooks.worktrees.remote.base import FETCH_SECONDS, newest_base
+from kbhooks.worktrees.remote.review import Review, close_merged
 from kbhooks.worktrees.removal import removed
 from kbhooks.worktrees.removal.rescue import orphans_of, rescue
 from kbhooks.worktrees.setup import set_up, what_it_lacks
@@ -36,7 +37,6 @@ from kbhooks.worktrees.thread import write_down
 
 _NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
 _NAME_BYTES = 100
-_FETCH_SECONDS = 10
 
 
 @dataclass
@@ -54,6 +54,8 @@ def open_worktree(
     project: Project, options: StartOptions, announce: Callable[[Worktree, bool], None], tell: Tell
 ) -> None:
     """`announce` gets the worktree, and whether it is new, before the set-up command has a chance to fail."""
+    if not options.offline:
+        close_merged(project, Review(project, FETCH_SECONDS), tell)
     dirty = {} if options.carry is None else to_carry(project, options.carry, options.session)
     # Carried changes were made against the shared checkout's commit, so they must not meet a newer one.
     make = restore if options.restore else partial(start, fetch=not (options.offline or dirty))
@@ -200,7 +202,7 @@ def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -
     root, base = registry.root_of(project), registry.shared_branch(project)
     # Git cannot make two worktrees at once: each run reads the other's unfinished files.
     lock = exclusive(root, "worktrees")
-    commit = _newest_base(root, base, tell, fetch)
+    commit = newest_base(project, base, tell, fetch)
     with lock:
         outlast_worktree_changes(root)
         if whole_worktree(root, folder):
@@ -216,30 +218,6 @@ def _create(project: Project, name: str, folder: str, tell: Tell, fetch: bool) -
         add_worktree(project, name, folder, commit, origin).note_base(base)
         if not commit:
             tell(f"the branch {name} was there already, and is taken up as it is")
-
-
-def _newest_base(root: Worktree, base: str, tell: Tell, fetch: bool) -> str:
-    """The base's tip, or its upstream's where that is further on."""
-    commit = branch_tip(root.top, base) if base else resolve(root.top, "HEAD")
-    if not commit:
-        raise KbError("a worktree needs a first commit to start from", "kbhooks commit")
-    upstream = upstream_of(root, base) if fetch else None
-    if upstream is None or not upstream.known_tip():
-        return commit
-    try:
-        theirs = upstream.fetch(_FETCH_SECONDS)
-    except KbError as error:
-        is_offline = isinstance(error, GitError)
-        tell(
-            f"{upstream.remote} cannot be reached; starting from what is here"
-            if is_offline
-            else f"warning: {error.message}\nhint: {error.hint}"
-        )
-        theirs = upstream.known_tip()
-    if theirs and theirs != commit and contains(root.top, theirs, commit):
-        tell(f"starting from {upstream}, which is ahead of {base}")
-        return theirs
-    return commit
 
 
 def _is_published(root: Worktree, branch: str) -> bool:

@@ -1,3 +1,6 @@
+from dataclasses import asdict
+from functools import partial
+
 import click
 
 from kbhooks.cli.options import current_project, json_option
@@ -12,18 +15,25 @@ def command(message: str, as_json: bool) -> None:
     """Commit kbhooks' own changes and nobody else's.
 
     Those are records, sources, threads and what `install` planted. Other edits, staged or not, stay as
-    they are, even in a planted file.
+    they are, even in a planted file. With `land: pull-request`, the commit goes on a branch of its own
+    and never on the base.
 
     \b
     Example:
       kbhooks commit
     """
-    from kbhooks.worktrees.commit import commit_own
+    from kbhooks.worktrees.remote.pull_request import commit_off_the_base
 
-    commit, paths = commit_own(current_project(), message)
+    done = commit_off_the_base(current_project(), message, partial(say, stderr=True))
     if as_json:
-        say_json({"commit": commit, "paths": paths})
-    elif commit:
-        say(f"committed {counted(len(paths), 'file')} as {commit[:10]}: {some_of(paths, 10)}")
+        say_json(
+            {key: value for key, value in asdict(done).items() if done.branch or key in ("commit", "paths")}
+        )
+        return
+    if done.commit:
+        place = done.commit[:10] + (f" on the branch {done.branch}" if done.branch else "")
+        say(f"committed {counted(len(done.paths), 'file')} as {place}: {some_of(done.paths, 10)}")
     else:
         say("nothing of kbhooks' to commit")
+    if done.next:
+        say(f"to push {done.branch} for a pull request: {done.next}")

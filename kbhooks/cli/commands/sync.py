@@ -15,6 +15,8 @@ from kbhooks.core.errors import KbError
 def command(scrub: bool, as_json: bool) -> None:
     """Fast-forward a clean shared checkout, and exchange records with the Git stores.
 
+    With `land: pull-request`, it also closes the threads of merged pull requests.
+
     \b
     Example:
       kbhooks sync

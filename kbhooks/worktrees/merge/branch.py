@@ -1,6 +1,7 @@
 """Getting a worktree's branch ready to land: its records committed, under ids that nobody else has."""
 
 import os
+import shlex
 from collections.abc import Iterable
 from functools import partial
 
@@ -30,20 +31,19 @@ def work_among(project: Project, tree: Worktree, paths: Iterable[str]) -> list[s
     return [path for path in paths if path != thread and not path.endswith(TEMPORARY_SUFFIX)]
 
 
-def commit_records(project: Project, tree: Worktree, dirty: list[str], again: str) -> None:
+def commit_records(project: Project, tree: Worktree, dirty: list[str], again: str, message: str) -> None:
     """Commit the store's files among these. The thread stays behind: the base holds no work in progress."""
     files = [path for path in dirty if is_store_file(project, path)]
     # A secret must not get into a commit, where deleting it later would not help.
     require_clean_records(Project(tree.top, tree), files, again)
     thread = thread_path(project, tree) if resolve(tree.top, f"HEAD:{thread_path(project, tree)}") else ""
     if files or thread:
-        commit_files(
-            tree, files, describe(project, files) if files else "Keep the thread off the base", untrack=thread
-        )
+        subject = describe(project, files) if files else "chore: keep the thread off the base"
+        commit_files(tree, files, message or subject, again=again, untrack=thread)
 
 
 def rename_taken_ids(
-    project: Project, tree: Worktree, base: str, base_tree: Worktree | None
+    project: Project, tree: Worktree, base: str, base_tree: Worktree | None, message: str = ""
 ) -> dict[str, str]:
     """Rename each new record whose id another has taken on the base. Returns the new paths by the old.
 
@@ -76,7 +76,12 @@ def rename_taken_ids(
         relinked = following({path: on_disk(tree.top, path) or b"" for path in own}, renamed)
         for path, content in relinked.items():
             write_atomic(os.path.join(tree.top, path), content)
-        commit_files(tree, [*renamed, *renamed.values(), *relinked], "Rename records whose ids were taken")
+        commit_files(
+            tree,
+            [*renamed, *renamed.values(), *relinked],
+            message or "docs: rename records whose ids were taken",
+            again=f"kbhooks land {shlex.quote(tree.name)}",
+        )
     return renamed
 
 

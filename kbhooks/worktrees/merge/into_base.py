@@ -82,7 +82,9 @@ class Integration:
         base_tree = registry.tree_on(self.project, self.base)
         # A record there that this worktree's version is to replace has not taken its id.
         is_own = base_tree and any(is_record(self.project, path) for path in untouched(tree, base_tree))
-        self.renamed |= rename_taken_ids(self.project, tree, onto, None if is_own else base_tree)
+        self.renamed |= rename_taken_ids(
+            self.project, tree, onto, None if is_own else base_tree, self.message
+        )
 
     @cached_property
     def _checkout(self) -> Checkout:

@@ -63,7 +63,7 @@ def exchange(project: Project, url: str, tell: Tell, *, only_scrub: bool = False
 
         def merged(tip: str) -> str:
             try:
-                return merger.merge(tip, ours, ["Merge records"], *options)
+                return merger.merge(tip, ours, ["docs: merge records"], *options)
             except Conflict as conflict:
                 pull = ["git", "-C", clone.top, "pull", "--no-rebase", "origin", branch]
                 raise KbError(conflict.message, shlex.join(pull)) from None
@@ -105,7 +105,7 @@ def _commit_notes(clone: Worktree) -> None:
             file = os.path.join(clone.top, path)
             raise KbError(f"{file}:{line} holds a secret ({kind})", "take it out, then: kbhooks sync")
     if notes:
-        commit_files(clone, notes, f"Update {counted(len(notes), 'record')}")
+        commit_files(clone, notes, f"docs: update {counted(len(notes), 'record')}")
 
 
 def _take(clone: Worktree, old: str, new: str) -> int:

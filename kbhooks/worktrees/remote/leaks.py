@@ -101,7 +101,9 @@ class Leaks:
     def unnamed(self, message: str) -> str:
         """A commit's message without the forgotten ids. One of a single word could mean anything in prose."""
         for one in sorted(self.ids):
-            ours = rf"(?m)(?:(?<=Record )|(?<=kbhooks' files and )){re.escape(one_line(one, 60))}$"
+            # Unsent commits may still have the subjects of version 0.1.0, which cut an id short.
+            ours = rf"(?m)(?<=docs: record ){re.escape(one)}$"
+            ours += rf"|(?:(?<=Record )|(?<=kbhooks' files and )){re.escape(one_line(one, 60))}$"
             anywhere = rf"|(?<![\w-]){re.escape(one)}(?![\w-])" if "-" in one else ""
             message = re.sub(ours + anywhere, "a note", message)
         return message

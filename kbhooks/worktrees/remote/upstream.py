@@ -15,7 +15,7 @@ from kbhooks.git.run import Git, GitError
 from kbhooks.git.worktree import Worktree
 from kbhooks.worktrees.remote.leaks import Gate, find_leaks
 
-_NETWORK_SECONDS = 120
+NETWORK_SECONDS = 120
 _FETCH = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _ATTEMPTS = 50
 # A push that lost a race can fail before the winner's has moved the branch.
@@ -40,7 +40,7 @@ class Upstream:
         """Where the branch was at the last fetch; empty if it never was anywhere."""
         return resolve(self.tree.top, f"refs/remotes/{self}")
 
-    def fetch(self, timeout: float = _NETWORK_SECONDS) -> str:
+    def fetch(self, timeout: float = NETWORK_SECONDS) -> str:
         """Where the branch is now; empty if the remote lacks it. Raises GitError if it cannot be asked."""
         refspec = f"+refs/heads/{self.branch}:refs/remotes/{self}"
         try:
@@ -59,6 +59,13 @@ class Upstream:
             return ""
         return self.known_tip()
 
+    def fetch_ref(self, ref: str, timeout: float) -> str:
+        """The commit at a ref of this remote that is no branch; empty if it has none. Raises GitError."""
+        listed = Git(self.tree.top, self.env, timeout).out("ls-remote", "--", self.remote, ref)
+        if listed:
+            run_protected(self.tree, "fetch", *_FETCH, "--", self.remote, ref, env=self.env, timeout=timeout)
+        return listed.partition("\t")[0]
+
     def _renamed(self, default: str) -> KbError:
         there = f"git -C {shlex.quote(self.tree.top)}"
         follow = shlex.join((f"{self.remote}/{default}", self.tracked_by or self.branch))
@@ -73,16 +80,14 @@ class Upstream:
         top = self.tree.top
         pulled, pushed = (Git(top).ask("remote", "get-url", *way, self.remote) for way in ((), ("--push",)))
         place = self.remote if pulled == pushed else pushed
-        heads = remote_heads(top, place, self.env, _NETWORK_SECONDS)
+        heads = remote_heads(top, place, self.env, NETWORK_SECONDS)
         kinds = Git(top).out(
             "cat-file", "--batch-check", stdin="".join(f"{t}\n" for t in heads.values()).encode()
         )
         missing = {line.split()[0] for line in kinds.split("\n") if line.endswith(" missing")}
         if wanted := "".join(f"refs/heads/{name}\n" for name, tip in heads.items() if tip in missing):
             asked = ("fetch", *_FETCH, "--stdin", "--", place)
-            run_protected(
-                self.tree, *asked, stdin=os.fsencode(wanted), env=self.env, timeout=_NETWORK_SECONDS
-            )
+            run_protected(self.tree, *asked, stdin=os.fsencode(wanted), env=self.env, timeout=NETWORK_SECONDS)
         return [tip for tip in heads.values() if tip not in missing or resolve(top, f"{tip}^{{commit}}")]
 
     def require_fit(self, commit: str, tip: str, gate: Gate) -> None:
@@ -157,6 +162,12 @@ def push_target(tree: Worktree, branch: str) -> Upstream | None:
     if ref.startswith("refs/heads/"):
         return Upstream(tree, remote, ref.removeprefix("refs/heads/"))
     return upstream if upstream and upstream.remote == remote else Upstream(tree, remote, branch)
+
+
+def own_branch(tree: Worktree, branch: str, base: str) -> Upstream | None:
+    """Where a branch goes for a pull request: under its own name, even if it tracks the base."""
+    target = push_target(tree, branch) or push_target(tree, base)
+    return target and Upstream(tree, target.remote, branch)
 
 
 def remote_heads(folder: str, remote: str, env: dict[str, str], timeout: float) -> dict[str, str]:

@@ -13,6 +13,7 @@ from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.records.stores import is_note_or_source
 from kbhooks.worktrees.merge.clashes import following, free_path, retired_alike
+from kbhooks.worktrees.remote.travellers import without_travellers
 
 
 def _register(project: Project) -> str:
@@ -41,7 +42,7 @@ def rescue(project: Project, mirrors: list[str], tree: Worktree) -> list[str]:
             f"{project.store_folder}/{name}": on_disk(folder, name) or b""
             for name in unlanded.mirrored(folder)
         }
-        written += _place(project, tree, files, last, fork)
+        written += _place(project, tree, without_travellers(project, files), last, fork)
         unlanded.discard(project, mirror)
     return [path for path in written if not path.startswith(_register(project))]
 
