@@ -98,6 +98,16 @@ def test_sync_fast_forwards_only_a_clean_checkout(repo, remote):
     assert head(repo) == head(remote)
 
 
+def test_an_agents_memory_does_not_stop_sync(repo, remote):
+    repo.write(memory := ".claude/agent-memory/reviewer/MEMORY.md", "old\n")
+    repo.commit()
+    repo.git("push", "-q")
+    push_from_elsewhere(remote)
+    repo.write(memory, "new\n")
+    repo.kb("sync")
+    assert (head(repo), repo.read(memory)) == (head(remote), "new\n")
+
+
 def test_the_pull_request_way(repo):
     configure(repo, "land: pull-request\n")
     remote, before = bare_remote(repo), head(repo)
