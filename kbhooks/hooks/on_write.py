@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 
 from kbhooks.core.errors import RulesUnread
@@ -14,7 +15,7 @@ from kbhooks.hooks.anchors import records_for_action
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.project import Project
 from kbhooks.recall.index.watchlist import Watchlist
-from kbhooks.session.parts import UNSEEN, add_once
+from kbhooks.session.parts import UNSEEN
 from kbhooks.session.state import Session, live_sessions
 from kbhooks.signs.work import note_call
 
@@ -175,8 +176,7 @@ def _note_records(project: Project, session: Session, reading: Reading, verdict:
     written = {top for (_, how, _, top), _ in verdict.findings if how != INDEX}
     for tree in {*reading.new_trees, *written} - {"", project.root}:
         session.presence.work_in(tree)
-    for tree in written - {"", project.root}:
-        add_once(session.presence.untold, tree)
+    session.presence.untold |= dict.fromkeys(written - {"", project.root}, time.time())
 
 
 def _watch(project: Project, session: Session, call: ToolCall, names: list[str]) -> None:

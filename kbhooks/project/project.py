@@ -32,6 +32,8 @@ CONFIG_FILE = f"{SETTINGS_FOLDER}/config.yaml"
 REMOVED_FOLDER = "removed"
 # Also there, between landings: the checkout in which `land.check` runs.
 CHECKOUT_FOLDER = "checkout"
+# In the Git folder of a worktree that `land` could not remove: its state at that time.
+LEFT_BEHIND = "kbhooks-left-behind"
 # A line for each text that was decoded: its digest and its encoding.
 _ENCODINGS = "encodings"
 _ENCODINGS_CHARS = 256 * 1024

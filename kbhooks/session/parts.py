@@ -118,8 +118,8 @@ class Presence(Part):
         self.stands_in: dict[str, str] = {}
         self.worked_in: list[str] = []
         self.has_ended = False
-        # The worktrees written in since a stop last said what they hold.
-        self.untold: list[str] = []
+        # The worktrees written in since the last stop, each with the time of its last write.
+        self.untold: dict[str, float] = {}
         # Payloads lately handled, each with the installation that handled it.
         self.handled: dict[str, str] = {}
 

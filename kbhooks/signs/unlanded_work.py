@@ -9,7 +9,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
 from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree, worktree_at
-from kbhooks.project.project import Project
+from kbhooks.project.project import LEFT_BEHIND, Project
 from kbhooks.session.state import Session
 
 _GIT_SECONDS = 1
@@ -18,10 +18,14 @@ _MOST_TREES = 3
 
 def unlanded_work(project: Project, session: Session) -> list[str]:
     """Each is named once: from then on the user knows."""
-    folders, session.presence.untold = session.presence.untold, []
+    written, session.presence.untold = session.presence.untold, {}
     by_request = project.config.land_mode == "pull-request"
     remarks = []
-    for tree in filter(None, map(worktree_at, folders[-_MOST_TREES:])):
+    for tree in filter(None, map(worktree_at, list(written)[-_MOST_TREES:])):
+        # After a landing for review, only this tells that its work is in the shared checkout.
+        landed = os.path.join(tree.git_dir, LEFT_BEHIND)
+        if os.path.exists(landed) and os.path.getmtime(landed) > written[tree.top]:
+            continue
         # A later worktree may have the same folder.
         key = f"{tree.top} {stamp(os.path.join(tree.git_dir, 'commondir'))}"
         if project.shared and key not in session.shown.reported and _has_work(project, tree, by_request):

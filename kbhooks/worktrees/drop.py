@@ -18,7 +18,7 @@ from kbhooks.git.queue import Tell, waiting
 from kbhooks.git.run import GitError
 from kbhooks.git.submodules import hold_own_commits
 from kbhooks.git.worktree import Worktree
-from kbhooks.project.project import Project
+from kbhooks.project.project import LEFT_BEHIND, Project
 from kbhooks.records import unlanded
 from kbhooks.session.state import live_sessions, peek
 from kbhooks.worktrees import registry
@@ -32,8 +32,6 @@ from kbhooks.worktrees.thread_file import thread_path
 
 _ROOM = f"{limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all"
 _TOO_LARGE = f"too large to keep (over {_ROOM}), or unreadable"
-# In the Git folder of a worktree that `land` could not remove: its state at that time.
-_LEFT = "kbhooks-left-behind"
 
 
 @dataclass
@@ -119,7 +117,7 @@ def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
 
 def leave_behind(project: Project, tree: Worktree) -> None:
     """Note that all of this worktree's commits have landed, so that `clear_left_behind` may remove it."""
-    write_atomic(os.path.join(tree.git_dir, _LEFT), _state(project, tree), durable=False)
+    write_atomic(os.path.join(tree.git_dir, LEFT_BEHIND), _state(project, tree), durable=False)
 
 
 def clear_left_behind(project: Project, wanted: str | None, session: str | None, tell: Tell) -> None:
@@ -129,8 +127,8 @@ def clear_left_behind(project: Project, wanted: str | None, session: str | None,
     """
     root = registry.root_of(project)
     if wanted and (tree := registry.named(project, wanted)):
-        remove(os.path.join(tree.git_dir, _LEFT))
-    left = [tree for tree in root.linked_trees() if os.path.exists(os.path.join(tree.git_dir, _LEFT))]
+        remove(os.path.join(tree.git_dir, LEFT_BEHIND))
+    left = [tree for tree in root.linked_trees() if os.path.exists(os.path.join(tree.git_dir, LEFT_BEHIND))]
     if not left or waiting(root):
         return
     # The caller's own folder speaks only for the caller, and not for its subagents.
@@ -139,7 +137,7 @@ def clear_left_behind(project: Project, wanted: str | None, session: str | None,
     with suppress(KbError, OSError), recovered_turn(root, "drop --landed", tell):
         for tree in left:
             with suppress(KbError, OSError):
-                is_as_left = read_optional(os.path.join(tree.git_dir, _LEFT)) == _state(project, tree)
+                is_as_left = read_optional(os.path.join(tree.git_dir, LEFT_BEHIND)) == _state(project, tree)
                 if is_as_left and tree.top not in in_use and registry.is_for_a_task(project, tree):
                     # Before its files are looked at, which costs more.
                     _require_unused(project, tree, session, "")

@@ -145,3 +145,13 @@ def test_a_stop_says_nothing_of_work_that_was_merged_or_taken_back(first):
     first.repo.git("merge", "merged")
     first.edit(undone / "new.py")
     assert first.stop().action == "pass"
+
+
+def test_a_stop_says_nothing_of_work_that_was_landed_for_review_until_there_is_more(first):
+    first.repo.kb("start", "task")
+    worker = Agent(type(first.repo)(first.repo / ".worktrees/task"), "worker")
+    write(worker, "new.py")
+    worker.kb("land", "--uncommitted")
+    assert worker.stop().action == "pass"
+    write(worker, "more.py")
+    assert "has not landed" in worker.stop().text
