@@ -14,12 +14,13 @@ from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, private_folder, read_optional, remove, write_atomic
 from kbhooks.core.text import some_of
-from kbhooks.git.files import copy_file, on_disk, parents
+from kbhooks.git.files import copy_file, ignored_among, on_disk, parents
 from kbhooks.git.protected import clear_up, nul_list, run_protected
 from kbhooks.git.queries import (
     changes,
     contains,
     identity_environment,
+    index_entries,
     resolve,
     stored,
     unfinished,
@@ -134,9 +135,8 @@ def bring_uncommitted(
         try:
             run_protected(tree, "update-index", "-q", "--unmerged", "--refresh")
             run_protected(tree, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
-            added = nul_list([f"./{path}" for path, letter in changed.items() if letter == "A"])
-            ignored = Git(tree.top).run("check-ignore", "--no-index", "-z", "--stdin", stdin=added).stdout
-            unseen |= {path[2:] for path in os.fsdecode(ignored).split("\0")}
+            added = [path for path, letter in changed.items() if letter == "A"]
+            unseen |= {*ignored_among(tree.top, added, "--no-index")}
             unseen |= {entry[3] for entry in unusual_entries(tree.top)}
             _unstage(tree, sorted(changed.keys() - unseen - staged))
         except GitError:
@@ -185,9 +185,7 @@ def _set_aside(tree: Worktree, paths: list[str]) -> Replaced:
     for path in paths:
         if on_disk(tree.top, path) is not None:
             copy_file(tree.top, folder, path)
-    listed = (line.split("\t", 1) for line in Git(tree.top).paths("ls-files", "--stage", "-z"))
-    index = {path: entry for entry, path in listed}
-    return Replaced({path: index.get(path) for path in paths}, folder)
+    return Replaced(index_entries(tree, paths), folder)
 
 
 def _roll_back(tree: Worktree) -> None:

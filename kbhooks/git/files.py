@@ -46,10 +46,24 @@ def ignored_entries(top: str) -> list[str]:
     return [entry[3:] for entry in entries if entry.startswith("!!")]
 
 
+def ignored_among(top: str, paths: list[str], *options: str) -> list[str]:
+    """Those that Git ignores, in their order. The options are those of `git check-ignore`."""
+    if not paths:
+        return []
+    # With the dot, no name is read as a pathspec's magic.
+    asked = os.fsencode("".join(f"./{path}\0" for path in paths))
+    answer = os.fsdecode(Git(top).run("check-ignore", *options, "-z", "--stdin", stdin=asked).stdout)
+    return [path[2:] for path in answer.split("\0")[:-1]]
+
+
+def pattern_for(path: str) -> str:
+    """The line of an ignore file or a sparse checkout that means this file or folder."""
+    return "/" + re.sub(r"[\r\n]", "?", re.sub(r"[][*?\\]| $", r"\\\g<0>", path))
+
+
 def exclude(common_dir: str, paths: list[str]) -> None:
     """Have Git ignore exactly these paths, in each working tree of this clone."""
     file = os.path.join(common_dir, "info", "exclude")
-    lines = ["/" + re.sub(r"[][*?\\]| $", r"\\\g<0>", path).replace("\n", "?") for path in paths]
     os.makedirs(os.path.dirname(file), exist_ok=True)
     with open(file, "ab") as opened:
-        opened.write(os.fsencode("\n".join(["", *lines, ""])))
+        opened.write(os.fsencode("\n".join(["", *map(pattern_for, paths), ""])))

@@ -55,6 +55,13 @@ def empty_tree(folder: str) -> str:
     return Git(folder).out("hash-object", "-t", "tree", "--stdin")
 
 
+def index_entries(tree: Worktree, paths: list[str]) -> dict[str, str | None]:
+    """What the index holds for these paths."""
+    listed = (line.split("\t", 1) for line in Git(tree.top).paths("ls-files", "--stage", "-z"))
+    index = {path: entry for entry, path in listed}
+    return {path: index.get(path) for path in paths}
+
+
 def unusual_entries(folder: str, *pathspecs: str) -> list[list[str]]:
     """The index's submodules and flagged files: the letter of `git ls-files -v`, the mode, blob and path."""
     listed = "\0" + Git(folder).out("ls-files", "-z", "-v", "--stage", "--", *pathspecs)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 from collections.abc import Iterable
 from typing import Self
 
 from kbhooks.core.files import names_in, write_atomic
-from kbhooks.git.files import parents
+from kbhooks.git.files import parents, pattern_for
 from kbhooks.git.hooks import share_keys
 from kbhooks.git.protected import nul_list
 from kbhooks.git.queries import changes, empty_tree, identity_environment
@@ -25,11 +24,6 @@ EVERYTHING = "/*"
 
 # Each conflict's blobs by stage.
 Conflicts = dict[str, dict[str, str]]
-
-
-def pattern_for(path: str) -> str:
-    """The line of a sparse checkout that means this file or folder."""
-    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path).replace("\n", "?")
 
 
 class Scratch:

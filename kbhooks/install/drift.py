@@ -6,7 +6,7 @@ from kbhooks.core.encodings import decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import write_atomic
 from kbhooks.core.gist import says_the_same
-from kbhooks.git.run import Git
+from kbhooks.git import files
 from kbhooks.install import githook, interpreter
 from kbhooks.install.choices import FORMAT, INSTALLED_CONFIG, all_saved, saved
 from kbhooks.install.disk.targets import Target, targets_of
@@ -102,7 +102,4 @@ def _committable(project: Project) -> dict[str, Target]:
 
 
 def ignored_among(project: Project, names: list[str]) -> set[str]:
-    if not names or not project.worktree:
-        return set()
-    done = Git(project.root).run("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names)))
-    return set(os.fsdecode(done.stdout).split("\0")) - {""}
+    return set(files.ignored_among(project.root, names) if project.worktree else ())

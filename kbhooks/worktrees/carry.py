@@ -10,14 +10,14 @@ from kbhooks.core.files import read_json, relative_to, remove, stamp, write_atom
 from kbhooks.core.text import counted, some_of
 from kbhooks.git.fast_forward import Replaced, changing, recover, restore
 from kbhooks.git.files import copy_file, on_disk, parents
-from kbhooks.git.queries import changes, resolve, unfinished
+from kbhooks.git.queries import changes, index_entries, resolve, unfinished
 from kbhooks.git.queue import Tell
 from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
 from kbhooks.session.parts import is_among
 from kbhooks.session.state import peek
-from kbhooks.worktrees.commit import index_entries, is_store_file, planted_changes, stage
+from kbhooks.worktrees.commit import is_store_file, planted_changes, stage
 from kbhooks.worktrees.registry import root_of
 
 # In a worktree's Git folder: how the shared checkout had each uncommitted file that the worktree has too.

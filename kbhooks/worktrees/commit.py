@@ -12,7 +12,7 @@ from kbhooks.git.fast_forward import changing
 from kbhooks.git.files import on_disk
 from kbhooks.git.hooks import has_hook, share_hooks
 from kbhooks.git.protected import nul_list, run_protected
-from kbhooks.git.queries import changes, identity_environment, resolve, stored, unfinished
+from kbhooks.git.queries import changes, identity_environment, index_entries, resolve, stored, unfinished
 from kbhooks.git.run import LITERAL, Git, GitError, uncommitted
 from kbhooks.git.worktree import Worktree
 from kbhooks.install.drift import own_version, planted_paths
@@ -173,13 +173,6 @@ def stage(tree: Worktree, files: list[str], entries: Entries, env: dict[str, str
         run_protected(tree, "update-index", "--force-remove", "-z", "--stdin", stdin=nul_list(gone), env=env)
     if lines := [f"{entry}\t{path}" for path, entry in entries.items() if entry]:
         run_protected(tree, "update-index", "--add", "-z", "--index-info", stdin=nul_list(lines), env=env)
-
-
-def index_entries(tree: Worktree, paths: list[str]) -> Entries:
-    """What the index holds for these paths."""
-    listed = (line.split("\t", 1) for line in Git(tree.top).paths("ls-files", "--stage", "-z"))
-    index = {path: entry for entry, path in listed}
-    return {path: index.get(path) for path in paths}
 
 
 def _entry(tree: Worktree, path: str, content: bytes | None) -> str | None:

@@ -6,8 +6,7 @@ import posixpath
 from kbhooks.core import limits
 from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.files import relative_to, remove
-from kbhooks.git.files import copy_file, exclude, ignored_entries
-from kbhooks.git.protected import nul_list
+from kbhooks.git.files import copy_file, exclude, ignored_among, ignored_entries
 from kbhooks.git.queue import Tell
 from kbhooks.git.run import LITERAL, Git
 from kbhooks.project.config import Config
@@ -78,12 +77,11 @@ def _matching(project: Project, lines: list[str]) -> list[str]:
     named = {part for pattern in patterns for part in pattern.split("/")}
     # Whoever names one of these folders wants all that is in it.
     closed = DEPENDENCY_FOLDERS if named.isdisjoint(DEPENDENCY_FOLDERS) else ()
-    git = Git(project.root)
-    found = git.paths(
+    found = Git(project.root).paths(
         *("ls-files", "-z", "--others", "--ignored", *(f"--exclude={pattern}" for pattern in patterns)),
         *("--", ".", *(f":(exclude,glob)**/{name}/**" for name in closed)),
     )
-    return _ignored(git, [path for path in found if not path.endswith("/")])
+    return ignored_among(project.root, [path for path in found if not path.endswith("/")])
 
 
 def _may_be_linked(project: Project, path: str) -> bool:
@@ -107,14 +105,8 @@ def _ignored_parts(root: str, path: str) -> list[str]:
 
 def _keep_ignored(project: Project, folder: str, paths: list[str]) -> None:
     """The pattern `data/` matches no link, and the `.gitignore` of this checkout may be an older one."""
-    if project.worktree and paths and (shown := {*paths} - {*_ignored(Git(folder), paths)}):
+    if project.worktree and paths and (shown := {*paths} - {*ignored_among(folder, paths)}):
         exclude(project.worktree.common_dir, sorted(shown))
-
-
-def _ignored(git: Git, paths: list[str]) -> list[str]:
-    asked = nul_list([f"./{path}" for path in paths])
-    answer = os.fsdecode(git.run("check-ignore", "-z", "--stdin", stdin=asked).stdout)
-    return [path[2:] for path in answer.split("\0")[:-1]]
 
 
 def _worktrees(project: Project) -> str:

@@ -5,11 +5,11 @@ named one by one: a store that the team starts later must not be hidden with the
 """
 
 import os
-import re
 import shlex
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_optional, relative_to
+from kbhooks.git.files import pattern_for
 from kbhooks.git.run import Git
 from kbhooks.install.disk.transaction import Change, content_of
 from kbhooks.install.pieces import worktrees_folder
@@ -31,10 +31,10 @@ def hiding(project: Project, removals: list[Change], excluded: str) -> list[Chan
         names = {project.in_store(path) for top in trees for path in _untracked(top, project.store_folder)}
         names = names.union(*unlanded.orphans(project).values()) - {"", _FILE}
         stores = (os.path.join(top, project.store_folder) for top in trees)
-        hidden = {at: set(map(_pattern, names)) for at in stores if at == project.store or names_in(at)}
+        hidden = {at: set(map(pattern_for, names)) for at in stores if at == project.store or names_in(at)}
     config = relative_to(path := project.config_paths[0], root)
     if f"/{config}" in lines and config not in gone and _untracked(root, path):
-        hidden[os.path.dirname(path)] = {_pattern(os.path.basename(path))}
+        hidden[os.path.dirname(path)] = {pattern_for(os.path.basename(path))}
     folder = worktrees_folder(project)
     if folder and any(os.path.dirname(top) == os.path.join(root, folder) for top in trees):
         hidden[os.path.join(root, folder)] = {"*"}
@@ -75,14 +75,10 @@ def _listing(project: Project, folder: str, patterns: set[str]) -> Change:
             f" git -C {shlex.quote(folder)}"
             " ls-files --others",
         )
-    lines = [*os.fsdecode(before or b"").splitlines(), _HEADING, _pattern(_FILE), *sorted(patterns)]
+    lines = [*os.fsdecode(before or b"").splitlines(), _HEADING, pattern_for(_FILE), *sorted(patterns)]
     after = os.fsencode("".join(f"{line}\n" for line in dict.fromkeys(lines)))
     return Change(path, before, after, project.display(path))
 
 
 def _untracked(top: str, *paths: str) -> list[str]:
     return Git(top).paths("--literal-pathspecs", "ls-files", "-z", "--others", "--", *paths)
-
-
-def _pattern(name: str) -> str:
-    return "/" + re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[]| $", r"\\\g<0>", name))

@@ -14,11 +14,11 @@ from contextlib import suppress
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, private_folder, read_json, relative_to, write_atomic
-from kbhooks.git.files import on_disk
+from kbhooks.git.files import on_disk, pattern_for
 from kbhooks.git.hooks import share_hooks
 from kbhooks.git.queries import changes
 from kbhooks.git.run import Git, GitError
-from kbhooks.git.scratch import ATTRIBUTES, EVERYTHING, Scratch, pattern_for
+from kbhooks.git.scratch import ATTRIBUTES, EVERYTHING, Scratch
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import CHECKOUT_FOLDER, Project
 from kbhooks.records.stores import stores_of

@@ -5,7 +5,8 @@ from functools import partial
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import counted
-from kbhooks.git.scratch import Scratch, pattern_for
+from kbhooks.git.files import pattern_for
+from kbhooks.git.scratch import Scratch
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.own_code import run_on_own_code, run_setup
 from kbhooks.project.project import Project

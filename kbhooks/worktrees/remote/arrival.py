@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kbhooks.git.files import on_disk
-from kbhooks.git.queries import changes, contains, resolve, stored
+from kbhooks.git.queries import changes, contains, index_entries, resolve, stored
 from kbhooks.git.queue import Tell
 from kbhooks.git.run import LITERAL, Git, uncommitted
 from kbhooks.git.worktree import Worktree
@@ -14,7 +14,7 @@ from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.records.stores import is_note_or_source
 from kbhooks.worktrees import registry
-from kbhooks.worktrees.commit import index_entries, is_record, is_store_file, stage
+from kbhooks.worktrees.commit import is_record, is_store_file, stage
 from kbhooks.worktrees.merge.clashes import following, free_path, retired_alike
 from kbhooks.worktrees.merge.is_merged import has_landed, merged_in
 from kbhooks.worktrees.merge.versions import Clash, Content, alike, combined, put

@@ -15,13 +15,13 @@ from kbhooks.core.text import some_of
 from kbhooks.git.fast_forward import changing
 from kbhooks.git.files import on_disk
 from kbhooks.git.protected import run_protected
-from kbhooks.git.queries import changes, make_commit, resolve, stored, unfinished
+from kbhooks.git.queries import changes, index_entries, make_commit, resolve, stored, unfinished
 from kbhooks.git.run import AS_STORED, Git
 from kbhooks.git.worktree import Worktree
 from kbhooks.labels.reformatted import source_hash
 from kbhooks.labels.sources import registration_name
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.worktrees.commit import Entries, index_entries, require_settled, stage
+from kbhooks.worktrees.commit import Entries, require_settled, stage
 from kbhooks.worktrees.remote.leaks import (
     Commit,
     Gate,
