@@ -7,7 +7,7 @@ from kbhooks.core.digest import checksum
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.hooks.delivery import deliver, present, unheard
-from kbhooks.hooks.rules_block import rules_block, rules_if_new
+from kbhooks.hooks.rules_block import rules_if_new
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.session.state import Session
@@ -45,9 +45,9 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     from kbhooks.recall.search import recall, sure_and_doubtful
 
     hits = recall(project, event.prompt, exclude=session.shown.record_ids(event.subagent))
-    rules = rules_if_new(event, project, session)
-    if project.config.rules == "every-prompt" and not context_lost:
-        rules = rules_block(project, session, for_subagent=bool(event.subagent))
+    rules = rules_if_new(
+        event, project, session, anyway=project.config.rules == "every-prompt" and not context_lost
+    )
     sure, doubtful = sure_and_doubtful(hits)
     return deliver(
         event, session, [*opening, rules, present(event, project, session, sure, "prompt", "", doubtful)]

@@ -27,13 +27,14 @@ def rules_block(project: Project, session: Session | None = None, *, for_subagen
     return "\n".join(lines)
 
 
-def rules_if_new(event: Event, project: Project, session: Session) -> str:
-    """The block, unless this agent already has this very text in its context."""
+def rules_if_new(event: Event, project: Project, session: Session, *, anyway: bool = False) -> str:
+    """The block, unless this agent has this very text in its context and is not to get it `anyway`."""
     block = rules_block(project, session, for_subagent=bool(event.subagent))
     prefix, told = f"{event.subagent}:", session.shown.rules_blocks
     key = prefix + checksum(block)
     told[:] = [one for one in told if one == key or not one.startswith(prefix)]
-    return "\n".join([block, *_as_it_is_here(project, session, block)]) if session.is_news(told, key) else ""
+    is_due = session.is_news(told, key) or anyway
+    return "\n".join([block, *_as_it_is_here(project, session, block)]) if is_due else ""
 
 
 def _as_it_is_here(project: Project, session: Session, block: str) -> list[str]:

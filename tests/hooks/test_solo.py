@@ -115,6 +115,11 @@ def test_the_rules_say_where_a_start_is_needless_or_cannot_work(repo, worker):
     assert "EnterWorktree" in Agent(repo, "boxed").prompt("Go ahead.").text and "EnterWorktree" not in plain
 
 
+def test_rules_with_every_prompt_say_that_too(repo, worker):
+    repo.configure("rules: every-prompt\n")
+    assert ["in a worktree already" in worker.prompt("Go ahead.").text for _ in range(2)] == [True, True]
+
+
 def _edit_as(agent):
     return agent.edit("README.md").action
 
