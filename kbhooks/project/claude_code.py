@@ -126,7 +126,7 @@ def _running_settings(project: Project) -> ClientSettings:
     return ClientSettings(project, given)
 
 
-def is_clients_own(project: Project) -> bool:
+def is_in_clients_worktree(project: Project) -> bool:
     """Whether the reader stands in a worktree that the client made itself."""
     return project.tree.startswith(f"{project.root}/{WORKTREES}/")
 
@@ -149,7 +149,7 @@ def way_to_worktree(project: Project, runtime: str, name: str) -> list[str]:
     if project.worktree and project.tree != project.shared:
         # A session that has entered a worktree is refused every other, even one that it has just made.
         marker = os.path.join(project.worktree.git_dir, ENTERED)
-        is_isolated = is_clients_own(project) or os.path.exists(marker)
+        is_isolated = is_in_clients_worktree(project) or os.path.exists(marker)
         return [f"Do this in your worktree, {project.tree}."] if has_sandbox or is_isolated else []
     if not has_sandbox:
         return []

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 from kbhooks.core.files import folders_up
-from kbhooks.session.landed import is_as_landed
 
 # In place of a span's path, for a call whose writes could not be seen.
 UNSEEN = "*"
@@ -181,6 +180,8 @@ class GuardState(Part):
 
     def changed_itself(self, root: str, name: str, since: float = 0) -> bool:
         """Whether a file of the shared checkout last changed during a call that could have written it."""
+        from kbhooks.session.landed import is_as_landed
+
         changed = last_change(os.path.join(root, name))
         return (
             changed > since

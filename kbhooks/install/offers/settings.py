@@ -77,12 +77,7 @@ def with_free_folder(installation: Installation) -> tuple[Installation, list[str
 
 def _holds_code(store: str) -> bool:
     """A store has notes, sources and pictures, and perhaps a stray script."""
-    files = (
-        name.lower()
-        for parent, _, names in os.walk(store)
-        for name in names
-        if not f"{parent}/{name}"[len(store) :].startswith(f"/{RAW_FOLDER}/")
-        and "/." not in f"{parent}/{name}"[len(store) :]
-    )
+    paths = (f"{parent}/{name}"[len(store) :] for parent, _, names in os.walk(store) for name in names)
+    files = (path.lower() for path in paths if not path.startswith(f"/{RAW_FOLDER}/") and "/." not in path)
     sample = [name for name in islice(files, _SAMPLED_FILES) if not name.endswith(_ATTACHMENTS)]
     return bool(sample) and 2 * sum(name.endswith(NOTE_SUFFIXES) for name in sample) <= len(sample)

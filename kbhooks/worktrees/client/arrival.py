@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from kbhooks.project.claude_code import WORKTREES, is_clients_own
+from kbhooks.project.claude_code import WORKTREES, is_in_clients_worktree
 from kbhooks.project.project import Project
 
 
@@ -15,7 +15,7 @@ def on_arrival(project: Project) -> str:
         return ""
     from kbhooks.worktrees.setup import what_it_lacks
 
-    if is_clients_own(project):
+    if is_in_clients_worktree(project):
         # An installation in user scope has no line in the repository's .gitignore.
         with suppress(OSError), open(os.path.join(project.root, WORKTREES, ".gitignore"), "x") as file:
             file.write("*\n")
