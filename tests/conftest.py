@@ -66,3 +66,22 @@ def team_tools(home, monkeypatch):
     folder = installed_packages("team_tools")
     monkeypatch.setenv("PATH", f"{folder / '.bin'}{os.pathsep}{os.environ['PATH']}")
     return folder
+
+
+@pytest.fixture
+def root(tmp_path):
+    """A plain folder with a store. Of its repositories, billing has a store and shop nothing of kbhooks."""
+    folder = Repo(tmp_path / "root")
+    folder.write(".kbhooks/config.yaml", "format: 1\n")
+    (folder / "kb").mkdir()
+    folder.billing, folder.shop = Repo.create(folder / "billing", store=True), Repo.create(folder / "shop")
+    return folder
+
+
+@pytest.fixture
+def wiki(home):
+    """A folder of notes outside any project, which the user's own config names."""
+    folder = Repo(home / "wiki")
+    folder.write("shop-site.md", "# Shop site\n\nThe shop site is live on the server alpha.\n")
+    Repo(home).write(".config/kbhooks/config.yaml", "stores: [~/wiki]\n")
+    return folder

@@ -16,7 +16,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import TICK_SECONDS
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.suggestion import one_of
-from kbhooks.core.text import as_text, operand, some_of
+from kbhooks.core.text import as_text, operand
 from kbhooks.labels import proofs
 from kbhooks.labels.citations import cite_lines, cite_source
 from kbhooks.labels.wishes import note_wish
@@ -29,7 +29,7 @@ from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.parts import Origin
 from kbhooks.records.record import SECTIONS, Record
-from kbhooks.records.stores import Store, own_store, stores_of, waiting_stores
+from kbhooks.records.stores import Store, store_to_write
 from kbhooks.records.template import render
 from kbhooks.records.write import checked_note, create, note_text
 from kbhooks.session.caller import Caller
@@ -79,7 +79,7 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     draft = Draft(**{name: as_text(value) for name, value in vars(draft).items()})
     kind = one_of("kind", draft.kind, KINDS)
     _check_fields(draft, kind)
-    store = _target(project, draft.store)
+    store = store_to_write(project, draft.store)
     replaced = [get_record(project, record_id) for record_id in draft.supersedes]
     meta = _front_matter(draft, kind) | {
         "evidence": [cite_lines(project, at) for at in dict.fromkeys(draft.evidence)],
@@ -123,28 +123,6 @@ def _check_fields(draft: Draft, kind: str) -> None:
     refuse_secrets(vars(draft))
     if draft.proof:
         proofs.check_proof(draft.proof)
-
-
-def _target(project: Project, name: str) -> Store:
-    if not name:
-        return own_store(project)
-    stores = {store.name: store for store in stores_of(project) if store.name}
-    if name in stores:
-        if stores[name].file:
-            raise KbError(f"the store {name} is a single file", "leave out --store, or name a folder's store")
-        if not os.path.isdir(stores[name].bound):
-            raise KbError(f"the store {name} is not on this machine yet", "kbhooks sync")
-        return stores[name]
-    if any(store.name == name for store in waiting_stores(project)):
-        raise KbError(f"the store {name} has not been allowed on this machine", "kbhooks sync")
-    if name == "kb":
-        return own_store(project)
-    raise KbError(
-        f"there is no store {name}",
-        f"use one of {some_of(list(stores))}"
-        if stores
-        else "list it under `stores:` in .kbhooks/config.yaml",
-    )
 
 
 def _front_matter(draft: Draft, kind: str) -> dict[str, Any]:

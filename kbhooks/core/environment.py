@@ -22,6 +22,10 @@ def user_config_folder() -> str:
     return _user_folder("XDG_CONFIG_HOME", ".config")
 
 
+def user_config_file() -> str:
+    return os.path.join(user_config_folder(), "config.yaml")
+
+
 def user_data_folder() -> str:
     return _user_folder("XDG_DATA_HOME", os.path.join(".local", "share"))
 

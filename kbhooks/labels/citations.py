@@ -138,7 +138,7 @@ def _locate(project: Project, given: str) -> tuple[Project, str]:
     resolved = os.path.realpath(path)
     owner = worktree_of(resolved)
     if owner and project.worktree and owner.common_dir == project.worktree.common_dir:
-        project = Project(owner.top, owner)
+        project = project.seen_from(owner)
     inside = relative_to(resolved, project.tree)
     if inside is None:
         raise KbError(f"the evidence {given} lies outside the repository", _FORM)

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 from kbhooks.core.errors import KbError
+
+DEFAULT_STORE = "kb"
 
 
 class Config:
@@ -21,9 +24,11 @@ class Config:
         self.rules = "once"
         self.map = True
         self.subagents = True
-        self.store_folder = "kb"
-        # Each has "name", and "path" or "url".
+        self.store_folder = DEFAULT_STORE
+        # Each has "name", "path" or "url", and perhaps "sync".
         self.stores: list[dict[str, str]] = []
+        # A store's name; or its place, where the file that sets this lists the store too.
+        self.default_store = ""
         self.worktrees = ".worktrees"
         self.start_copy = [".env", ".env.local"]
         self.start_link: list[str] = []
@@ -33,7 +38,7 @@ class Config:
         self.land_timeout = 300
         self.lint_ignore: list[str] = []
         self.semantic_model = ""
-        # The attributes that the user set themselves, in a local config that no pull can have brought.
+        # The attributes that the user set themselves, in a config that no pull can have brought.
         self.set_by_user: list[str] = []
         # The entries of `stores` that stand there.
         self.stores_of_user: list[dict[str, str]] = []
@@ -57,3 +62,7 @@ class Config:
 def place_of(store: dict[str, str], root: str) -> str:
     """The URL or the resolved folder of an entry of `stores`."""
     return store.get("url") or os.path.realpath(os.path.join(root, os.path.expanduser(store["path"])))
+
+
+def store_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text).strip(".-") or "store"

@@ -11,10 +11,11 @@ from typing import Any
 from kbhooks import FORMAT
 from kbhooks.core import limits, safeyaml
 from kbhooks.core.encodings import read_text
+from kbhooks.core.environment import user_config_file
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
 from kbhooks.core.suggestion import closest
-from kbhooks.project.config import place_of
+from kbhooks.project.config import place_of, store_name
 
 _OFF = ("off", "false", "no")
 _GIT_URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:|.*\.git/?$")
@@ -80,7 +81,12 @@ def _store(entry: Any) -> dict[str, str]:
     file = re.fullmatch(r"(?i)(.+)\.(?:md|markdown|mdc)", "-".join(parts[-2:]))
     name = _text(fields.get("name", "")) or (file[1] if file else parts[-1].removesuffix(".git"))
     is_url = "url" in fields or _GIT_URL.match(place)
-    return {"name": re.sub(r"[^\w.-]+", "-", name).strip(".-") or "store", "url" if is_url else "path": place}
+    store = {"name": store_name(name), "url" if is_url else "path": place}
+    if _choice("auto", "manual", "off")(fields.get("sync") or "manual") == "auto":
+        if not is_url:
+            raise ValueError("can have `sync: auto` only in an entry with a `url`")
+        store["sync"] = "auto"
+    return store
 
 
 def _store_entries(value: Any) -> list[Any]:
@@ -96,10 +102,10 @@ def _add_up(stores: list[dict[str, str]], root: str) -> list[dict[str, str]]:
     """Each place once, under a name of its own. No entry replaces another, as its rules would go with it."""
     added: dict[str, dict[str, str]] = {}
     for store in stores:
-        taken = sum(other["name"].partition("~")[0] == store["name"] for other in added.values())
-        added.setdefault(
-            place_of(store, root), (store | {"name": f"{store['name']}~{taken + 1}"}) if taken else store
-        )
+        name, place = store["name"].partition("~")[0], place_of(store, root)
+        taken = sum(other["name"].partition("~")[0] == name for other in added.values())
+        named = store | {"name": f"{name}~{taken + 1}" if taken else name}
+        added[place] = named | added.get(place, {})
     return list(added.values())
 
 
@@ -115,6 +121,7 @@ KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "subagents": ("subagents", _switch),
     "store-folder": ("store_folder", _folder_inside),
     "stores": ("stores", _store),
+    "default-store": ("default_store", _text),
     "worktrees": ("worktrees", _text),
     "start.copy": ("start_copy", _paths),
     "start.link": ("start_link", _paths),
@@ -132,23 +139,58 @@ def read_settings(paths: list[str], root: str) -> dict[str, Any]:
 
     What is wrong is left out, and named in `faults`.
     """
-    values: dict[str, Any] = {"stores": [], "faults": [], "warnings": []}
+    values = _nothing()
     for path in paths:
-        name, text = relative_to(path, root) or path, ""
-        try:
-            _read(text := _file_text(path, root, name), name, values)
-        except KbError as error:
-            # Or the rules would lapse, and new records would go into another folder.
-            for line in re.findall(r"(?im)^store[-_ ]folder *:.*", text)[-1:]:
-                with suppress(KbError):
-                    _read(line, name, values)
-            values["faults"].append(["", error.message, error.hint])
+        name = relative_to(path, root) or path
+        values = _over(values, _read_file(path, name, root, bound=root))
     return values | {"stores": _add_up(values["stores"], root)}
+
+
+def with_users_settings(values: dict[str, Any], root: str) -> dict[str, Any]:
+    """A project's settings over those of the user's own file, whose stores come last."""
+    if not os.path.exists(path := user_config_file()):
+        return values
+    own = _read_file(path, path, os.path.expanduser("~"), bound=os.sep)
+    for store in own["stores"]:
+        if "path" in store and not store["path"].startswith("~"):
+            store["path"] = os.path.join("~", store["path"])
+    # It would hide the records of every project that goes by the default.
+    if own.pop("store_folder", None):
+        own["warnings"].append(f"{path}: store-folder is a repository's own, and has no effect here")
+    return _over(own, values) | {
+        "stores": _add_up([*values["stores"], *own["stores"]], root),
+        "stores_of_user": [*values.get("stores_of_user", ()), *own["stores"]],
+        "set_by_user": [*values.get("set_by_user", ()), *(own.keys() - values.keys())],
+    }
+
+
+def _nothing() -> dict[str, Any]:
+    return {"stores": [], "faults": [], "warnings": []}
+
+
+def _over(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    return below | above | {key: below[key] + above[key] for key in _nothing()}
+
+
+def _read_file(path: str, name: str, root: str, bound: str) -> dict[str, Any]:
+    """The paths of its stores start from `root`."""
+    values, text = _nothing(), ""
+    try:
+        _read(text := _file_text(path, bound, name), name, values)
+    except KbError as error:
+        # Or the rules would lapse, and new records would go into another folder.
+        for line in re.findall(r"(?im)^store[-_ ]folder *:.*", text)[-1:]:
+            with suppress(KbError):
+                _read(line, name, values)
+        values["faults"].append(["", error.message, error.hint])
+    # A store of the same name in another file must not take the records that are meant for this one.
+    meant = {place_of(one, root) for one in values["stores"] if one["name"] == values.get("default_store")}
+    return values | ({"default_store": meant.pop()} if len(meant) == 1 else {})
 
 
 def settings_in(text: str) -> dict[str, Any]:
     """As `read_settings`, for one file's text."""
-    values: dict[str, Any] = {"stores": [], "faults": [], "warnings": []}
+    values = _nothing()
     try:
         _read(text, "", values)
     except KbError as error:

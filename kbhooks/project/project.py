@@ -10,8 +10,9 @@ from functools import cached_property
 from typing import Any
 
 from kbhooks import __version__
-from kbhooks.core.digest import digest
+from kbhooks.core.digest import checksum, digest
 from kbhooks.core.encodings import decode, encoding_of
+from kbhooks.core.environment import user_config_file, user_data_folder
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import (
     folders_up,
@@ -22,8 +23,8 @@ from kbhooks.core.files import (
     stamp,
     write_atomic,
 )
-from kbhooks.git.worktree import Worktree, head_branch, worktree_at
-from kbhooks.project.config import Config
+from kbhooks.git.worktree import Worktree, head_branch, worktree_at, worktree_of
+from kbhooks.project.config import DEFAULT_STORE, Config
 from kbhooks.runtimes.agents import clone_is_agents_own
 
 SETTINGS_FOLDER = ".kbhooks"
@@ -42,8 +43,19 @@ _ENCODINGS_CHARS = 256 * 1024
 class Project:
     """A repository, or a plain folder, as one reader sees it. All paths are resolved."""
 
-    def __init__(self, tree: str, worktree: Worktree | None) -> None:
+    def __init__(
+        self,
+        tree: str,
+        worktree: Worktree | None,
+        lender: Project | None = None,
+        *,
+        is_personal: bool = False,
+    ) -> None:
         self.worktree = worktree
+        # For a repository that is not set up itself: the root or package that has its config and its state.
+        self.lender = lender
+        # A folder in which only the user's own stores are read. Nothing of kbhooks' is put there.
+        self.is_personal = is_personal
         # What marks the unlanded records that are the reader's own; "" outside a linked worktree.
         self.worktree_key = worktree.key if worktree else ""
         # The folder of the working tree in which the reader stands.
@@ -55,18 +67,39 @@ class Project:
         self.local = os.path.join(self.root, SETTINGS_FOLDER, "local")
         # The committed config, then the one that overrides and adds to it on this machine.
         self.config_paths = os.path.join(self.root, CONFIG_FILE), os.path.join(self.local, "config.yaml")
+        # No link may stand between this folder and the state.
+        self._above_state: str = lender._above_state if lender else self.root
+        if lender:
+            self.local = os.path.join(lender.local, "repositories", checksum(self.root))
+            self.config_paths = lender.config_paths
+        elif is_personal:
+            self._above_state = user_data_folder()
+            self.local = os.path.join(self._above_state, "local")
+            self.config_paths = user_config_file(), user_config_file()
+            self.store = self.own_store = os.path.join(self.local, "no-store")
+
+    def seen_from(self, tree: Worktree) -> Project:
+        """The same project, for a reader in another of its working trees."""
+        return Project(tree.top, tree, self.lender)
 
     @cached_property
     def config(self) -> Config:
         """Never raises: what is wrong has its default, and is named in `faults`."""
-        stamps = [stamp(path) for path in self.config_paths]
+        if self.lender:
+            return self.lender.config
+        stamps = [stamp(path) for path in (*self.config_paths, user_config_file())]
         if not any(stamps):
             return Config({})
-        return Config(self.cached("config.json", [*vars(Config({})), *stamps], self._read_settings))
+        if not (any(stamps[:2]) or os.path.isdir(self.local)):
+            # The user's own config is no reason to put a state folder here.
+            return Config(self._read_settings())
+        return Config(
+            self.cached("config.json", [*vars(Config({})), self._above_state, *stamps], self._read_settings)
+        )
 
     def without_trace(self) -> Project:
         """Read the config now and keep no compiled copy, for a command that may have to change nothing."""
-        self.config = Config(self._read_settings())
+        self.config = self.lender.without_trace().config if self.lender else Config(self._read_settings())
         return self
 
     @cached_property
@@ -111,6 +144,12 @@ class Project:
     def has_store(self) -> bool:
         return os.path.isdir(self.store) or os.path.isdir(self.own_store)
 
+    def is_own(self) -> bool:
+        """Whether it has settings or a store, and so does not belong to a project above it."""
+        # Without the config, which would leave its compiled copy in any repository that is asked about.
+        marks = [(self.root, SETTINGS_FOLDER), (self.root, DEFAULT_STORE), (self.tree, DEFAULT_STORE)]
+        return any(os.path.isdir(os.path.join(*mark)) for mark in marks)
+
     def is_set_up(self) -> bool:
         """Whether kbhooks is meant to work here. The state folder alone outlasts a change of branch."""
         return os.path.exists(self.config_paths[0]) or self.has_store()
@@ -120,10 +159,12 @@ class Project:
         path = os.path.join(self.local, *names)
         # A pull can bring links, and state must not be written through one to somewhere else.
         for folder in folders_up(path):
-            if folder == self.root:
+            if folder == self._above_state:
                 break
             if os.path.islink(folder):
                 raise OSError(f"{folder} is a link; delete it")
+        if self.lender:
+            self.lender.local_path()
         marker = os.path.join(self.local, ".gitignore")
         private_folder(self.local)
         if not os.path.exists(marker):
@@ -137,9 +178,17 @@ class Project:
         return path
 
     def cached(self, name: str, key: list[str], compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-        """What `compute` gave while the key was the same. It spares a hook from loading a parser."""
+        """What `compute` gave while the key was the same. It spares a hook from loading a parser.
+
+        Under "signs", the result may name more paths with their stamps, which must stay the same too.
+        """
         saved, key = read_json(os.path.join(self.local, name)), [__version__, *key]
-        if saved.get("key") != key or not isinstance(saved.get("value"), dict):
+        signs = saved["value"].get("signs", {}) if isinstance(saved.get("value"), dict) else None
+        if (
+            saved.get("key") != key
+            or not isinstance(signs, dict)
+            or [*map(stamp, signs)] != [*signs.values()]
+        ):
             saved = {"key": key, "value": compute()}
             with suppress(OSError):
                 write_atomic(self.local_path(name), json.dumps(saved), durable=False)
@@ -168,13 +217,14 @@ class Project:
         return read_optional(os.path.join(self.local, _ENCODINGS))
 
     def _read_settings(self) -> dict[str, Any]:
-        from kbhooks.project.config_schema import read_settings
+        from kbhooks.project.config_schema import read_settings, with_users_settings
 
-        values = read_settings(list(filter(stamp, self.config_paths)), self.root)
-        if stamp(local := self.config_paths[1]) and self._is_private(local):
+        paths = [] if self.is_personal else list(filter(stamp, self.config_paths))
+        values = read_settings(paths, self.root)
+        if (local := self.config_paths[1]) in paths and self._is_private(local):
             own = read_settings([local], self.root)
             values |= {"set_by_user": list(own), "stores_of_user": own["stores"]}
-        return values
+        return with_users_settings(values, self.root)
 
     def _is_private(self, local_config: str) -> bool:
         """Whether Git vouches that nothing of the state folder is tracked. A commit can force files in."""
@@ -193,12 +243,19 @@ def find_project(start: str) -> Project | None:
     """The nearest project at or above `start`. A nested repository with no store belongs to the outer one."""
     for folder in folders_up(os.path.realpath(start)):
         if worktree := worktree_at(folder):
-            project = Project(folder, worktree)
-            if os.path.isdir(os.path.join(project.root, SETTINGS_FOLDER)) or project.has_store():
+            if (project := Project(folder, worktree)).is_own():
                 return project
         elif os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
             return Project(folder, None)
     return None
+
+
+def personal_project(start: str) -> Project | None:
+    """For a folder that lies in no project, if the user's own config names a store."""
+    start = os.path.realpath(start)
+    worktree = worktree_of(start)
+    project = Project(worktree.top if worktree else start, None, is_personal=True)
+    return project if project.config.stores or project.config.faults else None
 
 
 def reconnect_worktrees(start: str) -> None:
@@ -214,7 +271,7 @@ def reconnect_worktrees(start: str) -> None:
 
 def require_project(start: str) -> Project:
     reconnect_worktrees(start)
-    project = find_project(start)
+    project = find_project(start) or personal_project(start)
     if project is None:
         raise KbError(f"there is no store in {start} or above it", "kbhooks install")
     return project

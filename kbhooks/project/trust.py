@@ -40,5 +40,6 @@ def revoke(project: Project, purpose: str, subject: str) -> None:
 
 
 def _path(project: Project, purpose: str, subject: str) -> str:
+    project = project.lender or project
     repository = project.worktree.common_dir if project.worktree else project.root
     return os.path.join(user_config_folder(), "allowed", digest(f"{repository}\0{purpose}\0{subject}", 64))

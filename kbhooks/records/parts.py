@@ -21,6 +21,9 @@ class Origin(NamedTuple):
     # The commit that the text was read from, for a record out of history.
     revision: str = ""
     in_vault: bool = False
+    # As its Store has them.
+    home: str = ""
+    scope: str = ""
 
 
 class Citation(NamedTuple):

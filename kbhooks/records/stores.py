@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, relative_to
-from kbhooks.project.config import place_of
-from kbhooks.project.project import Project
+from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, read_optional, relative_to
+from kbhooks.core.text import some_of
+from kbhooks.git.worktree import worktree_of
+from kbhooks.project.config import DEFAULT_STORE, place_of, store_name
+from kbhooks.project.family import inner_stores, outer_projects
+from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 from kbhooks.records.parts import Origin
 
@@ -57,6 +61,15 @@ class Store:
         # For a store outside the repository, what the user must allow: its URL or resolved path.
         self.place = place
         self.is_vault = bool(name) and _is_vault(path)
+        # The top of the repository, root or package that holds it, if that is not the reader's own.
+        self.home = ""
+        # The folder within which its rules and anchors apply; "" for everywhere.
+        self.scope = ""
+        # Its entry of `stores`, and the project whose config has that, and whose consent counts.
+        self.entry: dict[str, str] = {}
+        self.lister: Project | None = None
+        # What else it may be called. Other stores may share these.
+        self.aliases: set[str] = set()
 
     def holds(self, name: str) -> bool:
         """Whether a file with this path below `folder` may be one of its notes."""
@@ -73,6 +86,8 @@ class Store:
             self.unlanded,
             revision,
             self.is_vault,
+            self.home,
+            self.scope,
         )
 
     def path_of(self, name: str) -> str:
@@ -108,6 +123,32 @@ def own_store(project: Project) -> Store:
     store = _store_at(project, "", project.own_store, project.tree)
     if not _may_read(project, store):
         raise KbError(f"{project.own_store} is a link to a folder outside the repository", "kbhooks doctor")
+    return store
+
+
+def store_to_write(project: Project, name: str = "") -> Store:
+    """The store that `--store` names. Without a name, that of `default-store`, or else the caller's own."""
+    stores = [store for store in _declared(project) if store.name]
+    name = name or project.config.default_store
+    if not name and project.is_personal:
+        name = next((store.name for store in stores if not store.file), stores[0].name)
+    named = [store for store in stores if store.name == name]
+    named = named or [store for store in stores if name.rstrip("/") in store.aliases]
+    if not name or (name == DEFAULT_STORE and not named and not project.is_personal):
+        return own_store(project)
+    names = some_of([store.name for store in named or stores])
+    if not named:
+        hint = f"use one of {names}" if stores else "list it under `stores:` in .kbhooks/config.yaml"
+        raise KbError(f"there is no store {name}", hint)
+    store = named[0]
+    if len(named) > 1:
+        raise KbError(f"the store {name} could be {names}", f"run this again with --store {store.name}")
+    if not _may_read(project, store):
+        raise KbError(f"the store {store.name} has not been allowed on this machine", "kbhooks sync")
+    if store.file:
+        raise KbError(f"the store {store.name} is a single file", "name a folder's store with --store")
+    if not os.path.isdir(store.bound):
+        raise KbError(f"the store {store.name} is not on this machine yet", "kbhooks sync")
     return store
 
 
@@ -171,14 +212,74 @@ def _is_note_file(file: str) -> bool:
 
 
 def _declared(project: Project) -> list[Store]:
-    stores = [_store_at(project, "", project.store, project.root)]
-    for entry in project.config.stores:
-        if "url" in entry:
-            clone = os.path.realpath(clone_folder(entry["url"]))
-            stores.append(Store(entry["name"], _notes_folder(clone), bound=clone, place=entry["url"]))
-        else:
-            stores.append(_store_at(project, entry["name"], place_of(entry, project.root), project.root))
+    """Its own, those of its config, those of the repositories under it, and those of the projects above."""
+    stores = {project.store: _store_at(project, "", project.store, project.root)}
+    outers = outer_projects(project)
+    for lister in (project, *outers):
+        for store in _stores_in(lister, project):
+            known = stores.setdefault(store.path, store)
+            known.aliases |= store.aliases
+    _name_apart([store for store in stores.values() if store.name])
+    return list(stores.values())
+
+
+def _stores_in(lister: Project, reader: Project) -> list[Store]:
+    stores = [] if lister.lender else [_listed(lister, entry) for entry in lister.config.stores]
+    if lister is reader:
+        stores += [_held(top, name, path) for top, name, path in inner_stores(lister)]
+    else:
+        stores.insert(0, _held(lister.root, "", lister.store))
+        stores[0].scope = ""
+    for store in stores:
+        store.home = store.home or ("" if store.place else lister.root)
+        store.home = "" if store.home == reader.root else store.home
+        # A knowledge base is about the other repositories.
+        if lister.config.default_store in store.aliases - {""}:
+            store.scope = ""
     return stores
+
+
+def _held(top: str, name: str, path: str) -> Store:
+    """A store of another project, under that project's name."""
+    store = Store(store_name("-".join([os.path.basename(top), name])), path, bound=top)
+    store.home = store.scope = top
+    store.aliases = {store.name, name, path}
+    return store
+
+
+def _listed(project: Project, entry: dict[str, str]) -> Store:
+    name, place = entry["name"].partition("~")[0], place_of(entry, project.root)
+    if "url" in entry:
+        clone = os.path.realpath(clone_folder(place))
+        store = Store(name, _notes_folder(clone), bound=clone, place=place)
+    else:
+        store = _store_at(project, name, place, project.local if project.is_personal else project.root)
+        holder = worktree_of(place)
+        if holder and holder.top != project.root and relative_to(project.root, holder.top) is None:
+            is_inner = not store.place
+            store.home = holder.top if is_inner or Project(holder.top, holder).is_own() else ""
+            # A repository that is listed whole is a knowledge base.
+            store.scope = holder.top if is_inner and place != holder.top else ""
+    store.entry, store.lister = entry, project
+    store.aliases = {name, entry["name"], place, entry.get("path", place).rstrip("/")}
+    return store
+
+
+def _name_apart(stores: list[Store]) -> None:
+    """Stores of one name get that of the folder above too, and a number if that is not enough."""
+    names = [DEFAULT_STORE, *(store.name for store in stores)]
+    taken = set[str]()
+    for store in stores:
+        if names.count(store.name) > 1:
+            parts = re.split("[/:]", (store.place or store.path).rstrip("/"))
+            is_projects = store.name == DEFAULT_STORE and store.home
+            above = store_name(parts[-2] if len(parts) > 1 else "")
+            store.name = store_name(os.path.basename(store.home)) if is_projects else f"{above}-{store.name}"
+        wanted, number = store.name, 1
+        while store.name in taken:
+            number += 1
+            store.name = f"{wanted}~{number}"
+        taken.add(store.name)
 
 
 def _store_at(project: Project, name: str, path: str, tree: str) -> Store:
@@ -188,15 +289,21 @@ def _store_at(project: Project, name: str, path: str, tree: str) -> Store:
         others = (*_NOT_OF_THE_TOP, project.store_folder, relative_to(os.path.normpath(worktrees), tree))
         return Store(name, path, left_out=tuple(f"{folder}/" for folder in others if folder))
     if relative_to(resolved, tree) is not None:
-        return Store(name, path, bound=tree)
+        return Store(name, _notes_folder(path) if name else path, bound=tree)
     return Store(name, _notes_folder(path) if name else path, bound=resolved, place=resolved)
 
 
 def _notes_folder(folder: str) -> str:
-    """A store that is a repository of its own may keep its records in a folder, as any other does."""
-    inner = os.path.join(folder, "kb")
-    is_project = any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", ".kbhooks"))
-    return inner if is_project and os.path.isdir(inner) and not os.path.islink(inner) else folder
+    """A store that is a project of its own keeps its records in a folder, as any other does."""
+    if not any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", ".kbhooks")):
+        return folder
+    settings = read_optional(os.path.join(folder, CONFIG_FILE))
+    inner = os.path.join(folder, DEFAULT_STORE)
+    if re.search(r"(?im)^[\"']?store.folder", settings):
+        from kbhooks.project.config_schema import settings_in
+
+        inner = os.path.join(folder, settings_in(settings).get("store_folder", DEFAULT_STORE))
+    return inner if os.path.isdir(inner) and os.path.realpath(inner) == inner else folder
 
 
 def _may_read(project: Project, store: Store) -> bool:
@@ -204,7 +311,7 @@ def _may_read(project: Project, store: Store) -> bool:
         return True
     from kbhooks.project.trust import is_allowed
 
-    return is_allowed(project, "store", store.place)
+    return is_allowed(store.lister or project, "store", store.place)
 
 
 def _mirrors(project: Project) -> list[Store]:
@@ -230,7 +337,7 @@ def stores_in_tree(project: Project) -> list[Store]:
     """The stores as the reader's own working tree has them, without other worktrees' records."""
     stores = []
     for store in stores_of(project):
-        inner = None if store.place else relative_to(store.path, project.root)
+        inner = None if store.place or store.home else relative_to(store.path, project.root)
         path = os.path.normpath(os.path.join(project.tree, inner or ""))
         if inner is not None and not store.unlanded and os.path.exists(path) and not os.path.islink(path):
             stores.append(Store(store.name, path, bound=project.tree, left_out=store.left_out))

@@ -9,7 +9,7 @@ import sys
 import time
 from array import array
 
-from kbhooks.core.environment import user_config_folder
+from kbhooks.core.environment import user_config_file, user_config_folder
 from kbhooks.core.files import TICK_SECONDS, stamp, write_atomic
 from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import MOST_SHARING, key_number
@@ -84,7 +84,7 @@ def _sieve(index: Index) -> bytes:
 def _signs(index: Index) -> list[str]:
     """The files and folders, one of which changes when a rule or an anchor does."""
     project = index.project
-    paths = [project.store, *project.config_paths, *touched_paths(project)]
+    paths = [project.store, *project.config_paths, user_config_file(), *touched_paths(project)]
     paths += (os.path.join(project.local, name) for name in (TOUCHED, UNLANDED_FOLDER))
     paths.append(mirrors_folder(project))
     paths += (os.fsdecode(folder.path).removesuffix("/") for folder in folders_of(index))
