@@ -7,6 +7,7 @@ either: it makes the best of any text, and here whatever is in doubt must be lef
 import os
 import re
 import shlex
+from collections.abc import Callable
 
 from kbhooks.project.project import Project
 
@@ -32,7 +33,10 @@ VALUES = {
 FLAGS = {"--distinct", "--json"}
 
 
-def is_plain_add(command: str, cwd: str, project: Project) -> bool:
+def is_plain_add(
+    command: str, cwd: str, project: Project, default_store: Callable[[Project, str], str]
+) -> bool:
+    """`default_store` names the store to which a record that is added in a folder goes anyway."""
     is_text = len(command) <= _MOST_CHARS and not _CONTROL.search(command)
     call = _CALL.fullmatch(command.strip(" \t\n")) if is_text else None
     if not call:
@@ -44,6 +48,9 @@ def is_plain_add(command: str, cwd: str, project: Project) -> bool:
     for word in words:
         if word in VALUES:
             next(words, "")
+        elif word == "--store":
+            if next(words, None) != default_store(project, folder):
+                return False
         elif word.startswith("-") and word not in FLAGS and word.partition("=")[0] not in VALUES:
             return False
     return True

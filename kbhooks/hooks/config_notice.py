@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from kbhooks.core.digest import digest
-from kbhooks.core.environment import is_probe
+from kbhooks.core.environment import is_probe, user_config_file
 from kbhooks.core.events import Decision, Event
 from kbhooks.core.files import names_in, remove, stamp
 from kbhooks.core.text import one_line
@@ -26,7 +26,7 @@ def with_notice(event: Event, project: Project, decision: Decision) -> Decision:
 
 def _is_news(event: Event, project: Project) -> bool:
     """True for one call after each change to the files. Where nothing can be saved, at each start."""
-    name = digest(" ".join(map(stamp, project.config_paths)))
+    name = digest(" ".join(map(stamp, (*project.config_paths, user_config_file()))))
     try:
         path = project.local_path(_FOLDER, name)
         with open(path, "x"):

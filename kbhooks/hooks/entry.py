@@ -16,7 +16,7 @@ from kbhooks.core.environment import hooks_are_off, is_probe
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS, PASS, WORKTREE_EVENTS, Decision, Event
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
-from kbhooks.project.project import Project, find_project, reconnect_worktrees
+from kbhooks.project.project import Project, find_project, personal_project, reconnect_worktrees
 from kbhooks.runtimes import registry
 from kbhooks.session.state import Session, peek, token_of
 
@@ -154,8 +154,8 @@ def _project_for(cwd: str) -> Project | None:
         launcher = find_project(launched_from)
         project = project if project and launcher and project.root == launcher.root else launcher
     project = project or find_project(os.getcwd())
-    if project and os.environ.get("KBHOOKS_SCOPE") == "user" and not project.is_set_up():
-        return None
+    if os.environ.get("KBHOOKS_SCOPE") == "user" and not (project and project.is_set_up()):
+        return personal_project(cwd or os.getcwd())
     return project
 
 

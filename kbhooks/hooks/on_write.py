@@ -7,10 +7,9 @@ from contextlib import suppress
 
 from kbhooks.core.errors import RulesUnread
 from kbhooks.core.events import PASS, Decision, Event, ToolCall
-from kbhooks.core.files import stamp
 from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import Verdict, destroys, judge
-from kbhooks.guard.shell.reading import INDEX, Reading
+from kbhooks.guard.shell.reading import INDEX, Reading, shown
 from kbhooks.hooks.anchors import records_for_action
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.project import Project
@@ -18,6 +17,8 @@ from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.session.parts import UNSEEN
 from kbhooks.session.state import Session, live_sessions
 from kbhooks.signs.work import note_call
+
+_MARKDOWN = (".md", ".markdown")
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -68,8 +69,9 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     said = deliver(event, session, [guard.text if guard else "", ruling.text, anchored])
     if event.abilities.approves and any(words[:1] == ["add"] for words in reading.own_commands):
         from kbhooks.guard.plain_add import is_plain_add
+        from kbhooks.signs.hold import default_store
 
-        if is_plain_add(call.text, event.cwd, project):
+        if is_plain_add(call.text, event.cwd, project, default_store):
             return Decision("approve", said.text)
     return said
 
@@ -158,13 +160,10 @@ def _note_records(project: Project, session: Session, reading: Reading, verdict:
 
         # This call may remove the worktree that holds the only copy, or ask for what a sandbox kept there.
         unlanded.refresh(project)
-    for path, relative in verdict.changed:
-        if project.in_store(relative) and relative.lower().endswith(".md"):
-            from kbhooks.recall.index.stamps import note_touch
+    if notes := [shown(path) for (path, *_), _ in verdict.findings if path.lower().endswith(_MARKDOWN)]:
+        from kbhooks.signs.pages import note_pages
 
-            session.write_back.wrote_record(path)
-            session.write_back.by_hand.setdefault(path, stamp(path))
-            note_touch(project, path)
+        note_pages(project, session, notes)
     if not session.is_stored:
         return
     for arguments in filter(None, reading.own_commands):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from kbhooks.core.digest import checksum
 from kbhooks.core.events import Event
+from kbhooks.core.text import one_line, some_of
 from kbhooks.project.project import Project
 from kbhooks.project.workflows import rules_of
 from kbhooks.session.state import Session
@@ -18,7 +19,7 @@ def rules_block(project: Project, session: Session | None = None, *, for_subagen
         # Told now, the agent loses no call to a refusal.
         guard = "refuse" if other_holder(project, session) and not session.guard.lifted else guard
     rules = rules_of(guard, "off" if for_subagent else project.write_back_mode, project.config.land_mode)
-    lines = [f"kbhooks: this repository keeps a memory in {project.store_folder}/."]
+    lines = [f"kbhooks: {_where(project)}."]
     lines += [f"- Rule {name}: {text}" for name, text in rules.items()]
     lines.append(
         '- Guidance: before a larger task, search with `kbhooks find "WORDS"`. A record is a lead: check it'
@@ -27,8 +28,17 @@ def rules_block(project: Project, session: Session | None = None, *, for_subagen
     return "\n".join(lines)
 
 
+def _where(project: Project) -> str:
+    if not project.is_personal:
+        return f"this repository keeps a memory in {project.store_folder}/"
+    places = [one_line(store.get("path", store["name"]), 60) for store in project.config.stores]
+    return f"the user keeps one memory for all projects, in {some_of(places)}"
+
+
 def rules_if_new(event: Event, project: Project, session: Session, *, anyway: bool = False) -> str:
     """The block, unless this agent has this very text in its context and is not to get it `anyway`."""
+    if project.is_personal and not project.config.stores:
+        return ""
     block = rules_block(project, session, for_subagent=bool(event.subagent))
     prefix, told = f"{event.subagent}:", session.shown.rules_blocks
     key = prefix + checksum(block)

@@ -13,12 +13,12 @@ from kbhooks.git.run import uncommitted
 from kbhooks.labels.wishes import note_wish
 from kbhooks.lint.run import lint
 from kbhooks.project.logs import USAGE, entries, log_error, log_usage
-from kbhooks.project.project import Project, find_project
+from kbhooks.project.project import Project
 from kbhooks.records import unlanded
-from kbhooks.records.parse import read_record, record_or_none
-from kbhooks.records.stores import own_store
+from kbhooks.records.parse import record_or_none
 from kbhooks.session.parts import add_once
 from kbhooks.session.state import Session
+from kbhooks.signs.pages import Page, pages_among
 
 _MOST_FINDINGS = 8
 _GIT_SECONDS = 2
@@ -27,19 +27,16 @@ _GIT_SECONDS = 2
 def faults_in_written(project: Project, session: Session, *, may_hold: bool) -> list[str]:
     """Lint what was written since the last stop. A sound record written by hand pays the write-back."""
     lines, faulty = [], []
-    for there, paths in _by_tree(project, session.write_back.unlinted):
-        _note_wishes(there, session, paths)
-        findings = lint(there, paths, errors_only=True)
+    for there, pages in _by_tree(project, session.write_back.unlinted):
+        _note_wishes(session, pages)
+        findings = lint(there, list(pages), errors_only=True)
         faulty += [os.path.join(there.tree, finding.path) for finding in findings]
         told = [
             f"  {os.path.join(there.tree, one.path)}: {one.rule}: {one_line(one.message, 200)}"
             for one in findings
         ]
         lines += [line for line in told if may_hold and add_once(session.shown.reported, line)]
-        if any(
-            path in session.write_back.by_hand and path not in faulty and _is_fresh_note(there, session, path)
-            for path in paths
-        ):
+        if any(path not in faulty and _was_kept_up(session, path, page) for path, page in pages.items()):
             session.settle(paid=True)
             log_usage(project, "add", session=session.token)
     # What could not be said at this stop is looked at again at the next.
@@ -55,10 +52,12 @@ def left_uncommitted(project: Project, session: Session) -> list[str]:
     remarks = []
     written, session.write_back.records = session.write_back.records, []
     unlanded.refresh(project)
-    for there, paths in _by_tree(project, written):
+    for there, pages in _by_tree(project, written):
+        specs = [f":(literal){path}" for path, page in pages.items() if not page.store.name]
+        if not (specs and there.worktree):
+            continue
         try:
-            specs = [f":(literal){path}" for path in paths]
-            names = list(uncommitted(there.tree, *specs, timeout=_GIT_SECONDS)) if there.worktree else []
+            names = list(uncommitted(there.tree, *specs, timeout=_GIT_SECONDS))
             if names and there.tree == there.root and there.config.land_mode == "pull-request":
                 from kbhooks.worktrees.remote.travellers import staying
 
@@ -72,30 +71,27 @@ def left_uncommitted(project: Project, session: Session) -> list[str]:
     return remarks
 
 
-def _note_wishes(project: Project, session: Session, paths: list[str]) -> None:
+def _note_wishes(session: Session, pages: dict[str, Page]) -> None:
     """In a sandbox, `add` cannot note that a preference was added on this machine. A hook can."""
-    for path in paths:
-        record = record_or_none(own_store(project), project.in_store(project.display(path)))
+    for path, (project, store, name) in pages.items():
+        record = record_or_none(store, name)
         if record and record.is_preference and path not in session.write_back.by_hand:
             added = [(one.get("session"), one.get("id")) for one in entries(project, USAGE, "add")]
             if (session.token, record.id) in added:
                 note_wish(project, record)
 
 
-def _by_tree(project: Project, paths: list[str]) -> list[tuple[Project, list[str]]]:
-    """The files that still exist, grouped under the project as seen from the tree that holds them."""
-    trees: dict[str, list[str]] = {}
-    for path in paths:
-        if os.path.isfile(path) and (place := project.place_of(path)):
-            trees.setdefault(place[0], []).append(path)
-    return [(find_project(tree) or project, held) for tree, held in trees.items()]
+def _by_tree(project: Project, paths: list[str]) -> list[tuple[Project, dict[str, Page]]]:
+    """The notes that still exist, grouped under the project as seen from the tree that holds them."""
+    trees: dict[str, tuple[Project, dict[str, Page]]] = {}
+    for path, page in pages_among(project, [*filter(os.path.isfile, paths)]).items():
+        trees.setdefault(page.project.tree, (page.project, {}))[1][path] = page
+    return list(trees.values())
 
 
-def _is_fresh_note(project: Project, session: Session, path: str) -> bool:
-    """Whether the file is a record, and shows that the edit which the write hook saw was made."""
-    try:
-        record = read_record(own_store(project), project.in_store(project.display(path)))
-    except KbError:
-        return False
-    is_sound = record is not None and not record.foreign and not record.problem
-    return is_sound and stamp(path) != session.write_back.by_hand[path]
+def _was_kept_up(session: Session, path: str, page: Page) -> bool:
+    """Whether the file is a sound note, and shows that the edit which the write hook saw was made."""
+    before = session.write_back.by_hand.get(path)
+    record = None if before in (None, stamp(path)) else record_or_none(page.store, page.name)
+    # A new file in kb/ must be a record. Any other store has a form of its own.
+    return bool(record and not record.problem and (before or page.store.name or not record.foreign))

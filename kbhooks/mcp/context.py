@@ -12,20 +12,25 @@ from kbhooks.core.environment import hooks_are_off
 from kbhooks.core.errors import KbError, explained
 from kbhooks.core.events import Abilities, Event, ToolCall
 from kbhooks.hooks import on_write
-from kbhooks.project.project import Project, require_project
+from kbhooks.project.project import Project, project_or_personal, reconnect_worktrees
 from kbhooks.session.caller import Caller, calling_session
 from kbhooks.session.state import Session, peek, token_of
 
 
 @contextmanager
 def project_for(cwd: str) -> Iterator[Project]:
-    """The server's project, seen from `cwd`. Errors in the block reach the client as the CLI words them."""
+    """That of `cwd`, or else the server's. Errors in the block reach the client as the CLI words them."""
     try:
-        project = require_project(os.getcwd())
-        seen_from = require_project(cwd) if cwd else project
-        if seen_from.root != project.root:
-            raise KbError(f"{cwd} is not in this repository", "give a worktree of it, or leave out cwd")
-        yield seen_from
+        folder = os.path.expanduser(cwd) or os.getcwd()
+        reconnect_worktrees(folder)
+        project = project_or_personal(folder)
+        # A mistyped path must not send a project's record into the user's own store.
+        if not project or (project.is_personal and not os.path.isdir(folder)):
+            raise KbError(
+                f"there is no store in {folder} or above it",
+                "give as cwd the folder of a repository in which `kbhooks install` was run",
+            )
+        yield project
     except KbError as error:
         raise ToolError(error.lines()) from None
     except OSError as error:

@@ -90,7 +90,7 @@ class Project:
         stamps = [stamp(path) for path in (*self.config_paths, user_config_file())]
         if not any(stamps):
             return Config({})
-        if not (any(stamps[:2]) or os.path.isdir(self.local)):
+        if not (any(stamps[:2]) or self.is_own()):
             # The user's own config is no reason to put a state folder here.
             return Config(self._read_settings())
         return Config(
@@ -128,6 +128,8 @@ class Project:
 
     @property
     def write_back_mode(self) -> str:
+        if self.is_personal and not self.config.stores:
+            return "off"
         return self.config.write_back or ("remind" if clone_is_agents_own() else "require")
 
     def place_of(self, path: str) -> tuple[str, str] | None:
@@ -258,6 +260,14 @@ def personal_project(start: str) -> Project | None:
     return project if project.config.stores or project.config.faults else None
 
 
+def project_or_personal(start: str) -> Project | None:
+    """A state folder that a change of branch has left behind does not keep the user's own stores out."""
+    project = find_project(start)
+    if project and (project.is_set_up() or os.path.exists(project.config_paths[1])):
+        return project
+    return personal_project(start) or project
+
+
 def reconnect_worktrees(start: str) -> None:
     """After a project's folder was renamed. `start` may lie in a worktree that was cut off."""
     for folder in folders_up(os.path.realpath(start)):
@@ -271,7 +281,7 @@ def reconnect_worktrees(start: str) -> None:
 
 def require_project(start: str) -> Project:
     reconnect_worktrees(start)
-    project = find_project(start) or personal_project(start)
+    project = project_or_personal(start)
     if project is None:
         raise KbError(f"there is no store in {start} or above it", "kbhooks install")
     return project

@@ -131,10 +131,14 @@ def store_to_write(project: Project, name: str = "") -> Store:
     stores = [store for store in _declared(project) if store.name]
     name = name or project.config.default_store
     if not name and project.is_personal:
+        project.config.require_sound()
         name = next((store.name for store in stores if not store.file), stores[0].name)
     named = [store for store in stores if store.name == name]
     named = named or [store for store in stores if name.rstrip("/") in store.aliases]
-    if not name or (name == DEFAULT_STORE and not named and not project.is_personal):
+    is_own = name == f"./{project.store_folder}" or (
+        name in (DEFAULT_STORE, project.store_folder) and not named
+    )
+    if not name or (is_own and not project.is_personal):
         return own_store(project)
     names = some_of([store.name for store in named or stores])
     if not named:

@@ -6,10 +6,13 @@ import filecmp
 import os
 from collections.abc import Iterator
 
-from kbhooks.core.files import relative_to
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import folders_up, relative_to
 from kbhooks.core.limits import EVIDENCE_BYTES
 from kbhooks.core.text import operand
-from kbhooks.project.project import Project
+from kbhooks.project.family import is_root, repository_of
+from kbhooks.project.project import Project, project_or_personal
+from kbhooks.records.stores import store_to_write
 from kbhooks.session.signs import LONG, ORDINARY, Sign
 from kbhooks.session.state import Session
 from kbhooks.signs import drafts
@@ -30,11 +33,13 @@ def write_back(project: Project, session: Session, cwd: str) -> str:
     )
     lines = []
     for key in keys[:_MOST_NAMED]:
-        seen, command = _told(project, fresh[key], cwd)
-        lines += [seen, f"  {command} {paying}"]
+        seen, folder, command = _told(project, fresh[key], cwd)
+        going = f"cd {drafts.in_quotes(folder)} && " if folder != cwd else ""
+        lines += [seen, f"  {going}{command}{_store_option(project, folder)} {paying}"]
     if not session.signs.are_worth_a_turn():
         options = [("summary", "WHAT"), ("apply", "HOW"), ("cue", "WHEN")]
-        lines.insert(0, f"  {drafts.add_command('solution', 'TITLE', options)} {paying}")
+        command = drafts.add_command("solution", "TITLE", options)
+        lines.insert(0, f"  {command}{_store_option(project, cwd)} {paying}")
     reused = operand(session.signs.met[-1]) if session.signs.met else "ID"
     return "\n".join(
         [
@@ -49,34 +54,59 @@ def write_back(project: Project, session: Session, cwd: str) -> str:
     )
 
 
-def _told(project: Project, sign: Sign, cwd: str) -> tuple[str, str]:
+def default_store(project: Project, folder: str) -> str:
+    """Where the write-back goes from this folder; "" for the project's own store, if no other is set."""
+    there = project_or_personal(folder) or project
+    try:
+        return store_to_write(there).name if there.config.default_store or there.is_personal else ""
+    except KbError:
+        # The lesson is not to be lost for a store that this machine lacks.
+        return "" if there.is_personal else f"./{there.store_folder}"
+
+
+def _store_option(project: Project, folder: str) -> str:
+    """Spelled out, so that the agent knows who will read the record."""
+    return f" --store {operand(name)}" if (name := default_store(project, folder)) else ""
+
+
+def _told(project: Project, sign: Sign, cwd: str) -> tuple[str, str, str]:
+    """What was seen, and where to run which command."""
     if "rule" in sign:
-        return drafts.CAME_BACK, sign["rule"]
+        return drafts.CAME_BACK, cwd, sign["rule"]
     if "said" in sign:
-        return "The user corrected you. If that holds beyond this task:", drafts.for_correction(sign["said"])
-    files = [*_citable(project, sign["read"] if "read" in sign else sign["edited"])]
-    # A record of unlanded work belongs with that work. Anywhere else it would be stale from the start.
-    trees = {place[0] for path in files if (place := project.place_of(path))} - {project.root, project.tree}
-    folder = min(trees, default=cwd)
-    going = f"cd {drafts.in_quotes(folder)} && " if trees else ""
-    evidence = [relative_to(path, folder) or path for path in files]
+        asked = "The user corrected you. If that holds beyond this task:"
+        return asked, cwd, drafts.for_correction(sign["said"])
+    files = {
+        path: repository_of(path) for path in _citable(project, sign.get("read") or sign.get("edited", []))
+    }
+    # A record belongs with its work: in that repository, and in that worktree until the work has landed.
+    around = {*folders_up(project.root), project.tree}
+    roots = {one.tree: one.root for one in files.values() if one and one.tree not in around}
+    folder = min(roots, default=project.root if files and is_root(project) else cwd)
+    evidence = [
+        relative_to(path, folder) or path
+        for path, holder in files.items()
+        if not roots or (holder and holder.root == roots[folder])
+    ]
     if "read" in sign:
-        return "You made a long investigation:", going + drafts.for_investigation(evidence)
+        return "You made a long investigation:", folder, drafts.for_investigation(evidence)
     seen = "A command failed, and later passed" if "worked" in sign else "A command failed"
     again = f"; {drafts.failed_before(sign['earlier'])}" if sign["earlier"] else ""
-    return f"{seen}{again}:", going + drafts.for_failure(sign, evidence)
+    return f"{seen}{again}:", folder, drafts.for_failure(sign, evidence)
 
 
 def _citable(project: Project, paths: list[str]) -> Iterator[str]:
     """Those that `add` will take. The work of a worktree may have landed here, whether or not it is gone."""
     for path in paths:
-        inside = relative_to(path, project.root) or ""
+        holder = project if project.worktree and project.place_of(path) else repository_of(path) or project
+        top = project.tree if holder is project else holder.root
+        inside = relative_to(path, holder.root) or ""
         tails = [inside.split(os.sep, at)[-1] for at in range(2, 4)] if inside.startswith(".") else []
-        if os.path.exists(path) and (found := project.place_of(path)):
+        if os.path.exists(path) and (found := holder.place_of(path)):
             tails = [found[1]]
         copies = [
             place
-            for place in (*(os.path.join(project.tree, tail) for tail in tails), path)
+            for place in (*(os.path.join(top, tail) for tail in tails), path)
             if os.path.isfile(place) and 0 < os.path.getsize(place) <= EVIDENCE_BYTES and place.isprintable()
         ]
         if copies:

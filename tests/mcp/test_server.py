@@ -92,12 +92,14 @@ def test_add_is_held_to_the_rules_and_the_guard(repo, call, change, cause):
     assert repo.git("status", "--porcelain") == ""
 
 
-def test_cwd_puts_the_record_in_a_worktree_and_nowhere_else(repo, call, tmp_path):
+def test_cwd_puts_the_record_in_that_worktree_or_repository(repo, call, tmp_path):
     tree = repo.worktree("task")
     call("add", **NOTE, cwd=str(tree.path))
     assert (tree / "kb/solutions/cache-share.md").exists()
     other = repo.create(tmp_path / "other", store=True)
-    assert call("add", **NOTE, cwd=str(other.path)).is_error
+    call("add", **NOTE, cwd=str(other.path))
+    assert (other / "kb/solutions/cache-share.md").exists()
+    assert not (repo / "kb/solutions/cache-share.md").exists()
 
 
 def test_a_saved_record_is_no_error_where_the_write_back_cannot_be_noted(repo, call):
@@ -141,3 +143,21 @@ def test_evidence_is_read_in_the_worktree_that_cwd_names(repo, call):
     tree.write("src/app.py", "changed = True\n")
     added = call("add", **NOTE, evidence="src/app.py", cwd=str(tree.path))
     assert added.structured_content["label"] == "unverified"
+
+
+def test_cwd_alone_finds_a_project(call, repo, home, monkeypatch):
+    monkeypatch.chdir(home)
+    refused = call("find", query="cache").content[0].text
+    assert "give as cwd" in refused
+    added = call("add", **NOTE, evidence="src/app.py:L3-L5", proof="python src/app.py", cwd=str(repo.path))
+    assert added.structured_content["label"] == "verified"
+    assert (repo / "kb/solutions/cache-share.md").is_file()
+
+
+def test_the_users_stores_are_served_from_any_folder(call, repo, wiki, tmp_path, monkeypatch):
+    monkeypatch.chdir("/")
+    for where in ({}, {"cwd": str(repo.path)}):
+        assert call("find", query="shop site", **where).structured_content["hits"][0]["id"] == "shop-site"
+    assert call("add", **NOTE, cwd=str(tmp_path / "mistyped")).is_error
+    call("add", **NOTE)
+    assert [*wiki.path.rglob("cache-share.md")]

@@ -9,7 +9,7 @@ from kbhooks.cli.output import say, say_json
 from kbhooks.cli.trigger_options import trigger_options
 from kbhooks.core import limits
 from kbhooks.core.encodings import decode
-from kbhooks.project.project import find_project, project_to_set_up
+from kbhooks.project.project import project_or_personal, project_to_set_up
 from kbhooks.recall.fields import hit_fields
 from kbhooks.records.kinds import KINDS
 
@@ -69,7 +69,7 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
     from kbhooks.actions.add import Draft, add_record
 
     # The first record of a repository makes its store.
-    project = find_project(os.getcwd()) or project_to_set_up(os.getcwd())
+    project = project_or_personal(os.getcwd()) or project_to_set_up(os.getcwd())
     if not project.worktree or project.config.faults:
         project = current_project()
     caller = current_caller(session, project)
