@@ -60,6 +60,8 @@ def _find(shell: Shell, folder: str, name: str, arguments: list[str]) -> Call:
     # ./scripts/install is the project's own script, not the system's program of that name.
     if folder and not folder.endswith(("bin", "Scripts")) and name not in ("kbhooks", *run.table.configured):
         row = None
+    if row is None and folder:
+        shell.run.reading.blind_in.setdefault(shell.cwd, []).append(folder)
     call = Call(shell, name, _UNLISTED if row is None else row, arguments)
     while run.table.has_subcommands(call.name):
         probe = Call(shell, call.name, call.row, call.arguments)
@@ -99,7 +101,7 @@ def _follow(call: Call) -> Status:
     detaches = row.get("detaches", [])
     shell.run.ran.relays = (runs or "relays" in row) and detaches != ["yes"] and not call.has(*detaches)
     if "blind" in row:
-        shell.run.reading.blind = True
+        shell.lose_sight(*call.arguments)
     if "script" in row and not call.has(*row["script"]):
         call.flags["script"] = [word for word in call.operands if word][:1]
         call.operands = [word for word in call.operands if word][1:]

@@ -36,7 +36,7 @@ class Interpreter(Shell):
             script = parse(tokens)
         except Unreadable:
             # It may be another shell's syntax. Rules still hear of its commands, but not of their joints.
-            self.run.reading.blind = True
+            self.lose_sight()
             self.run.ran.kind, script = "substitution", salvage(tokens)
             self.skip(script)
         else:
@@ -140,4 +140,6 @@ def read_command(text: str, cwd: str, reading: Reading, table: Table, past: bool
         Interpreter(run, cwd).run_text(text.replace("\r\n", "\n"))
     except (PastLimit, RecursionError) as error:
         reading.blind, reading.limit = True, str(error) if isinstance(error, PastLimit) else NESTING
+    if reading.blind and not reading.blind_in:
+        reading.blind_in[cwd] = []
     reading.content = "".join(run.content)

@@ -4,44 +4,95 @@ from __future__ import annotations
 
 import os
 
-from kbhooks.core.files import names_in, read_optional, relative_to
-from kbhooks.git.worktree import Worktree, worktree_at
+from kbhooks.core.files import relative_to
+from kbhooks.git.worktree import Worktree
 from kbhooks.guard.client_files import is_clients_own
+from kbhooks.guard.owners import Owner, Owners
 from kbhooks.guard.shell.reading import (
     CREATES,
     EDITS,
-    FILLS,
     INDEX,
-    LINKS,
     MAKES,
     PULL,
     REMOVES,
     UNKNOWN,
     Reading,
     Target,
+    is_known,
+    is_path,
     shown,
 )
-from kbhooks.project.project import CONFIG_FILE, Project
+from kbhooks.project.project import CONFIG_FILE, SETTINGS_FOLDER, Project
 
 _AROUND_A_PULL = {"git checkout", "git switch", "git stash"}
+# Of one call: how many of its words are tried as paths, and in how many repositories Git looks afterwards.
+_MOST_WORDS = 32
+_MOST_WATCHED = 8
+
+
+class Impact:
+    """What a call does to one repository."""
+
+    def __init__(self, repository: Project) -> None:
+        self.repository = repository
+        # The first thing changed in the shared checkout; "." is the whole of it, or its index or HEAD.
+        self.shared: str | None = None
+        self.state = False
+        # The programs that change the shared checkout.
+        self.culprits: set[str] = set()
+        # The limit that kept the call from being read, where the guard would have had a say.
+        self.limit = ""
+        self.changed_in_shared: list[str] = []
+        # Something runs in it whose writes cannot be seen.
+        self.is_unseen = False
+        # Its linked worktrees that the call writes in, makes, and has Git remove.
+        self.written_trees: set[str] = set()
+        self.new_trees: set[str] = set()
+        self.removed_trees: list[str] = []
+        # The arguments of each kbhooks command that runs in it.
+        self.own_commands: list[list[str]] = []
+
+    @property
+    def objects(self) -> bool:
+        return self.shared is not None or self.state or bool(self.limit)
+
+    @property
+    def only_pulls(self) -> bool:
+        """Whether all that it does to the shared checkout is what `kbhooks sync` is for."""
+        return self.culprits - _AROUND_A_PULL == {PULL}
 
 
 class Verdict:
     def __init__(self, reading: Reading) -> None:
-        # The first thing changed in the shared checkout; "." is the whole of it, or its index or HEAD.
-        self.shared: str | None = None
-        self.state = False
-        # All that it does to the shared checkout is what `kbhooks sync` is for.
-        self.only_pulls = False
-        # The limit that kept the call from being read, where the guard would have had a say.
-        self.limit = ""
-        # The project's files that are written, in any of its trees: absolute, and relative to that tree.
+        # By repository, the session's own first.
+        self.impacts: dict[Project, Impact] = {}
+        # The files of the session's family that are written: absolute, and relative to the working tree
+        # or the plain folder that holds them.
         self.changed: list[tuple[str, str]] = []
-        self.changed_in_shared: list[str] = []
+        # The family's working trees in which it commits.
+        self.committed_in: set[str] = set()
         # It is worth asking `destroys` about the worktrees that other sessions work in.
         self.endangers_trees = False
         self.findings: list[tuple[Target, str]] = []
         self._reading = reading
+
+    @property
+    def shared(self) -> str | None:
+        """The first thing changed in any shared checkout."""
+        return next((one.shared for one in self.impacts.values() if one.shared is not None), None)
+
+    @property
+    def state(self) -> bool:
+        return any(one.state for one in self.impacts.values())
+
+    @property
+    def limit(self) -> str:
+        return next((one.limit for one in self.impacts.values() if one.limit), "")
+
+    def on(self, repository: Project) -> Impact:
+        if repository not in self.impacts:
+            self.impacts[repository] = Impact(repository)
+        return self.impacts[repository]
 
     def explanation(self) -> list[str]:
         lines = [
@@ -57,61 +108,139 @@ class Verdict:
 
 def judge(project: Project, reading: Reading) -> Verdict:
     """Makes the reading blind if Git cannot say whether a path is ignored."""
-    verdict = Verdict(reading)
-    if reading.limit and project.shared and not _reason_to_allow(project, project.shared, "."):
-        verdict.limit = reading.limit
-    verdict.endangers_trees = bool(reading.removed_trees)
-    if not reading.writes:
-        return verdict
-    owners = _Owners(project, reading.new_trees)
-    targets = [owners.target(*write) for write in dict.fromkeys(reading.writes)]
-    reasons = [_reason_to_pass(project, target) for target in targets]
-    undecided = [target for target, reason in zip(targets, reasons, strict=True) if not reason]
+    verdict, owners = Verdict(reading), Owners(project, reading)
+    own = [verdict.on(owners.own)] if owners.own else []
+
+    def at(folder: str) -> list[Impact]:
+        repository = owners.repository_at(folder)
+        return [verdict.on(repository)] if repository else []
+
+    if reading.writes:
+        _judge_writes(project, reading, verdict, owners)
+    verdict.endangers_trees |= bool(reading.removed_trees)
+    for folder, name in reading.removed_trees:
+        for impact in at(name if os.path.isabs(name) else folder):
+            impact.removed_trees.append(name)
+    for tree in reading.new_trees:
+        for impact in at(tree):
+            impact.new_trees.add(tree)
+    for folder, arguments in zip(reading.own_folders, reading.own_commands, strict=True):
+        for impact in at(folder):
+            impact.own_commands.append(arguments)
+    for impact in [*own, *map(verdict.on, _within_reach(project, reading, owners))] if reading.blind else []:
+        impact.is_unseen = True
+    if reading.limit:
+        _judge_unread(verdict, owners, reading.limit)
+    return verdict
+
+
+def _judge_unread(verdict: Verdict, owners: Owners, limit: str) -> None:
+    """Such a call may do anything, and a root has no checkout of its own to speak for the others."""
+    for repository in [*verdict.impacts, *([] if owners.own else owners.under_the_root)]:
+        if not _reason_to_allow(repository, repository.root, "."):
+            verdict.on(repository).limit = limit
+
+
+def _judge_writes(project: Project, reading: Reading, verdict: Verdict, owners: Owners) -> None:
+    found = [pair for write in dict.fromkeys(reading.writes) for pair in owners.targets(*write)]
+    judged = [(target, owner, _reason_to_pass(project, owner, target)) for target, owner in found]
     ignored, unanswered = set[str](), set[str]()
-    if undecided and project.worktree:
+    if undecided := [target for target, owner, reason in judged if owner.is_in_git and not reason]:
         from kbhooks.guard.ignores import ignored_among
 
         ignored, unanswered = ignored_among(undecided)
         reading.blind |= bool(unanswered)
-    culprits = set()
-    for target, reason in zip(targets, reasons, strict=True):
+    for target, owner, reason in judged:
         path, how, by, top = target
-        if _is_state(project, path, how):
-            verdict.state, reason = True, "kbhooks' own state"
+        impact = verdict.on(owner.repository) if owner.repository else None
+        if keeper := _keeper_of_state(project, owners, owner, target):
+            verdict.on(keeper).state, reason = True, "kbhooks' own state"
         elif not reason and how != INDEX and path in ignored:
             reason = "ignored by Git"
         elif not reason:
             relative = "." if how == INDEX else shown(relative_to(path, top) or ".")
-            if how != INDEX:
+            if how != INDEX and owner.is_family:
                 verdict.changed.append((shown(path), relative))
-                verdict.changed_in_shared += [relative] if top == project.root else []
-            reason = _reason_to_allow(project, top, relative)
-            if how != INDEX and path in unanswered:
-                reason = reason or "Git did not say whether it is ignored"
-            if not reason:
-                verdict.shared = verdict.shared or relative
-                culprits.add(by)
+            reason = "no guard applies there" if owner.is_in_git else "the guard is off outside Git"
+            if impact:
+                reason = _judge_change(impact, target, relative, may_be_ignored=path in unanswered)
+        if impact and how != INDEX and top != impact.repository.root:
+            impact.written_trees.add(top)
+        if by == "git commit" and owner.is_family and owner.is_in_git:
+            verdict.committed_in.add(top)
+        verdict.endangers_trees |= _is_sweeping(target)
         verdict.findings.append((target, reason or "in the shared checkout"))
-    verdict.only_pulls = culprits - _AROUND_A_PULL == {PULL}
     verdict.changed = list(dict.fromkeys(verdict.changed))
-    verdict.endangers_trees |= any(map(_is_sweeping, targets))
-    return verdict
 
 
-def destroys(reading: Reading, verdict: Verdict, tree: str, *, shares_it: bool) -> bool:
+def _judge_change(impact: Impact, target: Target, relative: str, *, may_be_ignored: bool) -> str:
+    """Note a change to a repository, and give the reason to allow it, if there is one."""
+    _, how, by, top = target
+    reason = _reason_to_allow(impact.repository, top, relative)
+    if how != INDEX and top == impact.repository.root:
+        impact.changed_in_shared.append(relative)
+    if how != INDEX and may_be_ignored:
+        reason, impact.is_unseen = reason or "Git did not say whether it is ignored", True
+    if not reason:
+        impact.shared = impact.shared or relative
+        impact.culprits.add(by)
+    return reason
+
+
+def _within_reach(project: Project, reading: Reading, owners: Owners) -> list[Project]:
+    """The repositories in which something unseen runs, or that it is pointed at, as by `make -C billing`."""
+    folders = [folder for folder in reading.blind_in if is_known(folder)]
+    named = (
+        os.path.normpath(os.path.join(folder, word.rpartition("=")[2]))
+        for folder in folders
+        for word in reading.blind_in[folder][:_MOST_WORDS]
+    )
+    # Most words are no paths, and seem to lie in the tree where the agent stands. They cost nothing.
+    paths = [path for path in named if not project.worktree or relative_to(path, project.tree) is None]
+    pointed_at = [
+        owners.of(os.path.realpath(path)) for path in paths if is_path(path) and os.path.exists(path)
+    ]
+    reached = [*map(owners.repository_at, folders), *(one.repository for one in pointed_at if one.is_family)]
+    return list(filter(None, dict.fromkeys(reached)))[:_MOST_WATCHED]
+
+
+def destroys(verdict: Verdict, impact: Impact, tree: str, *, shares_it: bool) -> bool:
     """Whether the call takes this worktree away or, unless the caller works there too, sweeps through it."""
     sweeps = [target for target, _ in verdict.findings if _is_sweeping(target)]
     return os.path.isdir(tree) and (
-        any(tree == name or tree.endswith(os.sep + name) for name in reading.removed_trees)
+        any(tree == name or tree.endswith(os.sep + name) for name in impact.removed_trees)
         or any(how == REMOVES and relative_to(tree, path) is not None for path, how, _, _ in sweeps)
         or (not shares_it and any(top == tree for *_, top in sweeps))
     )
+
+
+def is_allowed(repository: Project, relative: str) -> bool:
+    """By `guard.allow`. A root's or a package's patterns may start from its own folder too."""
+    if not repository.config.guard_allow:
+        return False
+    from kbhooks.core.globs import matches_path
+
+    start = (repository.lender or repository).root
+    names = filter(None, {relative, relative_to(os.path.join(repository.root, relative), start)})
+    return any(matches_path(pattern, name) for name in names for pattern in repository.config.guard_allow)
 
 
 def _is_sweeping(target: Target) -> bool:
     """Whether uncommitted work could be wiped out, and not just edited."""
     path, how, by, _ = target
     return how == REMOVES or by in ("git reset", "git stash") or (how == EDITS and os.path.isdir(path))
+
+
+def _keeper_of_state(project: Project, owners: Owners, owner: Owner, target: Target) -> Project | None:
+    """The repository whose guard speaks for the state that this would change."""
+    path, how, _, _ = target
+    if owner.repository and _is_state(owner.repository.lender or owner.repository, path, how):
+        return owner.repository
+    if owners.own and _is_state(project, path, how):
+        return owners.own
+    # A root's state is also that of the repositories which go by its config.
+    lent = owners.under_the_root if SETTINGS_FOLDER in path and not owner.is_in_git else []
+    return next((one for one in lent if one.lender and _is_state(one.lender, path, how)), None)
 
 
 def _is_state(project: Project, path: str, how: str) -> bool:
@@ -121,12 +250,12 @@ def _is_state(project: Project, path: str, how: str) -> bool:
     return takes_settings or relative_to(path, project.local) is not None
 
 
-def _reason_to_pass(project: Project, target: Target) -> str:
-    """Why this is no change to a file of the project, ignore rules aside."""
+def _reason_to_pass(project: Project, owner: Owner, target: Target) -> str:
+    """Why this is no change to a file of a project, ignore rules aside."""
     path, how, _, top = target
     if not top:
         return "outside this project"
-    relative = relative_to(path, top) or ""
+    relative, holder = relative_to(path, top) or "", owner.repository or project
     if how == INDEX:
         return ""
     if how == MAKES and os.path.isdir(path):
@@ -135,92 +264,23 @@ def _reason_to_pass(project: Project, target: Target) -> str:
         return "not known until it runs"
     if ".git/" in relative and "/.git/" in f"/{relative}":
         return "Git's own file"
-    if top == project.root and relative_to(path, os.path.join(top, project.config.worktrees)) is not None:
+    if top == holder.root and relative_to(path, os.path.join(top, holder.config.worktrees)) is not None:
         return "in the worktrees' folder"
     if _is_state(project, path, CREATES):
         return "kbhooks' own state"
-    # A whole folder of them is not swept away unasked.
+    # A whole folder of them is not swept away unasked. The client's settings are where it was started.
     is_one = how == MAKES or not os.path.isdir(path)
     return "the client's own plan or memory" if is_one and is_clients_own(project, top, path) else ""
 
 
-def _reason_to_allow(project: Project, top: str, relative: str) -> str:
-    if not project.worktree:
-        return "the guard is off outside Git"
-    if top != project.shared:
+def _reason_to_allow(repository: Project, top: str, relative: str) -> str:
+    if top != repository.shared or not repository.worktree:
         return "in a linked worktree"
-    if not Worktree(top, project.worktree.common_dir, project.worktree.common_dir).has_commits():
+    if not Worktree(top, repository.worktree.common_dir, repository.worktree.common_dir).has_commits():
         return "the guard is off before the first commit"
     # `land` may refuse under that fault, so a worktree is no way to mend it.
-    if relative == CONFIG_FILE and any(
-        error.message.startswith(relative) for error in project.config.errors()
+    if os.path.join(top, relative) == repository.config_paths[0] and any(
+        error.message.startswith(CONFIG_FILE) for error in repository.config.errors()
     ):
         return "the config has a fault to mend"
-    if project.config.guard_allow and relative != ".":
-        from kbhooks.core.globs import matches_path
-
-        if any(matches_path(pattern, relative) for pattern in project.config.guard_allow):
-            return "allowed by guard.allow"
-    return ""
-
-
-class _Owners:
-    """Finds the working tree of this project that owns a path, looking at each folder once."""
-
-    def __init__(self, project: Project, new_trees: list[str]) -> None:
-        self._project = project
-        self._folders: dict[str, str] = {}
-        self._checkouts: dict[str, Worktree | None] = {}
-        for tree in map(os.path.realpath, new_trees):
-            if project.worktree and not names_in(tree):
-                self._checkouts[tree] = Worktree(tree, "", project.worktree.common_dir)
-
-    def target(self, path: str, how: str, by: str) -> Target:
-        folder, name = os.path.split(path)
-        if name in ("", ".", "..") or (how not in (REMOVES, LINKS) and os.path.islink(path)):
-            path = os.path.realpath(path)
-        else:
-            if folder not in self._folders:
-                self._folders[folder] = os.path.realpath(folder)
-            path = os.path.join(self._folders[folder], name)
-        shared = self._project.shared
-        if how in (REMOVES, EDITS) and shared and relative_to(shared, path):
-            path = shared
-        is_folder = how in (MAKES, FILLS, INDEX) or (os.path.isdir(path) and not os.path.islink(path))
-        return (
-            path,
-            how,
-            by,
-            self._top(path if is_folder or path in self._checkouts else os.path.dirname(path)),
-        )
-
-    def _top(self, folder: str) -> str:
-        project = self._project
-        worktree = self._checkout(folder)
-        if not project.worktree:
-            return project.root if not worktree and relative_to(folder, project.root) is not None else ""
-        while worktree and worktree.common_dir != project.worktree.common_dir:
-            above = os.path.dirname(worktree.top)
-            outer = self._checkout(above) if above != worktree.top else None
-            worktree = outer if outer and _is_submodule(worktree, outer) else None
-        return worktree.top if worktree else ""
-
-    def _checkout(self, folder: str) -> Worktree | None:
-        passed = []
-        while folder not in self._checkouts:
-            found, above = worktree_at(folder), os.path.dirname(folder)
-            if found or above == folder:
-                self._checkouts[folder] = found
-            else:
-                passed.append(folder)
-                folder = above
-        self._checkouts.update(dict.fromkeys(passed, self._checkouts[folder]))
-        return self._checkouts[folder]
-
-
-def _is_submodule(inner: Worktree, outer: Worktree) -> bool:
-    settings = (
-        line.partition("=") for line in read_optional(os.path.join(outer.top, ".gitmodules")).split("\n")
-    )
-    paths = [value.strip().strip('"') for key, _, value in settings if key.strip() == "path"]
-    return not inner.is_linked and relative_to(inner.top, outer.top) in paths
+    return "allowed by guard.allow" if relative != "." and is_allowed(repository, relative) else ""

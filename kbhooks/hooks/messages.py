@@ -7,8 +7,11 @@ import shlex
 import sys
 
 from kbhooks.core.text import one_line, operand, some_of
+from kbhooks.project.family import repository_of
 from kbhooks.project.project import Project
+from kbhooks.session.homes import around
 from kbhooks.session.state import Session
+from kbhooks.session.visits import folder_of
 
 STATE_REFUSAL = (
     "kbhooks: .kbhooks/local/ holds this machine's settings and the hooks' state, which only the user edits."
@@ -28,58 +31,92 @@ _WAY_BACK = {
 }
 
 
-def worktree_fix(project: Project, session: Session, target: str) -> str:
+class Place:
+    """The repository that a message is about, for an agent that stands in `cwd`."""
+
+    def __init__(self, project: Project, repository: Project, cwd: str) -> None:
+        self.is_home = repository.root in (one.root for one in around(project))
+        folder = os.path.realpath(cwd)
+        here = repository_of(folder)
+        stands_in_it = here is not None and here.local == repository.local
+        # As the agent sees it: from its worktree, if it stands in one.
+        self.repository = here if here and stands_in_it else repository
+        self.is_in_worktree = (stands_in_it or self.is_home) and self.repository.tree != repository.shared
+        self.checkout = "the shared checkout" + ("" if self.is_home else f" of {one_line(repository.root)}")
+        # What makes a command act on it.
+        self.going = "" if stands_in_it else f"cd {shlex.quote(folder_of(repository))} && "
+        self._folder = folder if stands_in_it else folder_of(repository)
+        self._top = here.tree if here and stands_in_it else repository.root
+
+    def path(self, name: str) -> str:
+        """A file of the repository, as an argument of such a command."""
+        return operand(os.path.relpath(os.path.join(self._top, name), self._folder))
+
+    def start(self, token: str) -> str:
+        """With a name that can be typed as it stands, and that no other session is given."""
+        return f"{self.going}kbhooks start task-{token[:6]}"
+
+    def subject(self, target: str) -> str:
+        return (
+            f"this command changes {self.checkout}"
+            if target == "."
+            else f"{one_line(target, 200)} is in {self.checkout}"
+        )
+
+
+def worktree_fix(place: Place, session: Session, target: str) -> str:
     """Why a write is refused. It does not end on a command, since one runtime adds a full stop."""
     from kbhooks.project.claude_code import way_to_worktree
 
-    token = session.token
+    project, token = place.repository, session.token
     users = "another agent is using now" if project.guard_mode == "auto" else "other agents are using"
-    lines = [f"kbhooks: {_subject(target)} the shared checkout, which {users}."]
-    if way := way_to_worktree(project, session.runtime, f"task-{token[:6]}"):
+    lines = [f"kbhooks: {place.subject(target)}, which {users}."]
+    # The client's own tool makes a worktree only of the repository that it was started in.
+    if place.is_home and (way := way_to_worktree(project, session.runtime, f"task-{token[:6]}")):
         lines += way
-    elif project.tree == project.shared:
+    elif place.is_in_worktree:
+        lines.append(
+            f"Do this in your worktree, {project.tree}. For other work, `{place.start(token)}` makes another."
+        )
+    else:
         lines += [
             "Make a worktree, with this command on its own:",
             # What it wrote while the checkout was its own must go along.
-            f"  {_start(token)}" + (f" --session {token} --carry" if session.guard.had_checkout else ""),
+            f"  {place.start(token)}" + (f" --session {token} --carry" if session.guard.had_checkout else ""),
             "Then do this again in the folder DIR that it prints: use absolute paths, or `cd DIR && ...`.",
         ]
-    else:
-        lines.append(
-            f"Do this in your worktree, {project.tree}. For other work, `{_start(token)}` makes another."
-        )
     if target == ".":
         lines.append(
             f"{_WAY_BACK[project.config.land_mode]}; `kbhooks commit` commits records and planted files;"
             " `kbhooks sync` pulls."
         )
     elif project.in_store(target):
-        lines.append("`kbhooks add` and `kbhooks correct` write records without a worktree.")
-    return _with_ways_out(project, token, lines)
+        lines.append(f"`{place.going}kbhooks add` and `kbhooks correct` write records without a worktree.")
+    return _with_ways_out(place, token, lines)
 
 
-def sync_fix(project: Project, token: str) -> str:
+def sync_fix(place: Place, token: str) -> str:
     lines = [
-        "kbhooks: run `kbhooks sync` instead. It pulls safely into the shared checkout, which other agents"
-        " are using."
+        f"kbhooks: run `{place.going}kbhooks sync` instead. It pulls safely into {place.checkout}, which"
+        " other agents are using."
     ]
-    return _with_ways_out(project, token, lines)
+    return _with_ways_out(place, token, lines)
 
 
-def _with_ways_out(project: Project, token: str, lines: list[str]) -> str:
+def _with_ways_out(place: Place, token: str, lines: list[str]) -> str:
     lines += where_kbhooks_is()
-    if project.guard_mode != "strict":
+    if place.repository.guard_mode != "strict":
         lines.append(
             "Only if the user asked for work in this very checkout:"
-            f" `kbhooks here --reason 'WHY' --session {token}` lifts the guard for this session"
+            f" `{place.going}kbhooks here --reason 'WHY' --session {token}` lifts the guard for this session"
         )
     return "\n".join(lines)
 
 
-def worktree_warning(token: str, target: str) -> str:
+def worktree_warning(place: Place, token: str, target: str) -> str:
     return (
-        f"kbhooks: {_subject(target)} the shared checkout, which other agents may be using."
-        f" `{_start(token)}` makes a worktree to work in."
+        f"kbhooks: {place.subject(target)}, which other agents may be using."
+        f" `{place.start(token)}` makes a worktree to work in."
     )
 
 
@@ -100,15 +137,15 @@ def others_worktree(tree: str) -> str:
     )
 
 
-def gained_changes(token: str, names: list[str]) -> str:
-    paths = [operand(name) for name in names]
+def gained_changes(place: Place, token: str, names: list[str]) -> str:
+    paths = [place.path(name) for name in names]
     # A bare --carry serves as well: it takes only what is this session's.
     if len(names) > 5 or not "".join(names).isprintable():
         paths = []
     return (
-        f"The shared checkout gained changes while your commands ran: {some_of(names)}. If somebody else made"
-        " them, leave them. If your commands did, take them into a worktree:\n  "
-        + " ".join([_start(token), "--session", token, "--carry", *paths])
+        f"T{place.checkout[1:]} gained changes while your commands ran: {some_of(names)}. If somebody else"
+        " made them, leave them. If your commands did, take them into a worktree:\n  "
+        + " ".join([place.start(token), "--session", token, "--carry", *paths])
     )
 
 
@@ -138,15 +175,6 @@ def form_that_counts(step: str, guarded: str = "", *, alone: bool = True) -> str
 def _example(pattern: str) -> str:
     """The shortest command that a pattern matches, with `...` where something must go between."""
     return one_line(pattern.strip("* "), 120).replace("`", "").replace("*", "...") or "..."
-
-
-def _subject(target: str) -> str:
-    return "this command changes" if target == "." else f"{one_line(target, 200)} is in"
-
-
-def _start(token: str) -> str:
-    """With a name that can be typed as it stands, and that no other session is given."""
-    return f"kbhooks start task-{token[:6]}"
 
 
 def where_kbhooks_is() -> list[str]:

@@ -7,10 +7,10 @@ from kbhooks.project.project import Project
 from kbhooks.session.parts import add_once
 from kbhooks.session.receipts import take_receipt
 from kbhooks.session.state import Session
+from kbhooks.session.visits import end_spans, visited, watched
 
-_UNCHECKED = (
-    "Git did not say in time whether your commands changed the shared checkout. Look with `git status` there."
-)
+# Git is asked in so many other repositories at one stop. The rest wait for the next.
+_MOST_CHECKED = 16
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -18,12 +18,12 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if event.subagent or not session.is_stored:
         return PASS
     session.shown.handover = []
-    session.guard.end_spans()
+    end_spans(session)
     if event.may_hold and not event.jobs:
         # Nothing goes on in the background, so the subagents are gone.
-        session.presence.stands_in = {
-            agent: tree for agent, tree in session.presence.stands_in.items() if not agent
-        }
+        abroad = visited(session, list(session.presence.stands_abroad.values()))
+        for presence in (session.presence, *(session.within(one).presence for one in abroad)):
+            presence.stands_in = {agent: tree for agent, tree in presence.stands_in.items() if not agent}
     event.may_hold &= not _waits_for_a_job(event, session)
     take_receipt(project, session, event.cwd)
     demands: list[str] = []
@@ -37,7 +37,11 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         remarks += _made_stale(project, session)
     if event.may_hold:
         demands += _overdue_steps(project, session)
-        (remarks if project.guard_mode == "warn" else demands).extend(_gained_changes(project, session))
+        for repository, there in [(project, session), *watched(session)[:_MOST_CHECKED]]:
+            said = _gained_changes(event, project, repository, there)
+            (remarks if repository.guard_mode == "warn" else demands).extend(said)
+            if not event.jobs and not _is_due_a_check(repository, there):
+                session.guard.watches = [one for one in session.guard.watches if one != repository.local]
         (remarks if project.write_back_mode == "remind" else demands).extend(
             _write_back(event, project, session)
         )
@@ -47,7 +51,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if session.presence.untold and not event.jobs:
         from kbhooks.signs.unlanded_work import unlanded_work
 
-        remarks += unlanded_work(project, session)
+        remarks += unlanded_work(project, session, event.cwd)
     if not remarks:
         return PASS
     # Said to the human where the runtime can, and to the agent at its next step.
@@ -103,15 +107,21 @@ def _overdue_steps(project: Project, session: Session) -> list[str]:
     return overdue(project, session, watchlist)
 
 
-def _gained_changes(project: Project, session: Session) -> list[str]:
-    if not session.guard.has_unseen_writes() or session.guard.lifted or project.guard_mode == "off":
+def _is_due_a_check(repository: Project, there: Session) -> bool:
+    return there.guard.has_unseen_writes() and not there.guard.lifted and repository.guard_mode != "off"
+
+
+def _gained_changes(event: Event, project: Project, repository: Project, there: Session) -> list[str]:
+    if not _is_due_a_check(repository, there):
         return []
     from kbhooks.hooks import messages, unseen_writes
 
-    names = unseen_writes.gained_changes(project, session)
+    names = unseen_writes.gained_changes(repository, there)
+    place = messages.Place(project, repository, event.cwd)
     if names is None:
-        return [_UNCHECKED] if add_once(session.shown.reported, _UNCHECKED) else []
-    return [messages.gained_changes(session.token, names)] if names else []
+        text = f"Git did not say in time whether your commands changed {place.checkout}."
+        return [f"{text} Look with `git status` there."] if add_once(there.shown.reported, text) else []
+    return [messages.gained_changes(place, there.token, names)] if names else []
 
 
 def _made_stale(project: Project, session: Session) -> list[str]:

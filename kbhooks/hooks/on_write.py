@@ -9,15 +9,18 @@ from kbhooks.core.errors import RulesUnread
 from kbhooks.core.events import PASS, Decision, Event, ToolCall
 from kbhooks.core.files import stamp
 from kbhooks.guard.calls import read_call
-from kbhooks.guard.policy import Verdict, destroys, judge
-from kbhooks.guard.shell.reading import INDEX, Reading
+from kbhooks.guard.policy import Impact, Verdict, destroys, judge
+from kbhooks.guard.shell.reading import Reading, is_known
 from kbhooks.hooks.anchors import records_for_action
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.project import Project
 from kbhooks.recall.index.watchlist import Watchlist
-from kbhooks.session.parts import UNSEEN
+from kbhooks.session.parts import UNSEEN, add_once
 from kbhooks.session.state import Session, live_sessions
+from kbhooks.session.visits import visit
 from kbhooks.signs.work import note_call
+
+_MOST_WARNINGS = 3
 
 
 def handle(event: Event, project: Project, session: Session) -> Decision:
@@ -46,7 +49,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
 def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> Decision:
     reading = read_call(call, event.cwd, project)
     verdict = judge(project, reading)
-    guard = _guard(project, session, reading, verdict)
+    guard = _guards(event, project, session, verdict)
     if guard and guard.action == "refuse":
         return guard
     try:
@@ -61,8 +64,10 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
 
     note_call(project, session, call, reading, verdict)
     _note_records(project, session, reading, verdict)
-    _watch(project, session, call, [UNSEEN] if reading.blind else verdict.changed_in_shared)
-    if question := _question(event, project, reading):
+    for impact in verdict.impacts.values():
+        _note_trees(session, impact)
+        _watch(session, call, impact)
+    if question := _question(event, reading, verdict):
         return question
     anchored = records_for_action(event, project, session, watchlist, reading, verdict)
     said = deliver(event, session, [guard.text if guard else "", ruling.text, anchored])
@@ -87,40 +92,50 @@ def _ruling(
     return before_tool(event, project, session, watchlist, Action(reading, project, verdict))
 
 
-def _guard(project: Project, session: Session, reading: Reading, verdict: Verdict) -> Decision | None:
-    """A refusal, a warning, or None if the guard has nothing to say."""
-    mode = project.guard_mode
-    if mode == "off":
-        return None
-    if verdict.endangers_trees and (objection := _others_worktree(project, session, reading, verdict)):
-        return Decision("inform" if mode == "warn" else "refuse", objection)
-    if verdict.limit:
+def _guards(event: Event, project: Project, session: Session, verdict: Verdict) -> Decision | None:
+    """The first repository's refusal, else the warnings of all, or None if no guard has anything to say."""
+    warnings = []
+    for impact in verdict.impacts.values():
+        mode = impact.repository.guard_mode
+        if mode != "off" and (text := _objection(event, project, session, verdict, impact)):
+            if mode != "warn":
+                return Decision("refuse", text)
+            warnings.append(text)
+    return Decision("inform", "\n".join(list(dict.fromkeys(warnings))[:_MOST_WARNINGS])) if warnings else None
+
+
+def _objection(event: Event, project: Project, session: Session, verdict: Verdict, impact: Impact) -> str:
+    repository, mode = impact.repository, impact.repository.guard_mode
+    if verdict.endangers_trees and (objection := _others_worktree(session, verdict, impact)):
+        return objection
+    if impact.limit:
         from kbhooks.hooks.messages import past_limit
 
-        return Decision("inform" if mode == "warn" else "refuse", past_limit(verdict.limit))
-    if verdict.shared is None and not verdict.state:
-        return None
-    lifted = session.guard.lifted or any(_lifts(arguments, session) for arguments in reading.own_commands)
-    if mode == "auto" and not verdict.state:
+        return past_limit(impact.limit)
+    if not impact.objects:
+        return ""
+    there = visit(session, repository)
+    lifted = there.guard.lifted or any(_lifts(arguments, session) for arguments in impact.own_commands)
+    if mode == "auto" and not impact.state:
         from kbhooks.session.holder import take_checkout
 
-        lifted |= take_checkout(project, session)
-    if lifted and mode != "strict" and not verdict.state:
-        return None
+        lifted |= take_checkout(repository, there)
+    if lifted and mode != "strict" and not impact.state:
+        return ""
 
     from kbhooks.hooks import messages
     from kbhooks.project.logs import log_usage
 
-    target = verdict.shared or ".kbhooks/local"
-    log_usage(project, "guard", action="warn" if mode == "warn" else "refuse", session=session.token)
+    target = impact.shared or ".kbhooks/local"
+    place = messages.Place(project, repository, event.cwd)
+    log_usage(repository, "guard", action="warn" if mode == "warn" else "refuse", session=session.token)
     if mode == "warn":
-        return Decision("inform", messages.worktree_warning(session.token, target))
-    if verdict.only_pulls and not verdict.state:
-        return Decision("refuse", messages.sync_fix(project, session.token))
-    return Decision(
-        "refuse",
-        messages.STATE_REFUSAL if verdict.state else messages.worktree_fix(project, session, target),
-    )
+        return messages.worktree_warning(place, session.token, target)
+    if impact.state:
+        return messages.STATE_REFUSAL
+    if impact.only_pulls:
+        return messages.sync_fix(place, session.token)
+    return messages.worktree_fix(place, there, target)
 
 
 def _lifts(arguments: list[str], session: Session) -> bool:
@@ -139,12 +154,12 @@ def _options(arguments: list[str]) -> dict[str, str]:
     return options
 
 
-def _others_worktree(project: Project, session: Session, reading: Reading, verdict: Verdict) -> str:
+def _others_worktree(session: Session, verdict: Verdict, impact: Impact) -> str:
     """The objection to a call that would destroy what another live session has in its worktree."""
-    own = session.presence.trees()
-    for other in live_sessions(project, session.token):
+    for other in live_sessions(impact.repository, session.token):
         for tree in sorted(other.presence.trees()):
-            if destroys(reading, verdict, tree, shares_it=tree in own):
+            own = visit(session, impact.repository).presence.trees()
+            if destroys(verdict, impact, tree, shares_it=tree in own):
                 from kbhooks.hooks.messages import others_worktree
 
                 return others_worktree(tree)
@@ -173,33 +188,51 @@ def _note_records(project: Project, session: Session, reading: Reading, verdict:
         # The command then learns its session from the environment, or from --session.
         with suppress(OSError):
             note_command(project, session.token, arguments)
-    written = {top for (_, how, _, top), _ in verdict.findings if how != INDEX}
-    for tree in {*reading.new_trees, *written} - {"", project.root}:
-        session.presence.work_in(tree)
-    session.presence.untold |= dict.fromkeys(written - {"", project.root}, time.time())
 
 
-def _watch(project: Project, session: Session, call: ToolCall, names: list[str]) -> None:
+def _note_trees(session: Session, impact: Impact) -> None:
+    if not session.is_stored:
+        return
+    for tree in impact.new_trees | impact.written_trees:
+        visit(session, impact.repository).presence.work_in(tree)
+    session.presence.untold |= dict.fromkeys(impact.written_trees, time.time())
+
+
+def _watch(session: Session, call: ToolCall, impact: Impact) -> None:
     """What changes at these places of the shared checkout while the call runs is the session's doing."""
-    if names and not session.guard.has_seen_checkout:
+    repository, names = impact.repository, [UNSEEN] if impact.is_unseen else impact.changed_in_shared
+    if not names:
+        return
+    there = visit(session, repository)
+    if there is not session:
+        add_once(session.guard.watches, repository.local)
+    if not there.guard.has_seen_checkout:
         from kbhooks.hooks.unseen_writes import note_what_was_dirty
 
-        note_what_was_dirty(project, session)
+        note_what_was_dirty(repository, there)
     for name in names:
         # No event tells the end of an edit.
-        session.guard.begin_span(name, call.name() if call.kind == "shell" else "")
+        there.guard.begin_span(name, call.name() if call.kind == "shell" else "")
 
 
-def _question(event: Event, project: Project, reading: Reading) -> Decision | None:
+def _question(event: Event, reading: Reading, verdict: Verdict) -> Decision | None:
     if not (event.abilities.asks and reading.own_commands):
         return None
     from kbhooks.hooks.messages import QUESTIONS
 
     for arguments in reading.own_commands:
         command = arguments[0] if arguments and {"--help", "-h"}.isdisjoint(_options(arguments)) else ""
-        if command in QUESTIONS and (command != "here" or project.guard_mode in ("refuse", "auto")):
+        if command in QUESTIONS and (command != "here" or _may_lift(reading, verdict, arguments)):
             return Decision("ask", QUESTIONS[command])
     return None
+
+
+def _may_lift(reading: Reading, verdict: Verdict, arguments: list[str]) -> bool:
+    """Whether this `here` could change anything. In a folder that is not known, it could."""
+    return not all(map(is_known, reading.own_folders)) or any(
+        arguments in impact.own_commands and impact.repository.guard_mode in ("refuse", "auto")
+        for impact in verdict.impacts.values()
+    )
 
 
 def _hand_over(event: Event, project: Project, session: Session) -> None:

@@ -8,14 +8,15 @@ from collections import Counter
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
-from kbhooks.core.globs import matches_path
 from kbhooks.git.run import uncommitted
 from kbhooks.guard.client_files import is_clients_own
+from kbhooks.guard.policy import is_allowed
 from kbhooks.project.logs import log_error
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.session.holder import held_since, other_holder
 from kbhooks.session.parts import is_among, last_change
 from kbhooks.session.state import Session
+from kbhooks.signs.work import is_kept_by_kbhooks
 
 _GIT_SECONDS = 2
 # For the names in each of a session's lists of files.
@@ -72,7 +73,8 @@ def gained_changes(project: Project, session: Session) -> list[str] | None:
     return [
         name
         for name in gained
-        if not any(matches_path(free, name) for free in project.config.guard_allow)
+        if not is_allowed(project, name)
+        and not is_kept_by_kbhooks(os.path.join(project.root, name))
         and not is_clients_own(project, project.root, os.path.join(project.root, name))
     ]
 

@@ -13,9 +13,9 @@ from kbhooks.core.files import names_in, remove, write_atomic
 from kbhooks.project import logs
 from kbhooks.project.project import Project
 from kbhooks.runtimes.agents import session_ids
+from kbhooks.session.homes import around, homes_of
 from kbhooks.session.receipts import leave_receipt
 from kbhooks.session.state import Session, token_of
-from kbhooks.session.storage import known_tokens
 
 _FOLDER = "commands"
 # Long enough for a human to answer a permission prompt between the hook and the command.
@@ -27,18 +27,20 @@ def note_command(project: Project, token: str, arguments: list[str]) -> None:
 
     Give only the leading arguments where a later one is not known until the shell expands it.
     """
-    _lately_seen(project)
     name = f"{_digest(arguments)}.{len(arguments)}.{token}"
-    write_atomic(project.local_path(_FOLDER, name), "", durable=False)
+    # The command may run anywhere in the family, and looks only outwards.
+    for one in around(project):
+        if not one.lender:
+            _lately_seen(one)
+            write_atomic(one.local_path(_FOLDER, name), "", durable=False)
 
 
 def calling_session(project: Project, given: str | None, arguments: list[str]) -> str | None:
     """The caller's token: from --session, else from what the write hook saw, else from the environment."""
-    known = known_tokens(project)
     seen = _seen_running(project, arguments)
     named = [token_of(session_id) for session_id in session_ids()]
     if given:
-        candidates = [token for token in (given, token_of(given)) if token in known]
+        candidates = [token for token in (given, token_of(given)) if homes_of(project, token)]
         if not candidates:
             raise KbError(
                 f"no session {given} is known here", "copy the token from the hook's message, or leave it out"
@@ -47,11 +49,12 @@ def calling_session(project: Project, given: str | None, arguments: list[str]) -
         # Two sessions may type the same command at once; then only the environment tells them apart.
         candidates = [token for token in named if token in seen] or list(seen)
     else:
-        candidates = [token for token in named if token in known] or named
+        candidates = [token for token in named if homes_of(project, token)] or named
     if len(candidates) != 1:
         return None
     if candidates[0] in seen:
-        remove(os.path.join(project.local, _FOLDER, seen[candidates[0]]))
+        for path in seen[candidates[0]]:
+            remove(path)
     return candidates[0]
 
 
@@ -82,22 +85,32 @@ class Caller(NamedTuple):
     def _settle(self, how: str, record: str, saved: str) -> None:
         if self.token is None:
             return
-        try:
-            with Session(self.project, self.token) as session:
-                session.settle(paid=True, record=saved)
-        except OSError as error:
-            if not (is_denied(error) and leave_receipt(self.project, self.token, how, record, saved)):
-                raise
+        for home in homes_of(self.project, self.token) or [self.project]:
+            try:
+                with Session(home, self.token) as session:
+                    session.settle(paid=True, record=saved)
+            except OSError as error:
+                if not (is_denied(error) and leave_receipt(home, self.token, how, record, saved)):
+                    raise
 
 
-def _seen_running(project: Project, arguments: list[str]) -> dict[str, str]:
-    """The file of each session that was seen with these arguments. Only the fullest match counts."""
+def _seen_running(project: Project, arguments: list[str]) -> dict[str, list[str]]:
+    """The files of each session that was seen with these arguments. Only the fullest match counts."""
     matching = [
         (int(count), token, name)
-        for name, (key, count, token) in _lately_seen(project).items()
+        for one in around(project)
+        for name, (key, count, token) in _lately_seen(one).items()
         if key == _digest(arguments[: int(count)])
     ]
-    return {token: name for count, token, name in matching if count == max(matching)[0]}
+    return {
+        token: [
+            os.path.join(one.local, _FOLDER, name)
+            for home in (project, *homes_of(project, token))
+            for one in around(home)
+        ]
+        for count, token, name in matching
+        if count == max(matching)[0]
+    }
 
 
 def _digest(arguments: list[str]) -> str:

@@ -121,6 +121,12 @@ class Presence(Part):
         self.untold: dict[str, float] = {}
         # Payloads lately handled, each with the installation that handled it.
         self.handled: dict[str, str] = {}
+        # This project is noted as the session's home.
+        self.is_listed = False
+        # The other repositories that know this session: each one's state folder, and a folder of it.
+        self.visited: dict[str, str] = {}
+        # For each agent that stands in a worktree of one of them, that state folder.
+        self.stands_abroad: dict[str, str] = {}
 
     def trees(self) -> set[str]:
         return {*self.stands_in.values(), *self.worked_in}
@@ -148,6 +154,8 @@ class GuardState(Part):
         self.spans: dict[str, list[Any]] = {}
         # Up to when the stop hook has looked for unseen writes.
         self.checked_until = 0.0
+        # The state folders of the other repositories that have spans which the stop hook has not looked at.
+        self.watches: list[str] = []
 
     def begin_span(self, path: str, call: str = "") -> str:
         """Returns the span's key. A named call ends by itself, so it shares its span with no other."""

@@ -33,6 +33,7 @@ class Session:
         self._active = 0.0
         # The runtime whose hook is running, if this is one.
         self.runtime = ""
+        self._guests: dict[str, Session] = {}
 
         self.write_back = WriteBack()
         self.signs = Signs()
@@ -59,6 +60,23 @@ class Session:
         if project.tree != project.root:
             self.presence.stands_in[subagent] = project.tree
 
+    def within(self, repository: Project) -> Session:
+        """Its namesake in another repository's state, which is saved along with it."""
+        if repository.local == self._project.local:
+            return self
+        if repository.local not in self._guests:
+            is_kept = self._file is not None
+            guest = (
+                Session(repository, self._token, best_effort=True)
+                if is_kept
+                else peek(repository, self._token)
+            )
+            with guest:
+                guest._active, guest.presence.has_ended = time.time(), False
+                guest.write_back.is_subagent = self.write_back.is_subagent
+            self._guests[repository.local] = guest
+        return self._guests[repository.local]
+
     def owes(self) -> bool:
         mode, debt = self._project.write_back_mode, self.write_back
         for_changes = mode != "auto" and debt.writes > 0 and not debt.has_stopped
@@ -79,6 +97,8 @@ class Session:
             return add_once(shown, key)
 
     def save(self) -> None:
+        for guest in self._guests.values():
+            guest.save()
         if self._changes():
             with self:
                 pass

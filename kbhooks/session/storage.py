@@ -137,6 +137,10 @@ def last_active(project: Project, token: str) -> float:
         return 0.0
 
 
+def note_active(state_folder: str, token: str) -> None:
+    os.utime(os.path.join(state_folder, _FOLDER, token))
+
+
 def is_at_work(project: Project, token: str) -> bool:
     return time.time() - last_active(project, token) < _QUIET_SECONDS
 

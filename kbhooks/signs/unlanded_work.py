@@ -9,32 +9,38 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import stamp
 from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree, worktree_at
+from kbhooks.project.family import repository_of
 from kbhooks.project.project import LEFT_BEHIND, Project
 from kbhooks.session.state import Session
+from kbhooks.session.visits import folder_of, visited
 
 _GIT_SECONDS = 1
 _MOST_TREES = 3
 
 
-def unlanded_work(project: Project, session: Session) -> list[str]:
+def unlanded_work(project: Project, session: Session, cwd: str) -> list[str]:
     """Each is named once: from then on the user knows."""
     written, session.presence.untold = session.presence.untold, {}
-    by_request = project.config.land_mode == "pull-request"
+    repositories, here = [project, *visited(session)], repository_of(os.path.realpath(cwd))
     remarks = []
     for tree in filter(None, map(worktree_at, list(written)[-_MOST_TREES:])):
+        holder = next((one for one in repositories if one.shared and one.shared == tree.main_tree()), None)
         # After a landing for review, only this tells that its work is in the shared checkout.
         landed = os.path.join(tree.git_dir, LEFT_BEHIND)
-        if os.path.exists(landed) and os.path.getmtime(landed) > written[tree.top]:
+        if not holder or (os.path.exists(landed) and os.path.getmtime(landed) > written[tree.top]):
             continue
         # A later worktree may have the same folder.
         key = f"{tree.top} {stamp(os.path.join(tree.git_dir, 'commondir'))}"
-        if project.shared and key not in session.shown.reported and _has_work(project, tree, by_request):
+        by_request = holder.config.land_mode == "pull-request"
+        if key not in session.shown.reported and _has_work(holder, tree, by_request):
             session.shown.reported.append(key)
             name = shlex.quote(tree.name)
-            way = f"`kbhooks land --push {name}` pushes" if by_request else f"`kbhooks land {name}` merges"
+            going = "" if here and here.local == holder.local else f"cd {shlex.quote(folder_of(holder))} && "
+            land = f"{going}kbhooks land"
+            way = f"`{land} --push {name}` pushes" if by_request else f"`{land} {name}` merges"
             remarks.append(
                 f"Work that has not landed is in the worktree {tree.top}. {way} its commits, and"
-                f" `kbhooks land --uncommitted {name}` brings it all into the shared checkout for review."
+                f" `{land} --uncommitted {name}` brings it all into the shared checkout for review."
             )
     return remarks
 

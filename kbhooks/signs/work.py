@@ -4,26 +4,56 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse, islice
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import ToolCall
+from kbhooks.core.files import relative_to
+from kbhooks.git.worktree import worktree_of
 from kbhooks.guard.policy import Verdict
 from kbhooks.guard.shell.reading import Reading
-from kbhooks.project.project import SETTINGS_FOLDER, Project
+from kbhooks.project.project import Project, find_project
+from kbhooks.records.stores import NOTE_SUFFIXES, Store, stores_of
 from kbhooks.session.parts import CLOCK_SLACK, last_change
 from kbhooks.session.signs import FILE_COMMANDS
 from kbhooks.session.state import Session
 
 _GIT_SECONDS = 2
+_MOST_EDITED = 100
 
 
-def _is_work(project: Project, name: str) -> bool:
-    """Writing a record is paying, not owing."""
-    return not name.startswith((project.store_folder + "/", SETTINGS_FOLDER + "/local/"))
+def is_kept_by_kbhooks(path: str) -> bool:
+    """Whether it is in the store or the state folder of the nearest project, which may be a package."""
+    holder = find_project(os.path.dirname(path))
+    return holder is not None and any(relative_to(path, one) for one in (holder.own_store, holder.local))
+
+
+def _work_among(project: Project, paths: Iterable[str]) -> Iterator[str]:
+    """Writing a note, in whichever store, is paying and not owing."""
+    stores: list[Store] = []
+    for path in filterfalse(is_kept_by_kbhooks, paths):
+        if path.lower().endswith(NOTE_SUFFIXES):
+            stores = stores or stores_of(project)
+            if _is_note(stores, path):
+                continue
+        yield path
+
+
+def _is_note(stores: list[Store], path: str) -> bool:
+    # In a worktree, a listed store has the same place as in the shared checkout.
+    if (tree := worktree_of(path)) and tree.is_linked and (main := tree.main_tree()):
+        path = os.path.join(main, relative_to(path, tree.top) or "")
+    # A store that is a whole project has other Markdown too. Elsewhere, an index or a source is the store's.
+    return any(
+        (name := relative_to(path, store.folder))
+        and (store.holds(name) or not (store.file or store.left_out))
+        for store in stores
+    )
 
 
 def note_call(project: Project, session: Session, call: ToolCall, reading: Reading, verdict: Verdict) -> None:
-    edited = [path for path, relative in verdict.changed if _is_work(project, relative)]
+    edited = list(islice(_work_among(project, (path for path, _ in verdict.changed)), _MOST_EDITED))
     debt, signs = session.write_back, session.signs
     signs.look(
         [path for path in reading.reads if path.startswith((project.root + os.sep, project.tree + os.sep))]
@@ -43,7 +73,7 @@ def note_call(project: Project, session: Session, call: ToolCall, reading: Readi
 def _commits_a_tools_work(project: Project, session: Session, reading: Reading, verdict: Verdict) -> bool:
     """No hook sees what a package manager or a generator writes, but Git does."""
     debt = session.write_back
-    trees = {top for (_, _, by, top), _ in verdict.findings if by == "git commit" and top}
+    trees = verdict.committed_in
     if not trees or debt.writes or debt.has_stopped:
         return False
     from kbhooks.signs.output import only_shows
@@ -58,11 +88,10 @@ def _commits_a_tools_work(project: Project, session: Session, reading: Reading, 
     from kbhooks.git.run import uncommitted
 
     try:
-        return bool(debt.tools_since) and any(
-            last_change(os.path.join(tree, name)) >= debt.tools_since - CLOCK_SLACK
-            for tree in trees
-            for name in uncommitted(tree, timeout=_GIT_SECONDS)
-            if _is_work(project, name)
+        dirty = (
+            os.path.join(tree, name) for tree in trees for name in uncommitted(tree, timeout=_GIT_SECONDS)
         )
+        since = (path for path in dirty if last_change(path) >= debt.tools_since - CLOCK_SLACK)
+        return bool(debt.tools_since) and any(_work_among(project, since))
     except KbError:
         return True

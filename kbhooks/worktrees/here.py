@@ -1,15 +1,25 @@
 """Letting one session write into the shared checkout."""
 
+import os
+
 from kbhooks.actions.validation import reason_for_the_log
 from kbhooks.core.errors import KbError
+from kbhooks.core.text import some_of
+from kbhooks.project.family import inner_repositories, repository_of
 from kbhooks.project.logs import log_usage
 from kbhooks.session.caller import Caller
 from kbhooks.session.state import Session
 
 
-def lift_guard(caller: Caller, reason: str) -> None:
-    project, token = caller.project, caller.token
+def lift_guard(caller: Caller, reason: str, folder: str) -> None:
+    project, token = repository_of(os.path.realpath(folder)) or caller.project, caller.token
     logged = reason_for_the_log(reason, 'kbhooks here --reason "the user asked to resolve this conflict"')
+    if inner := inner_repositories(project):
+        raise KbError(
+            f"`here` lifts the guard of one repository, and {project.root} holds"
+            f" {some_of([project.display(one.root) for one in inner])}",
+            "cd REPOSITORY && kbhooks here --reason 'WHY'",
+        )
     if project.guard_mode == "strict":
         raise KbError("the config says `guard: strict`, which has no `here`", "kbhooks start NAME")
     if token is None:

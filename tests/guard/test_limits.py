@@ -163,7 +163,8 @@ def test_a_path_that_git_does_not_answer_for_is_watched_and_rules_see_it(repo, m
     reading, project = reading_of(repo, "rm src/app.py"), repo.project
     monkeypatch.setattr(Git, "run", too_slow)
     verdict = judge(project, reading)
-    assert (verdict.shared, verdict.changed_in_shared, reading.blind) == (None, ["src/app.py"], True)
+    (impact,) = verdict.impacts.values()
+    assert (verdict.shared, impact.changed_in_shared, reading.blind) == (None, ["src/app.py"], True)
 
 
 def test_a_git_that_does_not_answer_opens_no_other_path(repo, monkeypatch):

@@ -32,7 +32,7 @@ def test_a_linked_worktree_owns_its_files_wherever_it_is(repo, place):
 
 @pytest.mark.fault(21)
 def test_other_folders_and_repositories_are_not_ours(repo, tmp_path):
-    for folder in (Repo.create(tmp_path / "app-two", store=True), Repo.create(repo / "nested"), tmp_path):
+    for folder in (Repo.create(tmp_path / "app-two"), Repo.create(repo / "nested"), tmp_path):
         verdict = on_edit(repo, folder / "README.md")
         assert (verdict.shared, verdict.changed) == (None, [])
     assert on_shell(repo, "cd nested && git commit -am x").shared is None

@@ -1,3 +1,5 @@
+import os
+
 import click
 
 from kbhooks.cli.options import current_caller, json_option, session_option
@@ -18,7 +20,7 @@ def command(reason: str, session: str | None, as_json: bool) -> None:
     from kbhooks.worktrees.here import lift_guard
 
     caller = current_caller(session)
-    lift_guard(caller, reason)
+    lift_guard(caller, reason, os.getcwd())
     if as_json:
         say_json({"session": caller.token})
     else:

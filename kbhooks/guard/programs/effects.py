@@ -37,7 +37,7 @@ def manifest(call: Call) -> None:
     """A package manager's command that rewrites the project's list of packages, or its lock file."""
     shell, row = call.shell, call.row
     # It also installs, and runs the packages' own scripts.
-    shell.run.reading.blind = True
+    shell.lose_sight()
     shell.stdout.append(UNKNOWN)
     is_given_one = any(word not in ("", ".", "./", *call.doubtful) for word in call.operands)
     if "needs" not in row or call.has(*row["needs"]) or ("operand" in row["needs"] and is_given_one):

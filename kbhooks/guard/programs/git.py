@@ -99,7 +99,8 @@ def worktree_add(call: Call) -> None:
 
 def worktree_remove(call: Call) -> None:
     for word in filter(is_known, call.operands[:1]):
-        call.shell.run.reading.removed_trees += [os.path.realpath(call.shell.path(word) or word), word]
+        names = os.path.realpath(call.shell.path(word) or word), word
+        call.shell.run.reading.removed_trees += [(call.shell.cwd, name) for name in names]
 
 
 def clean(call: Call) -> None:
@@ -112,7 +113,7 @@ def clean(call: Call) -> None:
     if forces + call.arguments.count("--force") > 1 and (worktree := checkout_here(call.shell)):
         folders = [os.path.realpath(call.shell.path(word) or word) for word in words]
         call.shell.run.reading.removed_trees += [
-            tree.top
+            (call.shell.cwd, tree.top)
             for tree in worktree.linked_trees()
             if tree.top != worktree.top and any(relative_to(tree.top, one) is not None for one in folders)
         ]
@@ -130,6 +131,7 @@ def note_worktree(shell: Shell, path: str) -> None:
     if shell.path(path):
         note_folder(shell, path)
         shell.run.reading.new_trees.append(path)
+        shell.run.reading.origins[path] = shell.cwd
 
 
 def clone(call: Call) -> None:
@@ -164,7 +166,8 @@ def alias(call: Call) -> None:
     shell = call.shell
     shell.stdout.append(UNKNOWN)
     name = "".join(call.operands[:1])
-    shell.run.reading.blind |= not is_known(name)
+    if not is_known(name):
+        shell.lose_sight()
     if not name.replace("-", "").isalnum() or not name.isascii() or not checkout_here(shell):
         return
     if not shell.run.has_time():
@@ -173,7 +176,7 @@ def alias(call: Call) -> None:
     try:
         done = Git(shell.cwd, timeout=1).run("config", "--get", f"alias.{name}")
     except KbError:
-        shell.run.reading.blind = True
+        shell.lose_sight()
         return
     meaning = os.fsdecode(done.stdout).strip()
     shell.run.ran.relays = True

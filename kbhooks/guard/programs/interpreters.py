@@ -85,7 +85,7 @@ def _script(call: Call, words: list[str]) -> str:
     else:
         text = run.text_of([piece if isinstance(piece, str) else UNKNOWN for piece in call.shell.stdin])
     if not text or not is_known(text):
-        run.reading.blind = True
+        call.shell.lose_sight(*call.arguments)
         call.shell.stdout.append(UNKNOWN)
     return text or ""
 
@@ -107,7 +107,7 @@ def _other_script(call: Call, language: str, script: str) -> None:
 
 def _begins(call: Call, script: str) -> bool:
     """Any script may write in ways that are not plain to see. True if there is one to read."""
-    call.shell.run.reading.blind = True
+    call.shell.lose_sight(*call.operands)
     call.shell.stdout.append(UNKNOWN)
     call.shell.run.spend(1, len(script))
     return bool(script)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kbhooks.guard.programs.git import checkout_here, note_worktree
 from kbhooks.guard.shell.reading import UNKNOWN, is_known
+from kbhooks.project.family import repository_of
 from kbhooks.project.project import find_project
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def kbhooks(call: Call) -> None:
     reading = shell.run.reading
     known = next((at for at, word in enumerate(words) if not is_known(word)), len(words))
     reading.own_commands.append(words[:known])
+    reading.own_folders.append(shell.cwd)
     pairs = list(pairwise(words))
     commands = len(reading.commands)
     for before, word in pairs:
@@ -33,14 +35,15 @@ def kbhooks(call: Call) -> None:
     del reading.commands[commands:]
     names = [word for before, word in pairs if not word.startswith("-") and before not in _START_VALUES]
     if words[:1] == ["drop"] and "--force" in words:
-        reading.removed_trees += names
+        reading.removed_trees += [(shell.cwd, name) for name in names]
     starts = words[:1] == ["start"] and names and is_known(names[0])
     folder = _start(shell, names[0]) if starts else UNKNOWN
     shell.stdout.append(UNKNOWN if "--json" in words else folder + "\n")
 
 
 def _start(shell: Shell, name: str) -> str:
-    project = find_project(shell.cwd) if is_known(shell.cwd) else None
+    cwd = os.path.realpath(shell.cwd)
+    project = (repository_of(cwd) or find_project(cwd)) if is_known(shell.cwd) else None
     if project is None:
         return UNKNOWN
     folder = os.path.normpath(os.path.join(project.root, os.path.expanduser(project.config.worktrees), name))

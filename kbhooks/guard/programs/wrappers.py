@@ -51,7 +51,7 @@ def package_manager(call: Call) -> Status:
         or name in ("biome", "dprint", "kbhooks")
     ):
         return call.shell.run_program(call.operands)
-    run.reading.blind = True
+    call.shell.lose_sight(*call.arguments)
     call.shell.stdout.append(UNKNOWN)
     return None
 

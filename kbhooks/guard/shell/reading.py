@@ -53,18 +53,25 @@ class Reading:
         self.writes: list[Write] = []
         # Worktrees that the call makes, and that own what it then writes in them.
         self.new_trees: list[str] = []
-        # Worktrees that Git is told to remove or move, each as a path or as the last parts of one.
-        self.removed_trees: list[str] = []
+        # For each of them, the folder in which it is asked for, which tells its repository.
+        self.origins: dict[str, str] = {}
+        # Worktrees that Git is told to remove or move: the folder in which it is told, and a path or the
+        # last parts of one.
+        self.removed_trees: list[tuple[str, str]] = []
         self.reads: list[str] = []
         # For a file that is read in part: the first and the last line.
         self.lines: dict[str, tuple[int, int]] = {}
         # Each command that would run, with and without each wrapper. kbhooks' own are kept apart.
         self.commands: list[list[str]] = []
         self.own_commands: list[list[str]] = []
+        # The folder in which each of kbhooks' own runs.
+        self.own_folders: list[str] = []
         # The text that goes into files.
         self.content = ""
         # Something runs whose writes cannot be seen, or were not all looked for.
         self.blind = False
+        # The folders in which that runs, each with the words that it is given, which may be paths.
+        self.blind_in: dict[str, list[str]] = {}
         # The limit of size or nesting at which the reading ended, in words; empty if it met none.
         self.limit = ""
         # How the commands are joined.

@@ -142,7 +142,8 @@ class Shell(ABC):
     def write(self, word: str, how: str, by: str, text: Stream | None = None) -> None:
         path = self.path(word)
         if path is None or (how == INDEX and UNKNOWN in path):
-            self.run.reading.blind |= not self.is_dead
+            if not self.is_dead:
+                self.lose_sight()
             self.run.unresolved += 1
         elif not path.startswith("/dev/") or path.startswith("/dev/shm/"):
             target = self.run.links.get(path, path) if how == CREATES else path
@@ -152,6 +153,11 @@ class Shell(ABC):
                 written = self.run.text_of([piece if isinstance(piece, str) else UNKNOWN for piece in text])
                 self.run.files[os.path.normpath(path)] = written
                 self.run.content.append(written.replace(UNKNOWN, ""))
+
+    def lose_sight(self, *words: str) -> None:
+        """Something with these arguments runs here, and its writes cannot be seen."""
+        self.run.reading.blind = True
+        self.run.reading.blind_in.setdefault(self.cwd, []).extend(words)
 
     def read(self, word: str) -> Callable[[], str]:
         """Note that a file is read, and give its text on demand."""
