@@ -10,9 +10,10 @@ from kbhooks.core.environment import user_data_folder
 from kbhooks.core.events import Event
 from kbhooks.core.files import names_in, private_folder, read_optional, remove, stamp, write_atomic
 from kbhooks.git.worktree import worktree_of
-from kbhooks.project.family import outer_projects, repository_of
+from kbhooks.project.family import is_root, outer_projects, repository_of
 from kbhooks.project.project import Project, find_project, personal_project
-from kbhooks.session.storage import known_tokens
+from kbhooks.session.state import Session
+from kbhooks.session.storage import known_tokens, last_active
 
 _KEPT_SESSIONS = 500
 _WORD = r"[\w@+./-]+"
@@ -20,8 +21,16 @@ _MOST_CHARS = 4096
 _MOST_WORDS = 32
 
 
-def note_home(project: Project, token: str) -> None:
-    """A client that runs the hooks of several projects gives a session several homes."""
+def note_home(project: Project, session: Session) -> None:
+    """Once there is something to pay, or at once where a `cd` leads to another project of the family."""
+    debt, token = session.write_back, session.token
+    if session.presence.is_listed or not session.is_stored:
+        return
+    may_pay = debt.has_changed or debt.writes or debt.may_have_paid or session.signs.fresh
+    if not (may_pay or is_root(project) or outer_projects(project)):
+        return
+    session.presence.is_listed = True
+    # A client that runs the hooks of several projects gives a session several homes.
     folder, roots = _folder(), _roots(token)
     if project.root in roots:
         return
@@ -48,8 +57,10 @@ def homes_of(project: Project, token: str) -> list[Project]:
 def home_for(project: Project, token: str) -> Project:
     """The project of a hook that no project's launcher started: a `cd` within a family changes nothing."""
     roots = _roots(token)
-    if not roots or project.root in roots:
+    if project.root in roots:
         return project
+    if not roots:
+        return next((one for one in reversed(outer_projects(project)) if last_active(one, token)), project)
     family = {one.root for one in around(project)}
     homes = filter(None, map(find_project, roots))
     return next((home for home in homes if any(one.root in family for one in around(home))), project)

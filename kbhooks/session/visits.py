@@ -14,7 +14,6 @@ from kbhooks.core.files import relative_to
 from kbhooks.git.worktree import worktree_of
 from kbhooks.project.family import repository_of
 from kbhooks.project.project import Project
-from kbhooks.session.homes import note_home
 from kbhooks.session.state import Session
 from kbhooks.session.storage import note_active
 
@@ -59,9 +58,6 @@ def keep_present(event: Event, project: Project, session: Session) -> None:
     presence = session.presence
     if not session.is_stored:
         return
-    if not presence.is_listed:
-        presence.is_listed = True
-        note_home(project, session.token)
     if event.ends_session:
         for repository in visited(session):
             session.within(repository).presence.end()

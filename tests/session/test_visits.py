@@ -172,9 +172,10 @@ def test_a_command_anywhere_in_the_family_pays(root, home, place, known_by):
     assert root.kb(*SKIP, "--json").json == {"session": None}
 
 
-def test_a_record_added_in_an_unrelated_project_pays(root, agent, repo):
-    agent.edit("notes.txt")
-    repo.add("Ports clash", "--session", agent.token)
+def test_a_record_added_in_an_unrelated_project_pays(root, repo):
+    agent = Agent(repo.worktree("task"))
+    agent.edit("a.py")
+    root.billing.add("Ports clash", "--session", agent.token)
     assert agent.stop().action == "pass"
 
 
@@ -213,6 +214,15 @@ def test_at_the_top_a_package_is_guarded_and_pays(package):
     agent.edit(package.mono.worktree("task") / "api/a.py")
     package.add("Ports clash", "--session", agent.token)
     assert agent.stop().action != "hold"
+
+    # It enters the package first, and leaves it before the stop.
+    agent = Agent(package.mono, "wandering")
+    agent.start()
+    agent.repo = package
+    agent.edit(package.mono / ".worktrees/task/api/a.py")
+    agent.repo = package.mono
+    assert agent.stop().action == "hold"
+    assert not (package / f".kbhooks/local/sessions/{agent.token}").exists()
 
 
 def test_the_users_hooks_serve_a_package_from_a_top_that_is_not_set_up(package, monkeypatch):
