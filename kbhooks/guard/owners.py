@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
-from typing import NamedTuple
 
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.files import names_in, read_optional, relative_to
@@ -15,14 +14,22 @@ from kbhooks.project.family import inner_repositories, outer_projects, repositor
 from kbhooks.project.project import Project
 
 
-class Owner(NamedTuple):
-    # The working tree or the plain folder; "" if kbhooks has no interest in the path.
-    top: str = ""
-    # The repository whose guard has a say.
-    repository: Project | None = None
-    # A change here is the session's work: it owes the write-back, and the session's rules apply.
-    is_family: bool = False
-    is_in_git: bool = False
+class Owner:
+    def __init__(
+        self,
+        top: str = "",
+        repository: Project | None = None,
+        *,
+        is_family: bool = False,
+        is_in_git: bool = False,
+    ) -> None:
+        # The working tree or the plain folder; "" if kbhooks has no interest in the path.
+        self.top = top
+        # The repository whose guard has a say.
+        self.repository = repository
+        # A change here is the session's work: it owes the write-back, and the session's rules apply.
+        self.is_family = is_family
+        self.is_in_git = is_in_git
 
 
 class Owners:
@@ -61,7 +68,7 @@ class Owners:
         is_folder = how in (MAKES, FILLS, INDEX) or (os.path.isdir(path) and not os.path.islink(path))
         owner = self.of(path if is_folder or path in self._checkouts else os.path.dirname(path))
         if any(relative_to(path, store) is not None for store in self._stores.get(owner.repository, ())):
-            owner = owner._replace(repository=None)
+            owner = Owner(owner.top, is_family=owner.is_family, is_in_git=True)
         found = []
         if is_folder and how in (REMOVES, EDITS):
             near = [*filter(None, [self.own]), *([] if owner.is_in_git else self.under_the_root)]
@@ -93,11 +100,13 @@ class Owners:
             return Owner(top, is_family=bool(top))
         is_home = self._is_home(worktree)
         if is_home and project.worktree:
-            return Owner(worktree.top, project, True, True)
+            return Owner(worktree.top, project, is_family=True, is_in_git=True)
         repository = self._with_a_say(folder, worktree) or (self.own if is_home else None)
         place = repository.root if repository else worktree.top if project.is_personal else ""
         is_family = is_home or any(relative_to(place, one.root) is not None for one in self._plain)
-        return Owner(worktree.top, repository, is_family, True) if repository or is_family else Owner()
+        if not (repository or is_family):
+            return Owner()
+        return Owner(worktree.top, repository, is_family=is_family, is_in_git=True)
 
     def _with_a_say(self, folder: str, worktree: Worktree) -> Project | None:
         found = repository_of(folder, worktree)

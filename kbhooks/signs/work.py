@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse, islice
+from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import ToolCall
@@ -14,12 +15,15 @@ from kbhooks.git.worktree import worktree_of
 from kbhooks.guard.policy import Verdict
 from kbhooks.guard.shell.reading import Reading
 from kbhooks.project.project import Project, find_project
-from kbhooks.records.stores import NOTE_SUFFIXES, Store, stores_of
 from kbhooks.session.parts import CLOCK_SLACK, last_change
 from kbhooks.session.signs import FILE_COMMANDS
 from kbhooks.session.state import Session
 
+if TYPE_CHECKING:
+    from kbhooks.records.stores import Store
+
 _GIT_SECONDS = 2
+_MARKDOWN = (".md", ".markdown", ".mdc")
 _MOST_EDITED = 100
 
 
@@ -33,7 +37,9 @@ def _work_among(project: Project, paths: Iterable[str]) -> Iterator[str]:
     """Writing a note, in whichever store, is paying and not owing."""
     stores: list[Store] = []
     for path in filterfalse(is_kept_by_kbhooks, paths):
-        if path.lower().endswith(NOTE_SUFFIXES):
+        if path.lower().endswith(_MARKDOWN):
+            from kbhooks.records.stores import stores_of
+
             stores = stores or stores_of(project)
             if _is_note(stores, path):
                 continue
