@@ -234,3 +234,13 @@ def test_the_users_hooks_serve_a_package_from_a_top_that_is_not_set_up(package, 
     assert agent.edit(package.mono.worktree("task") / "api/a.py").action != "refuse"
     assert agent.stop().action == "hold"
     assert not (package.mono / ".kbhooks").exists()
+
+
+def test_unseen_writes_are_carried_out_of_a_repository_that_is_not_set_up(root, package):
+    for home, folder, checkout in ((root, root.shop, root.shop), (package, package, package.mono)):
+        agent = Agent(home, home.path.name)
+        agent.shell(f"cd {folder.path} && make generate")
+        folder.write("made.txt", "generated")
+        tree = Repo(run_printed(agent, agent.stop().text, "start"))
+        assert tree.read(folder.path.relative_to(checkout.path) / "made.txt") == "generated"
+        assert checkout.git("status", "--porcelain") == "" and not (checkout / ".kbhooks").exists()
