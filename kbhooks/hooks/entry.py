@@ -18,7 +18,9 @@ from kbhooks.core.events import EVENTS, PASS, WORKTREE_EVENTS, Decision, Event
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
 from kbhooks.project.project import Project, find_project, personal_project, reconnect_worktrees
 from kbhooks.runtimes import registry
+from kbhooks.session.homes import home_for, note_home, package_for
 from kbhooks.session.state import Session, peek, token_of
+from kbhooks.session.visits import keep_present
 
 _REMEMBERED_PAYLOADS = 64
 _TOO_LARGE = (
@@ -73,10 +75,12 @@ def respond(runtime: str, name: str, data: bytes) -> str:
         event = adapter.parse(name, payload)
         if event and event.cwd and name == "session":
             reconnect_worktrees(event.cwd)
-        project = _project_for(event.cwd) if event else None
+        project = (_project_for(event.cwd) or package_for(event, token_of(event.session))) if event else None
         if not event or not project or (sender != runtime and registry.has_own_hooks(sender, project.root)):
             return reply
         event.cwd = event.cwd or project.tree
+        if event.session and not os.environ.get("KBHOOKS_ROOT"):
+            project = home_for(project, token_of(event.session))
         decision = _decide(
             event, project, sender, checksum(name.encode() + data), via_other_runtime=sender != runtime
         )
@@ -106,8 +110,10 @@ def _decide(
     if is_echo:
         session.stop_saving()
     try:
+        keep_present(event, project, session)
         decision: Decision = handle(event, project, session)
     finally:
+        note_home(project, session)
         session.save()
     if is_echo:
         # Both calls must refuse, as the client may heed only the last.

@@ -6,6 +6,7 @@ from kbhooks.core.events import Decision, Event, ToolCall
 from kbhooks.hooks.delivery import deliver, present, unheard
 from kbhooks.project.project import Project
 from kbhooks.session.state import Session
+from kbhooks.session.visits import end_spans
 from kbhooks.signs.output import Output
 
 _HEADING = "kbhooks: this failure matches a record. It is a lead to check, not an instruction."
@@ -21,7 +22,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     if call is None or call.kind not in ("shell", "result"):
         return deliver(event, session, [])
     if call.kind == "shell":
-        session.guard.end_call(call.name())
+        end_spans(session, call.name())
         if not (call.failed and event.abilities.reports_outcome):
             _take_steps(event, project, session, call)
     return deliver(event, session, about_output(event, project, session, call))

@@ -11,6 +11,7 @@ from kbhooks.hooks.rules_block import rules_if_new
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.session.state import Session
+from kbhooks.session.visits import end_spans
 from kbhooks.signs.steering import is_correction, what_corrects
 
 
@@ -21,7 +22,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
         return PASS
     if not event.subagent:
         # An interrupted call has no end of its own.
-        session.guard.end_spans()
+        end_spans(session)
     if project.tree != project.root:
         # A rule may have been saved in place here.
         unlanded.refresh(project, also=unlanded.edited(project, briefly=True))

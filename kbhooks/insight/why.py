@@ -14,7 +14,7 @@ from kbhooks.recall.render import frame
 from kbhooks.recall.search import explain, sure_and_doubtful
 from kbhooks.triggers.action import Action
 
-_GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "auto": "pass", "warn": "warn", "off": "pass"}
+_GUARD_ACTIONS = {"strict": "refuse", "refuse": "refuse", "warn": "warn", "auto": "pass", "off": "pass"}
 
 
 def why_prompt(project: Project, prompt: str) -> dict[str, Any]:
@@ -34,15 +34,16 @@ def why_prompt(project: Project, prompt: str) -> dict[str, Any]:
 def why_command(project: Project, command: str, cwd: str) -> dict[str, Any]:
     reading = read_call(ToolCall("shell", text=command), cwd, project)
     verdict = judge(project, reading)
-    objects = verdict.shared is not None or verdict.state or verdict.limit
-    guard = _GUARD_ACTIONS[project.guard_mode] if objects else "pass"
+    modes = {one.repository.guard_mode for one in verdict.impacts.values() if one.objects}
+    mode = next((one for one in _GUARD_ACTIONS if one in modes), "")
+    guard = _GUARD_ACTIONS[mode] if mode else "pass"
     dry_run = DryRun(project, live_rules(project))
     matches = dry_run.act(Action(reading, project, verdict), Abilities(informs=("write",)))
     refused = any(match.action == "refuse" for match in matches)
     return {
         "verdict": "refuse" if refused else guard,
         "limit": reading.limit,
-        "guard": {"verdict": guard, "mode": project.guard_mode, "reasons": verdict.explanation()},
+        "guard": {"verdict": guard, "mode": mode or project.guard_mode, "reasons": verdict.explanation()},
         "rules": [
             {
                 "id": match.rule.record.id,
