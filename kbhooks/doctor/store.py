@@ -15,8 +15,9 @@ from kbhooks.project import logs
 from kbhooks.project.project import Project
 from kbhooks.recall.index import access
 from kbhooks.recall.semantic import model
-from kbhooks.records.stores import stores_of, waiting_stores
+from kbhooks.records.stores import stores_of
 from kbhooks.triggers.lapses import lapses
+from kbhooks.worktrees.remote.standing import notices
 
 _RECENT_SECONDS = 7 * 24 * 3600
 _SHOWN = 10
@@ -33,13 +34,9 @@ def check_memory(project: Project) -> Iterator[Check]:
         yield Check(
             FAULT, "config", f"{error.message}; until it is mended, the entry is passed over", error.hint
         )
-    for store in waiting_stores(project):
-        yield Check(WARNING, "store", f"{store.place} is not allowed on this machine yet", "kbhooks allow")
+    yield from (Check(WARNING, "store", notice.message, notice.fix) for notice in notices(project))
     for store in stores_of(project):
-        if store.name and not os.path.exists(store.path):
-            fix = "correct `stores:` in the config, or fetch a Git store: kbhooks sync"
-            yield Check(WARNING, "store", f"the store {store.name} is not on this machine", fix)
-        elif store.name and not has_notes(store):
+        if store.entry and os.path.exists(store.path) and not has_notes(store):
             message = f"the store {store.name} yields no notes: {store.place or project.display(store.path)}"
             yield Check(FAULT, "store", message, "write a note there, or correct `stores:` in the config")
     yield from _check_index(project)

@@ -7,7 +7,7 @@ import time
 
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.core.files import read_optional
-from kbhooks.core.text import one_line
+from kbhooks.core.text import one_line, some_of
 from kbhooks.git.worktree import worktree_at
 from kbhooks.hooks.delivery import deliver, present, unheard
 from kbhooks.hooks.rules_block import rules_if_new
@@ -21,12 +21,14 @@ from kbhooks.session.state import Session, peek
 from kbhooks.session.storage import known_tokens, last_active
 from kbhooks.triggers.lapses import lapses
 from kbhooks.worktrees.client.arrival import on_arrival
+from kbhooks.worktrees.remote.standing import notices
 from kbhooks.worktrees.thread_file import open_threads, thread_line
 
 _MOST_THREADS = 5
 _MOST_DEBTS = 2
 _RECENT_SESSIONS = 50
 _MOST_LAPSES = 3
+_MOST_NOTICES = 4
 _INDEXING_SECONDS = 1.0
 # A session that owes, was never asked, and has been quiet this long was cut off before its stop.
 _ABANDONED_SECONDS = 30 * 60
@@ -48,7 +50,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
     is_indexed = access.refresh(project, thorough=True, seconds=_INDEXING_SECONDS)
     # Without the index, every note would be read for its rules, which can take all of the hook's time.
     lapsed = _lapsed(project) if is_indexed else []
-    entry = "\n".join([*lapsed, *_threads(project), *_debts(project, session)])
+    entry = "\n".join([*lapsed, *_stores(project), *_threads(project), *_debts(project, session)])
     return deliver(event, session, texts + unheard(session, [*overview(project), entry, on_arrival(project)]))
 
 
@@ -83,6 +85,15 @@ def _lapsed(project: Project) -> list[str]:
     faults = lapses(project)
     lines = [f"{one_line(fault.message, 240)}: {fault.hint}" for fault in faults[:_MOST_LAPSES]]
     return _listed("kbhooks: tell the user that", lines, len(faults), "doctor")
+
+
+def _stores(project: Project) -> list[str]:
+    """One line for all that one command mends."""
+    by_fix: dict[str, list[str]] = {}
+    for notice in notices(project):
+        by_fix.setdefault(notice.fix, []).append(notice.message)
+    lines = [f"kbhooks: {some_of(messages, _MOST_NOTICES)}; {fix}" for fix, messages in by_fix.items()]
+    return lines[:_MOST_NOTICES]
 
 
 def _threads(project: Project) -> list[str]:

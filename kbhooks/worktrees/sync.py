@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from kbhooks.core.errors import KbError
+from kbhooks.core.errors import KbError, explained
 from kbhooks.core.text import counted, some_of
 from kbhooks.git.fast_forward import InTheWay, recovered_turn
 from kbhooks.git.queries import branch_tip, contains, require_signature
@@ -13,14 +13,16 @@ from kbhooks.guard.client_files import is_clients_own
 from kbhooks.install.drift import planted_paths
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
+from kbhooks.records.stores import stores_of, waiting_stores
 from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.commit import is_store_file
 from kbhooks.worktrees.merge.into_base import move_branch
 from kbhooks.worktrees.remote.arrival import making_way
 from kbhooks.worktrees.remote.base import takes_pull_requests, way_to_join
-from kbhooks.worktrees.remote.exchange import exchange
+from kbhooks.worktrees.remote.exchange import Exchange
 from kbhooks.worktrees.remote.pull_request import clear_own_branches
 from kbhooks.worktrees.remote.review import Review, close_merged
+from kbhooks.worktrees.remote.standing import git_stores
 from kbhooks.worktrees.remote.upstream import upstream_of
 from kbhooks.worktrees.setup import old_dependencies
 
@@ -36,19 +38,22 @@ class Synced:
 
 def sync(project: Project, tell: Tell, *, only_scrub: bool = False) -> list[Synced]:
     """One failure, such as a remote that is out of reach, does not stop the rest."""
-    urls = {f"store {store['name']}": store["url"] for store in project.config.stores if "url" in store}
+    waiting = git_stores(waiting_stores(project))
+    stores = {f"store {store.name}": store for store in (*git_stores(stores_of(project)), *waiting)}
     own = ["shared checkout"] if project.worktree and not only_scrub else []
-    results = [Synced(name) for name in (*own, *urls)]
+    results = [Synced(name) for name in (*own, *stores)]
     for result in results:
         try:
-            if result.name not in urls:
+            if (store := stores.get(result.name)) is None:
                 result.outcome = _fast_forward(project, tell)
-            elif consent.is_granted(project, consent.Request("store", urls[result.name])):
-                result.outcome = exchange(project, urls[result.name], tell, only_scrub=only_scrub)
+            elif store in waiting:
+                raise KbError(f"{store.place} is not allowed on this machine", consent.ASK_THE_USER)
             else:
-                raise KbError(f"{urls[result.name]} is not allowed on this machine", consent.ASK_THE_USER)
+                result.outcome = Exchange(store, tell).scrub() if only_scrub else Exchange(store, tell).run()
         except KbError as error:
             result.problem = error
+        except OSError as error:
+            result.problem = explained(error)
     return results
 
 

@@ -9,6 +9,7 @@ from kbhooks.core.text import counted
 from kbhooks.labels.filter import Filter
 from kbhooks.project.project import Project
 from kbhooks.recall.find import Search, look_up
+from kbhooks.worktrees.remote.standing import unread
 
 _NAMED_PROBLEMS = 3
 
@@ -54,6 +55,8 @@ def command(
 def _print_found(project: Project, search: Search, as_json: bool) -> None:
     with progress("Indexing") as advance:
         found = look_up(project, search, advance)
+    for notice in unread(project):
+        warn(notice.line())
     # One that was read in part is still searched, so it is left to `doctor`.
     problems = [one for one in found.problems if one["skipped"]]
     for problem in problems[:_NAMED_PROBLEMS]:

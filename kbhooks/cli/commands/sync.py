@@ -29,6 +29,8 @@ def command(scrub: bool, as_json: bool) -> None:
             {"name": r.name, "ok": not r.problem, "outcome": r.outcome or str(r.problem)} for r in results
         ]
         say_json({"synced": rows})
+    elif not results:
+        say("nothing to exchange: no store here has a Git URL")
     for result in results:
         if result.problem:
             complain(KbError(f"{result.name}: {result.problem.message}", result.problem.hint))
