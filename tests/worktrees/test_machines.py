@@ -107,7 +107,7 @@ def test_each_command_that_leaves_something_unsent_says_so(on, team, monkeypatch
     repo.kb("sync")
     assert waits in repo.kb("forget", "rotate-the-key").err
     repo.kb("sync")
-    assert committed(team) == [""] and repo.kb("status", "--json").json["stores"] == []
+    assert committed(team) == [""] and "stores" not in repo.kb("status", "--json").json
 
 
 def test_an_edit_by_hand_and_a_refused_commit_are_unsent(on, team):
@@ -118,6 +118,7 @@ def test_an_edit_by_hand_and_a_refused_commit_are_unsent(on, team):
     repo.clone.write("two.md", note("Two"))
     repo.clone.write(".obsidian/workspace.json", "{}")
     assert waits in Agent(repo).start().text
+    assert [one["state"] for one in repo.kb("status", "--json").json["stores"]] == ["unsent"]
     assert waits in repo.kb("status").out and waits in repo.kb("doctor", code=None).out
 
 
@@ -252,13 +253,23 @@ def test_in_a_true_clash_only_the_losers_own_links_follow(on, team):
         repo.kb("correct", "rotate-the-key", "--wrong", "monthly", "--right", right)
         repo.clone.write("both.md", repo.clone.read("both.md").replace(word, f"{word} [[rotate-the-key]]"))
     repo.clone.write("old.md", repo.clone.read("old.md").replace("One", "Two"))
+    repo.clone.write("raw/mail.md", "See [[rotate-the-key]].")
     repo.add("Plan the audit", "--source", "rotate-the-key", "--body", "See [[rotate-the-key]].")
     on("a").kb("sync")
     assert "rotate-the-key-2.md" in on("b").kb("sync").err
     assert repo.clone.read("solutions/plan-the-audit.md").count("rotate-the-key-2") == 3
     assert labels(repo)["plan-the-audit"] == "unverified"
     assert "One [[rotate-the-key]].\n\nTwo [[rotate-the-key-2]]." in repo.clone.read("both.md")
-    assert "[[rotate-the-key]]" in repo.clone.read("old.md")
+    assert all("[[rotate-the-key]]" in repo.clone.read(name) for name in ("old.md", "raw/mail.md"))
+
+
+def test_a_successor_follows_the_record_that_lost_its_id(on):
+    for name, summary in (("a", "Of the zebra vault."), ("b", "Of the giraffe door.")):
+        on(name).add("Rotate the key", summary=summary)
+    on("b").add("Use a badge", "--supersedes", "rotate-the-key")
+    for name in "ab":
+        on(name).kb("sync")
+    assert set(labels(on("b"))) == {"rotate-the-key", "use-a-badge"} and found(on("b"), "zebra")
 
 
 def test_an_edit_that_outlasts_forgetting_is_told(on):

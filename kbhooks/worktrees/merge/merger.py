@@ -115,7 +115,8 @@ class Merger:
         fork = Git(top).ask("merge-base", ours, theirs) or empty_tree(top)
         their_paths = [path for path, letter in changes(top, fork, theirs).items() if letter != "D"]
         shared = (changes(top, fork, ours).keys() & their_paths) - moves.keys()
-        written = {moves.get(path, path): path for path in their_paths}
+        # A source stays as it was ingested, whatever it links to.
+        written = {moves.get(path, path): path for path in their_paths if f"/{RAW_FOLDER}/" not in f"/{path}"}
         before = {
             place: (stored(top, theirs, path) if path in shared else on_disk(top, place)) or b""
             for place, path in written.items()

@@ -172,7 +172,9 @@ class Exchange:
                 advance(clone, old, new)
         elif old != new:
             # Unlike a reset, this spares a record that was written here in the meantime.
-            run_protected(clone, "merge", "--ff-only", "--quiet", "--no-verify-signatures", new)
+            run_protected(
+                clone, "merge", "--ff-only", "--quiet", "--no-squash", "--no-verify-signatures", new
+            )
         return self._records_among(paths)
 
     def _records_among(self, paths: list[str]) -> int:

@@ -3,8 +3,6 @@
 Nothing here touches the network, and a hook may ask.
 """
 
-from __future__ import annotations
-
 import os
 import shlex
 import time
