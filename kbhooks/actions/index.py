@@ -66,6 +66,8 @@ def without_entries(page: str, files: set[str]) -> str:
 
 def _group(record: Record) -> str:
     """A lesson's or an error's failure class, which is its first tag; a page's type."""
+    if record.classes:
+        return one_line(record.classes[0])
     if record.kind == "page":
         return one_line(record.text("type")).lower() or _OTHER
     if record.kind in ("lesson", "error"):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 from kbhooks.records.dates import iso_date
 from kbhooks.records.ids import A_PLACE_IN, slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.markdown import first_heading, first_paragraph, inline_tags, plain_name, under_heading
 from kbhooks.records.note import Note
+from kbhooks.records.wiki.byline import Byline
 
 _SUMMARY_CHARS = 400
 _PREAMBLE_CHARS = 500
@@ -90,7 +92,18 @@ class Conventions:
         title = title or note.text("name").replace("_", " ").replace("-", " ").strip()
         return _on_one_line(title or self.file.rpartition(".")[0])
 
-    def summary(self) -> str:
+    @cached_property
+    def byline(self) -> Byline:
+        return Byline(self.note.body)
+
+    def has_byline(self) -> bool:
+        return self.byline.rest != self.note.body
+
+    def shown_summary(self) -> str:
+        return self.learned() or self.summary(self.byline.rest)
+
+    def summary(self, opening: str | None = None) -> str:
+        """Stored digests are of what this gives for the body as it stands, byline and all."""
         note = self.note
         for key in _SUMMARY_KEYS:
             if summary := note.text(key).strip():
@@ -100,7 +113,7 @@ class Conventions:
                 (self.is_numbered and first_paragraph(under_heading(note.body, _DECISION_HEADINGS)))
                 or first_paragraph(under_heading(note.body, _SUMMARY_HEADINGS))
                 or next(iter(note.texts("symptoms")), "")
-                or first_paragraph(note.body)
+                or first_paragraph(note.body if opening is None else opening)
                 or self.title()
             )
         status = " ".join([note.text("status").lower(), *self.statuses()]).lstrip()
@@ -137,7 +150,7 @@ class Conventions:
 
     def date(self) -> str:
         written = self._labelled("date") if self.is_numbered else []
-        return (iso_date(written[0]) if written else "") or _leading_date(self.file)
+        return (iso_date(written[0]) if written else "") or self.byline.date() or _leading_date(self.file)
 
     def inline_tags(self) -> list[str]:
         return inline_tags(self.note.body)

@@ -24,3 +24,7 @@ KINDS = {
 # Folders of the store that hold no records.
 RAW_FOLDER = "raw"
 THREADS_FOLDER = "threads"
+# Within the sources' folder: what `ingest` noted of each.
+REGISTER_FOLDER = ".register"
+# Auto-memory's list of its notes. It is no record, but its headings class them.
+MEMORY_INDEX = "MEMORY.md"

@@ -17,6 +17,7 @@ from kbhooks.core.files import read_bytes
 from kbhooks.records.parts import Origin
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, is_note_name
+from kbhooks.records.wiki.classes import classes_of
 
 # The library's own boundary would take the body's first blank lines with it.
 _FRONT_MATTER = YAMLHandler(re.compile(r"(?m)^(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)"))
@@ -37,9 +38,12 @@ def read_record(store: Store, name: str, decode: Callable[[bytes], str] = decode
         return None
     path = store.path_of(name)
     try:
-        return parse_note(decode(read_bytes(path, limits.NOTE_BYTES)), name, store.origin(name))
+        record = parse_note(decode(read_bytes(path, limits.NOTE_BYTES)), name, store.origin(name))
     except OSError as error:
         raise KbError(f"{path} cannot be read: {error.strerror}", "kbhooks lint") from None
+    if record:
+        record.classes = classes_of(store, record)
+    return record
 
 
 def parse_note(text: str, name: str, origin: Origin | None = None) -> Record | None:

@@ -21,6 +21,7 @@ from kbhooks.records.lessons.outline import (
 )
 from kbhooks.records.markdown import first_paragraph, plain_name
 from kbhooks.records.record import SYMPTOMS, Record
+from kbhooks.records.wiki.byline import Byline
 
 # Front matter with one of these speaks of the file as a single claim.
 ONE_CLAIM_KEYS = frozenset(("proof", "evidence", "when", SYMPTOMS, "problem", "problem_type", "root_cause"))
@@ -61,6 +62,7 @@ def _lessons(file: Record) -> list[Lesson]:
     is_plain = bool(COLLECTION.search(name)) and len(name.split()) <= _PLAIN_NAME_WORDS
     outline = Outline(body)
     lessons = [] if outline.is_one_note(if_in_doubt=not is_plain) else outline.lessons()
+    lessons = [one for one in lessons if one.heading or Byline(one.text).rest.strip()]
     if len(lessons) > MOST_LESSONS:
         return []
     if is_named:
