@@ -31,13 +31,13 @@ from kbhooks.records import unlanded
 from kbhooks.records.dates import iso_date, today
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.markdown import first_heading
+from kbhooks.records.markdown import first_heading, links
 from kbhooks.records.parse import split_note
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, own_store
+from kbhooks.records.stores import Store, store_to_write, stores_of
+from kbhooks.records.visible import last_part
 from kbhooks.records.write import create, dump_yaml
 
-_MOST_PAGES = 10
 _SUBJECT_CHARS = 200_000
 
 
@@ -51,18 +51,20 @@ class Source:
     is_new: bool
     # The id of the earlier copy from the same origin, if there is one.
     replaces: str
+    # Its store's name; "" for kb/.
+    store: str
     # The pages that mention its subject, likeliest first.
     pages: list[Record]
 
 
-def ingest(project: Project, path: str, origin: str = "", date: str = "") -> Source:
+def ingest(project: Project, path: str, origin: str = "", date: str = "", store_name: str = "") -> Source:
     content = read_bytes(path, SOURCE_BYTES)
     text = "" if b"\0\0" in content[:8192] else decode(content)
     _check(path, text, origin, date)
-    store = own_store(project)
+    store = store_to_write(project, store_name)
     entry = {
         "date": iso_date(date) or today(),
-        "origin": as_text(origin or _origin(project, path)),
+        "origin": as_text(origin or _origin(project, store, path)),
         **source_fields(project, path, content),
     }
     noted = {file: registration(store, file) for file in registered(store)}
@@ -73,7 +75,8 @@ def ingest(project: Project, path: str, origin: str = "", date: str = "") -> Sou
     else:
         file = _copy(project, store, path, content, noted)
         earlier = _register(store, file, entry, current)
-        Absence(project).note_presence(f"{project.store_folder}/{RAW_FOLDER}/{file}")
+        if not store.name:
+            Absence(project).note_presence(f"{project.store_folder}/{RAW_FOLDER}/{file}")
         create(store.path_of(UNFORMATTED), UNFORMATTED_TEXT)
         for name in (
             f"{RAW_FOLDER}/{file}",
@@ -89,7 +92,8 @@ def ingest(project: Project, path: str, origin: str = "", date: str = "") -> Sou
         hash=entry["hash"],
         is_new=file not in noted,
         replaces=source_id(earlier),
-        pages=_pages_about(project, source_id(os.path.basename(path)), text, f"{RAW_FOLDER}/{earlier}"),
+        store=store.name,
+        pages=_pages_about(project, source_id(os.path.basename(path)), text, {file, earlier} - {""}),
     )
 
 
@@ -104,11 +108,12 @@ def _check(path: str, text: str, origin: str, date: str) -> None:
         raise KbError(f"--date {one_line(date, 40)} does not name exactly one day", "write it as YYYY-MM-DD")
 
 
-def _origin(project: Project, path: str) -> str:
-    """Where the file was, in a form that is fit to commit."""
+def _origin(project: Project, store: Store, path: str) -> str:
+    """Where the file was, in a form that is fit to commit and the same for all who share the store."""
     resolved = os.path.realpath(path)
     at_home = relative_to(resolved, os.path.realpath(os.path.expanduser("~")))
-    return relative_to(resolved, project.tree) or (f"~/{at_home}" if at_home else resolved)
+    top = store.home or (store.bound if store.place or project.is_personal else project.tree)
+    return relative_to(resolved, top) or (f"~/{at_home}" if at_home else resolved)
 
 
 def _copy(project: Project, store: Store, path: str, content: bytes, noted: dict[str, dict[str, str]]) -> str:
@@ -147,21 +152,31 @@ def _note(store: Store, file: str, entry: dict[str, str]) -> None:
     write_atomic(store.path_of(registration_name(file)), text)
 
 
-def _pages_about(project: Project, name: str, text: str, replaced: str) -> list[Record]:
-    """The pages that cite what it replaces, use the words of its title, or have their title's words in it."""
+def _pages_about(project: Project, name: str, text: str, copies: set[str]) -> list[Record]:
+    """The pages that cite one of its copies, use the words of its title, or have their title's words in it.
+
+    Any note of another tool's may be a page, whatever its `type` says.
+    """
     body = split_note(text[:_SUBJECT_CHARS])[1]
     heading = first_heading(body) or body.lstrip().partition("\n")[0][:200]
     subject, in_source = _terms(f"{name} {heading}"), _terms(body)
+    sources = tuple(store.raw + os.sep for store in stores_of(project))
     scores = {
-        page: (
-            any(source.get("at") == replaced for source in page.entries("sources")),
-            _score(page, subject, in_source),
-        )
+        page: (_cites(page, copies), _score(page, subject, in_source))
         for page in all_records(project)
-        if page.kind == "page"
+        if (page.kind == "page" or (page.foreign and not page.part)) and not page.path.startswith(sources)
     }
     about = [page for page, score in scores.items() if any(score)]
-    return sorted(about, key=scores.__getitem__, reverse=True)[:_MOST_PAGES]
+    return sorted(about, key=scores.__getitem__, reverse=True)
+
+
+def _cites(page: Record, copies: set[str]) -> bool:
+    listed = [entry.get("at", "") for key in ("sources", "source") for entry in page.entries(key)]
+    is_linked = any(source_id(file) in page.body for file in copies)
+    linked = [link.target for link in links(page.body)] if is_linked else []
+    return not set(map(last_part, copies)).isdisjoint(
+        map(last_part, (*listed, *page.stated_sources, *linked))
+    )
 
 
 def _score(page: Record, subject: set[str], in_source: set[str]) -> int:
