@@ -1,7 +1,7 @@
 """Running the rules, for the CLI, the stop hook, a commit and a landing alike."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from kbhooks.core.globs import matches_path
 from kbhooks.core.secrets.scanner import mask_secrets
@@ -9,6 +9,7 @@ from kbhooks.lint.findings import ERROR, NOTICE, Finding, Problem, Repair, milde
 from kbhooks.lint.survey import Survey
 from kbhooks.lint.table import LINT_RULES, LintRule
 from kbhooks.project.project import Project
+from kbhooks.records.stores import Store
 
 Progress = Callable[[int, int], None]
 _RULE_IDS = {rule.id for rule in LINT_RULES}
@@ -20,12 +21,14 @@ def lint(
     *,
     errors_only: bool = False,
     progress: Progress | None = None,
+    bare: Sequence[Store] = (),
 ) -> list[Finding]:
-    """The findings in these absolute files and folders, or in the whole tree.
+    """The findings in these absolute files and folders, or in every store and `bare` folder.
 
     `errors_only` is for callers that act on nothing else: it spares comparing with every other record.
     """
-    return [finding for finding, _ in _run(Survey(project, paths, errors_only=errors_only), progress)]
+    survey = Survey(project, paths, errors_only=errors_only, bare=bare)
+    return [finding for finding, _ in _run(survey, progress)]
 
 
 def lint_staged(project: Project, also: list[str] | None = None) -> list[Finding]:
@@ -39,11 +42,11 @@ def lint_staged(project: Project, also: list[str] | None = None) -> list[Finding
     return [finding for finding, _ in _run(survey)] if paths else []
 
 
-def fix(project: Project, paths: list[str] | None = None) -> list[Finding]:
+def fix(project: Project, paths: list[str] | None = None, bare: Sequence[Store] = ()) -> list[Finding]:
     """Repair what is mechanical, and return the findings that were repaired."""
     from kbhooks.records.write import rewrite, sole_writer
 
-    survey = Survey(project, paths)
+    survey = Survey(project, paths, bare=bare)
     repairs: dict[str, list[Repair]] = {}
     fixed = []
     for finding, problem in _run(survey, rules=[rule for rule in LINT_RULES if rule.fixes]):

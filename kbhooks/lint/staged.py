@@ -12,7 +12,7 @@ def staged_content(project: Project, stores: list[Store]) -> dict[str, bytes]:
     """By absolute path, each file of these stores, and the config, that this commit adds or changes."""
     if not project.worktree:
         return {}
-    paths = (*(store.path for store in stores), project.config_paths[0])
+    paths = (*(path for store in stores for path in (store.path, store.raw)), project.config_paths[0])
     inside = [relative_to(path, project.tree) for path in paths]
     specs = [f":(literal){name}" for name in inside if name]
     # Where the whole repository is a store, its code and attachments need not be read.

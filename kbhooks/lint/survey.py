@@ -1,7 +1,7 @@
 """The files that one run of lint looks at. Each is read once, and only if a check asks for it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,6 +50,7 @@ class Survey:
         *,
         staged: dict[str, bytes] | None = None,
         errors_only: bool = False,
+        bare: Sequence[Store] = (),
     ) -> None:
         self.config = project.config
         self.project = project
@@ -57,7 +58,7 @@ class Survey:
         # Content that stands in for what is on disk.
         self.staged = staged or {}
         self.errors_only = errors_only
-        self.stores = stores_in_tree(project)
+        self.stores = [*stores_in_tree(project), *bare]
         self.labeller = Labeller(project, self.is_live)
         self._failures: dict[str, KbError] = {}
         self._empty: set[str] = set()
@@ -92,6 +93,14 @@ class Survey:
     def notes(self) -> list[NoteFile]:
         """The notes to report on."""
         return self._read(self._in_scope)
+
+    def kept_files(self) -> set[str]:
+        """Those to report on among all the files of each kb/, and the sources of the other stores."""
+        tops = {store.folder if store.is_kb else store.raw for store in self.stores if not store.file}
+        tops.add(self.project.own_store)
+        walked = (os.path.join(at, file) for top in tops for at, _, files in os.walk(top) for file in files)
+        staged = (path for path in self.staged if not tops.isdisjoint(folders_up(path)))
+        return set(filter(self.covers, (*walked, *staged)))
 
     def failures(self) -> list[tuple[str, KbError]]:
         """The files to report on that could not be read as notes, and why."""
@@ -144,9 +153,8 @@ class Survey:
 
     @cached_property
     def _in_scope(self) -> list[str]:
-        """A store outside the repository is someone else's to mend, so it counts only when it is named."""
         if self.paths is None:
-            return [path for path, (store, _) in self.files.items() if not store.place]
+            return list(self.files)
         folders = tuple(os.path.join(path, "") for path in self.paths if os.path.isdir(path))
         return [path for path in self.files if path in self.paths or path.startswith(folders)]
 

@@ -3,7 +3,7 @@ import sys
 
 import click
 
-from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.options import json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.progress import progress
 from kbhooks.core.errors import UsageError
@@ -30,17 +30,22 @@ def command(paths: tuple[str, ...], should_fix: bool, staged: bool, style: str, 
     Example:
       kbhooks lint --fix
     """
-    from kbhooks.lint import output, run
+    from kbhooks.lint import output, run, scope
 
     if staged and should_fix:
         raise UsageError("--staged does not go with --fix", "kbhooks lint --staged")
-    project = current_project()
     # Only the folder is resolved: a note that is a link is reported where it stands.
     named = [os.path.split(os.path.abspath(path)) if os.path.isfile(path) else (path, "") for path in paths]
-    scope = [os.path.normpath(os.path.join(os.path.realpath(folder), name)) for folder, name in named] or None
-    fixed = run.fix(project, scope) if should_fix else []
+    places = [os.path.normpath(os.path.join(os.path.realpath(folder), name)) for folder, name in named]
+    project, bare = scope.project_and_bare_folders(os.getcwd(), places)
+    within = places or (None if staged else scope.by_default(project, os.getcwd(), for_ci=style == "github"))
+    fixed = run.fix(project, within, bare) if should_fix else []
     with progress("Checking") as advance:
-        findings = run.lint_staged(project, scope) if staged else run.lint(project, scope, progress=advance)
+        findings = (
+            run.lint_staged(project, within)
+            if staged
+            else run.lint(project, within, progress=advance, bare=bare)
+        )
     if as_json:
         say_json({"findings": [one._asdict() for one in findings], "fixed": [one._asdict() for one in fixed]})
     else:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from kbhooks.claims.copies import files_under
 from kbhooks.core.files import relative_to
 from kbhooks.core.secrets.scanner import masked_line
+from kbhooks.git.worktree import worktree_at, worktree_of
+from kbhooks.labels.absence import Absence
 from kbhooks.lint.findings import NOTICE, Problem, Repair
+from kbhooks.project.project import Project
 from kbhooks.records.ids import slug
 from kbhooks.records.markdown import Link, links
-from kbhooks.records.stores import note_names, stores_of
+from kbhooks.records.stores import Store, note_names, stores_of
 
 if TYPE_CHECKING:
     from kbhooks.lint.survey import NoteFile, Survey
@@ -26,10 +29,16 @@ def dead_links(survey: Survey) -> Iterator[Problem]:
         for link in links(note.record.body):
             if link.may_be_code or targets.of(note, link):
                 continue
+            home = targets.home(note.store)
+            named = targets.named(link.target.rpartition("/")[2])
+            moved = [path for path in named if targets.home(survey.files[path][0]) == home]
             line, shown = note.body_line(link.offset), masked_line(link.target, 120)
             if link.is_wiki:
                 yield note.problem(line, f"[[{shown}]] names no note; mend or remove the link")
-            elif len(moved := targets.named(link.target.rpartition("/")[2])) == 1:
+            elif relative_to(_beside(note, link), home) is None:
+                # What lies beside a repository differs from one machine to the next, so it blocks nothing.
+                yield note.problem(line, f"{shown} does not exist on this machine", NOTICE)
+            elif len(moved) == 1:
                 path = os.path.relpath(moved[0], os.path.dirname(note.record.path)).replace(os.sep, "/")
                 yield note.problem(line, f"{shown} is now at {path}", repair=_relink(note, link, path))
             else:
@@ -74,24 +83,23 @@ class _Targets:
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
+        self.home = cache(self._home)
+        self._absence = cache(lambda top: Absence(Project(top, worktree_at(top))))
 
     def of(self, note: NoteFile, link: Link) -> list[str]:
         if link.may_be_code:
             return self.named(link.target)
+        home, beside = self.home(note.store), _beside(note, link)
+        starts = () if link.target.startswith("../") else (home, note.store.folder)
+        paths = [beside, *(os.path.normpath(os.path.join(one, link.target.lstrip("/"))) for one in starts)]
+        files = (file for path in paths for file in (path, path + ".md") if os.path.exists(file))
+        if (not link.is_wiki or not starts) and (file := next(files, "")):
+            return [file]
         if link.is_wiki:
             key = _key(link.target)
             return self.named(key) or self._by_title.get(slug(key)) or self._elsewhere.get(key, [])
-        tree = self._survey.project.tree
-        for start in (os.path.dirname(note.record.path), tree, note.store.folder):
-            path = os.path.normpath(os.path.join(start, link.target.lstrip("/")))
-            if os.path.exists(path) or os.path.exists(path := path + ".md"):
-                return [path]
-            # What lies beside the repository differs from one machine to the next.
-            if relative_to(path, tree) is None and not note.store.place:
-                return [path]
-        beside = os.path.normpath(os.path.join(os.path.dirname(note.record.path), link.target))
-        for path in (beside, os.path.join(tree, link.target.lstrip("/"))):
-            if self._survey.labeller.evidence.absence.reason(path):
+        for path in paths[:2]:
+            if self._absence(home).reason(path):
                 return [path]
         # Obsidian finds a bare file name anywhere in the vault.
         is_bare = note.store.is_vault and "/" not in link.target
@@ -100,6 +108,13 @@ class _Targets:
     def named(self, name: str) -> list[str]:
         """The notes whose path ends with this name."""
         return self._by_name.get(_key(name), [])
+
+    def _home(self, store: Store) -> str:
+        """The top of what travels with the store's notes, from which their links may start."""
+        if not store.place:
+            return store.home or self._survey.project.tree
+        holder = worktree_of(store.folder)
+        return holder.top if holder else store.folder if store.file else _with_sources(store)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -120,13 +135,23 @@ class _Targets:
         """Sources and attachments, and the records that only the base or another worktree has."""
         names: dict[str, str] = {}
         for store in self._survey.stores:
-            top = os.path.dirname(store.path) if os.path.basename(store.path) == "wiki" else store.path
-            names |= {path: relative_to(path, top) or "" for path in files_under(top)}
+            is_inner = os.path.basename(store.path) == "wiki" and relative_to(store.path, self.home(store))
+            top = os.path.dirname(store.path) if is_inner and not store.place else _with_sources(store)
+            files = (*files_under(top), *files_under(store.raw))
+            names |= {path: relative_to(path, top) or "" for path in files}
         own = {store.path for store in self._survey.stores}
         for store in stores_of(self._survey.project):
             if store.path not in own:
                 names |= {os.path.join(store.folder, name): name for name in note_names(store)}
         return _by_ending(names)
+
+
+def _with_sources(store: Store) -> str:
+    return store.path if store.file else os.path.commonpath([store.folder, store.raw])
+
+
+def _beside(note: NoteFile, link: Link) -> str:
+    return os.path.normpath(os.path.join(os.path.dirname(note.record.path), link.target.lstrip("/")))
 
 
 def _by_ending(names: dict[str, str]) -> dict[str, list[str]]:

@@ -19,7 +19,7 @@ def config(survey: Survey) -> Iterator[Problem]:
     yield from (_in_config(survey, error.message) for error in survey.config.errors())
     path = survey.project.config_paths[0]
     for store in stores_of(survey.project):
-        if store.name and not store.place and not os.path.exists(store.path):
+        if store.lister is survey.project and not store.place and not os.path.exists(store.path):
             message = f"the store {store.name} is missing: there is no {survey.project.display(store.path)}"
             yield Problem(path, _line_with(path, store.name), message, WARNING)
 
