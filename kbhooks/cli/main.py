@@ -9,6 +9,7 @@ import click
 
 from kbhooks import __version__
 from kbhooks.cli import commands
+from kbhooks.cli.exchanging import WRITERS, exchanging
 from kbhooks.cli.options import ARGUMENTS
 from kbhooks.cli.output import complain, use_utf8
 from kbhooks.core.errors import KbError, UsageError, explained
@@ -36,7 +37,7 @@ class Commands(click.Group):
             command: click.Command = module.command
             # Left to itself, click cuts each sentence off at the terminal's width.
             command.short_help = command.get_short_help_str(limit=sys.maxsize)
-            return command
+            return exchanging(cmd_name, command) if cmd_name in WRITERS else command
         if ctx.resilient_parsing:
             return None
         raise UsageError(

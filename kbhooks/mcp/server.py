@@ -1,7 +1,9 @@
 """The MCP tools. Each takes its command's arguments and returns that command's JSON."""
 
 import functools
+import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -24,6 +26,8 @@ from kbhooks.mcp.context import caller_for, judge_proof, project_for
 from kbhooks.recall.fields import hit_fields
 from kbhooks.recall.find import Search, look_up
 from kbhooks.records.kinds import KINDS
+from kbhooks.worktrees.remote.auto_sync import in_step
+from kbhooks.worktrees.remote.standing import unread
 
 Cwd = Annotated[str, Field(description="The folder that you work in: a repository or its worktree.")]
 Token = Annotated[str, Field(description="The session token from a hook's message.")]
@@ -61,14 +65,19 @@ server = _StrictServer(
 )
 
 
-def _tool(**settings: Any) -> Callable[[Tool], Tool]:
+def _tool(*, writes: bool = False, **settings: Any) -> Callable[[Tool], Tool]:
     """Serve a function, with the secrets in its result or its error masked."""
 
     def serve(function: Tool) -> Tool:
         @functools.wraps(function)
         def masked(**arguments: Any) -> Any:
+            warnings: list[str] = []
+            folder = arguments.get("cwd") or os.getcwd()
             try:
-                return mask_fields(function(**arguments))
+                with in_step(folder, arguments, warnings.append) if writes else nullcontext():
+                    result = function(**arguments)
+                warning = "\n".join(filter(None, [result.pop("warning", ""), *warnings]))
+                return mask_fields(result | {"warning": warning} if warning else result)
             except ToolError as error:
                 raise ToolError(mask_secrets(str(error))) from None
 
@@ -93,7 +102,8 @@ def find(
         return {
             "hits": look_up(
                 project, Search(query, Filter(kind, tag, [label]), limit, as_of, history)
-            ).fields()
+            ).fields(),
+            "warning": "\n".join(notice.line() for notice in unread(project)),
         }
 
 
@@ -104,7 +114,7 @@ def show(id: str, as_of: str | None = None, cwd: Cwd = "") -> dict[str, Any]:
         return show_fields(project, id, as_of)
 
 
-@_tool(description=f"Write a record, and pay the write-back. Each kind also needs: {_NEEDS}.")
+@_tool(writes=True, description=f"Write a record, and pay the write-back. Each kind also needs: {_NEEDS}.")
 def add(
     kind: str,
     title: str,
@@ -144,7 +154,7 @@ def add(
         return hit_fields(add_record(caller, draft), caller.project) | result
 
 
-@_tool()
+@_tool(writes=True)
 def correct(
     id: str,
     wrong: str = "",

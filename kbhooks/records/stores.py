@@ -148,7 +148,7 @@ def store_to_write(project: Project, name: str = "") -> Store:
     if len(named) > 1:
         raise KbError(f"the store {name} could be {names}", f"run this again with --store {store.name}")
     if not _may_read(project, store):
-        raise KbError(f"the store {store.name} has not been allowed on this machine", "kbhooks sync")
+        raise KbError(f"the store {store.name} has not been allowed on this machine", "kbhooks allow")
     if store.file:
         raise KbError(f"the store {store.name} is a single file", "name a folder's store with --store")
     if not os.path.isdir(store.bound):

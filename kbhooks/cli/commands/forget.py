@@ -25,6 +25,7 @@ def command(record_id: str, as_json: bool) -> None:
     if forgotten.in_history:
         say(f"Git history still has it: kbhooks history {operand(forgotten.id)}")
         say("If it was pushed, so has every clone. If not, kbhooks pushes no commit that holds it.")
-        say("`kbhooks commit` commits the deletion. If it held a secret, revoke that.")
+        say("`kbhooks commit` commits the deletion, and `kbhooks sync` that in a Git store.")
+        say("If it held a secret, revoke that.")
     else:
         say("It was never committed, so Git history does not have it.")

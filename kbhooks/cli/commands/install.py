@@ -58,6 +58,7 @@ def command(
     from kbhooks.cli.plans import plan_fields, show_plan
     from kbhooks.install import advice, detection, install
     from kbhooks.install.offers import settings
+    from kbhooks.worktrees.remote.standing import unread
 
     asks = at_terminal() and not (yes or dry_run or as_json)
     project = project_to_set_up(os.getcwd())
@@ -86,6 +87,7 @@ def command(
         steps = advice.next_steps(installation)
         if installation.scope != "user":
             rules, found = _ready(project, warnings), _found(project)
+        warnings += [notice.line() for notice in unread(project.without_trace())]
     if as_json:
         chosen_runtimes = sorted(installation.runtimes)
         report = {

@@ -18,6 +18,7 @@ def command(as_json: bool) -> None:
       kbhooks status
     """
     from kbhooks.records import unlanded
+    from kbhooks.worktrees.remote.standing import notices
     from kbhooks.worktrees.removal import removed
     from kbhooks.worktrees.status import statuses
 
@@ -25,10 +26,14 @@ def command(as_json: bool) -> None:
     found = statuses(project)
     unlanded.refresh_all(project)
     orphans = unlanded.orphans(project)
+    stores = notices(project)
     if as_json:
         left = [{"name": name, "records": records} for name, records in orphans.items()]
-        say_json({"worktrees": [asdict(tree) for tree in found], "orphans": left})
+        told = {"stores": [notice._asdict() for notice in stores]} if stores else {}
+        say_json({"worktrees": [asdict(tree) for tree in found], "orphans": left} | told)
         return
+    for notice in stores:
+        say(notice.line())
     for tree in found:
         facts = [
             "landed" if tree.landed else f"{counted(tree.ahead, 'commit')} ahead of {tree.base or 'HEAD'}",

@@ -29,8 +29,10 @@ from kbhooks.worktrees.merge.checks import (
     require_clean_records,
     run_check,
 )
+from kbhooks.worktrees.merge.corrections import merged_record
 from kbhooks.worktrees.merge.merger import Conflict, Merger
 from kbhooks.worktrees.merge.messages import merge_messages, squash_messages
+from kbhooks.worktrees.merge.versions import Clash, Content
 from kbhooks.worktrees.remote.leaks import Gate, Leaks, find_leaks
 from kbhooks.worktrees.remote.upstream import Upstream, upstream_of
 from kbhooks.worktrees.thread_file import read_thread
@@ -74,7 +76,8 @@ class Integration:
             self._checkout as checkout,
         ):
             keeps_both = partial(_both_are_new_records, project)
-            merger = Merger(scratch, keeps_both, checkout, partial(prepare_for_hook, project, checkout))
+            prepare = partial(prepare_for_hook, project, checkout)
+            merger = Merger(scratch, keeps_both, checkout, prepare, mend=partial(_mended, project))
             yield merger
             self.renamed |= merger.renamed
 
@@ -259,6 +262,12 @@ def move_branch(
 
 def _both_are_new_records(project: Project, path: str, both_new: bool) -> bool:
     return both_new and is_record(project, path)
+
+
+def _mended(project: Project, path: str, ours: bytes, base: Content, theirs: bytes) -> bytes:
+    if not is_record(project, path):
+        raise Clash
+    return merged_record(path, ours, base, theirs)
 
 
 def merge_command(tree: Worktree, target: str) -> str:

@@ -16,6 +16,7 @@ from kbhooks.records.stores import is_note_or_source
 from kbhooks.worktrees import registry
 from kbhooks.worktrees.commit import is_record, is_store_file, stage
 from kbhooks.worktrees.merge.clashes import following, free_path, retired_alike
+from kbhooks.worktrees.merge.corrections import merged_record
 from kbhooks.worktrees.merge.is_merged import has_landed, merged_in
 from kbhooks.worktrees.merge.versions import Clash, Content, alike, combined, put
 from kbhooks.worktrees.remote.departure import shared_records
@@ -86,8 +87,12 @@ def _outcome(
             continue
         # A page that lists records keeps the lines of both sides.
         is_union = is_store_file(project, path) and not is_note_or_source(project.in_store(path))
+        base = stored(root.top, one.commit if one else old, path)
         try:
-            after[path] = combined(own, stored(root.top, one.commit if one else old, path), other, is_union)
+            if own and other and is_record(project, path) and not (alike(base, own) or alike(base, other)):
+                after[path] = merged_record(path, own, base, other)
+            else:
+                after[path] = combined(own, base, other, is_union)
         except Clash:
             if own is None or other is None:
                 after[path] = own or other

@@ -32,6 +32,8 @@ class Upstream:
     env: dict[str, str] = field(default_factory=dict)
     # The local branch that is set to track it, if one is.
     tracked_by: str = ""
+    # How long a push may take, if not for as long as its hook needs.
+    seconds: float | None = None
 
     def __str__(self) -> str:
         return f"{self.remote}/{self.branch}"
@@ -108,7 +110,7 @@ class Upstream:
         is_relative = url and not os.path.isabs(url) and os.path.exists(os.path.join(self.tree.top, url))
         settings = (f"url.{os.path.join(self.tree.top, url)}.insteadOf={url}",) if is_relative else ()
         arguments = ("--porcelain", "--quiet", "--", self.remote, f"{source}:refs/heads/{self.branch}")
-        run_protected(tree, "push", *arguments, env=self.env, settings=settings)
+        run_protected(tree, "push", *arguments, env=self.env, timeout=self.seconds, settings=settings)
 
     def publish(
         self, tip: str, build: Callable[[str], str], tree_at: Callable[[str], Worktree], gate: Gate
@@ -128,7 +130,7 @@ class Upstream:
                 return commit
             except GitError as error:
                 time.sleep(random.uniform(0, 0.05 * min(attempt + 1, 10)))
-                earlier, tip = tip, self.fetch()
+                earlier, tip = tip, self.fetch(self.seconds or NETWORK_SECONDS)
                 if tip and contains(self.tree.top, tip, commit):
                     return tip  # The push arrived, and only its answer was lost.
                 if tip != earlier:
