@@ -82,6 +82,11 @@ def day_of(entry: dict[str, str]) -> str:
     return iso_date(entry.get("date", "")) or "an unknown date"
 
 
+def tag_key(tag: str) -> str:
+    """A tag that came from a heading has spaces, where one that is typed has dashes."""
+    return tag.casefold().replace(" ", "-")
+
+
 def split_citation(at: str) -> tuple[str, int, int]:
     """The path, first line and last line of `PATH:L1-L2`. Both lines are 0 for a whole file."""
     at = at.strip().replace("\\", "/").removeprefix("./")

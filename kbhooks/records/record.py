@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -71,6 +72,8 @@ _SAVED = (
     "wish_gist",
     "part",
     "is_collection",
+    "classes",
+    "stated_sources",
 )
 
 
@@ -82,6 +85,8 @@ class Record(Note):
     is_collection = False
     # The same note with its fence, or with its second front matter as text. Stored digests may be of that.
     as_written: Record | None = None
+    # The headings that a MEMORY.md lists it under, the innermost first.
+    classes: Sequence[str] = ()
 
     def __init__(
         self, name: str, meta: dict[str, Any], body: str, problem: str = "", origin: Origin | None = None
@@ -175,7 +180,7 @@ class Record(Note):
         summary = self.text("summary")
         if summary.strip() and not self.foreign:
             return summary
-        return self._conventions.learned() or self._conventions.summary()
+        return self._conventions.shown_summary()
 
     @cached_property
     def apply(self) -> str:
@@ -195,7 +200,12 @@ class Record(Note):
             tags = self.text("tags").replace(" #", ",").split(",")
         if self.origin.in_vault or "permalink" in self.meta or self.text("type") == "note":
             tags += self._conventions.inline_tags()
-        return list(dict.fromkeys([bare for tag in tags if (bare := tag.strip("# \xa0"))]))
+        return list(dict.fromkeys([bare for tag in (*self.classes, *tags) if (bare := tag.strip("# \xa0"))]))
+
+    @cached_property
+    def stated_sources(self) -> list[str]:
+        """Those of an opening line such as `Stand: DATE · Source: PATH`."""
+        return self._conventions.byline.sources if self.foreign else []
 
     @cached_property
     def keywords(self) -> list[str]:
@@ -297,7 +307,7 @@ class Record(Note):
         body = "\n".join([bare for line in self.body.split("\n") if (bare := line.rstrip())])
         title, summary = self.title, self.summary
         if (self.foreign or not self.text("summary")) and (
-            self.spaced_body != self.body or self._conventions.learned()
+            self.spaced_body != self.body or self._conventions.learned() or self._conventions.has_byline()
         ):
             from kbhooks.records.foreign import Conventions
 
@@ -320,10 +330,11 @@ class Record(Note):
         """As `claim_hash`, but no layout of the Markdown counts. It takes the parser."""
         from kbhooks.core.gist import gist
 
+        summary = self.summary
+        if (self.foreign or not self.text("summary")) and self._conventions.has_byline():
+            summary = self._conventions.learned() or self._conventions.summary()
         # The blank line keeps a rule at the top from being read as front matter.
-        return digest(
-            "\0".join([*(gist(f"\n{text}") for text in (self.title, self.summary, self.body)), *more])
-        )
+        return digest("\0".join([*(gist(f"\n{text}") for text in (self.title, summary, self.body)), *more]))
 
     @cached_property
     def wish_gist(self) -> str:
@@ -358,7 +369,8 @@ class Record(Note):
         ]
 
     def citations(self) -> list[Citation]:
-        return [Citation.of(entry) for entry in self._cited()]
+        stated = [{"at": at} for at in self.stated_sources if split_citation(at)[1] and "://" not in at]
+        return [Citation.of(entry) for entry in (*self._cited(), *stated)]
 
     def _cited(self) -> list[dict[str, str]]:
         """The evidence, and the line ranges that other tools list as sources."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import cached_property
 
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_data_folder
@@ -32,7 +33,7 @@ _SKIPPED_STEMS = {
     *("changelog", "changes", "license", "licence", "copying"),
 }
 # What a store that is the whole repository passes over, besides the worktrees and the own store.
-_NOT_OF_THE_TOP = ("vendor", "venv")
+NOT_OF_THE_TOP = ("vendor", "venv")
 
 
 class Store:
@@ -71,6 +72,23 @@ class Store:
         # What else it may be called. Other stores may share these.
         self.aliases: set[str] = set()
 
+    @property
+    def is_kb(self) -> bool:
+        """Whether it is some project's kb/, whose layout is fixed."""
+        parent, name = os.path.split(self.folder)
+        marks = (os.path.join(parent, mark) for mark in (".git", ".kbhooks"))
+        is_held = name == DEFAULT_STORE and any(map(os.path.exists, marks))
+        return not self.name or "" in self.aliases or is_held
+
+    @cached_property
+    def raw(self) -> str:
+        """The folder that `raw/` stands for in a name. A wiki may have it under another, or beside itself."""
+        if self.is_kb or self.file or "url" in self.entry:
+            return os.path.join(self.folder, RAW_FOLDER)
+        from kbhooks.records.wiki.raw import raw_folder
+
+        return raw_folder(self.folder, self.bound, bool(self.place))
+
     def holds(self, name: str) -> bool:
         """Whether a file with this path below `folder` may be one of its notes."""
         return self.file in ("", name) and not name.startswith(self.left_out) and is_note_name(name)
@@ -95,6 +113,9 @@ class Store:
         if self.file not in ("", name):
             raise KbError(f"the store {self.name} is a single file", "use a store that is a folder")
         path, is_direct = self.folder, True
+        if name.startswith(RAW_FOLDER + "/"):
+            path, folder = os.path.split(self.raw)
+            name = folder + name.removeprefix(RAW_FOLDER)
         for part in name.split("/"):
             path += os.sep + part
             is_direct = is_direct and part != ".." and not os.path.islink(path)
@@ -290,7 +311,7 @@ def _store_at(project: Project, name: str, path: str, tree: str) -> Store:
     resolved = os.path.realpath(path) if os.path.islink(path) else path
     if path == tree:
         worktrees = os.path.join(tree, os.path.expanduser(project.config.worktrees))
-        others = (*_NOT_OF_THE_TOP, project.store_folder, relative_to(os.path.normpath(worktrees), tree))
+        others = (*NOT_OF_THE_TOP, project.store_folder, relative_to(os.path.normpath(worktrees), tree))
         return Store(name, path, left_out=tuple(f"{folder}/" for folder in others if folder))
     if relative_to(resolved, tree) is not None:
         return Store(name, _notes_folder(path) if name else path, bound=tree)

@@ -79,15 +79,13 @@ def _retracted(claim: retractions.Retraction) -> str:
 
 
 def _stored_texts(survey: Survey) -> Iterator[tuple[str, str]]:
-    """The notes, and all else that kb/ would bring into a commit: sources, threads, unreadable notes."""
+    """The notes, and all else that a store keeps: sources, threads, unreadable notes."""
     read = {note.record.path: note.text for note in survey.notes}
     yield from read.items()
     if survey.paths is not None and survey.paths <= read.keys():
         return
-    own = survey.project.own_store
-    walked = (os.path.join(parent, file) for parent, _, files in os.walk(own) for file in files)
-    for path in {*walked, *(path for path in survey.staged if path.startswith(own + os.sep))} - read.keys():
-        if survey.covers(path) and not os.path.islink(path):
+    for path in survey.kept_files() - read.keys():
+        if not os.path.islink(path):
             try:
                 yield path, decode(survey.content(path, limits.EVIDENCE_BYTES))
             except (OSError, KbError):

@@ -9,7 +9,6 @@ from kbhooks.labels.reformatted import is_same_source
 from kbhooks.labels.sources import raw_change, registered, registration
 from kbhooks.lint.findings import ERROR, WARNING, Problem, Repair
 from kbhooks.lint.survey import NoteFile, Survey, each_note
-from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parts import Citation, split_citation
 
 
@@ -66,8 +65,8 @@ def changed_sources(survey: Survey) -> Iterator[Problem]:
 
 def edited_sources(survey: Survey) -> Iterator[Problem]:
     for store in survey.stores:
-        for file in [] if store.place else registered(store):
-            path = os.path.join(store.folder, RAW_FOLDER, file)
+        for file in registered(store):
+            path = os.path.join(store.raw, file)
             if not survey.covers(path):
                 continue
             noted = registration(store, file)

@@ -78,7 +78,7 @@ def anchors_of(record: Record, analyzer: Analyzer) -> dict[str, str]:
     in_body += _keys_in(record.body) if is_short else _keys_in_backticks(record.body)
     rare = [key for key in dict.fromkeys(in_body) if _is_rare(key, analyzer, is_short)]
     anchors = dict.fromkeys(rare[:_MOST_PASSING], LEADING if is_short else PASSING)
-    in_head = [FILE + path for path in paths_in(record.head)]
+    in_head = [FILE + path for path in paths_in(" ".join([record.head, *record.stated_sources]))]
     in_head += [key for key in _keys_in(record.head) if is_short or not _is_routine(key)]
     anchors |= dict.fromkeys([*in_head, *_keys_in_backticks(record.title)], LEADING)
     # A prompt often gives a file's name alone.

@@ -11,13 +11,14 @@ from kbhooks.core.digest import checksum
 from kbhooks.core.files import stamp_number
 from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import MOST_SHARING
+from kbhooks.records.parts import tag_key
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store
 from kbhooks.records.visible import Visible, stems_of
 
 # Raise it with any change to the tables, to what is saved of a note or to what counts as a secret:
 # the index is then rebuilt.
-VERSION = 9
+VERSION = 10
 MEMORY = ":memory:"
 
 # In front of a term of the title, summary or tags. It is also there without this.
@@ -212,7 +213,7 @@ class Index:
 
 def mark(field: str, value: str) -> str:
     """A term that stands for a field's exact value, such as a tag or a cited path."""
-    return "=" + checksum(f"{field}:{value.casefold()}")[:12]
+    return "=" + checksum(f"{field}:{tag_key(value) if field == 'tag' else value.casefold()}")[:12]
 
 
 def storable(text: str) -> str:

@@ -13,8 +13,9 @@ from kbhooks.core.encodings import decode
 from kbhooks.core.files import GONE, stamp_number
 from kbhooks.project import logs
 from kbhooks.recall.index.database import Index
-from kbhooks.recall.index.stamps import Folder
+from kbhooks.recall.index.stamps import Folder, folders_of
 from kbhooks.recall.index.writer import Writer
+from kbhooks.records.kinds import MEMORY_INDEX
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.entries import IndexEntry, Reader
@@ -34,6 +35,7 @@ _LOGGED_PROBLEMS = 10
 _GRACE_SECONDS = 0.1
 # How long saving a note may take, against reading it.
 _SAVING_SHARE = 1.3
+_MEMORY_INDEX = MEMORY_INDEX.encode()
 
 
 class _OutOfTime(Exception):
@@ -155,7 +157,9 @@ class _Work:
             if store.enters(os.fsdecode(folder.name + name)) and self._register(inner):
                 folders.append(inner)
         files = {entry.name for entry in entries} - subfolders
-        return {name for name in files if store.holds(os.fsdecode(folder.name + name))}
+        return {name for name in files if store.holds(os.fsdecode(folder.name + name))} | (
+            set() if store.file else files & {_MEMORY_INDEX}
+        )
 
     def _register(self, folder: Folder) -> bool:
         """Give the folder its number. True if it is new to the index."""
@@ -183,11 +187,25 @@ class _Work:
         self._saving_seconds += (time.monotonic() - started) * _SAVING_SHARE
         self._done += 1
         self._unsaved += _NOTE_CHARS
+        if name == _MEMORY_INDEX:
+            self._read_again(folder)
         if self._progress and self._done % 100 == 0:
             self._progress(self._done, max(self._done, self._total))
         if self._unsaved > _BATCH_CHARS:
             self.commit()
         self._keep_time()
+
+    def _read_again(self, top: Folder) -> None:
+        """The notes at and below a MEMORY.md. All lose their stamps first, in case the time runs out."""
+        notes, which = [], "folder = ? AND name != ?"
+        for folder in folders_of(self._index):
+            if folder.store == top.store and folder.name.startswith(top.name):
+                values = folder.number, _MEMORY_INDEX
+                self._write(f"UPDATE notes SET stamp = NULL WHERE {which}", *values)
+                rows = self._rows(f"SELECT DISTINCT name FROM notes WHERE {which}", *values)
+                notes += [(folder, name) for (name,) in rows]
+        for folder, name in notes:
+            self._update(folder, name)
 
     def _add(self, folder: Folder, name: bytes, entry: IndexEntry) -> None:
         row = (folder.number, name, entry.stamp, entry.stem, entry.part)
