@@ -1,6 +1,7 @@
 """A human's word for a record."""
 
 from kbhooks.actions.amendment import amend
+from kbhooks.actions.confirmed.copies import let_go
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import as_text, operand
 from kbhooks.git.run import Git, GitError
@@ -21,6 +22,7 @@ def confirm(project: Project, record: Record, at_terminal: bool) -> Record:
     entry = {"by": _human(project), "date": today()}
     record = amend(project, record, {"confirmed": record.sealed("confirmed", entry)})
     note_wish(project, record)
+    let_go(project, record)
     return record
 
 

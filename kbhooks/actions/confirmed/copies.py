@@ -1,0 +1,222 @@
+"""A confirmed record as it was before an agent's call, kept in the state folder.
+
+A copy is *watched* until a stop has compared it with the record. If they differ, it stays as the way back.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from kbhooks.actions.confirmed.stakes import FORGET, SUPERSEDE, Stake, is_confirmed
+from kbhooks.core import limits
+from kbhooks.core.digest import digest
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import names_in, read_bytes, read_json, relative_to, remove, write_atomic
+from kbhooks.project.family import outer_projects
+from kbhooks.project.logs import log_error
+from kbhooks.project.project import WATCHED_FOLDER, Project, find_project, personal_project
+from kbhooks.recall.catalog import is_live
+from kbhooks.records.lessons.split import with_lessons
+from kbhooks.records.parse import parse_note
+from kbhooks.records.parts import Origin
+from kbhooks.records.record import Record
+from kbhooks.records.unlanded import mirror_folder
+
+WATCHED, TOLD = WATCHED_FOLDER, "confirmed-told"
+FORGOTTEN, DELETED, SUPERSEDED = "forgotten", "deleted or moved", "superseded"
+
+
+class Copy(NamedTuple):
+    id: str
+    store: str
+    name: str
+    part: str
+    # The record's file outside any worktree, and each file that held the confirmed text.
+    path: str
+    files: list[str]
+    # The bytes, as Latin-1. Empty for a record that is forgotten.
+    content: str
+    was_live: bool
+    # A call was seen that would make another record replace it, which may leave its file as it is.
+    has_rival: bool
+    # Where the agent stood, and the mirror's file that outlives that place if it is a worktree.
+    root: str
+    tree: str
+    mirror: str
+    session: str
+    # The folders of the projects that have this copy, since a session may have started in any of them.
+    keepers: list[str]
+
+    @property
+    def key(self) -> str:
+        return digest(f"{self.path}#{self.part}")
+
+    def reader(self) -> Project | None:
+        return project_at(self.tree if os.path.isdir(self.tree) else self.root)
+
+    def places(self) -> list[str]:
+        """Its files now. That of a worktree which has gone has landed, or is in the mirror."""
+        if os.path.isdir(self.tree):
+            return self.files
+        return [self.mirror if os.path.isfile(self.mirror) else self.path]
+
+    def parsed(self, project: Project, content: bytes, path: str) -> Record | None:
+        with suppress(KbError):
+            whole = parse_note(project.decode(content), self.name, Origin(path, self.store))
+            return next((one for one in with_lessons(whole) if one.part == self.part), None)
+        return None
+
+    def damage(self, project: Project, path: str) -> str:
+        """What has been done to this file of the record; empty if the human's word stands."""
+        if not os.path.lexists(path):
+            return DELETED if self.content else FORGOTTEN
+        if (now := content_of(path)) == (before := self.content.encode("latin-1")):
+            return ""
+        old, new = (self.parsed(project, content, path) for content in (before, now))
+        if not (new and is_confirmed(project, new)):
+            return "edited"
+        if not old:
+            # It was to be forgotten, and is still there.
+            return ""
+        if new.is_retired and not old.is_retired:
+            return SUPERSEDED if "superseded" in new.statuses else "retired"
+        proofs = [one.proof.command if one.proof else "" for one in (old, new)]
+        if proofs[0] != proofs[1] and (old.proof or (new.proof and new.proof.exit_code)):
+            return "given another proof"
+        sources = [one.entries("sources") for one in (old, new)]
+        return "given other sources" if sources[0] and sources[0] != sources[1] else ""
+
+    def change(self) -> str:
+        """What has been done to the record, as a participle; empty if nothing has."""
+        if not (project := self.reader()):
+            return ""
+        places = self.places()
+        if damage := next(filter(None, (self.damage(project, path) for path in places)), ""):
+            return damage
+        record = self.has_rival and self.was_live and self.parsed(project, content_of(places[0]), self.path)
+        return SUPERSEDED if record and not is_live(project, record) else ""
+
+    def save(self, folder: str) -> None:
+        for keeper in filter(None, map(project_at, self.keepers)):
+            try:
+                path = keeper.local_path(folder, self.key)
+                write_atomic(path, json.dumps(self._asdict()), durable=folder == TOLD)
+            except OSError as error:
+                # In a sandbox. The write hook runs outside it, and has taken its own copy.
+                log_error(keeper, "keeping a confirmed record", error)
+
+    def drop(self, folder: str) -> None:
+        for keeper in filter(None, map(project_at, self.keepers)):
+            remove(os.path.join(keeper.local, folder, self.key))
+
+
+def project_at(folder: str) -> Project | None:
+    return find_project(folder) or personal_project(folder)
+
+
+def content_of(path: str) -> bytes:
+    with suppress(OSError, KbError):
+        return read_bytes(path, limits.NOTE_BYTES)
+    return b""
+
+
+def copies_in(project: Project, folder: str) -> list[Copy]:
+    """A name with a dot is that of a file which is still being written."""
+    names = (name for name in names_in(os.path.join(project.local, folder)) if "." not in name)
+    return [copy for name in names if (copy := _read(project, folder, name))]
+
+
+def _read(project: Project, folder: str, key: str) -> Copy | None:
+    """One that is too old or damaged is deleted. So is one that came with a copy of the project."""
+    path = os.path.join(project.local, folder, key)
+    with suppress(OSError, TypeError):
+        copy = Copy(**read_json(path))
+        is_fresh = time.time() - os.path.getmtime(path) < limits.KEPT_DAYS * 24 * 3600
+        if is_fresh and (project.is_personal or project.root in copy.keepers):
+            return copy
+    if os.path.realpath(path) == path:
+        remove(path)
+    return None
+
+
+def watch(stakes: Iterable[Stake], session: str | None, also: Project | None = None) -> None:
+    """Take a copy of each record. `also` is the session's project, if that may be another."""
+    for stake in stakes:
+        keepers = [stake.project, *outer_projects(stake.project), *filter(None, [also])]
+        copy = _copy_of(stake)
+        before = next(filter(None, (_read(keeper, WATCHED, copy.key) for keeper in keepers)), copy)
+        # Of two changes in one turn, the way back leads to before the first.
+        copy = before if before is not copy and before.change() else copy
+        copy = copy._replace(
+            has_rival=stake.verb == SUPERSEDE or before.has_rival,
+            session=session or before.session,
+            keepers=sorted({*(one.root for one in keepers), *before.keepers}),
+        )
+        if copy != before:
+            copy.save(WATCHED)
+
+
+def unwatch(stakes: Iterable[Stake]) -> None:
+    """What the human is about to do is no news to them, though an agent had its eye on the record."""
+    for project, record, *_ in stakes:
+        for copy in copies_of(project, record, WATCHED):
+            if not copy.change():
+                copy.drop(WATCHED)
+
+
+def copies_of(project: Project, record: Record, folder: str) -> list[Copy]:
+    keepers, path = (project, *outer_projects(project)), _path_of(project, record)
+    return [copy for one in keepers for copy in copies_in(one, folder) if copy.path == path]
+
+
+def let_go(project: Project, record: Record, *, is_forgotten: bool = False) -> None:
+    """The record is confirmed anew, or forgotten. Then its name stays until the stop has told it."""
+    for folder in (WATCHED, TOLD):
+        for copy in copies_of(project, record, folder):
+            if is_forgotten and folder == WATCHED:
+                copy._replace(content="").save(folder)
+            else:
+                copy.drop(folder)
+    remove(displaced_file(project, _path_of(project, record)))
+
+
+def displaced_file(project: Project, path: str) -> str:
+    """Where `restore` puts the agent's version of the record at this path."""
+    return os.path.join([project, *outer_projects(project)][-1].local, "displaced", f"{digest(path)}.md")
+
+
+def _path_of(project: Project, record: Record) -> str:
+    if not record.origin.store:
+        return os.path.join(project.store, record.name)
+    is_in_worktree = project.tree != project.root and (inner := relative_to(record.path, project.tree))
+    return os.path.join(project.root, inner or "") if is_in_worktree else record.path
+
+
+def _copy_of(stake: Stake) -> Copy:
+    project, record, verb, was_live = stake
+    content, path = content_of(record.path), _path_of(project, record)
+    own = "" if record.origin.store else os.path.join(project.own_store, record.name)
+    # A command in a worktree changes the copy there, and landing then changes the base's.
+    files = [one for one in dict.fromkeys([own, record.path, path]) if one and content_of(one) == content]
+    mirror = os.path.join(mirror_folder(project, project.worktree_key), record.name)
+    return Copy(
+        id=record.id,
+        store=record.origin.store,
+        name=record.name,
+        part=record.part,
+        path=path,
+        files=files or [record.path],
+        content="" if verb == FORGET else content.decode("latin-1"),
+        was_live=was_live,
+        has_rival=False,
+        root=project.root,
+        tree=project.tree,
+        mirror=mirror if own and project.worktree_key else "",
+        session="",
+        keepers=[],
+    )

@@ -1,0 +1,135 @@
+"""Undoing what an agent did to a confirmed record."""
+
+import os
+import shlex
+from typing import NamedTuple
+
+from kbhooks.actions.amendment import amend
+from kbhooks.actions.confirmed.copies import TOLD, WATCHED, Copy, content_of, copies_in, displaced_file
+from kbhooks.actions.confirmed.stakes import is_confirmed
+from kbhooks.core import limits
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import private_folder, relative_to, write_atomic
+from kbhooks.core.text import operand, some_of
+from kbhooks.git.run import Git
+from kbhooks.git.worktree import worktree_of
+from kbhooks.project.family import outer_projects
+from kbhooks.project.logs import log_usage
+from kbhooks.project.project import Project
+from kbhooks.recall.catalog import records_near
+from kbhooks.recall.index.access import ask_index
+from kbhooks.records import unlanded
+from kbhooks.records.record import Record
+from kbhooks.records.stores import stores_in_tree, stores_of
+from kbhooks.records.visible import last_part
+
+_MOST_COMMITS = 30
+_GIT_SECONDS = 2
+
+
+class Restored(NamedTuple):
+    # The project from which the agent saw it, and the record as it now is.
+    project: Project
+    record: Record
+    # The records that had superseded it, and where the text that was overwritten is now.
+    successors: list[str]
+    displaced: str
+
+
+def restore(project: Project, asked: str) -> Restored:
+    copy = _chosen(project, asked)
+    reader, content = copy.reader() or project, copy.content.encode("latin-1")
+    record = copy.parsed(reader, content, copy.path)
+    if record is None or not is_confirmed(reader, record):
+        raise KbError(f"the copy of {copy.id} is damaged", f"kbhooks history {operand(copy.id)}")
+    folders = [reader.own_store, *(store.folder for store in (*stores_in_tree(reader), *stores_of(reader)))]
+    if strays := set(copy.places()) - {os.path.normpath(os.path.join(one, record.name)) for one in folders}:
+        raise KbError(f"{min(strays)} is in no store that is read here", "kbhooks doctor")
+    record.id = copy.id
+    successors = _unseat(reader, record) if copy.was_live else []
+    displaced = ""
+    for path in copy.places():
+        if damage := copy.damage(reader, path):
+            if damage == "edited":
+                private_folder(os.path.dirname(displaced := displaced_file(reader, copy.path)))
+                write_atomic(displaced, content_of(path))
+            write_atomic(os.path.realpath(path), content)
+            unlanded.keep(reader, path)
+    unlanded.refresh_all(reader)
+    for folder in (WATCHED, TOLD):
+        copy.drop(folder)
+    log_usage(project, "restored", id=copy.id)
+    # By now its id may be another record's too.
+    near = (one for one in records_near(reader, record.stem) if one.stem == record.stem)
+    now = next((one for one in near if (one.origin.store, one.name) == (copy.store, copy.name)), record)
+    return Restored(reader, now, successors, displaced)
+
+
+def way_back(project: Project, copy: Copy) -> str:
+    """A sentence that ends in the command, if there is one."""
+    if copy.content:
+        namesakes = [one for one in copies_in(project, TOLD) if one.id == copy.id and one.key != copy.key]
+        name = operand(copy.path if namesakes else copy.id)
+        return f"To restore it, in {project.root}: `kbhooks confirm {name} --restore`"
+    if command := _from_history(copy.reader() or project, copy):
+        return f"kbhooks keeps no copy of it. To restore it from Git: `{command}`"
+    return "No copy of it is left. If it should stand, write it again and run `kbhooks confirm`."
+
+
+def _chosen(project: Project, asked: str) -> Copy:
+    """What has changed since the last stop comes before what a stop has told."""
+    keepers = (project, *outer_projects(project))
+    told = [copy for one in keepers for copy in copies_in(one, TOLD)]
+    untold = [copy for one in keepers for copy in copies_in(one, WATCHED) if copy.content and copy.change()]
+    copies = {copy.key: copy for copy in (*told, *untold)}.values()
+    found = [copy for copy in copies if asked == copy.id or os.path.abspath(asked) == copy.path]
+    found = found or [copy for copy in copies if last_part(asked) == last_part(copy.id)]
+    if not found:
+        raise KbError(
+            f"no confirmed copy of {asked} is kept: one stays for {limits.KEPT_DAYS} days after an agent"
+            " changed the record, unless that is forgotten or confirmed again",
+            f"kbhooks history {operand(asked)}",
+        )
+    if len(found) > 1:
+        paths = [copy.path for copy in found]
+        raise KbError(f"{asked} could be {some_of(paths)}", f"kbhooks confirm {operand(paths[0])} --restore")
+    return found[0]
+
+
+def _unseat(project: Project, record: Record) -> list[str]:
+    """Take the record out of the `supersedes` of every other, in each worktree too."""
+    names = set(record.names())
+    trees = {tree.key: tree for tree in project.worktree.linked_trees()} if project.worktree else {}
+    base = Project(project.root, worktree_of(project.root), project.lender) if trees else project
+    everything = ask_index(project, lambda index: list(index.records(None)), thorough=True, seconds=None)
+    successors = [one for one in everything if names.intersection(one.replaces()) and one.path != record.path]
+    for one in successors:
+        owner = base
+        if tree := trees.get(one.origin.unlanded):
+            owner = project.seen_from(tree)
+            one.origin = one.origin._replace(path=os.path.join(owner.own_store, one.name))
+        kept = [name for name in one.texts("supersedes") if names.isdisjoint(_meant_by(name))]
+        amend(owner, one, {"supersedes": kept or None})
+    return list(dict.fromkeys(one.id for one in successors))
+
+
+def _meant_by(entry: str) -> list[str]:
+    return Record("", {"supersedes": [entry]}, "").supersedes
+
+
+def _from_history(project: Project, copy: Copy) -> str:
+    path = copy.places()[0]
+    worktree = worktree_of(path)
+    if not (worktree and (name := relative_to(path, worktree.top))):
+        return ""
+    git = Git(worktree.top, timeout=_GIT_SECONDS)
+    try:
+        for commit in git.ask(
+            "log", "--all", f"-{_MOST_COMMITS}", "--format=%h", "--", f":(literal){name}"
+        ).split():
+            old = copy.parsed(project, git.run("cat-file", "blob", f"{commit}:{name}").stdout, path)
+            if old and is_confirmed(project, old) and not old.is_retired:
+                return shlex.join(["git", "-C", worktree.top, "restore", f"--source={commit}", "--", name])
+    except KbError:
+        pass
+    return ""
