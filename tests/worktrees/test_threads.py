@@ -10,7 +10,7 @@ def tree(repo):
 
 
 def thread_lines(project):
-    return [thread_line(*one) for one in open_threads(project)]
+    return [thread_line(one) for one in open_threads(project)]
 
 
 def test_resume_gives_the_goal_the_next_step_and_the_decisions(repo, tree):
