@@ -164,6 +164,20 @@ def test_the_way_back_from_every_place(root, request, place, command):
     assert "confirmed" not in Agent(there, "next").stop().text
 
 
+def test_a_root_supersedes_a_record_of_one_of_its_repositories(root):
+    confirmed(root.billing)
+    Agent(root).kb(*shlex.split(SUPERSEDE))
+    take_the_way_back(root, Agent(root).stop().notice)
+    assert labels(root.billing)[ID] == labels(root)[ID] == "confirmed"
+
+
+def test_a_successor_keeps_the_others_that_it_replaces(agent):
+    agent.repo.add("Other matter")
+    agent.kb(*shlex.split(SUPERSEDE), "--supersedes", "other-matter")
+    assert agent.repo.kb("confirm", ID, "--restore", "--json").json["successors"] == ["orange"]
+    assert get_record(agent.repo.project, "orange").supersedes == ["other-matter"]
+
+
 def test_the_hook_resolves_an_id_where_the_command_runs(root):
     confirmed(root.billing)
     root.add("Teal logo", "--distinct")

@@ -17,6 +17,7 @@ from kbhooks.core import limits
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, read_json, relative_to, remove, write_atomic
+from kbhooks.git.worktree import worktree_at
 from kbhooks.project.family import outer_projects
 from kbhooks.project.logs import log_error
 from kbhooks.project.project import WATCHED_FOLDER, Project, find_project, personal_project
@@ -25,6 +26,7 @@ from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.parts import Origin
 from kbhooks.records.record import Record
+from kbhooks.records.stores import stores_of
 from kbhooks.records.unlanded import mirror_folder
 
 WATCHED, TOLD = WATCHED_FOLDER, "confirmed-told"
@@ -66,8 +68,10 @@ class Copy(NamedTuple):
         return [self.mirror if os.path.isfile(self.mirror) else self.path]
 
     def parsed(self, project: Project, content: bytes, path: str) -> Record | None:
+        origins = (store.origin(self.name) for store in stores_of(project) if store.name == self.store)
+        origin = next(origins, Origin(path, self.store))._replace(path=path)
         with suppress(KbError):
-            whole = parse_note(project.decode(content), self.name, Origin(path, self.store))
+            whole = parse_note(project.decode(content), self.name, origin)
             return next((one for one in with_lessons(whole) if one.part == self.part), None)
         return None
 
@@ -146,7 +150,7 @@ def _read(project: Project, folder: str, key: str) -> Copy | None:
 
 def watch(stakes: Iterable[Stake], session: str | None, also: Project | None = None) -> None:
     """Take a copy of each record. `also` is the session's project, if that may be another."""
-    for stake in stakes:
+    for stake in map(_in_its_tree, stakes):
         keepers = [stake.project, *outer_projects(stake.project), *filter(None, [also])]
         copy = _copy_of(stake)
         before = next(filter(None, (_read(keeper, WATCHED, copy.key) for keeper in keepers)), copy)
@@ -188,6 +192,22 @@ def let_go(project: Project, record: Record, *, is_forgotten: bool = False) -> N
 def displaced_file(project: Project, path: str) -> str:
     """Where `restore` puts the agent's version of the record at this path."""
     return os.path.join([project, *outer_projects(project)][-1].local, "displaced", f"{digest(path)}.md")
+
+
+def owner_of(project: Project, record: Record) -> Project:
+    """The project as seen from the worktree that holds an unlanded record, whose path then leads there."""
+    home = worktree_at(record.origin.home or project.root) if record.origin.unlanded else None
+    for tree in home.linked_trees() if home else ():
+        if tree.key == record.origin.unlanded:
+            owner = Project(tree.top, tree)
+            record.origin = Origin(os.path.join(owner.own_store, record.name), "", tree.key)
+            return owner
+    return project
+
+
+def _in_its_tree(stake: Stake) -> Stake:
+    """A mirror only follows its worktree's file."""
+    return stake._replace(project=owner_of(stake.project, stake.record))
 
 
 def _path_of(project: Project, record: Record) -> str:

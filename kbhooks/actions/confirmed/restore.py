@@ -5,7 +5,16 @@ import shlex
 from typing import NamedTuple
 
 from kbhooks.actions.amendment import amend
-from kbhooks.actions.confirmed.copies import TOLD, WATCHED, Copy, content_of, copies_in, displaced_file
+from kbhooks.actions.confirmed.copies import (
+    TOLD,
+    WATCHED,
+    Copy,
+    content_of,
+    copies_in,
+    displaced_file,
+    owner_of,
+    project_at,
+)
 from kbhooks.actions.confirmed.stakes import is_confirmed
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
@@ -21,7 +30,7 @@ from kbhooks.recall.index.access import ask_index
 from kbhooks.records import unlanded
 from kbhooks.records.record import Record
 from kbhooks.records.stores import stores_in_tree, stores_of
-from kbhooks.records.visible import last_part
+from kbhooks.records.visible import Visible, last_part, superseded_by
 
 _MOST_COMMITS = 30
 _GIT_SECONDS = 2
@@ -98,23 +107,25 @@ def _chosen(project: Project, asked: str) -> Copy:
 
 def _unseat(project: Project, record: Record) -> list[str]:
     """Take the record out of the `supersedes` of every other, in each worktree too."""
-    names = set(record.names())
-    trees = {tree.key: tree for tree in project.worktree.linked_trees()} if project.worktree else {}
-    base = Project(project.root, worktree_of(project.root), project.lender) if trees else project
+    # From there, a landed successor is changed on the base and not in the reader's worktree.
+    base = project_at(project.root) or project
     everything = ask_index(project, lambda index: list(index.records(None)), thorough=True, seconds=None)
-    successors = [one for one in everything if names.intersection(one.replaces()) and one.path != record.path]
-    for one in successors:
-        owner = base
-        if tree := trees.get(one.origin.unlanded):
-            owner = project.seen_from(tree)
-            one.origin = one.origin._replace(path=os.path.join(owner.own_store, one.name))
-        kept = [name for name in one.texts("supersedes") if names.isdisjoint(_meant_by(name))]
-        amend(owner, one, {"supersedes": kept or None})
-    return list(dict.fromkeys(one.id for one in successors))
+    successors = []
+    for one in (one for one in everything if one.supersedes and _replaces(project, one, record)):
+        entries = one.texts("supersedes")
+        alone = (
+            Record(one.name, one.meta | {"supersedes": [entry]}, "", "", one.origin) for entry in entries
+        )
+        kept = [
+            entry for entry, only in zip(entries, alone, strict=True) if not _replaces(project, only, record)
+        ]
+        amend(owner_of(base, one), one, {"supersedes": kept or None})
+        successors.append(one.id)
+    return list(dict.fromkeys(successors))
 
 
-def _meant_by(entry: str) -> list[str]:
-    return Record("", {"supersedes": [entry]}, "").supersedes
+def _replaces(project: Project, successor: Record, record: Record) -> bool:
+    return not Visible(project, (), superseded_by([successor])).is_live(record)
 
 
 def _from_history(project: Project, copy: Copy) -> str:
