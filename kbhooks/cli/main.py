@@ -9,6 +9,7 @@ import click
 
 from kbhooks import __version__
 from kbhooks.cli import commands
+from kbhooks.cli.confirmed import before_command
 from kbhooks.cli.exchanging import WRITERS, exchanging
 from kbhooks.cli.options import ARGUMENTS
 from kbhooks.cli.output import complain, use_utf8
@@ -92,3 +93,4 @@ def cli() -> None:
     Example:
       kbhooks install
     """
+    before_command(click.get_current_context().meta[ARGUMENTS])

@@ -26,6 +26,7 @@ class Abilities:
         reports_outcome: bool = False,
         loses_answer: bool = True,
         escapes_text: bool = False,
+        shows_notice: bool = False,
     ) -> None:
         # The events at which text can reach the model without blocking anything.
         self.informs = informs
@@ -39,6 +40,8 @@ class Abilities:
         self.loses_answer = loses_answer
         # Injected `<` and `>` are rewritten, so they should not be used.
         self.escapes_text = escapes_text
+        # At a stop, held or not, a text can be shown to the human.
+        self.shows_notice = shows_notice
 
 
 class ToolCall:
@@ -116,6 +119,8 @@ class Event:
         self.jobs: dict[str, str] = {}
         # A `session` event by which the client reports that the session is over, as after /clear.
         self.ends_session = ends_session
+        # The client is in a mode in which the user has chosen to be asked nothing.
+        self.is_unattended = False
 
 
 class Decision:

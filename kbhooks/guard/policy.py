@@ -124,7 +124,7 @@ def judge(project: Project, reading: Reading) -> Verdict:
     for tree in reading.new_trees:
         for impact in at(tree):
             impact.new_trees.add(tree)
-    for folder, arguments in zip(reading.own_folders, reading.own_commands, strict=True):
+    for (folder, _), arguments in zip(reading.own_calls, reading.own_commands, strict=True):
         for impact in at(folder):
             impact.own_commands.append(arguments)
     for impact in [*own, *map(verdict.on, _within_reach(project, reading, owners))] if reading.blind else []:

@@ -15,8 +15,15 @@ from kbhooks.core.digest import checksum
 from kbhooks.core.environment import hooks_are_off, is_probe
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import EVENTS, PASS, WORKTREE_EVENTS, Decision, Event
+from kbhooks.core.files import names_in
 from kbhooks.core.system import NO_FOLLOW, OPEN_FLAGS, Overtime, interrupt_after
-from kbhooks.project.project import Project, find_project, personal_project, reconnect_worktrees
+from kbhooks.project.project import (
+    WATCHED_FOLDER,
+    Project,
+    find_project,
+    personal_project,
+    reconnect_worktrees,
+)
 from kbhooks.runtimes import registry
 from kbhooks.session.homes import home_for, note_home, package_for
 from kbhooks.session.state import Session, peek, token_of
@@ -121,6 +128,10 @@ def _decide(
     # A hold that was not saved would come back at every stop.
     if decision.action == "hold" and not session.is_stored:
         return PASS
+    if event.name == "stop" and session.is_stored and names_in(os.path.join(project.local, WATCHED_FOLDER)):
+        from kbhooks.hooks.confirmed.report import with_report
+
+        return with_report(event, project, session, decision)
     if project.config.faults:
         from kbhooks.hooks.config_notice import with_notice
 

@@ -98,9 +98,9 @@ def _stores(project: Project) -> list[str]:
 
 def _threads(project: Project) -> list[str]:
     threads = open_threads(project)
-    lines = [thread_line(*one) for one in threads[:_MOST_THREADS]]
+    lines = [thread_line(one) for one in threads[:_MOST_THREADS]]
     return _listed(
-        "kbhooks: open threads; `kbhooks resume NAME` picks one up.", lines, len(threads), "status"
+        "kbhooks: open threads; `kbhooks resume NAME` picks one up.", lines, len(threads), "resume"
     )
 
 

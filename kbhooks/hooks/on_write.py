@@ -11,6 +11,7 @@ from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import Impact, Verdict, destroys, judge
 from kbhooks.guard.shell.reading import Reading, is_known, shown
 from kbhooks.hooks.anchors import records_for_action
+from kbhooks.hooks.confirmed.question import confirmed_question
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.project import Project
 from kbhooks.recall.index.watchlist import Watchlist
@@ -67,8 +68,12 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     for impact in verdict.impacts.values():
         _note_trees(session, impact)
         _watch(session, call, impact)
-    if question := _question(event, reading, verdict):
-        return question
+    questions = [
+        _question(event, reading, verdict),
+        confirmed_question(event, call, project, session, reading),
+    ]
+    if any(questions):
+        return Decision("ask", "\n".join(question.text for question in questions if question))
     anchored = records_for_action(event, project, session, watchlist, reading, verdict)
     said = deliver(event, session, [guard.text if guard else "", ruling.text, anchored])
     if event.abilities.approves and any(words[:1] == ["add"] for words in reading.own_commands):
@@ -227,7 +232,7 @@ def _question(event: Event, reading: Reading, verdict: Verdict) -> Decision | No
 
 def _may_lift(reading: Reading, verdict: Verdict, arguments: list[str]) -> bool:
     """Whether this `here` could change anything. In a folder that is not known, it could."""
-    return not all(map(is_known, reading.own_folders)) or any(
+    return not all(is_known(folder) for folder, _ in reading.own_calls) or any(
         arguments in impact.own_commands and impact.repository.guard_mode in ("refuse", "auto")
         for impact in verdict.impacts.values()
     )

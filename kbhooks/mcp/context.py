@@ -8,6 +8,8 @@ from typing import Any
 
 from mcp.server.mcpserver.exceptions import ToolError
 
+from kbhooks.actions.confirmed.copies import watch
+from kbhooks.actions.confirmed.stakes import stakes_of
 from kbhooks.core.environment import hooks_are_off
 from kbhooks.core.errors import KbError, explained
 from kbhooks.core.events import Abilities, Event, ToolCall
@@ -44,6 +46,11 @@ def caller_for(cwd: str, session: str, result: dict[str, Any]) -> Iterator[Calle
         yield Caller(
             project, calling_session(project, session or None, []), partial(result.__setitem__, "warning")
         )
+
+
+def watch_confirmed(caller: Caller, command: str, ids: list[str]) -> None:
+    """No hook sees these tools, so the stop has to tell the human."""
+    watch(stakes_of(caller.project, command, ids, {}), caller.token)
 
 
 def judge_proof(caller: Caller, proof: str) -> None:

@@ -22,7 +22,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.secrets.scanner import mask_fields, mask_secrets
 from kbhooks.core.suggestion import closest
 from kbhooks.labels.filter import Filter
-from kbhooks.mcp.context import caller_for, judge_proof, project_for
+from kbhooks.mcp.context import caller_for, judge_proof, project_for, watch_confirmed
 from kbhooks.recall.fields import hit_fields
 from kbhooks.recall.find import Search, look_up
 from kbhooks.records.kinds import KINDS
@@ -151,6 +151,7 @@ def add(
     draft = Draft(**_options(locals()))
     with caller_for(cwd, session, result := dict[str, Any]()) as caller:
         judge_proof(caller, proof)
+        watch_confirmed(caller, "add", draft.supersedes)
         return hit_fields(add_record(caller, draft), caller.project) | result
 
 
@@ -179,6 +180,7 @@ def correct(
     # Some models fill in every argument, so an empty one changes nothing.
     given = {name: value for name, value in _options(locals()).items() if value}
     with caller_for(cwd, session, result := dict[str, Any]()) as caller:
+        watch_confirmed(caller, "correct", [id])
         record, copies = correct_record(caller, id, wrong or None, right or None, **given)
         return hit_fields(record, caller.project) | {"copies": [copy._asdict() for copy in copies]} | result
 

@@ -35,6 +35,8 @@ REMOVED_FOLDER = "removed"
 CHECKOUT_FOLDER = "checkout"
 # In the Git folder of a worktree that `land` could not remove: its state at that time.
 LEFT_BEHIND = "kbhooks-left-behind"
+# In the state folder: copies of the confirmed records that an agent may have changed since its last stop.
+WATCHED_FOLDER = "confirmed-watched"
 # A line for each text that was decoded: its digest and its encoding.
 _ENCODINGS = "encodings"
 _ENCODINGS_CHARS = 256 * 1024

@@ -38,6 +38,8 @@ _ELSEWHERE |= {"github", "gitlab", "drive", "gdrive", "dropbox", "s3", "e2b", "o
 
 def as_own_tool(name: str, arguments: dict[str, Any]) -> tuple[tuple[str, str, str], dict[str, Any]] | None:
     """A row for a table of tools, and the arguments that go with it. None if no file here is changed."""
+    if command := _own_command(name, arguments):
+        return ("shell", "", "command"), {"command": command}
     found = re.match(MATCHER, name)
     if not found or arguments.get("dryRun") is True or arguments.get("dry_run") is True:
         return None
@@ -55,3 +57,18 @@ def as_own_tool(name: str, arguments: dict[str, Any]) -> tuple[tuple[str, str, s
     if found[1] in _COMMANDS:
         return ("shell", "", "command"), {"command": f"{_COMMANDS[found[1]]} -- {shlex.join(paths)}"}
     return ("edit", "path", _TEXTS), arguments | {"path": paths[0]}
+
+
+def _own_command(name: str, arguments: dict[str, Any]) -> str:
+    """A call of kbhooks' own server that changes an existing record, as the command that does the same."""
+    tool = re.search("kbhooks[_:-]+(add|correct)$", name)
+    if not tool or not arguments.get("supersedes" if tool[1] == "add" else "id"):
+        return ""
+    words = [
+        str(one) if key == "id" else f"--{key.replace('_', '-')}={one}"
+        for key, value in arguments.items()
+        # The server judges a proof itself.
+        if value and key not in ("cwd", "proof")
+        for one in (value if isinstance(value, list) else [value])
+    ]
+    return f"cd {shlex.quote(str(arguments.get('cwd') or '.'))} && kbhooks {tool[1]} {shlex.join(words)}"

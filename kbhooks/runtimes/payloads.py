@@ -162,8 +162,9 @@ def usual_reply(
         return {"systemMessage": words}
     if not can_express(event_name, decision, abilities):
         return {}
+    shown = {"systemMessage": decision.notice} if decision.notice else {}
     if action == "hold":
-        return {"decision": "block", "reason": words}
+        return {"decision": "block", "reason": words, **shown}
     if action == "inform":
         fields = {"additionalContext": words}
     elif action == "approve":
@@ -173,7 +174,6 @@ def usual_reply(
         fields = {"permissionDecision": verdict, "permissionDecisionReason": words}
     name = text(payload, "hook_event_name")
     name = name if name in names[event_name] else names[event_name][0]
-    shown = {"systemMessage": decision.notice} if decision.notice else {}
     return {"hookSpecificOutput": {"hookEventName": name, **fields}, **shown}
 
 

@@ -23,7 +23,7 @@ def kbhooks(call: Call) -> None:
     reading = shell.run.reading
     known = next((at for at, word in enumerate(words) if not is_known(word)), len(words))
     reading.own_commands.append(words[:known])
-    reading.own_folders.append(shell.cwd)
+    reading.own_calls.append((shell.cwd, words))
     pairs = list(pairwise(words))
     commands = len(reading.commands)
     for before, word in pairs:

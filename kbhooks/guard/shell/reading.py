@@ -64,8 +64,8 @@ class Reading:
         # Each command that would run, with and without each wrapper. kbhooks' own are kept apart.
         self.commands: list[list[str]] = []
         self.own_commands: list[list[str]] = []
-        # The folder in which each of kbhooks' own runs.
-        self.own_folders: list[str] = []
+        # The same with the words that are not known, each after the folder in which it runs.
+        self.own_calls: list[tuple[str, list[str]]] = []
         # The text that goes into files.
         self.content = ""
         # Something runs whose writes cannot be seen, or were not all looked for.

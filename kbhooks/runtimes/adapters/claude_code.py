@@ -8,7 +8,11 @@ from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
 from kbhooks.runtimes.traits import Traits
 
 ABILITIES = Abilities(
-    informs=("session", "prompt", "write", "after"), asks=True, approves=True, reports_outcome=True
+    informs=("session", "prompt", "write", "after"),
+    asks=True,
+    approves=True,
+    reports_outcome=True,
+    shows_notice=True,
 )
 
 _HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
@@ -52,6 +56,7 @@ TOOLS: Tools = {
 def parse(event_name: str, payload: Payload) -> Event | None:
     payloads.native_name(EVENT_NAMES, event_name, payload)
     event = payloads.usual_event(event_name, payload, ABILITIES, TOOLS)
+    event.is_unattended = text(payload, "permission_mode") in ("dontAsk", "bypassPermissions")
     if event_name == "after" and event.call:
         _read_outcome(event.call, payload)
     if isinstance(tasks := payload.get("background_tasks"), list):

@@ -7,7 +7,7 @@ from kbhooks.runtimes import payloads
 from kbhooks.runtimes.payloads import EventNames, Payload, Tools
 from kbhooks.runtimes.traits import Traits
 
-ABILITIES = Abilities(informs=("session", "prompt", "write", "after"))
+ABILITIES = Abilities(informs=("session", "prompt", "write", "after"), shows_notice=True)
 
 TRAITS = Traits(
     markers=("CODEX_THREAD_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),

@@ -8,7 +8,11 @@ from kbhooks.runtimes.payloads import EventNames, Payload, Tools, section, text
 from kbhooks.runtimes.traits import Traits
 
 ABILITIES = Abilities(
-    informs=("session", "prompt", "after"), reports_outcome=True, loses_answer=False, escapes_text=True
+    informs=("session", "prompt", "after"),
+    reports_outcome=True,
+    loses_answer=False,
+    escapes_text=True,
+    shows_notice=True,
 )
 
 TRAITS = Traits(

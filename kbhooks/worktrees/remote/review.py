@@ -25,7 +25,7 @@ from kbhooks.worktrees.merge.is_merged import (
 )
 from kbhooks.worktrees.remote.travellers import aboard, change_travellers, groups
 from kbhooks.worktrees.remote.upstream import NETWORK_SECONDS, Upstream, own_branch, remote_heads, upstream_of
-from kbhooks.worktrees.thread_file import thread_path
+from kbhooks.worktrees.thread_file import place_in_tree
 
 # The branch that `commit` makes. A random ending keeps it apart from teammates' and from merged ones.
 OWN_BRANCH = "kbhooks-records-"
@@ -128,7 +128,7 @@ def close_merged(project: Project, review: Review, tell: Tell) -> None:
                 continue
         if holder := review.holder(name, tip, base):
             if not uncommitted_work(project, tree):
-                remove(os.path.join(tree.top, thread_path(project, tree)))
+                remove(place_in_tree(project, tree).file)
             note_merged(root, tip, holder)
             way = "" if name.startswith(OWN_BRANCH) else "; to clear its worktree away: kbhooks drop --landed"
             tell(f"{name} was merged{way}")
