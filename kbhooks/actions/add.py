@@ -13,22 +13,25 @@ from kbhooks.actions.retire import mark_superseded
 from kbhooks.actions.validation import LISTS, lint_errors, listed, refuse_errors, refuse_secrets, trigger_keys
 from kbhooks.claims import duplicates
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import TICK_SECONDS
+from kbhooks.core.files import TICK_SECONDS, relative_to
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.suggestion import one_of
 from kbhooks.core.text import as_text, operand
 from kbhooks.labels import proofs
-from kbhooks.labels.citations import cite_lines, cite_source
+from kbhooks.labels.citations import cite_lines, cite_source, subject_for
 from kbhooks.labels.wishes import note_wish
+from kbhooks.project.checkouts import Checkouts, note_of
+from kbhooks.project.family import outer_projects
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
 from kbhooks.recall.index.access import refresh
 from kbhooks.records import unlanded
 from kbhooks.records.dates import today
+from kbhooks.records.history.succession import reference_to
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.parts import Origin
-from kbhooks.records.record import SECTIONS, Record
+from kbhooks.records.parts import Origin, paths_in, split_citation
+from kbhooks.records.record import REPOSITORY, SECTIONS, Record
 from kbhooks.records.stores import Store, store_to_write
 from kbhooks.records.template import render
 from kbhooks.records.write import checked_note, create, note_text
@@ -81,24 +84,36 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     _check_fields(draft, kind)
     store = store_to_write(project, draft.store)
     replaced = [get_record(project, record_id) for record_id in draft.supersedes]
+    subject, holder = _subject(project, store, draft)
+    sources = [
+        cite_source(project, given, partial(live_near, project), store.name, subject)
+        for given in dict.fromkeys(draft.source)
+    ]
     meta = _front_matter(draft, kind) | {
-        "evidence": [cite_lines(project, at) for at in dict.fromkeys(draft.evidence)],
-        "sources": [
-            cite_source(project, given, partial(live_near, project), store.name)
-            for given in dict.fromkeys(draft.source)
-        ],
-        "supersedes": [record.id for record in replaced],
+        "evidence": [cite_lines(subject, at) for at in dict.fromkeys(draft.evidence)],
+        "sources": sources,
+        "supersedes": [reference_to(project, record, store.name, subject) for record in replaced],
     }
     body = body_of(draft.body, {name: draft.option(name) for name in SECTIONS})
+    if not (holder and holder.root == subject.root) and (
+        draft.evidence
+        or draft.proof
+        or any(isinstance(source, dict) and "store" in source for source in sources)
+        or any(old.origin.store != store.name for old in replaced)
+        or _names_a_file(subject, f"{draft.title}\n{draft.summary}\n{body}")
+    ):
+        meta[REPOSITORY] = note_of(subject)
     record = checked_note(_text(meta, body), f"{KINDS[kind].folder}/{slug(draft.title)}.md")
     others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
     meta[duplicates.DISTINCT] = _look_alikes(record, others, draft)
     unproven = _text(meta | {"proof": draft.proof and {"command": draft.proof}}, body)
     refuse_errors(lint_errors(project, store.name, record.name, unproven, replaced))
     if draft.proof:
-        meta["proof"] = _prove(project, record, draft.proof)
+        meta["proof"] = _prove(subject, record, draft.proof)
     record = _save(store, record, _text(meta, body), stems_taken(project, record.stem))
-    record.origin = record.origin._replace(unlanded="" if store.name else project.worktree_key)
+    record.origin = record.origin._replace(
+        unlanded="" if store.name else project.worktree_key, home=store.home, scope=store.scope
+    )
     unlanded.keep(project, record.path)
     note_wish(project, record)
     for old in replaced:
@@ -108,6 +123,25 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     time.sleep(TICK_SECONDS)
     refresh(project)
     return record
+
+
+def _subject(project: Project, store: Store, draft: Draft) -> tuple[Project, Project | None]:
+    """The checkout that the draft is about, and the one that holds its store, if any does."""
+    checkouts = Checkouts(project)
+    holder = checkouts.at(store.home) if store.home else None if store.place else project
+    candidates = [checkouts.standing, project, holder, *outer_projects(project)]
+    if store.scope:
+        candidates.insert(0, holder)
+    elif draft.evidence and not (draft.proof or project.worktree or holder is project):
+        # Other machines know a repository again, which they may not do with the folder above it.
+        inner = checkouts.holding(os.path.realpath(split_citation(draft.evidence[0])[0]))
+        candidates.insert(0, inner if inner and relative_to(inner.tree, project.tree) else None)
+    return subject_for([one for one in candidates if one], draft.evidence), holder
+
+
+def _names_a_file(project: Project, text: str) -> bool:
+    paths = (path for path in paths_in(text) if not path.startswith(("/", "..")))
+    return any(os.path.lexists(os.path.join(project.tree, path)) for path in paths)
 
 
 def _check_fields(draft: Draft, kind: str) -> None:

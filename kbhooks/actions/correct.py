@@ -15,6 +15,7 @@ from kbhooks.claims.retractions import KEY, Retraction, retractions_of
 from kbhooks.core.errors import KbError, UsageError
 from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.core.text import as_text, one_line, operand
+from kbhooks.labels.subject import Subjects
 from kbhooks.labels.wishes import is_wish, note_wish
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records, is_live
@@ -48,7 +49,11 @@ def correct(
         )
     record = with_latest(project, record_id, partial(_corrected, caller, claim, fields))
     caller.pay("correct", record.id, saved=record.path)
-    return record, copies_of(project, claim, all_records(project, bodies=False)) if claim else []
+    if claim is None:
+        return record, []
+    subject = Subjects(project).of(record)
+    beyond = subject if subject and subject.worktree and subject is not project else None
+    return record, copies_of(project, claim, all_records(project, bodies=False), beyond)
 
 
 def _corrected(caller: Caller, claim: Retraction | None, fields: dict[str, Any], record: Record) -> Record:

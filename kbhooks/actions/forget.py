@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from kbhooks.actions.amendment import as_at_home
 from kbhooks.actions.index import INDEX_FILE, without_entries
 from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.errors import KbError
@@ -19,6 +20,8 @@ from kbhooks.git.run import Git
 from kbhooks.git.worktree import worktree_of
 from kbhooks.labels.proofs import forget_output
 from kbhooks.project import logs
+from kbhooks.project.checkouts import Checkouts
+from kbhooks.project.family import inner_repositories, outer_projects
 from kbhooks.project.project import REMOVED_FOLDER, Project
 from kbhooks.recall.catalog import get_record
 from kbhooks.recall.index.access import purge
@@ -39,23 +42,27 @@ class Forgotten(NamedTuple):
     in_history: bool
 
 
-def forget(project: Project, record_id: str) -> Forgotten:
-    record = get_record(project, record_id)
+def forget(reader: Project, record_id: str) -> Forgotten:
+    project, record = as_at_home(reader, get_record(reader, record_id))
     if record.part:
         raise KbError(
             f"{record.id} is one lesson in a file of many, and kbhooks never changes those",
-            f"delete it from {project.display(record.path)}",
+            f"delete it from {reader.display(record.path)}",
         )
     if not record.is_editable:
         raise KbError(
             f"{record.id} is another tool's note, and kbhooks never changes those",
-            f"rm {operand(project.display(record.path))}",
+            f"rm {operand(reader.display(record.path))}",
         )
-    mirrors = [store for store in stores_of(project) if store.unlanded and _is_copy(project, record, store)]
+    mirrors = [store for store in stores_of(project) if store.unlanded and not store.home]
+    mirrors = [store for store in mirrors if _is_copy(project, record, store)]
     files = _files(project, record, mirrors)
     # The caches go first too: once the files are gone, a run that was cut off cannot be repeated.
-    purge(project)
-    _scrub(project, record)
+    readers = _readers(reader, project, record)
+    for one in readers:
+        purge(one)
+        _scrub(one, record)
+    _drop_from_index_pages([reader, project, *outer_projects(project)], record, files)
     copies = [os.path.join(folder, record.name) for folder in _copies(project, record, mirrors)]
     with sole_writer(project, record):
         in_history = _mark(project, record, files, copies)
@@ -64,10 +71,30 @@ def forget(project: Project, record_id: str) -> Forgotten:
         for path in files:
             # `uninstall` names the records of a private trial there, to keep them from Git.
             _drop_lines(path.removesuffix(record.name) + ".gitignore", f"/{record.name}\n".__eq__)
-    purge(project)
-    prune(project)
-    shown = [project.display(path) for path in files or [record.path]]
+    for one in readers:
+        purge(one)
+        prune(one)
+    shown = [reader.display(path) for path in files or [record.path]]
     return Forgotten(record.id, shown, in_history)
+
+
+def _readers(reader: Project, owner: Project, record: Record) -> list[Project]:
+    """The projects around that may have cached it. One repository's kb/ is not read by its neighbours."""
+    outers = [*outer_projects(reader), *outer_projects(owner)]
+    above = (owner, reader, *outers) if record.origin.store else (owner,)
+    inner = [one for project in above for one in inner_repositories(project)]
+    holder = [Checkouts(reader).at(record.origin.home)] if record.origin.home else []
+    others = (one for one in (*outers, *inner, *holder) if os.path.isdir(one.local) and not one.lender)
+    return list({one.local: one for one in (*others, reader, owner)}.values())
+
+
+def _drop_from_index_pages(projects: list[Project], record: Record, files: list[str]) -> None:
+    folders = [file.removesuffix(record.name) for file in files]
+    for folder in {*folders, *(folder for one in projects for folder in (one.store, one.own_store))}:
+        page = text_or_nothing(path := os.path.join(folder, INDEX_FILE))
+        shorter = without_entries(page, {record.name.rpartition("/")[2]})
+        if not os.path.islink(path) and shorter != page:
+            write_atomic(path, shorter)
 
 
 def _mark(project: Project, record: Record, files: list[str], copies: list[str]) -> bool:
@@ -143,11 +170,6 @@ def _scrub(project: Project, record: Record) -> None:
     mentions = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])").search
     for name in (log + age for log in (logs.ERRORS, logs.USAGE) for age in ("", ".1")):
         _drop_lines(os.path.join(project.local, name), mentions)
-    file = record.name.rpartition("/")[2]
-    for folder in {project.store, project.own_store}:
-        page = text_or_nothing(path := os.path.join(folder, INDEX_FILE))
-        if not os.path.islink(path) and (shorter := without_entries(page, {file})) != page:
-            write_atomic(path, shorter)
     # Signs of change, which hold records' paths and are taken again when they are missing.
     touched = (f"touched/{name}" for name in names_in(os.path.join(project.local, "touched")))
     for path in (os.path.join(project.local, name) for name in ("unlanded.json", *touched)):

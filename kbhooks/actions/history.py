@@ -6,7 +6,7 @@ from kbhooks.actions.log import ChangeEntry, change_entry
 from kbhooks.core.errors import KbError
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record
-from kbhooks.records.history.commits import NoteChange, Past, pasts
+from kbhooks.records.history.commits import NoteChange, Past, no_history, pasts, stores_without_git
 from kbhooks.records.history.versions import all_versions
 from kbhooks.records.visible import pick
 
@@ -22,6 +22,9 @@ def history_of(project: Project, record_id: str) -> list[ChangeEntry]:
             )
         except KbError:
             raise unknown from None
+    for store in stores_without_git(project):
+        if store.name == record.origin.store:
+            raise no_history(project, store)
     with pasts(project) as found:
         own = (past for past in found if past.store.name == record.origin.store)
         entries = (

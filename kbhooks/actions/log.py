@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbhooks.claims.retractions import retractions_of
 from kbhooks.project.project import Project
-from kbhooks.records.history.commits import NoteChange, Past, pasts
+from kbhooks.records.history.commits import NoteChange, Past, no_history, pasts, stores_without_git
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.record import Record
 
@@ -58,6 +58,8 @@ def _action(before: Record | None, after: Record | None) -> tuple[str, str]:
 
 def recent_entries(project: Project, limit: int) -> list[ChangeEntry]:
     with pasts(project) as found:
+        for store in () if found else stores_without_git(project):
+            raise no_history(project, store)
         changes = [(past, change) for past in found for change in past.changes()]
         changes.sort(key=lambda pair: -pair[1].commit.time if len(found) > 1 else 0)
         return list(itertools.islice(filter(None, (change_entry(project, *pair) for pair in changes)), limit))

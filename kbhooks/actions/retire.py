@@ -7,9 +7,11 @@ from kbhooks.actions.amendment import amend, never_rewritten, with_latest
 from kbhooks.actions.validation import refuse_secrets
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import as_text, operand
+from kbhooks.labels.subject import Subjects
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, is_live
 from kbhooks.records.dates import today
+from kbhooks.records.history.succession import reference_to
 from kbhooks.records.record import Record
 from kbhooks.records.visible import full_id
 
@@ -37,8 +39,12 @@ def retire(project: Project, record_id: str, reason: str, by: str = "") -> Recor
         )
 
     def superseding(latest: Record) -> Record:
-        names = dict.fromkeys([*latest.texts("supersedes"), record.id])
-        return amend(project, latest, {"supersedes": list(names)})
+        subjects = Subjects(project)
+        subject = subjects.of(latest) or subjects.checkouts.standing
+        name = reference_to(project, record, latest.origin.store, subject)
+        return amend(
+            project, latest, {"supersedes": list(dict.fromkeys([*latest.texts("supersedes"), name]))}
+        )
 
     with_latest(project, by, superseding)
     return record

@@ -9,6 +9,8 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.text import one_line, operand
 from kbhooks.labels.citations import current_source
 from kbhooks.labels.diff import evidence_report
+from kbhooks.labels.evidence import NOT_HERE
+from kbhooks.labels.label import Labeller
 from kbhooks.labels.proofs import proof_fields
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import labeller, records_near
@@ -32,7 +34,7 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
     date_from_git(project, [record])
     labels = labeller(project)
     fields = hit_fields(record, project, labels.label(record))
-    evidence = evidence_report(project, record, labels.evidence)
+    evidence = evidence_report(labels.subjects.of(record), record)
     sources = [name for entry in record.entries("sources") if (name := entry.get("id") or entry.get("at"))]
     return fields | {
         "body": record.body,
@@ -41,6 +43,7 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
         "retirement": retirement_note(record) if retired else "",
         "problem": record.problem,
         "evidence": evidence,
+        "repository": record.repository.get("name", ""),
         "sources": sources,
         "proof": proof_fields(project, record),
         "cues": record.texts(CUES),
@@ -49,7 +52,7 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
         "supersedes": record.texts("supersedes"),
         "rule": {key: record.meta[key] for key in _RULE_KEYS if key in record.meta and "when" in record.meta},
         "retracted": [{"wrong": r.wrong, "right": r.right, "date": r.date} for r in retractions_of(record)],
-        "next": "" if retired or as_of else _next_step(project, record, fields["label"], evidence),
+        "next": "" if retired or as_of else _next_step(labels, record, fields["label"], evidence),
     }
 
 
@@ -64,11 +67,13 @@ def _as_of(project: Project, record_id: str, when: str) -> Record:
         *names,
         *(stem + suffix for stem in {*names, *map(last_part, names)} for suffix in NOTE_SUFFIXES),
     }
-    if matching(records := records_as_of(project, when, files).named, record_id):
+    now = matching(list(records_near(project, record_id)), record_id)
+    store = now[0].origin.store if now else None
+    if matching(records := records_as_of(project, when, files, store).named, record_id):
         return pick(records, record_id)
     entries = history_of(project, record_id)
     paths, stems = {entry.path for entry in entries}, {entry.id for entry in entries}
-    for record in records_as_of(project, when, set(map(os.path.basename, paths))).named:
+    for record in records_as_of(project, when, set(map(os.path.basename, paths)), store).named:
         if project.display(record.path) in paths and record.stem in stems:
             return record
     raise KbError(
@@ -77,12 +82,12 @@ def _as_of(project: Project, record_id: str, when: str) -> Record:
     )
 
 
-def _next_step(project: Project, record: Record, label: str, evidence: list[dict[str, Any]]) -> str:
+def _next_step(labels: Labeller, record: Record, label: str, evidence: list[dict[str, Any]]) -> str:
     """The command that brings a stale or failing record back, once someone has seen that it still holds."""
     if label not in ("stale", "failing") or not record.is_editable or "stale" in record.statuses:
         return ""
     words = []
-    if any(entry["state"] not in ("unchanged", "moved", "exists") for entry in evidence):
+    if any(entry["state"] not in ("unchanged", "moved", "exists", NOT_HERE) for entry in evidence):
         for entry in evidence:
             words += [
                 "--evidence",
@@ -92,5 +97,6 @@ def _next_step(project: Project, record: Record, label: str, evidence: list[dict
         return f"kbhooks correct {operand(record.id)} --wrong OLD_PATH --right NEW"
     elif label == "stale":
         for source in record.entries("sources"):
-            words += ["--source", current_source(project, source)]
+            stores = (store for copies in labels.sources.stores_meant(record, source) for store in copies)
+            words += ["--source", current_source(next(stores, None), source)]
     return " ".join(["kbhooks verify", operand(record.id), *map(shlex.quote, words)])

@@ -3,20 +3,24 @@
 import glob
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kbhooks.actions.amendment import amend, check_amendable
 from kbhooks.actions.validation import refuse_secrets
 from kbhooks.core.errors import KbError
-from kbhooks.core.text import as_text, operand
+from kbhooks.core.files import relative_to
+from kbhooks.core.text import as_text, one_line, operand
 from kbhooks.labels import proofs
 from kbhooks.labels.absence import IGNORED, Absence
-from kbhooks.labels.citations import cite_lines, cite_source
+from kbhooks.labels.citations import cite_lines, cite_source, subject_for
+from kbhooks.labels.subject import Subjects, whereabouts
+from kbhooks.project.checkouts import note_of
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records, get_record, live_near
 from kbhooks.records.dates import today
-from kbhooks.records.record import Record
+from kbhooks.records.record import REPOSITORY, Record
 
 _PATH = re.compile(r"[\w./@+*-]*[\w*]")
 _NOT_INSTALLED = re.compile(r"not found|No module named|Cannot find (module|package)")
@@ -58,33 +62,69 @@ def verify_all(
 
 
 def _provable(project: Project) -> list[Record]:
-    """The live records of this tree's kb/ that have a proof. Another store's proofs are about other code."""
-    own = ("", project.worktree_key)
-    records = (
-        record for record in all_records(project) if not record.origin.store and record.origin.unlanded in own
-    )
-    return [record for record in records if record.proof and record.proof.command]
+    """The live records, of any store, whose proof is about the reader's tree or a repository under it."""
+    subjects = Subjects(project)
+
+    def is_due(record: Record) -> bool:
+        if not record.origin.home and record.origin.unlanded not in ("", project.worktree_key):
+            return False
+        subject = subjects.of(record)
+        return subject is not None and (
+            not record.origin.store or relative_to(subject.root, subjects.checkouts.standing.root) is not None
+        )
+
+    return [one for one in all_records(project) if one.proof and one.proof.command and is_due(one)]
+
+
+def _subject(project: Project, record: Record, renewal: Renewal) -> tuple[Project, dict[str, Any] | None]:
+    """Where to check it, and the key that must say so from now on. None if the place is only a guess."""
+    subjects = Subjects(project)
+    subject, holder = subjects.of(record), subjects.holder(record)
+    is_tied = record.citations() or record.proof
+    if subject and (record.repository or is_tied or record.origin.scope or subject is project is holder):
+        is_settled = record.repository or not (renewal.evidence or renewal.proof)
+    elif record.repository or (record.citations() and not renewal.evidence):
+        place = one_line(whereabouts(record), 200)
+        raise KbError(
+            f"{record.id} is about {place}, which is not here, so it is left as it is",
+            f"in a checkout of {place if record.repository else 'that project'}:"
+            f" kbhooks verify {operand(record.id)}",
+        )
+    else:
+        candidates = [subjects.checkouts.standing, project, *filter(None, [holder])]
+        subject, is_settled = subject_for(candidates, renewal.evidence), False
+        if not (renewal.evidence or renewal.proof):
+            return holder or subject, None
+    is_own = holder and holder.root == subject.root
+    return subject, {} if is_settled or is_own else {REPOSITORY: note_of(subject)}
 
 
 def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, may_run: MayRun) -> Verified:
     check_amendable(project, record)
-    citations = _citations(project, record, renewal)
+    subject, naming = _subject(project, record, renewal)
+    citations = _citations(project, subject, record, renewal)
     command = as_text(renewal.proof) or (record.proof.command if record.proof else "")
     if not command and not citations:
         raise KbError(f"{record.id} has no proof", f"kbhooks verify {operand(record.id)} --proof CMD")
     if command:
         proofs.check_proof(command)
-        if not may_run(record.id, command, bool(renewal.proof) or proofs.has_run_here(project, command)):
+        if not may_run(record.id, command, bool(renewal.proof) or proofs.has_run_here(subject, command)):
             raise KbError(
                 f"the proof of {record.id} was not run, since this machine has not run it before",
                 f"if the command is safe: kbhooks verify {operand(record.id)} --yes",
             )
     if citations:
-        record = amend(project, record, citations | {"updated": today()})
+        record = amend(project, record, citations | (naming or {}) | {"updated": today()})
     if not command:
         return Verified(record)
-    outcome = proofs.run_proof(project, command, timeout)
-    if outcome.exit_code and (lacking := _lacking(project, record, command, outcome.output)):
+    outcome = proofs.run_proof(subject, command, timeout, remember=naming is not None)
+    if outcome.exit_code and naming is None:
+        raise KbError(
+            f"the proof of {record.id} fails here, but may be about another project, so it is left as it is",
+            f"run this there; if it is about this one: kbhooks verify {operand(record.id)}"
+            f" --proof {shlex.quote(command)}",
+        )
+    if outcome.exit_code and (lacking := _lacking(subject, record, command, outcome.output)):
         raise KbError(
             f"the proof of {record.id} could not run here, so the record is left as it is: {lacking}",
             f"in a checkout that has it: kbhooks verify {operand(record.id)}",
@@ -92,8 +132,10 @@ def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, 
     entry = proofs.proof_entry(record, command, outcome)
     noted = record.entry("proof")
     had_output = noted.pop("output", None) is not None
-    if had_output or any(noted.get(key) != str(entry[key]) for key in ("command", "exit", "seal")):
-        record = amend(project, record, {"proof": noted | entry if "command" in noted else entry})
+    if had_output or naming or any(noted.get(key) != str(entry[key]) for key in ("command", "exit", "seal")):
+        record = amend(
+            project, record, (naming or {}) | {"proof": noted | entry if "command" in noted else entry}
+        )
     proofs.note_outcome(project, record, outcome)
     return Verified(record, outcome.output)
 
@@ -117,16 +159,20 @@ def _lacking(project: Project, record: Record, command: str, output: str) -> str
     return ""
 
 
-def _citations(project: Project, record: Record, renewal: Renewal) -> dict[str, Any]:
+def _citations(project: Project, subject: Project, record: Record, renewal: Renewal) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     if renewal.evidence:
-        changes["evidence"] = [cite_lines(project, at) for at in renewal.evidence]
+        changes["evidence"] = [cite_lines(subject, at) for at in renewal.evidence]
     if renewal.source:
 
         def others(given: str) -> list[Record]:
             return [other for other in live_near(project, given) if other.path != record.path]
 
         changes["sources"] = [
-            cite_source(project, given, others, record.origin.store) for given in renewal.source
+            cite_source(project, given, others, record.origin.store, subject) for given in renewal.source
         ]
+        holder = Subjects(project).holder(record)
+        is_elsewhere = any(isinstance(source, dict) and "store" in source for source in changes["sources"])
+        if is_elsewhere and not (record.repository or (holder and holder.root == subject.root)):
+            changes[REPOSITORY] = note_of(subject)
     return changes

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from kbhooks.claims.retractions import KEY, Retraction, retractions_of
@@ -13,6 +13,8 @@ from kbhooks.core.files import relative_to
 from kbhooks.core.secrets.scanner import mask_secrets
 from kbhooks.core.text import one_line
 from kbhooks.git.run import Git
+from kbhooks.git.worktree import worktree_at
+from kbhooks.project.family import inner_repositories
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.record import Record
@@ -61,13 +63,18 @@ class Claims:
         return ((line, claim) for claim in dict.fromkeys(candidates) for line in claim.lines_in(text))
 
 
-def copies_of(project: Project, claim: Retraction, live: list[Record]) -> list[Copy]:
+def copies_of(
+    project: Project, claim: Retraction, live: list[Record], subject: Project | None = None
+) -> list[Copy]:
     """Every line of a live record, a source, a document or any other text file that still makes the claim."""
-    raw = os.path.join(project.own_store, RAW_FOLDER)
-    sources = {path for path in files_under(raw) if not os.path.islink(path)}
+    stores = stores_in_tree(project)
+    raw = {project.own_store, *(store.folder for store in stores if not store.file)}
+    kept = (path for folder in raw for path in files_under(os.path.join(folder, RAW_FOLDER)))
+    sources = {path for path in kept if not os.path.islink(path)}
+    others = other_files(project, stores) + (other_files(subject, stores) if subject else [])
     records = {_in_own_tree(project, record.path) for record in live}
     copies = []
-    for path in sorted({*records, *sources, *other_files(project, stores_in_tree(project))}):
+    for path in sorted({*records, *sources, *others}):
         text = text_of(path)
         numbers = claim.lines_in(_without_own_list(text))
         lines = text.split("\n") if numbers else []
@@ -79,21 +86,28 @@ def copies_of(project: Project, claim: Retraction, live: list[Record]) -> list[C
 
 def other_files(project: Project, stores: list[Store]) -> list[str]:
     """The files of the reader's tree that are not ignored, less the notes and sources of these stores."""
-    tree = project.tree
-    if project.worktree:
-        names = Git(tree).paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    else:
-        names = [relative_to(path, tree) or "" for path in files_under(tree)]
     paths = []
-    for name in dict.fromkeys([*names, *INSTRUCTION_FILES]):
-        path = os.path.normpath(os.path.join(tree, name))
-        inner = ((store, relative_to(path, store.folder) or "") for store in stores)
+    for path in dict.fromkeys([*_files_of(project), *(f"{project.tree}/{one}" for one in INSTRUCTION_FILES)]):
+        inner = ((store, one) for store in stores if (one := relative_to(path, store.folder)))
         is_stored = any(
             store.holds(one) or (one.startswith(RAW_FOLDER + "/") and not store.file) for store, one in inner
         )
-        if not is_stored and not name.startswith(SETTINGS_FOLDER + "/") and os.path.realpath(path) == path:
+        is_setting = f"/{SETTINGS_FOLDER}/" in path.removeprefix(project.tree)
+        if not is_stored and not is_setting and os.path.realpath(path) == path:
             paths.append(path)
     return paths
+
+
+def _files_of(project: Project) -> Iterator[str]:
+    """Git says what is ignored, in each repository under a root too."""
+    if worktree_at(project.tree):
+        names = Git(project.tree).paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        yield from (os.path.normpath(os.path.join(project.tree, name)) for name in names)
+    # A folder in no project may be the whole home folder.
+    elif not project.is_personal:
+        inner = inner_repositories(project)
+        yield from files_under(project.tree, {one.root for one in inner})
+        yield from (path for one in inner for path in _files_of(one))
 
 
 def is_document(path: str) -> bool:
@@ -120,8 +134,9 @@ def _in_own_tree(project: Project, path: str) -> str:
     return own if os.path.isfile(own) and not os.path.islink(own) else path
 
 
-def files_under(top: str) -> Iterator[str]:
+def files_under(top: str, left_out: Container[str] = ()) -> Iterator[str]:
     """Every file, but none in a hidden folder or among installed packages."""
     for parent, folders, files in os.walk(top):
-        folders[:] = [folder for folder in folders if folder[0] != "." and folder != "node_modules"]
+        entered = (folder for folder in folders if folder[0] != "." and folder != "node_modules")
+        folders[:] = [folder for folder in entered if os.path.join(parent, folder) not in left_out]
         yield from (os.path.join(parent, file) for file in files)

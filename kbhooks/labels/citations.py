@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from kbhooks.core.errors import KbError
@@ -18,7 +18,7 @@ from kbhooks.git.worktree import worktree_of
 from kbhooks.labels.evidence import NOT_HERE, OF_SOURCE, Evidence, gist_of, hash_of, occurrences
 from kbhooks.labels.notebooks import is_notebook
 from kbhooks.labels.reformatted import has_gist, source_fields
-from kbhooks.labels.sources import raw_files, registration, source_id
+from kbhooks.labels.sources import raw_files, registration, shared_place, source_id
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parts import split_citation
@@ -28,6 +28,19 @@ from kbhooks.records.visible import pick
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://\S+")
 _FORM = "cite lines of a file in this repository: --evidence PATH:L1-L2"
+
+
+def subject_for(candidates: Sequence[Project], evidence: Sequence[str]) -> Project:
+    """The first that has all the cited files; else the very first, whose refusal will say what it lacks."""
+
+    def has(project: Project, at: str) -> bool:
+        try:
+            tree, path = _locate(project, split_citation(at)[0])
+        except KbError:
+            return False
+        return os.path.lexists(os.path.join(tree.tree, path))
+
+    return next((one for one in candidates if all(has(one, at) for at in evidence)), candidates[0])
 
 
 def cite_lines(project: Project, at: str) -> dict[str, Any]:
@@ -73,13 +86,13 @@ def cite_lines(project: Project, at: str) -> dict[str, Any]:
 
 
 def cite_source(
-    project: Project, given: str, live_near: Callable[[str], list[Record]], store_name: str
+    project: Project, given: str, live_near: Callable[[str], list[Record]], store_name: str, subject: Project
 ) -> dict[str, str] | str:
     """The entry for a URL, an ingested source or a live record, in a record that goes to `store_name`."""
     given = given.strip()
     if _URL.fullmatch(given):
         return given
-    stores = [own_store(project), *stores_of(project)]
+    stores = sorted([own_store(project), *stores_of(project)], key=lambda store: store.name != store_name)
     raw = [(store, file) for store in stores for file in raw_files(store)]
     name = given.replace("\\", "/").rpartition(RAW_FOLDER + "/")[2]
     matches = [(store, file) for store, file in raw if file == name]
@@ -92,16 +105,22 @@ def cite_source(
             {"id": record.id, "at": record.name, "hash": record.claim_hash(), "gist": record.gist()},
             record.origin.store,
         )
-    return entry if source_store == store_name else entry | {"store": source_store}
+    if source_store == store_name:
+        return entry
+    store = next(one for one in stores_of(project) if one.name == source_store)
+    # A store's name depends on where one stands, so it is the one that the record's subject has for it.
+    names = (one.name for one in stores_of(subject) if one.path == store.path)
+    entry["store"] = next(names, store.name or os.path.basename(project.root))
+    return entry | {"place": place} if (place := shared_place(store)) else entry
 
 
-def current_source(project: Project, source: dict[str, str]) -> str:
+def current_source(store: Store | None, source: dict[str, str]) -> str:
     """What to give `--source` to cite this entry again: of an ingested file, its latest copy."""
     folder, _, file = source.get("at", "").partition("/")
     seen = []
-    while folder == RAW_FOLDER and file and file not in seen:
+    while store and folder == RAW_FOLDER and file and file not in seen:
         seen.append(file)
-        file = registration(own_store(project), file).get("replaced_by", "")
+        file = registration(store, file).get("replaced_by", "")
     return source_id(seen[-1]) if seen else source.get("id") or source.get("at", "")
 
 
@@ -129,11 +148,19 @@ def _source_record(given: str, records: list[Record], raw_ids: list[str]) -> Rec
         raise KbError(f"the source {given} is no ingested file and no single live record", hint) from None
 
 
+def _leads_into(project: Project, path: str) -> bool:
+    """As `billing/a.txt` does from a root, unless billing has such a file itself."""
+    from_top = os.path.join(project.tree, os.path.relpath(path))
+    is_own = os.path.lexists(from_top) and relative_to(os.path.realpath(from_top), project.tree)
+    return not is_own and bool(project.place_of(path))
+
+
 def _locate(project: Project, given: str) -> tuple[Project, str]:
     """The working tree of this project that holds the file, and the file's path within it."""
     here = os.path.abspath(given)
     # The MCP server stands in the shared checkout while it answers for a worktree.
-    is_here = os.path.lexists(here) and relative_to(os.getcwd(), project.tree) is not None
+    is_inside = relative_to(os.getcwd(), project.tree) is not None
+    is_here = os.path.lexists(here) and (is_inside or _leads_into(project, here))
     path = here if is_here else os.path.join(project.tree, given)
     resolved = os.path.realpath(path)
     owner = worktree_of(resolved)

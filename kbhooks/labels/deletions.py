@@ -87,11 +87,8 @@ class Deletions:
         from kbhooks.git.run import OFFLINE, Git, uncommitted
 
         project, (folder, file) = self._project, os.path.split(record.path)
-        name = (
-            relative_to(record.path, project.root)
-            if record.origin.store
-            else f"{project.store_folder}/{record.name}"
-        )
+        is_in_kb = record.origin.unlanded or not (record.origin.store or record.repository)
+        name = f"{project.store_folder}/{record.name}" if is_in_kb else relative_to(record.path, project.root)
         before = Git(project.tree, env=OFFLINE, timeout=_GIT_SECONDS).run(
             "cat-file", "blob", f"{commit}^:{name}"
         )

@@ -6,7 +6,7 @@ import difflib
 from typing import Any
 
 from kbhooks.core.encodings import decode
-from kbhooks.labels.evidence import OF_SOURCE, Evidence, Text, lines_of
+from kbhooks.labels.evidence import NOT_HERE, OF_SOURCE, Evidence, Text, lines_of
 from kbhooks.labels.reformatted import committed_versions
 from kbhooks.project.project import Project
 from kbhooks.records.parts import Citation
@@ -17,9 +17,11 @@ _DIFF_LINES = 30
 _COMPARED_LINES = 2000
 
 
-def evidence_report(project: Project, record: Record, evidence: Evidence) -> list[dict[str, Any]]:
+def evidence_report(project: Project | None, record: Record) -> list[dict[str, Any]]:
     """For each citation: `at`, its `state`, where it is `now`, and a `diff` if the old lines can be found."""
-    report = []
+    if project is None:
+        return [{"at": one.at, "state": NOT_HERE, "now": one.at, "diff": []} for one in record.citations()]
+    report, evidence = [], Evidence(project)
     for citation in record.citations():
         location = evidence.check(citation)
         moved = (location.path, location.first, location.last) != (
@@ -32,7 +34,7 @@ def evidence_report(project: Project, record: Record, evidence: Evidence) -> lis
         entry = {"at": citation.at, "state": state, "now": location.at, "diff": []}
         old = None
         if citation.hash and location.change in ("changed", "is gone"):
-            old = _as_cited(project, citation)
+            old = as_cited(project, citation)
         if old:
             new = evidence.text(location.path, OF_SOURCE in citation.hash)
             entry["now"], entry["diff"] = _compare(*old, new, location.path)
@@ -40,7 +42,7 @@ def evidence_report(project: Project, record: Record, evidence: Evidence) -> lis
     return report
 
 
-def _as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int] | None:
+def as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int] | None:
     """The latest committed version of the file that holds the cited lines, and the slice that they are."""
     for content in committed_versions(project.tree, citation.path):
         text = Text.of(lines_of(decode(content)), OF_SOURCE in citation.hash)

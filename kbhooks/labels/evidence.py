@@ -156,7 +156,7 @@ class Evidence:
             return lines_of(text) if text and not text.startswith(LFS_OPENING) else NOT_HERE
         if project.tree == project.root:
             return NOT_HERE
-        return Evidence(Project(project.root, worktree_at(project.root))).lines(path)
+        return Evidence(Project(project.root, worktree_at(project.root), project.lender)).lines(path)
 
     def _look(self, citation: Citation, path: str) -> Location:
         first, last = citation.first, citation.last

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from kbhooks.labels.evidence import Evidence
+from kbhooks.labels.subject import Subjects, whereabouts
 from kbhooks.project.project import Project
 from kbhooks.records.record import Record
 
@@ -32,15 +32,27 @@ class Labeller:
         """`is_live` is asked about the records that pages have as their sources."""
         self._project = project
         self._is_live = is_live
-        self.evidence = Evidence(project)
+        self._deletions: dict[str, Deletions] = {}
+        self.subjects = Subjects(project)
+        # That of the reader's own tree.
+        self.evidence = self.subjects.evidence(project)
 
     def label(self, record: Record) -> Label:
+        """A reader who cannot look at its subject gets the label of its seals."""
+        subject = self.subjects.of(record)
+        label = self._judged(record, subject)
+        if subject is None:
+            unchecked = f"about {whereabouts(record)}, not checked here"
+            label.detail = f"{label.detail}; {unchecked}" if label.detail else unchecked
+        return label
+
+    def _judged(self, record: Record, subject: Project | None) -> Label:
         proof, confirmation = record.proof, record.confirmation
         if proof and proof.command and proof.exit_code:
             return Label(
                 "failing", f"`{proof.command}` failed on {proof.day} with exit code {proof.exit_code}"
             )
-        if reason := self._staleness(record):
+        if reason := self._staleness(record, subject):
             return Label("stale", reason)
         if confirmation and (confirmation.holds or self._is_reformatted(record, "confirmed")):
             return Label("confirmed", f"by {confirmation.by} on {confirmation.day}")
@@ -55,24 +67,25 @@ class Labeller:
 
         return is_still_sealed(self._project, record, key)
 
-    def _staleness(self, record: Record) -> str:
+    def _staleness(self, record: Record, subject: Project | None) -> str:
         if "stale" in record.statuses:
             return record.text("stale_reason") or "its status says so"
         for citation in record.citations():
-            if change := self.evidence.check(citation).change:
+            if subject and (change := self.subjects.evidence(subject).check(citation).change):
                 return f"{citation.at} {change}"
         if "sources" in record.meta and record.is_editable and (change := self.sources.change(record)):
             return change
-        return self._deletions.change(record) if record.named_paths and not record.origin.revision else ""
+        if not subject or not record.named_paths or record.origin.revision:
+            return ""
+        if subject.tree not in self._deletions:
+            from kbhooks.labels.deletions import Deletions
 
-    @cached_property
-    def _deletions(self) -> Deletions:
-        from kbhooks.labels.deletions import Deletions
-
-        return Deletions(self._project)
+            self._deletions[subject.tree] = Deletions(subject)
+        change = self._deletions[subject.tree].change(record)
+        return change if change and not self.subjects.is_for_any_project(record) else ""
 
     @cached_property
     def sources(self) -> Sources:
         from kbhooks.labels.sources import Sources
 
-        return Sources(self._project, self._is_live)
+        return Sources(self._project, self.subjects, self._is_live)

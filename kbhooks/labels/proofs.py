@@ -40,13 +40,14 @@ def has_run_here(project: Project, command: str) -> bool:
     return trust.is_allowed(project, _PURPOSE, command)
 
 
-def run_proof(project: Project, command: str, timeout: float) -> Outcome:
-    """Run it at the top of the reader's tree. The output comes back short and masked."""
+def run_proof(project: Project, command: str, timeout: float, *, remember: bool = True) -> Outcome:
+    """Run it at the top of the project's tree. The output comes back short and masked."""
     from kbhooks.project.own_code import run_on_own_code
 
     # In a sandbox. `verify` will then ask once.
     with suppress(OSError):
-        trust.allow(project, _PURPOSE, command)
+        if remember:
+            trust.allow(project, _PURPOSE, command)
     outcome = run_on_own_code(project, project.tree, command, timeout)
     # Masked before it is cut: half a token would no longer look like one.
     output = mask_secrets(printable(without_colour(outcome.output))).replace(project.tree + os.sep, "")

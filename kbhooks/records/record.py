@@ -35,6 +35,7 @@ DATE_KEYS = (
     "created",
 )
 CUES, SYMPTOMS = "applies_when", "symptoms"
+REPOSITORY = "repository"
 _KEYWORD_KEYS = (
     SYMPTOMS,
     "symptom",
@@ -282,6 +283,12 @@ class Record(Note):
             names += [A_PLACE_IN + name for name in names]
             titles.append(A_PLACE_IN + titles[0])
         return [*names, *(f"[[{name}]]" for name in (*names, *titles))]
+
+    @property
+    def repository(self) -> dict[str, str]:
+        """The project that it is about, if that is not the one whose store has it."""
+        noted = self.entry(REPOSITORY) if REPOSITORY in self.meta else {}
+        return noted if noted.get("name") and ("id" in noted or "remote" in noted) else {}
 
     @property
     def proof(self) -> Proof | None:

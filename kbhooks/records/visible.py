@@ -6,6 +6,8 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.suggestion import closest
@@ -14,8 +16,11 @@ from kbhooks.project.project import Project
 from kbhooks.records.ids import A_PLACE_IN
 from kbhooks.records.record import Record
 
-# Given a record: those of its names that some record supersedes.
-Superseded = Callable[[Record], Collection[str]]
+if TYPE_CHECKING:
+    from kbhooks.records.history.succession import Succession
+
+# Given a record: at least those that supersede a name with one of its endings.
+Superseded = Callable[[Record], Collection[Record]]
 
 
 class Visible:
@@ -26,6 +31,7 @@ class Visible:
 
         A lesson needs its file's record too. Without `superseded`, give also all that may supersede those.
         """
+        self._project = project
         groups: dict[str, list[Record]] = {}
         lessons: list[Record] = []
         for record in candidates:
@@ -44,7 +50,7 @@ class Visible:
         for record in self.named if project.worktree_key else ():
             own = (
                 os.path.join(project.own_store, record.name)
-                if record.origin.unlanded == project.worktree_key
+                if record.origin.unlanded == project.worktree_key and not record.origin.home
                 else ""
             )
             if own and os.path.isfile(own):
@@ -54,29 +60,46 @@ class Visible:
     def is_live(self, record: Record) -> bool:
         if record.file and not self.is_live(record.file):
             return False
-        names = self._superseded(record)
-        if names and record.body and any(A_PLACE_IN in name for name in names):
+        if record.is_retired:
+            return False
+        successors = self._superseded(record)
+        if record.body and any(A_PLACE_IN in name for one in successors for name in one.supersedes):
             from kbhooks.records.lessons.split import with_lessons
 
             # A record that comes straight from its file does not know yet whether it is split.
-            names = self._superseded(with_lessons(record)[0])
+            record = with_lessons(record)[0]
         # A successor may share its predecessor's title or file name, and does not replace itself.
-        return not record.is_retired and (not names or set(names) <= set(record.supersedes))
+        return not any(
+            name not in record.supersedes and self._succession.means(successor, name, record)
+            for successor in successors
+            for name in successor.replaces()
+        )
 
     def live(self) -> list[Record]:
         return list(filter(self.is_live, self.records))
 
+    @cached_property
+    def _succession(self) -> Succession:
+        from kbhooks.records.history.succession import Succession
+
+        return Succession(self._project)
+
 
 def superseded_by(records: Iterable[Record]) -> Superseded:
-    replaced = {name for record in records for name in record.replaces()}
-    endings = set(map(last_part, replaced))
+    successors: dict[str, list[Record]] = {}
+    for record in records:
+        for ending in set(map(last_part, record.replaces())):
+            successors.setdefault(ending, []).append(record)
 
-    def superseded(record: Record) -> Collection[str]:
-        # Spelling out all the names of every record would be most of the work of `list`.
-        own = (record.stem, record.name, record.title, record.text("permalink"))
-        return () if endings.isdisjoint(map(last_part, own)) else replaced.intersection(record.names())
+    def superseded(record: Record) -> list[Record]:
+        return [one for ending in endings_of(record) for one in successors.get(ending, ())]
 
-    return superseded if replaced else lambda _: ()
+    return superseded if successors else lambda _: ()
+
+
+def endings_of(record: Record) -> set[str]:
+    """The last part of each of its names. Spelling them all out would be most of the work of `list`."""
+    return set(map(last_part, (record.stem, record.name, record.title, record.text("permalink")))) - {""}
 
 
 def last_part(name: str) -> str:
@@ -147,10 +170,8 @@ def _winners(group: list[Record], own: str) -> list[Record]:
     # One text counts once, if two worktrees both hold it or two stores overlap.
     unique: dict[object, Record] = {}
     for record in winners:
-        is_copy = record.origin.unlanded and not record.origin.store
-        unique.setdefault(
-            (record.name, record.title, record.summary, record.body) if is_copy else record.path, record
-        )
+        text = (record.origin.store, record.name, record.title, record.summary, record.body)
+        unique.setdefault(text if record.origin.unlanded else record.path, record)
     name_apart(winners := list(unique.values()))
     return winners
 
@@ -158,9 +179,8 @@ def _winners(group: list[Record], own: str) -> list[Record]:
 def full_id(record: Record) -> str:
     """The longest form of the id: the store or worktree, the folders, the stem."""
     folder = record.name.rpartition("/")[0]
-    return "/".join(
-        filter(None, (record.origin.store or record.origin.unlanded or "kb", folder, record.stem))
-    )
+    store, unlanded = record.origin.store, record.origin.unlanded
+    return "/".join(filter(None, (store or unlanded or "kb", store and unlanded, folder, record.stem)))
 
 
 def name_apart(records: list[Record]) -> None:

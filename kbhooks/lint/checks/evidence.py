@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.text import operand
+from kbhooks.labels.evidence import Location
 from kbhooks.labels.reformatted import is_same_source
 from kbhooks.labels.sources import raw_change, registered, registration
 from kbhooks.lint.findings import ERROR, WARNING, Problem, Repair
@@ -13,10 +14,17 @@ from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parts import Citation, split_citation
 
 
+def _checked(note: NoteFile, survey: Survey, citations: list[Citation]) -> list[tuple[Citation, Location]]:
+    """None of them, if they are in a project that is not here."""
+    subjects = survey.labeller.subjects
+    subject = subjects.of(note.record) if citations else None
+    return [(one, subjects.evidence(subject).check(one)) for one in citations] if subject else []
+
+
 @each_note
 def missing_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
-    for citation in note.record.citations():
-        change = survey.labeller.evidence.check(citation).change
+    for citation, now in _checked(note, survey, note.record.citations()):
+        change = now.change
         if change and change != "changed":
             # With a hash it was there once, so this is staleness, which never blocks.
             went_stale = citation.hash and "outside" not in change
@@ -27,8 +35,8 @@ def missing_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
 @each_note
 def changed_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
     record = note.record
-    for citation in record.citations():
-        if survey.labeller.evidence.check(citation).change == "changed":
+    for citation, now in _checked(note, survey, record.citations()):
+        if now.change == "changed":
             message = f"the evidence {masked_line(citation.at, 200)} changed"
             yield note.problem("evidence", f"{message}; see: kbhooks show {operand(record.id)}")
 
@@ -36,19 +44,18 @@ def changed_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
 @each_note
 def moved_evidence(note: NoteFile, survey: Survey) -> Iterator[Problem]:
     entries, moves = note.record.entries("evidence"), []
-    for entry in entries:
-        if entry.get("at") and entry.get("hash"):
-            now = survey.labeller.evidence.check(Citation.of(entry))
-            if not now.change and (now.path, now.first, now.last) != split_citation(entry["at"]):
-                moves.append(f"the evidence {masked_line(entry['at'], 200)} is now at {now.at}")
-                entry |= {"at": now.at} | ({"gist": now.gist} if now.gist else {})
+    hashed = [entry for entry in entries if entry.get("at") and entry.get("hash")]
+    for entry, (_, now) in zip(hashed, _checked(note, survey, list(map(Citation.of, hashed))), strict=False):
+        if not now.change and (now.path, now.first, now.last) != split_citation(entry["at"]):
+            moves.append(f"the evidence {masked_line(entry['at'], 200)} is now at {now.at}")
+            entry |= {"at": now.at} | ({"gist": now.gist} if now.gist else {})
     return (note.problem("evidence", move, repair=Repair({"evidence": entries})) for move in moves)
 
 
 @each_note
 def proofs(note: NoteFile, survey: Survey) -> Iterator[Problem]:
     record = note.record
-    if record.proof and record.proof.command:
+    if record.proof and record.proof.command and survey.labeller.subjects.of(record):
         label = survey.labeller.label(record)
         if label.name in ("failing", "unverified") and label.detail:
             said = f"it is {label.name}: {masked_line(label.detail, 200)}"

@@ -9,6 +9,7 @@ from kbhooks.core import limits
 from kbhooks.core.encodings import decode
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
+from kbhooks.core.text import operand
 from kbhooks.git.run import PLAIN_OUTPUT, STRAY_VARIABLES, Git, git_environment, refusal
 from kbhooks.git.worktree import worktree_of
 from kbhooks.project.project import Project
@@ -116,17 +117,29 @@ class Past:
             yield Commit(revision, int(time), date, author, subject), filter(None, fields)
 
 
+def stores_without_git(project: Project) -> list[Store]:
+    stores = (store for store in stores_in_tree(project) if os.path.exists(store.path))
+    return [store for store in stores if not worktree_of(os.path.realpath(store.folder))]
+
+
+def no_history(project: Project, store: Store) -> KbError:
+    folder = store.folder if store.name else project.root
+    return KbError(
+        f"history comes from Git, and {project.display(folder) or 'this folder'} is no Git repository",
+        f"git init {operand(folder)}" if store.name else "git init",
+    )
+
+
 @contextmanager
 def pasts(project: Project) -> Iterator[list[Past]]:
     """The past of each store that has one, as the reader's branch has it. The project's own come first."""
-    if not project.worktree:
-        raise KbError("history comes from Git, and this folder is no Git repository", "git init")
     try:
         import git
     except ImportError:
         raise KbError("git is not on PATH", "install Git, then run this again") from None
 
-    found = []
+    found, standing = [], project.worktree or worktree_of(project.start)
+    own = standing and standing.top
     with ExitStack() as stack:
         # GitPython can add to the environment of its calls, but cannot take anything out of it.
         stray = {name: os.environ.pop(name) for name in STRAY_VARIABLES if name in os.environ}
@@ -140,7 +153,7 @@ def pasts(project: Project) -> Iterator[list[Past]]:
                 read = stack.enter_context(Git(worktree.top).blobs(limits.NOTE_BYTES))
                 found.append(Past(store, worktree.top, runner, read))
         try:
-            yield sorted(found, key=lambda past: past.top != project.tree)
+            yield sorted(found, key=lambda past: past.top != own)
         except git.GitCommandError as error:
             said = error.stderr.strip().removeprefix("stderr: ")
             raise refusal(project.tree, "log", said.strip("'\n")) from None
