@@ -104,6 +104,7 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     ):
         meta[REPOSITORY] = note_of(subject)
     record = checked_note(_text(meta, body), f"{KINDS[kind].folder}/{slug(draft.title)}.md")
+    record.origin = record.origin._replace(scope=store.scope)
     others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
     meta[duplicates.DISTINCT] = _look_alikes(record, others, draft)
     unproven = _text(meta | {"proof": draft.proof and {"command": draft.proof}}, body)

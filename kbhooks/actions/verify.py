@@ -12,6 +12,7 @@ from kbhooks.actions.validation import refuse_secrets
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to
 from kbhooks.core.text import as_text, one_line, operand
+from kbhooks.git.run import Git, uncommitted
 from kbhooks.labels import proofs
 from kbhooks.labels.absence import IGNORED, Absence
 from kbhooks.labels.citations import cite_lines, cite_source, subject_for
@@ -69,17 +70,40 @@ def _provable(project: Project) -> list[Record]:
         if not record.origin.home and record.origin.unlanded not in ("", project.worktree_key):
             return False
         subject = subjects.of(record)
-        return subject is not None and (
-            not record.origin.store or relative_to(subject.root, subjects.checkouts.standing.root) is not None
+        return (
+            subject is not None
+            and not _is_orphan(record, subject)
+            and (
+                not record.origin.store
+                or relative_to(subject.root, subjects.checkouts.standing.root) is not None
+            )
         )
 
     return [one for one in all_records(project) if one.proof and one.proof.command and is_due(one)]
+
+
+def _is_orphan(record: Record, subject: Project) -> bool:
+    return bool(record.origin.home and record.origin.unlanded and subject.tree == record.origin.home)
+
+
+def _is_ahead(written: Project, other: Project) -> bool:
+    """Whether a worktree has work that the other tree lacks, on which a proof may rest."""
+    head = Git(other.tree).ask("rev-parse", "HEAD")
+    return bool(uncommitted(written.tree) or Git(written.tree).ask("rev-list", "-1", f"{head}..HEAD"))
 
 
 def _subject(project: Project, record: Record, renewal: Renewal) -> tuple[Project, dict[str, Any] | None]:
     """Where to check it, and the key that must say so from now on. None if the place is only a guess."""
     subjects = Subjects(project)
     subject, holder = subjects.of(record), subjects.holder(record)
+    if subject and _is_orphan(record, subject):
+        raise KbError(
+            f"{record.id} has not landed, and its worktree is gone",
+            f"in {project.display(subject.root)}: kbhooks status",
+        )
+    written = subjects.written_in(record) if subject and not renewal.evidence and not renewal.proof else None
+    if subject and written and _is_ahead(written, subject):
+        return written, {}
     is_tied = record.citations() or record.proof
     if subject and (record.repository or is_tied or record.origin.scope or subject is project is holder):
         is_settled = record.repository or not (renewal.evidence or renewal.proof)

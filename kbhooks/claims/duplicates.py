@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -181,6 +182,10 @@ def _relation(one: _Profile, other: _Profile) -> str:
     kinds = {one.record.kind, other.record.kind}
     # A page is meant to restate its sources.
     if "page" in kinds and len(kinds) > 1:
+        return ""
+    # Each of two repositories needs its own record, since neither reads the other's.
+    scopes = one.record.origin.scope, other.record.origin.scope
+    if all(scopes) and os.path.commonpath(scopes) not in scopes:
         return ""
     choose_otherwise = kinds == {"decision"} and _choose_otherwise(one, other)
     if not (choose_otherwise or _are_near(one, other)) or _judged_distinct(one.record, other.record):

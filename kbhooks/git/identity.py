@@ -49,7 +49,8 @@ class Identity:
             return True
         if first == self._place or not self._worktree:
             return first == self._place
-        names = {os.path.basename(self._top).lower(), *(one.rpartition("/")[2] for one in self._remotes)}
+        sources = self._remotes or _cloned_from(self._worktree)
+        names = {os.path.basename(self._top).lower(), *(one.rpartition("/")[2] for one in sources)}
         is_named = not names.isdisjoint([noted.get("name", "").lower(), remote.rpartition("/")[2]])
         # One that had no remote may have been pushed since, under any name.
         if not (is_named or (self._remotes and not remote)):
@@ -96,6 +97,12 @@ def address_of(url: str) -> str:
 def place_digest(folder: str) -> str:
     """The same on each machine that has the folder at this place in the home folder."""
     return digest(relative_to(folder, os.path.realpath(os.path.expanduser("~"))) or folder, 12)
+
+
+def _cloned_from(worktree: Worktree) -> list[str]:
+    """Git's log of HEAD tells it after the remote was removed."""
+    log = read_optional(os.path.join(worktree.common_dir, "logs", "HEAD"))
+    return [address_of(url) for url in re.findall(r"\A.*\tclone: from (.+)", log)]
 
 
 def _line(noted: dict[str, str]) -> str:

@@ -39,11 +39,24 @@ class Subjects:
     def of(self, record: Record) -> Project | None:
         """None if this reader cannot look there."""
         if record.repository:
-            return self.checkouts.named(record.repository, record.origin.home)
+            subject = self.checkouts.named(record.repository, record.origin.home)
+            if subject and not subject.worktree_key and (written := self.written_in(record)):
+                has_landed = all(
+                    self._has(subject, one) or self._once_had(subject, one) for one in record.citations()
+                )
+                return subject if has_landed else written
+            return subject
         holder = self.holder(record)
         if holder and (not record.origin.home or record.origin.scope or not holder.worktree):
             return self._root_meant(record, holder) or holder
         return self._inferred(record, holder)
+
+    def written_in(self, record: Record) -> Project | None:
+        """The worktree in which a record that names its repository was written, while that is there."""
+        key = record.repository.get("worktree", "")
+        found = self.checkouts.named(record.repository, record.origin.home, key) if key else None
+        tree = found and (found.worktree or worktree_of(found.tree))
+        return found if tree and tree.key == key else None
 
     def holder(self, record: Record) -> Project | None:
         """The project whose store has it; None for a store that is no project's."""
@@ -72,15 +85,22 @@ class Subjects:
 
     def _root_meant(self, record: Record, holder: Project) -> Project | None:
         """Without `repository`, what was written at a root may name `billing/a.txt` in billing's store."""
-        command = record.proof.command if record.proof else ""
-        paths = record.cited_paths() or [
-            *(path for path in paths_in(command) if "/" in path),
+        citations, command = record.citations(), record.proof.command if record.proof else ""
+        paths = [one.path for one in citations] or [
+            *(path for path in paths_in(command) if "/" in path and not path.startswith(("/", ".."))),
             *(re.findall(_ENTERED_FOLDER, command) if "cd " in command or " -C" in command else ()),
         ]
-        if not paths or any(os.path.lexists(os.path.join(holder.tree, one.split("/")[0])) for one in paths):
+        if not paths or any(_is_in(holder, path) for path in paths):
             return None
         for root in outer_projects(holder):
-            trees = (worktree_of(os.path.normpath(os.path.join(root.tree, path))) for path in paths)
+            if (
+                any(self._has(root, one) for one in citations)
+                if citations
+                else any(_is_in(root, one) for one in paths)
+            ):
+                return root
+            foreign = (path for path in paths if not _is_in(holder, path.partition("/")[0]))
+            trees = (worktree_of(os.path.normpath(os.path.join(root.tree, path))) for path in foreign)
             if any(tree and relative_to(tree.top, root.tree) for tree in trees):
                 return root
         return None
@@ -110,10 +130,10 @@ class Subjects:
         evidence = self.evidence(project)
         return not isinstance(evidence.lines(citation.path), str) and not evidence.check(citation).change
 
-    def _once_had(self, project: Project, citation: Citation, is_holder: bool) -> bool:
+    def _once_had(self, project: Project, citation: Citation, is_holder: bool = False) -> bool:
         """The cited lines; where the store is, or without a hash, any file of that name."""
         is_loose = is_holder or not citation.hash
-        if is_loose and os.path.lexists(os.path.join(project.tree, citation.path)):
+        if is_loose and _is_in(project, citation.path):
             return True
 
         def look() -> dict[str, bool]:
@@ -126,6 +146,10 @@ class Subjects:
         tree = project.worktree or worktree_of(os.path.normpath(os.path.join(project.tree, citation.path)))
         name = os.path.join("once-had", digest(f"{project.tree}\0{citation.at}\0{citation.hash}"))
         return bool(tree and self._project.cached(name, [tree.head()], look).get("had"))
+
+
+def _is_in(project: Project, path: str) -> bool:
+    return os.path.lexists(os.path.join(project.tree, path))
 
 
 def folder_of(project: Project, record: Record) -> str | None:

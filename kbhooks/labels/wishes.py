@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from kbhooks.git.worktree import worktree_at
 from kbhooks.project import trust
 from kbhooks.project.project import Project
 from kbhooks.records.record import Record
 
 
 def is_wish(project: Project, record: Record) -> bool:
-    return any(trust.is_allowed(project, "preference", one) for one in _digests(record))
+    keepers = _keepers(project, record)
+    return any(trust.is_allowed(keeper, "preference", one) for keeper in keepers for one in _digests(record))
 
 
 def note_wish(project: Project, record: Record) -> None:
@@ -18,7 +20,17 @@ def note_wish(project: Project, record: Record) -> None:
     if record.kind == "preference":
         with suppress(OSError):
             for one in _digests(record):
-                trust.allow(project, "preference", one)
+                trust.allow(_keepers(project, record)[-1], "preference", one)
+
+
+def _keepers(project: Project, record: Record) -> list[Project]:
+    """Under whom it is noted: last, the one that every reader of its store knows."""
+    origin = record.origin
+    if origin.home:
+        return [project, Project(origin.home, worktree_at(origin.home))]
+    if origin.store and (project.is_personal or not project.place_of(record.path)):
+        return [project, Project(record.path.removesuffix(record.name), None)]
+    return [project]
 
 
 def _digests(record: Record) -> tuple[str, str]:

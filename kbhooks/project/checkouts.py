@@ -26,7 +26,7 @@ class Checkouts:
         return self._of(tree) if tree and relative_to(tree.top, reader.tree) is not None else reader
 
     def at(self, top: str, worktree_key: str = "") -> Project:
-        """The project with this top: in the reader's own worktree of it, or else in the one of this key."""
+        """The project with this top: in the worktree of this key, or else in the reader's own tree of it."""
         if (top, worktree_key) not in self._at:
             main = worktree_of(top)
             tree = main and self._tree(main, worktree_key)
@@ -41,12 +41,12 @@ class Checkouts:
         """The working tree that holds a resolved path."""
         return self._of(tree) if (tree := worktree_of(path)) else None
 
-    def named(self, noted: dict[str, str], home: str) -> Project | None:
+    def named(self, noted: dict[str, str], home: str, worktree_key: str = "") -> Project | None:
         """The one that `note_of` gave this for; None if the reader is neither in it nor under its root."""
-        if (key := f"{noted}{home}") not in self._named:
+        if (key := f"{noted}{home}{worktree_key}") not in self._named:
             found = (top for top in self._tops(noted.get("name", ""), home) if self._fits(top, noted))
             top = next(found, "")
-            project = self.at(top, noted.get("worktree", "")) if top else None
+            project = self.at(top, worktree_key) if top else None
             if project and noted.get("folder"):
                 folder = os.path.realpath(os.path.join(project.tree, noted["folder"]))
                 is_there = relative_to(folder, project.tree) and os.path.isdir(folder)
@@ -59,9 +59,8 @@ class Checkouts:
         return self._reader.worktree or worktree_of(self._reader.start)
 
     def _tree(self, main: Worktree, key: str) -> Worktree:
-        if self._own_tree and self._own_tree.common_dir == main.common_dir:
-            return self._own_tree
-        return next((tree for tree in (main.linked_trees() if key else ()) if tree.key == key), main)
+        own = self._own_tree if self._own_tree and self._own_tree.common_dir == main.common_dir else main
+        return next((tree for tree in (main.linked_trees() if key else ()) if tree.key == key), own)
 
     def _of(self, tree: Worktree) -> Project:
         """One that is not set up keeps its state with the reader, so that nothing appears in it."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from kbhooks.labels.wishes import is_wish
+from kbhooks.recall.catalog import get_record
 from kbhooks.records.stores import stores_of
 from tests.repo import Repo
 
@@ -86,6 +88,21 @@ def test_forgetting_reaches_the_caches_of_a_root_and_its_repositories(root):
         reader.kb("forget", forgotten)
         files = (path for path in root.path.rglob("*") if path.is_file())
         assert [path for path in files if forgotten.encode() in path.read_bytes()] == []
+
+
+def test_two_repositories_may_each_have_the_same_record(root):
+    (root.shop / "kb").mkdir()
+    for name in ("billing", "shop"):
+        root.add("Tag releases", "--store", name)
+    assert len(live(root)) == 2 and "says the same" not in root.kb("lint").out
+
+
+def test_a_preference_is_the_users_wish_wherever_its_store_is_read(root, wiki):
+    for name in ("kb", "wiki"):
+        added = root.billing.add(
+            f"Prefer {name}", "--why", "So.", "--store", name, "--distinct", kind="preference"
+        )
+        assert is_wish(root.project, get_record(root.project, added))
 
 
 def test_a_store_without_git_has_only_its_present_texts(repo, wiki):

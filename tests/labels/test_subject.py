@@ -1,6 +1,7 @@
 """A record is checked in the project that it is about, wherever it is read."""
 
 import re
+import shutil
 
 import pytest
 
@@ -11,6 +12,7 @@ from kbhooks.recall.catalog import get_record
 from kbhooks.session.caller import Caller
 from tests.repo import Repo
 
+HOSTED = "https://me:hunter2@example.invalid/team/one.git"
 PROVEN = ("--evidence", "a.txt:L1", "--proof", "grep -q one a.txt")
 
 
@@ -32,9 +34,7 @@ def without_repository(path):
 def pair(tmp_path, wiki):
     """Two projects that were made from one template, and so share their first commit."""
     one = Repo.create(tmp_path / "one", store=True)
-    one.git("clone", "-q", ".", tmp_path / "two")
-    two = Repo(tmp_path / "two")
-    two.git("remote", "remove", "origin")
+    two = Repo(shutil.copytree(one.path, tmp_path / "two"))
     return with_file(one), with_file(two, "other\n")
 
 
@@ -55,14 +55,23 @@ def test_the_roots_record_is_checked_in_the_worktree_where_it_was_written(root):
     with_file(root.billing, "other\n")
     tree = with_file(root.shop.worktree("fix"))
     tree.add("Keep one", *PROVEN)
-    assert [label(one) for one in (root, root.billing, tree)] == ["verified"] * 3
-    root.kb("verify")
+    assert [label(one) for one in (root, root.billing, root.shop, tree)] == ["verified"] * 4
+    root.shop.kb("verify")
     root.shop.git("merge", "-q", "fix")
-    root.shop.git("worktree", "remove", tree.path)
     assert folder_of(root.project, get_record(root.project, "keep-one")) == str(root.shop.path)
     root.shop.write("a.txt", "two\n")
     assert [label(one) for one in (root, root.billing, root.shop)] == ["stale"] * 3
     assert not (root.shop / ".kbhooks").exists()
+
+
+def test_an_unlanded_inner_record_is_verified_and_changed_in_its_worktree(root):
+    tree = with_file(root.billing.worktree("fix"))
+    tree.add("Keep one", *PROVEN)
+    assert root.kb("verify", "--json").json["records"][0]["label"] == "verified"
+    root.kb("correct", "keep-one", "--summary", "Another.")
+    assert "Another." in tree.read("kb/solutions/keep-one.md")
+    root.billing.git("worktree", "remove", "--force", tree.path)
+    assert "its worktree is gone" in root.kb("verify", "keep-one", code=1).err
 
 
 def test_another_project_neither_stales_nor_fails_a_shared_record(pair, wiki):
@@ -79,13 +88,16 @@ def test_another_project_neither_stales_nor_fails_a_shared_record(pair, wiki):
     assert label(Repo(one.path.rename(one.path.with_name("moved")))) == "stale"
 
 
-@pytest.mark.parametrize("remote", ["", "https://me:hunter2@example.invalid/team/one.git"])
-@pytest.mark.parametrize("depth", [(), ("--depth=1",)])
+@pytest.mark.parametrize(
+    ("remote", "depth"), [("", ()), (None, ()), ("", ("--depth=1",)), (HOSTED, ("--depth=1",))]
+)
 def test_any_clone_checks_it(pair, wiki, tmp_path, remote, depth):
     one, _ = pair
     one.git("clone", "-q", *depth, f"file://{one.path}", tmp_path / "copy")
     copy = Repo(tmp_path / "copy")
-    if remote:
+    if remote is None:
+        copy.git("remote", "remove", "origin")
+    elif remote:
         one.git("remote", "add", "origin", remote)
         copy.git("remote", "set-url", "origin", "git@example.invalid:team/one")
     one.add("Keep one", *PROVEN, "--store", "wiki")
