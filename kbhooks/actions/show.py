@@ -31,7 +31,7 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
         near = records_near(project, record_id)
         record = pick(list(near), record_id)
         retired = not near[record]
-    date_from_git(project, [record])
+    date_from_git([record])
     labels = labeller(project)
     fields = hit_fields(record, project, labels.label(record))
     evidence = evidence_report(labels.subjects.of(record), record)

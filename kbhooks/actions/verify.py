@@ -102,7 +102,7 @@ def _subject(project: Project, record: Record, renewal: Renewal) -> tuple[Projec
             f"in {project.display(subject.root)}: kbhooks status",
         )
     written = subjects.written_in(record) if subject and not renewal.evidence and not renewal.proof else None
-    if subject and written and _is_ahead(written, subject):
+    if subject and written and not subject.worktree_key and _is_ahead(written, subject):
         return written, {}
     is_tied = record.citations() or record.proof
     if subject and (record.repository or is_tied or record.origin.scope or subject is project is holder):

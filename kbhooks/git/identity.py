@@ -62,12 +62,14 @@ class Identity:
 
     def first_commits(self) -> list[str]:
         """The oldest last; none in a shallow clone, whose history only seems to start."""
-        from kbhooks.git.run import OFFLINE, Git
+        from kbhooks.git.run import OFFLINE, Git, GitError
 
         if not self._worktree or os.path.exists(os.path.join(self._worktree.common_dir, "shallow")):
             return []
         asked = ("rev-list", "--max-parents=0", "--branches", "--remotes", "HEAD", "--")
-        return [commit[:16] for commit in Git(self._worktree.top, env=OFFLINE).ask(*asked).split()]
+        with suppress(GitError):
+            return [commit[:16] for commit in Git(self._worktree.top, env=OFFLINE).ask(*asked).split()]
+        return []
 
     @cached_property
     def _remotes(self) -> list[str]:

@@ -288,7 +288,8 @@ class Record(Note):
     def repository(self) -> dict[str, str]:
         """The project that it is about, if that is not the one whose store has it."""
         noted = self.entry(REPOSITORY) if REPOSITORY in self.meta else {}
-        return noted if noted.get("name") and ("id" in noted or "remote" in noted) else {}
+        is_whole = noted.get("name") and ("id" in noted or "remote" in noted)
+        return noted if is_whole and "\0" not in "".join(noted.values()) else {}
 
     @property
     def proof(self) -> Proof | None:

@@ -152,6 +152,22 @@ def test_a_record_with_paths_from_the_root_and_no_repository(root, evidence):
     assert (label(root), label(billing)) == ("verified", "verified")
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "repository: https://example.invalid/a",
+        "repository: [{name: [a]}]",
+        'repository: {name: app, id: x, folder: "\\0"}',
+        "repository: {name: app, id: --all, folder: ../.., worktree: ../x}",
+        'evidence: [{at: "a\\0/b:L1", hash: ab}, {at: "../../x:L1"}]',
+        'sources: [{store: "", at: "raw/\\0", hash: ab, place: x}]',
+    ],
+)
+def test_odd_keys_break_no_reader(root, wiki, lines):
+    wiki.write("odd.md", f"\ufeff---\nformat: 1\nkind: page\n{lines}\n---\nText.\n".replace("\n", "\r\n"))
+    assert (label(root, "odd"), label(root.billing, "odd")) == ("unverified", "unverified")
+
+
 def test_a_deleted_path_counts_only_in_the_project_that_is_meant(pair, wiki):
     one, two = pair
     one.add("Keep one", "--store", "wiki", apply="Edit src/app.py.")
