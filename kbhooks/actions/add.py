@@ -12,28 +12,30 @@ from kbhooks import FORMAT
 from kbhooks.actions.retire import mark_superseded
 from kbhooks.actions.validation import LISTS, lint_errors, listed, refuse_errors, refuse_secrets, trigger_keys
 from kbhooks.claims import duplicates
-from kbhooks.core.errors import KbError
+from kbhooks.core.errors import KbError, is_denied
 from kbhooks.core.files import TICK_SECONDS, relative_to
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.suggestion import one_of
-from kbhooks.core.text import as_text, operand
+from kbhooks.core.text import as_text, operand, some_of
 from kbhooks.labels import proofs
 from kbhooks.labels.citations import cite_lines, cite_source, subject_for
 from kbhooks.labels.wishes import note_wish
 from kbhooks.project.checkouts import Checkouts, note_of
 from kbhooks.project.family import outer_projects
 from kbhooks.project.project import Project
-from kbhooks.recall.catalog import get_record, live_near, resembling, stems_taken
+from kbhooks.recall.catalog import all_records, get_record, live_near, resembling, stems_taken
 from kbhooks.recall.index.access import refresh
 from kbhooks.records import unlanded
 from kbhooks.records.dates import today
 from kbhooks.records.history.succession import reference_to
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
+from kbhooks.records.markdown import links
 from kbhooks.records.parts import Origin, paths_in, split_citation
-from kbhooks.records.record import REPOSITORY, SECTIONS, Record
+from kbhooks.records.record import REPOSITORY, SECTIONS, UNWRITTEN, Record
 from kbhooks.records.stores import Store, store_to_write
 from kbhooks.records.template import render
+from kbhooks.records.wiki.pages import folder_for
 from kbhooks.records.write import checked_note, create, note_text
 from kbhooks.session.caller import Caller
 
@@ -103,7 +105,9 @@ def add_record(caller: Caller, draft: Draft) -> Record:
         or _names_a_file(subject, f"{draft.title}\n{draft.summary}\n{body}")
     ):
         meta[REPOSITORY] = note_of(subject)
-    record = checked_note(_text(meta, body), f"{KINDS[kind].folder}/{slug(draft.title)}.md")
+    folder = folder_for(store, kind, draft.type, partial(all_records, project, bodies=False))
+    meta[UNWRITTEN] = _unwritten(body, [os.path.join(store.folder, folder), subject.tree, store.folder])
+    record = checked_note(_text(meta, body), f"{folder}{slug(draft.title)}.md")
     record.origin = record.origin._replace(scope=store.scope)
     others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
     meta[duplicates.DISTINCT] = _look_alikes(record, others, draft)
@@ -116,6 +120,10 @@ def add_record(caller: Caller, draft: Draft) -> Record:
         unlanded="" if store.name else project.worktree_key, home=store.home, scope=store.scope
     )
     unlanded.keep(project, record.path)
+    if meta[UNWRITTEN]:
+        caller.warn(
+            f"it links to {some_of(meta[UNWRITTEN])}, which `kbhooks lint` reports until that is written"
+        )
     note_wish(project, record)
     for old in replaced:
         mark_superseded(project, old, record)
@@ -181,6 +189,14 @@ def body_of(text: str, sections: dict[str, str]) -> str:
     return render("body.md.j2", body=text, sections=marked).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _unwritten(body: str, starts: list[str]) -> list[str]:
+    """The notes that it links to ahead of their writing. Of two that link to each other, one comes first."""
+    notes = dict.fromkeys(
+        link.target for link in links(body) if not link.is_wiki and link.target.endswith(".md")
+    )
+    return [one for one in notes if not any(os.path.exists(os.path.normpath(f"{at}/{one}")) for at in starts)]
+
+
 def _text(meta: dict[str, Any], body: str) -> str:
     return note_text({key: value for key, value in meta.items() if value}, body)
 
@@ -225,13 +241,22 @@ def _prove(project: Project, record: Record, command: str) -> dict[str, Any]:
 
 def _save(store: Store, draft: Record, text: str, taken: set[str]) -> Record:
     """Under the first id that no record has, in any store or worktree."""
-    folder = store.path_of(KINDS[draft.kind].folder)
+    folder = draft.name[: draft.name.rfind("/") + 1]
+    place = store.path_of(folder[:-1])
     stems = itertools.chain([draft.stem], (f"{draft.stem}-{number}" for number in itertools.count(2)))
     while True:
         stem = next(stem for stem in stems if stem not in taken)
         # The name is UTF-8 on disk whatever the locale.
         file = os.fsdecode(stem.encode()) + ".md"
-        record = checked_note(text, f"{KINDS[draft.kind].folder}/{file}")
-        record.origin = Origin(os.path.join(folder, file), store.name)
-        if create(record.path, text):
-            return record
+        record = checked_note(text, folder + file)
+        record.origin = Origin(os.path.join(place, file), store.name)
+        try:
+            if create(record.path, text):
+                return record
+        except OSError as error:
+            if not (store.name and is_denied(error)):
+                raise
+            raise KbError(
+                f"the store {store.name} cannot be written from here: {error.strerror}",
+                f"run this outside the sandbox, or let it write to {store.bound}; `--store` names another store",
+            ) from None

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from kbhooks.actions.amendment import as_at_home
+from kbhooks.actions.confirmed.copies import let_go
 from kbhooks.actions.index import INDEX_FILE, without_entries
 from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.errors import KbError
@@ -63,6 +64,7 @@ def forget(reader: Project, record_id: str) -> Forgotten:
         purge(one)
         _scrub(one, record)
     _drop_from_index_pages([reader, project, *outer_projects(project)], record, files)
+    let_go(project, record, is_forgotten=True)
     copies = [os.path.join(folder, record.name) for folder in _copies(project, record, mirrors)]
     with sole_writer(project, record):
         in_history = _mark(project, record, files, copies)

@@ -19,7 +19,7 @@ def list_fields(
     labeller = Labeller(project, seen.is_live)
     records = (record for record in seen.records if wanted.admits(record) and seen.is_live(record) != retired)
     labels = {record: label for record in records if wanted.admits_label(label := labeller.label(record))}
-    date_from_git(project, list(labels))
+    date_from_git(list(labels))
     newest_first = sorted(labels, key=lambda record: record.date, reverse=True)
     return [_masked(record, project, labels[record]) for record in newest_first]
 

@@ -44,7 +44,7 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
         "problem": record.problem,
         "evidence": evidence,
         "repository": record.repository.get("name", ""),
-        "sources": sources,
+        "sources": list(dict.fromkeys([*sources, *record.stated_sources])),
         "proof": proof_fields(project, record),
         "cues": record.texts(CUES),
         "symptoms": record.symptoms,

@@ -68,8 +68,8 @@ def copies_of(
 ) -> list[Copy]:
     """Every line of a live record, a source, a document or any other text file that still makes the claim."""
     stores = stores_in_tree(project)
-    raw = {project.own_store, *(store.folder for store in stores if not store.file)}
-    kept = (path for folder in raw for path in files_under(os.path.join(folder, RAW_FOLDER)))
+    raw = {os.path.join(project.own_store, RAW_FOLDER), *(store.raw for store in stores if not store.file)}
+    kept = (path for folder in raw for path in files_under(folder))
     sources = {path for path in kept if not os.path.islink(path)}
     others = other_files(project, stores) + (other_files(subject, stores) if subject else [])
     records = {_in_own_tree(project, record.path) for record in live}

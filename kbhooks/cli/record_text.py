@@ -41,6 +41,7 @@ def say_record(shown: dict[str, Any]) -> None:
         (shown["label"], "" if shown["label"] == "verified" else shown.get("label_detail", "")),
         ("output", shown["proof"].get("output", "") if shown["label"] == "failing" else ""),
         ("proof", "" if shown["label"] in ("verified", "failing") else shown["proof"].get("command", "")),
+        ("repository", shown["repository"]),
         ("sources", ", ".join(shown["sources"])),
         ("rule", rule),
         ("decided by", shown["decided_by"]),

@@ -39,7 +39,7 @@ def read_optional(path: str, limit: int = _OPTIONAL_BYTES) -> str:
     """A file of our own or of Git's, whose absence or damage means the same as an empty one."""
     try:
         return with_line_feeds(read_bytes(path, limit).decode("utf-8", "surrogateescape"))
-    except (OSError, KbError):
+    except (OSError, KbError, ValueError):
         return ""
 
 

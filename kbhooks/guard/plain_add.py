@@ -33,10 +33,8 @@ VALUES = {
 FLAGS = {"--distinct", "--json"}
 
 
-def is_plain_add(
-    command: str, cwd: str, project: Project, default_store: Callable[[Project, str], str]
-) -> bool:
-    """`default_store` names the store to which a record that is added in a folder goes anyway."""
+def is_plain_add(command: str, cwd: str, project: Project, is_usual: Callable[[str, str], bool]) -> bool:
+    """`is_usual` is asked about the folder and the `--store`, which may be ""."""
     is_text = len(command) <= _MOST_CHARS and not _CONTROL.search(command)
     call = _CALL.fullmatch(command.strip(" \t\n")) if is_text else None
     if not call:
@@ -44,16 +42,15 @@ def is_plain_add(
     folder = os.path.realpath(os.path.join(cwd, _unquoted(call["folder"] or ".")))
     if not (os.path.isdir(folder) and project.place_of(folder)):
         return False
-    words = map(_unquoted, re.findall(_WORD, call["words"]))
+    words, store = map(_unquoted, re.findall(_WORD, call["words"])), ""
     for word in words:
-        if word in VALUES:
+        if word == "--store":
+            store = next(words, "")
+        elif word in VALUES:
             next(words, "")
-        elif word == "--store":
-            if next(words, None) != default_store(project, folder):
-                return False
         elif word.startswith("-") and word not in FLAGS and word.partition("=")[0] not in VALUES:
             return False
-    return True
+    return is_usual(folder, store)
 
 
 def _unquoted(word: str) -> str:

@@ -78,9 +78,9 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     said = deliver(event, session, [guard.text if guard else "", ruling.text, anchored])
     if event.abilities.approves and any(words[:1] == ["add"] for words in reading.own_commands):
         from kbhooks.guard.plain_add import is_plain_add
-        from kbhooks.signs.hold import default_store
+        from kbhooks.signs.hold import is_usual_store
 
-        if is_plain_add(call.text, event.cwd, project, default_store):
+        if is_plain_add(call.text, event.cwd, project, is_usual_store):
             return Decision("approve", said.text)
     return said
 

@@ -17,13 +17,13 @@ from kbhooks.labels.reformatted import committed_versions, is_same_claim, is_sam
 from kbhooks.labels.subject import Subjects
 from kbhooks.project.family import outer_projects
 from kbhooks.project.project import Project
-from kbhooks.records.kinds import KINDS, RAW_FOLDER
+from kbhooks.records.kinds import KINDS, RAW_FOLDER, REGISTER_FOLDER
 from kbhooks.records.note import texts_of
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store, own_store, stores_of
 
 # One small file for each source, so that two branches that both ingest never conflict.
-REGISTER = f"{RAW_FOLDER}/.register"
+REGISTER = f"{RAW_FOLDER}/{REGISTER_FOLDER}"
 # Prettier takes the config that is nearest to a file, so this needs no line in any file of the team's.
 UNFORMATTED = f"{RAW_FOLDER}/.prettierrc"
 UNFORMATTED_TEXT = (
@@ -56,13 +56,13 @@ def registration(store: Store, file: str) -> dict[str, str]:
 
 def registered(store: Store) -> list[str]:
     """The name within raw/ of each source that was ingested, whether or not it is still there."""
-    names = names_in(os.path.join(store.folder, REGISTER))
+    names = names_in(os.path.join(store.raw, REGISTER_FOLDER))
     return [name.removesuffix(".yaml") for name in names if name.endswith(".yaml")]
 
 
 def raw_files(store: Store) -> list[str]:
     """The name within raw/ of each file there, however it came."""
-    top = os.path.join(store.folder, RAW_FOLDER)
+    top = store.raw
     paths = (os.path.join(parent, name) for parent, _, names in os.walk(top) for name in names)
     names = (relative_to(path, top) or "" for path in paths)
     return sorted(name for name in names if "/." not in "/" + name)
@@ -77,6 +77,11 @@ def raw_change(project: Project, store: Store, file: str, entry: dict[str, str])
     except (OSError, KbError, ValueError):
         return "cannot be read"
     return "" if is_same_source(project, path, content, entry) else "changed"
+
+
+def _place(store: Store, at: str) -> str:
+    folder, _, file = at.partition("/")
+    return os.path.join(store.raw, file) if folder == RAW_FOLDER else os.path.join(store.folder, at)
 
 
 def shared_place(store: Store) -> str:
@@ -205,7 +210,7 @@ class Sources:
     ) -> tuple[str, Record | None]:
         if not at or not copies:
             return "", None
-        stores = [store for store in copies if os.path.lexists(os.path.join(store.folder, at))]
+        stores = [store for store in copies if os.path.lexists(_place(store, at))]
         if not stores:
             return "" if self._never_had(copies[0], at) else _GONE, None
         store, entry = stores[0], {"hash": expected, "gist": gist}
@@ -241,4 +246,4 @@ class Sources:
 
     def _never_had(self, store: Store, at: str) -> bool:
         holder = self._subjects.checkouts.at(store.home) if store.home else self._project
-        return not store.place and bool(Absence(holder).reason(os.path.join(store.folder, at)))
+        return not store.place and bool(Absence(holder).reason(_place(store, at)))

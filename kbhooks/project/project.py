@@ -62,6 +62,8 @@ class Project:
         self.worktree_key = worktree.key if worktree else ""
         # The folder of the working tree in which the reader stands.
         self.tree = tree
+        # The folder from which it was found, which may lie in a repository under it.
+        self.start = tree
         # The main working tree; None outside Git and in a bare repository.
         self.shared = worktree.main_tree() if worktree else None
         # Holds the config, the state and the base's store.
@@ -250,7 +252,9 @@ def find_project(start: str) -> Project | None:
             if (project := Project(folder, worktree)).is_own():
                 return project
         elif os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
-            return Project(folder, None)
+            project = Project(folder, None)
+            project.start = os.path.realpath(start)
+            return project
     return None
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+from functools import cache
 from typing import Any
 
 from kbhooks.core.files import relative_to
 from kbhooks.git.run import Git, GitError
+from kbhooks.git.worktree import worktree_of
 from kbhooks.labels.label import Label
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import labeller
@@ -34,19 +37,22 @@ def hit_fields(record: Record, project: Project, label: Label | None = None) -> 
     return fields
 
 
-def date_from_git(project: Project, records: list[Record]) -> None:
+def date_from_git(records: list[Record]) -> None:
     """Give each record that has no date of its own that of the last commit which changed it."""
-    landed = (one for one in records if not one.origin.unlanded)
-    undated: dict[str, list[Record]] = {}
-    for one in landed:
-        if not one.date and (path := relative_to(one.path, project.root)):
-            undated.setdefault(path, []).append(one)
-    if not undated or not project.worktree:
-        return
+    tree_of = cache(worktree_of)
+    by_tree: dict[str, dict[str, list[Record]]] = {}
+    for one in records:
+        if not (one.date or one.origin.unlanded) and (tree := tree_of(os.path.dirname(one.path))):
+            by_tree.setdefault(tree.top, {}).setdefault(relative_to(one.path, tree.top) or "", []).append(one)
+    for top, undated in by_tree.items():
+        _date_from(top, undated)
+
+
+def _date_from(top: str, undated: dict[str, list[Record]]) -> None:
     places = list(undated) if len(undated) < 100 else sorted({path.partition("/")[0] for path in undated})
     log = ("log", "-z", "--format=%x01%cs", "--name-only", "--no-renames", "--")
     try:
-        entries = Git(project.root, timeout=10).paths(*log, *(f":(literal){place}" for place in places))
+        entries = Git(top, timeout=10).paths(*log, *(f":(literal){place}" for place in places))
     except GitError:
         return
     day = ""

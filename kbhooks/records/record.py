@@ -35,6 +35,8 @@ DATE_KEYS = (
     "date",
     "created",
 )
+# The notes that it linked to before they existed.
+UNWRITTEN = "unwritten"
 CUES, SYMPTOMS = "applies_when", "symptoms"
 REPOSITORY = "repository"
 _KEYWORD_KEYS = (

@@ -11,7 +11,7 @@ from kbhooks.core.files import folders_up, relative_to
 from kbhooks.core.limits import EVIDENCE_BYTES
 from kbhooks.core.text import operand
 from kbhooks.project.family import is_root, repository_of
-from kbhooks.project.project import Project, project_or_personal
+from kbhooks.project.project import Project, project_or_personal, require_project
 from kbhooks.records.stores import store_to_write
 from kbhooks.session.signs import LONG, ORDINARY, Sign
 from kbhooks.session.state import Session
@@ -54,7 +54,7 @@ def write_back(project: Project, session: Session, cwd: str) -> str:
     )
 
 
-def default_store(project: Project, folder: str) -> str:
+def _default_store(project: Project, folder: str) -> str:
     """Where the write-back goes from this folder; "" for the project's own store, if no other is set."""
     there = project_or_personal(folder) or project
     try:
@@ -64,9 +64,18 @@ def default_store(project: Project, folder: str) -> str:
         return "" if there.is_personal else f"./{there.store_folder}"
 
 
+def is_usual_store(folder: str, name: str) -> bool:
+    """Whether an `add` with this `--store` goes where the hold would send it, and pushes nothing."""
+    try:
+        there = require_project(folder)
+        return name in ("", _default_store(there, folder)) and "sync" not in store_to_write(there, name).entry
+    except KbError:
+        return False
+
+
 def _store_option(project: Project, folder: str) -> str:
     """Spelled out, so that the agent knows who will read the record."""
-    return f" --store {operand(name)}" if (name := default_store(project, folder)) else ""
+    return f" --store {operand(name)}" if (name := _default_store(project, folder)) else ""
 
 
 def _told(project: Project, sign: Sign, cwd: str) -> tuple[str, str, str]:

@@ -345,6 +345,15 @@ def test_a_lesson_needs_no_more_than_its_why_and_its_apply(repo):
     assert repo.kb("lint", "--json").json["findings"] == []
 
 
+def test_of_two_records_that_link_to_each_other_one_can_come_first(repo):
+    repo.add("Cache", "--body", "See [the lock](../errors/lock.md) and [the code](src/app.py).")
+    repo.kb("commit")
+    [finding] = repo.kb("lint", "--json", code=1).json["findings"]
+    assert (finding["rule"], finding["severity"]) == ("dead-link", "warning")
+    repo.add("Lock", "--why", "Of [the cache](../solutions/cache.md).", kind="error")
+    repo.kb("lint")
+
+
 def test_what_is_shown_to_be_filled_in_has_single_quotes(repo):
     assert "--why '...' --apply '...'" in repo.kb("add", "error", "Title", "--summary", "So.", code=1).err
     assert "'TITLE' --summary '...'" in repo.kb("add", "error", " ", code=1).err
@@ -355,7 +364,7 @@ def test_what_is_shown_to_be_filled_in_has_single_quotes(repo):
     ("option", "text", "rule"),
     [
         ("--body", "See [[nothing]].", "dead-link"),
-        ("--why", "See [the guide](docs/gone.md).", "dead-link"),
+        ("--why", "See [the script](src/gone.py).", "dead-link"),
         ("--summary", "It broke yesterday.", "relative-date"),
         ("--cue", "the cache cuts build time by 40%", "retracted"),
         ("--proof", "grep 'cuts build time by 40%' README.md", "retracted"),

@@ -177,3 +177,14 @@ def test_the_hold_names_the_default_store_or_one_that_works(repo, wiki):
 
 def test_an_add_to_another_store_than_the_default_is_left_to_the_user(repo, wiki):
     assert Agent(repo).shell("kbhooks add solution T --summary S --apply A --store wiki").action == "pass"
+
+
+@pytest.mark.parametrize(("sync", "action"), [("manual", "approve"), ("auto", "pass")])
+def test_an_add_that_would_push_is_left_to_the_user(repo, home, sync, action):
+    repo.git("init", "--bare", str(home / "team.git"))
+    Repo(home).write(
+        CONFIG, f"stores: [{{url: 'file://{home}/team.git', sync: {sync}}}]\ndefault-store: team\n"
+    )
+    repo.kb("sync")
+    for option in ("", " --store team"):
+        assert Agent(repo).shell(f"kbhooks add solution T --summary S --apply A{option}").action == action

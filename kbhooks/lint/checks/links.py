@@ -13,10 +13,11 @@ from kbhooks.core.files import relative_to
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.git.worktree import worktree_at, worktree_of
 from kbhooks.labels.absence import Absence
-from kbhooks.lint.findings import NOTICE, Problem, Repair
+from kbhooks.lint.findings import NOTICE, WARNING, Problem, Repair
 from kbhooks.project.project import Project
 from kbhooks.records.ids import slug
 from kbhooks.records.markdown import Link, links
+from kbhooks.records.record import UNWRITTEN
 from kbhooks.records.stores import Store, note_names, stores_of
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ def dead_links(survey: Survey) -> Iterator[Problem]:
             elif len(moved) == 1:
                 path = os.path.relpath(moved[0], os.path.dirname(note.record.path)).replace(os.sep, "/")
                 yield note.problem(line, f"{shown} is now at {path}", repair=_relink(note, link, path))
+            elif link.target in note.record.texts(UNWRITTEN):
+                yield note.problem(line, f"{shown} does not exist yet; write it, or remove the link", WARNING)
             else:
                 yield note.problem(line, f"{shown} does not exist; mend or remove the link")
 

@@ -13,8 +13,8 @@ from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import MOST_SHARING
 from kbhooks.records.parts import tag_key
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store
-from kbhooks.records.visible import Visible, stems_of
+from kbhooks.records.stores import Store, stores_of
+from kbhooks.records.visible import Visible, endings_of, stems_of
 
 # Raise it with any change to the tables, to what is saved of a note or to what counts as a secret:
 # the index is then rebuilt.
@@ -69,10 +69,7 @@ class Index:
 
     def __init__(self, project: Project, stores: list[Store], path: str, wait: float = 0) -> None:
         self.project = project
-        self.stores = {
-            os.fsencode(f"{one.unlanded}/{one.name}/{one.is_vault}/{one.file}{one.left_out}"): one
-            for one in stores
-        }
+        self.stores = _by_key(stores)
         self.path = path
         self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
         # How many notes can be searched.
@@ -182,9 +179,13 @@ class Index:
     def is_live(self, record: Record) -> bool:
         return Visible(self.project, (), self.superseded).is_live(record)
 
-    def superseded(self, record: Record) -> list[str]:
-        statement = "SELECT key FROM facts WHERE kind = 'supersedes' AND key IN"
-        return [name for (name,) in self.rows_in(statement, list(map(storable, record.names())))]
+    def superseded(self, record: Record) -> list[Record]:
+        statement = "SELECT stem FROM facts JOIN notes ON id = note WHERE kind = 'supersedes' AND key IN"
+        stems = [stem for (stem,) in self.rows_in(statement, list(map(storable, endings_of(record))))]
+        if stems and not self.stores:
+            # It was opened for a question that seldom needs them.
+            self.stores = _by_key(stores_of(self.project))
+        return list(self.records(stems, ())) if stems else []
 
     def facts(self, kind: str) -> list[str]:
         return [key for (key,) in self.rows("SELECT key FROM facts WHERE kind = ?", kind)]
@@ -209,6 +210,13 @@ class Index:
         stems = [stem for record_id in ids for stem in stems_of(storable(record_id))]
         records = {record.id: record for record in self.live(stems).values()}
         return [records[record_id] for record_id in dict.fromkeys(ids) if record_id in records]
+
+
+def _by_key(stores: list[Store]) -> dict[bytes, Store]:
+    return {
+        os.fsencode(f"{one.unlanded}/{one.name}/{one.is_vault}/{one.file}{one.left_out}"): one
+        for one in stores
+    }
 
 
 def mark(field: str, value: str) -> str:

@@ -20,6 +20,7 @@ from kbhooks.records.parse import read_record
 from kbhooks.records.record import Record
 from kbhooks.records.stores import Store
 from kbhooks.records.trigger import read_trigger
+from kbhooks.records.visible import last_part
 
 # The terms of the title, of the rest of the head and of the body, and the marks.
 Texts = tuple[str, str, str, str]
@@ -75,7 +76,7 @@ class Reader:
     def _fill(self, record: Record, entry: IndexEntry) -> IndexEntry:
         entry.stem, entry.part = storable(record.stem), record.part
         entry.parsed = record.saved(), record.body, storable(record.apply)
-        entry.facts += (("supersedes", name) for name in record.replaces())
+        entry.facts += (("supersedes", name) for name in set(map(last_part, record.replaces())))
         if not record.is_retired and not record.is_collection:
             self.describe(record, entry)
             entry.facts += _facts(record)
