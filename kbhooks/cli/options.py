@@ -1,6 +1,7 @@
 """Options and context that several commands share."""
 
 import os
+import shlex
 from collections.abc import Callable
 
 import click
@@ -8,7 +9,7 @@ import click
 from kbhooks.cli.output import warn
 from kbhooks.core.errors import KbError
 from kbhooks.labels.label import LABELS
-from kbhooks.project.project import Project, find_project, require_project
+from kbhooks.project.project import Project, find_project, reconnect_worktrees, require_project
 from kbhooks.records.kinds import KINDS
 from kbhooks.session.caller import Caller, calling_session
 
@@ -37,7 +38,21 @@ id_argument = click.argument("record_id", metavar="ID", shell_complete=complete_
 
 
 def current_project() -> Project:
-    project = require_project(os.getcwd())
+    return _with_config_checked(require_project(os.getcwd()))
+
+
+def current_repository(
+    name: str | None = None, concerns: Callable[[Project], object] | None = None
+) -> Project:
+    """For a command that works with Git, on the worktree `name`. See `repository_for`."""
+    from kbhooks.worktrees.many.choice import repository_for
+
+    reconnect_worktrees(os.getcwd())
+    typed = shlex.join(["kbhooks", *click.get_current_context().meta[ARGUMENTS]])
+    return _with_config_checked(repository_for(os.getcwd(), typed, name, concerns))
+
+
+def _with_config_checked(project: Project) -> Project:
     command = click.get_current_context().info_name
     if command in _WAYS_ON:
         for error in project.config.errors():

@@ -14,6 +14,7 @@ from kbhooks.doctor.codex import check_trust
 from kbhooks.doctor.environment import check_environment
 from kbhooks.doctor.files import check_files
 from kbhooks.doctor.hooks import Firing, check_switches, fire_hooks
+from kbhooks.doctor.repositories import check_repositories
 from kbhooks.doctor.repository import check_repository, refusal_of_git
 from kbhooks.doctor.store import ago, check_errors, check_memory
 from kbhooks.install.advice import LASTING_INSTALL
@@ -40,8 +41,9 @@ def examine(project: Project) -> Report:
         return Report([fault])
     report, installations = Report(), _installations(project)
     report.checks += [
-        *_check_surroundings(installations),
+        *_check_surroundings(project, installations),
         *check_repository(project),
+        *check_repositories(project),
         *check_environment(project),
     ]
     if project.is_set_up() or any(installation.scope != "user" for installation in installations):
@@ -73,16 +75,22 @@ def repair(project: Project) -> list[str]:
 
 
 def _installations(project: Project) -> list[Installation]:
-    return [installation for scope in SCOPES if (installation := installed(project, scope))]
+    scopes = ["user"] if project.is_personal else SCOPES
+    return [installation for scope in scopes if (installation := installed(project, scope))]
 
 
-def _check_surroundings(installations: list[Installation]) -> Iterator[Check]:
+def _check_surroundings(project: Project, installations: list[Installation]) -> Iterator[Check]:
     for installation in installations:
         yield Check(
             OK, "installed", f"{installation.scope} scope: {', '.join(sorted(installation.runtimes))}"
         )
     if not installations:
-        yield Check(FAULT, "installed", "no hooks are installed here", "kbhooks install")
+        yield Check(
+            FAULT,
+            "installed",
+            "no hooks are installed here",
+            "kbhooks install" + " --scope user" * project.is_personal,
+        )
     planted = [name for installation in installations for name in installation.runtimes]
     if twice := sorted({name for name in planted if planted.count(name) > 1}):
         yield Check(OK, "duplicates", f"{', '.join(twice)}: in two scopes; each event is answered once")

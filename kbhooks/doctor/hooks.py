@@ -113,7 +113,9 @@ def _events(planting: Planting) -> list[str]:
 
 @contextmanager
 def _project_to_fire_in(installation: Installation) -> Iterator[Project]:
-    if installation.scope != "user" or installation.project.is_set_up():
+    if installation.scope != "user" or (
+        installation.project.is_set_up() and not installation.project.is_personal
+    ):
         yield installation.project
         return
     # Here the user's hooks would rightly do nothing, which shows nothing.

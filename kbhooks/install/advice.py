@@ -3,8 +3,12 @@
 import shutil
 import sys
 from importlib.util import find_spec
+from typing import Any
 
+from kbhooks.core.environment import user_config_file
+from kbhooks.core.text import some_of
 from kbhooks.git.run import uncommitted
+from kbhooks.git.worktree import worktree_of
 from kbhooks.install import interpreter
 from kbhooks.install.choices import Installation
 from kbhooks.install.detection import can_plant, closed_sandboxes
@@ -12,6 +16,7 @@ from kbhooks.install.drift import planted_paths
 from kbhooks.install.runtime_specs import installers
 from kbhooks.project.claude_code import HOOKS_OPTION, NAME, ClientSettings, own_worktree_hooks
 from kbhooks.project.collectors import missing_exclusions
+from kbhooks.project.family import inner_repositories
 
 LASTING_INSTALL = "install kbhooks with `pipx install` or `uv tool install`, then run: kbhooks install"
 # For each option and runtime: what is so without it, and what is so with it.
@@ -50,16 +55,8 @@ def warnings_for(installation: Installation) -> list[str]:
 
 
 def next_steps(installation: Installation) -> list[str]:
-    project, steps = installation.project, []
-    if installation.scope == "user":
-        steps.append(
-            "The hooks serve every repository that has a store. To give one a store: mkdir -p kb .kbhooks"
-        )
-    elif not project.worktree:
-        steps.append("This folder is not a Git repository, so the guard is off.")
-    elif not project.worktree.has_commits():
-        steps.append("The guard is off until the first commit.")
-    if installation.scope == "project" and project.worktree:
+    project, steps = installation.project, _reach(installation)
+    if installation.scope == "project" and worktree_of(project.root):
         planted = planted_paths(project)
         if planted and uncommitted(project.root, *planted):
             steps.append("Commit the planted files: kbhooks commit")
@@ -77,9 +74,39 @@ def next_steps(installation: Installation) -> list[str]:
     return steps
 
 
+def about_repositories(repositories: list[dict[str, Any]]) -> str:
+    if not repositories:
+        return ""
+    number = f"{len(repositories)} repositories" if repositories[1:] else "1 repository"
+    found = f"Found {number}: {some_of([one['path'] for one in repositories], 10)}."
+    stores = [name for one in repositories for name in one["stores"]]
+    return found + (f" Their stores are recalled from here: {some_of(stores, 10)}." if stores else "")
+
+
 def offer(installation: Installation, option: str) -> str:
     """What the user should know before saying yes to an option that `can_plant`."""
     return f"{_need(installation, option)} With --{option}, {_effect(installation, option)}."
+
+
+def _reach(installation: Installation) -> list[str]:
+    """Where the hooks work, unless that is simply this repository."""
+    project = installation.project
+    if installation.scope == "user":
+        own = f"To recall your own notes in any folder, list them under `stores:` in {user_config_file()}"
+        return [
+            "The hooks serve every repository that has a store. To give one a store: mkdir -p kb .kbhooks",
+            *([] if project.config.stores_of_user else [own]),
+        ]
+    if project.worktree:
+        return [] if project.worktree.has_commits() else ["The guard is off until the first commit."]
+    if around := worktree_of(project.root):
+        return [f"This folder is a package of {around.top}, where the guard, `start` and `land` act."]
+    if inner_repositories(project):
+        return [
+            "The guard, `start` and `land` act in each repository, by this config if it has none.",
+            "Start the agent in this folder. To start it inside a repository: kbhooks install --scope user",
+        ]
+    return ["This folder is not a Git repository, so the guard is off."]
 
 
 def _option_steps(installation: Installation) -> list[str]:

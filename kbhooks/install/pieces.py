@@ -12,6 +12,7 @@ from kbhooks.core import system
 from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.events import EVENTS, WORKTREE_EVENTS
 from kbhooks.core.files import relative_to
+from kbhooks.git.worktree import worktree_of
 from kbhooks.install import templates
 from kbhooks.install.choices import NEVER_SAVED, Installation
 from kbhooks.install.edits.base import Edit, OwnFile, Unreadable
@@ -115,7 +116,9 @@ def _told(installation: Installation) -> dict[str, Any]:
     config = committed_config(installation.project)
     for key, value in () if installation.sets_privately else installation.settings.items():
         setattr(config, name := KEYS[key][0], value or getattr(Config({}), name))
-    return {"rules": rules_of(*modes_of(config)), "store": config.store_folder}
+    # Whether or not it has a repository yet, so that a clone does not outdate the text.
+    at_root = not worktree_of(installation.project.root)
+    return {"rules": rules_of(*modes_of(config), at_root=at_root), "store": config.store_folder}
 
 
 def _applies(entry: FileSpec, installation: Installation) -> bool:

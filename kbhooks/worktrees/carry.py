@@ -42,7 +42,7 @@ def to_carry(project: Project, given: tuple[str, ...], session: str | None) -> d
     # A nested repository or a submodule has changes of its own, which stay with it.
     dirty = {path: status for path, status in dirty.items() if not _is_repository(root, path)}
     if not given:
-        planted = planted_changes(Project(root.top, root), dirty)
+        planted = planted_changes(project.seen_from(root), dirty)
         own = {path for path, content in planted.items() if content == on_disk(root.top, path)}
         others = {
             path: status
@@ -83,7 +83,7 @@ def carry(project: Project, tree: Worktree, dirty: dict[str, str], session: str 
     state = peek(project, session) if session else None
     before = state.guard.dirty_before if state and state.guard.has_seen_checkout else {"": ""}
     # Planted files must stay where the runtimes read them.
-    staying = {*before, *planted_changes(Project(root.top, root), dirty)}
+    staying = {*before, *planted_changes(project.seen_from(root), dirty)}
     staying |= {path for path in dirty if path not in own or is_among(path, before)}
     # Restoring a file would delete a folder of its name, and the other way round.
     staying_folders = {folder for path in staying for folder in parents(path)}

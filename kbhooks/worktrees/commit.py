@@ -19,6 +19,7 @@ from kbhooks.install.drift import own_version, planted_paths
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.stores import is_note_name
+from kbhooks.worktrees.many.held_stores import by_package, name_in_store, package_of, seen_in_tree
 from kbhooks.worktrees.merge.checks import require_clean_records
 from kbhooks.worktrees.merge.versions import Clash, combined
 from kbhooks.worktrees.registry import root_of
@@ -31,12 +32,12 @@ _SUBJECT_CHARS = 72
 
 def is_record(project: Project, path: str) -> bool:
     """Whether a path, relative to a working tree, is that of a record."""
-    return is_note_name(project.in_store(path))
+    return is_note_name(name_in_store(project, path))
 
 
 def is_store_file(project: Project, path: str) -> bool:
     """A record, a source, a thread or a derived page. Anything else in the store is someone else's."""
-    name = project.in_store(path)
+    name = name_in_store(project, path)
     is_kept = f"/{name}".lower().endswith((".md", ".markdown", "/.gitkeep")) or name.startswith(
         RAW_FOLDER + "/"
     )
@@ -46,12 +47,18 @@ def is_store_file(project: Project, path: str) -> bool:
 def planted_changes(project: Project, dirty: dict[str, str]) -> dict[str, bytes | None]:
     """For each planted file with an uncommitted change of kbhooks', HEAD's content plus that change."""
     found = {}
-    for path in planted_paths(project):
-        if path in dirty and not is_store_file(project, path):
-            committed = stored(project.tree, "HEAD", path)
-            if (wanted := own_version(project, path, committed)) != committed:
-                found[path] = wanted
+    for package in {"", *by_package(project, dirty)}:
+        for name in planted_paths(seen_in_tree(project, package)):
+            if (path := os.path.join(package, name)) in dirty and not is_store_file(project, path):
+                committed = stored(project.tree, "HEAD", path)
+                if (wanted := _own_version(project, path, committed)) != committed:
+                    found[path] = wanted
     return found
+
+
+def _own_version(project: Project, path: str, content: bytes | None) -> bytes | None:
+    package = package_of(project, path)
+    return own_version(seen_in_tree(project, package), path.removeprefix(f"{package}/"), content)
 
 
 def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
@@ -70,7 +77,7 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
         committed = {path: _entry(tree, path, content) for path, content in planted.items()}
         # What the user has staged in a planted file stays staged, on top of our change.
         staged = {
-            path: _entry(tree, path, own_version(project, path, stored(tree.top, "", path)))
+            path: _entry(tree, path, _own_version(project, path, stored(tree.top, "", path)))
             for path in planted
             if dirty[path][0] not in " ?"
         }

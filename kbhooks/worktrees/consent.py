@@ -1,11 +1,12 @@
 """What the config asks for that only the user can allow on this machine."""
 
 import os
+import shlex
 from typing import NamedTuple
 
 from kbhooks.core.files import relative_to
 from kbhooks.project import trust
-from kbhooks.project.project import Project
+from kbhooks.project.project import Project, find_project
 from kbhooks.records.stores import stores_of, waiting_stores
 
 ASK_THE_USER = "ask the user to run: kbhooks allow"
@@ -27,6 +28,14 @@ class Request(NamedTuple):
         # Escaped, so that no control character can hide a part of what is being allowed.
         subject = self.subject if self.subject.isprintable() else repr(self.subject)
         return f"{_MEANINGS[self.purpose]}: {subject}"
+
+
+def ask_the_user(project: Project) -> str:
+    """`allow` is for the nearest config, which need not be the one that this repository goes by."""
+    asking, nearest = (project.lender or project).root, find_project(os.getcwd())
+    if nearest and nearest.root == asking:
+        return ASK_THE_USER
+    return f"ask the user to run: cd {shlex.quote(asking)} && kbhooks allow"
 
 
 def requests(project: Project) -> list[Request]:

@@ -15,8 +15,6 @@ from kbhooks.git.worktree import Worktree, worktree_at
 from kbhooks.project.project import Project
 from kbhooks.worktrees import registry
 
-_CONFIG = ".kbhooks/local/config.yaml"
-
 
 def whole_worktree(root: Worktree, folder: str) -> Worktree | None:
     tree = worktree_at(folder)
@@ -56,7 +54,8 @@ def add_worktree(project: Project, branch: str, folder: str, commit: str, origin
             _remove_half_made(root, folder)
             if is_new and branch_tip(root.top, branch) == commit:
                 run_protected(root, "update-ref", "-d", f"refs/heads/{branch}", commit)
-            error.hint += f"; if no worktree can be made here, ask the user to set `guard: warn` in {_CONFIG}"
+            config = relative_to(project.config_paths[1], project.root) or project.config_paths[1]
+            error.hint += f"; if no worktree can be made here, ask the user to set `guard: warn` in {config}"
             raise
         # The worktree is whole, so it was the owner's post-checkout hook. Git leaves the worktree too.
         error.hint = f"the worktree is there; to go on: kbhooks start {shlex.quote(branch)}"

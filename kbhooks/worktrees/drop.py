@@ -18,16 +18,19 @@ from kbhooks.git.queue import Tell, waiting
 from kbhooks.git.run import GitError
 from kbhooks.git.submodules import hold_own_commits
 from kbhooks.git.worktree import Worktree
+from kbhooks.project.family import inner_repositories, outer_projects
 from kbhooks.project.project import LEFT_BEHIND, Project
 from kbhooks.records import unlanded
 from kbhooks.session.state import live_sessions, peek
 from kbhooks.worktrees import registry
+from kbhooks.worktrees.many.choice import has_worktrees
+from kbhooks.worktrees.many.held_stores import place_to_run
 from kbhooks.worktrees.merge.branch import work_among
 from kbhooks.worktrees.merge.is_merged import base_tips, commits_ahead, has_committed
 from kbhooks.worktrees.remote.travellers import note_rescued
 from kbhooks.worktrees.removal import removed
 from kbhooks.worktrees.removal.loose_files import LooseFiles, loose_files
-from kbhooks.worktrees.removal.rescue import is_rescued, orphans_of, rescue, rescue_ignored
+from kbhooks.worktrees.removal.rescue import is_rescued, orphans_of, rescue, rescue_ignored, rescue_unmirrored
 from kbhooks.worktrees.thread_file import thread_path
 
 _ROOM = f"{limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all"
@@ -88,7 +91,7 @@ def drop(
         # Git cannot compare unrelated histories. The mirror then holds what it did.
         with suppress(GitError):
             unlanded.mirror(project, tree)
-        records = rescue(project, [tree.key], root)
+        records = rescue(project, [tree.key], root) + rescue_unmirrored(project, tree, root)
         note_rescued(project, name, tree.head(), records)
         kept = removed.keep(project, tree, files, is_unfinished=bool(is_ahead or at_stake))
         registry.remove_worktree(project, tree)
@@ -99,7 +102,15 @@ def drop(
 
 
 def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
+    """At a root, in each of its repositories."""
     result = Dropped()
+    for repository in inner_repositories(project) or [project]:
+        if repository is project or has_worktrees(repository):
+            _drop_landed(repository, session, tell, result)
+    return result
+
+
+def _drop_landed(project: Project, session: str | None, tell: Tell, result: Dropped) -> None:
     with recovered_turn(registry.root_of(project), "drop --landed", tell):
         for tree in registry.worktrees(project):
             if not has_committed(tree) or commits_ahead(tree, base_tips(project, tree)):
@@ -112,7 +123,6 @@ def drop_landed(project: Project, session: str | None, tell: Tell) -> Dropped:
                 result.dropped.append(name)
             except Stays as stays:
                 tell(f"{name} has landed, and stays because {stays.message}; to clear it away: {stays.hint}")
-    return result
 
 
 def leave_behind(project: Project, tree: Worktree) -> None:
@@ -212,12 +222,15 @@ def _require_unused(
     if tree.top == project.root:
         raise Stays("it holds the state of this bare repository", f"git worktree remove {top}")
     if _holds(tree, os.getcwd()):
-        raise Stays("you are standing in it", f"cd {shlex.quote(project.root)} && {again}")
+        raise Stays(
+            "you are standing in it", f"cd {shlex.quote(place_to_run(project, project.root))} && {again}"
+        )
     if os.path.exists(os.path.join(tree.git_dir, "locked")):
         raise Stays("it is locked", f"git worktree unlock {top} && {again}")
     if inner := next((other for other in tree.linked_trees() if relative_to(other.top, tree.top)), None):
         raise Stays("another worktree is inside it", f"{_drop_command(inner)} && {again}")
-    if any(tree.top in other.presence.stands_in.values() for other in live_sessions(project, session)):
+    others = (other for one in (project, *outer_projects(project)) for other in live_sessions(one, session))
+    if any(tree.top in other.presence.stands_in.values() for other in others):
         raise Stays("another session stands in it", f"once that has ended or been quiet for a day: {again}")
     for process in (one.info for one in psutil.process_iter(["pid", "name", "cwd"])):
         if process["cwd"] and process["pid"] not in leaving and _holds(tree, process["cwd"]):

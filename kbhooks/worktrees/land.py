@@ -18,6 +18,7 @@ from kbhooks.records import unlanded
 from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.commit import is_record, is_store_file, require_settled
 from kbhooks.worktrees.drop import Stays, clear_away, clear_left_behind, leave_behind
+from kbhooks.worktrees.many.held_stores import held_folders
 from kbhooks.worktrees.merge.branch import commit_records, uncommitted_work
 from kbhooks.worktrees.merge.for_review import Delivery
 from kbhooks.worktrees.merge.into_base import Integration
@@ -181,7 +182,7 @@ def _bring_back(project: Project, name: str, options: LandOptions, tell: Tell) -
 def _require_config(project: Project) -> None:
     for error in project.config.errors("land"):
         raise KbError(f"nothing landed: {error.message}", error.hint)
-    if left_out := not_checked_out(project.root, project.config_paths[0]):
+    if left_out := [] if project.lender else not_checked_out(project.root, project.config_paths[0]):
         raise KbError(
             f"nothing landed: this sparse checkout leaves out {left_out[0]}, which may ask for a check",
             widening(project.root, left_out),
@@ -200,7 +201,7 @@ def _check_base(project: Project, name: str, base: str, tree: Worktree | None) -
 
 def _mention_uncommitted_records(project: Project, root: Worktree, tell: Tell) -> None:
     """Before the check, since a link to one of them would fail it."""
-    if left := sum(is_record(project, path) for path in uncommitted(root.top, project.store_folder)):
+    if left := sum(is_record(project, path) for path in uncommitted(root.top, *held_folders(project))):
         tell(f"{counted(left, 'record')} uncommitted in the shared checkout; run there: kbhooks commit")
 
 
@@ -213,7 +214,7 @@ def _ready(project: Project, tree: Worktree, options: LandOptions) -> None:
     bases = base_tips(project, tree)
     is_bare = not options.into and contains(tree.top, bases[-1] if options.push else bases[0], "HEAD")
     # Looking at every file is much of a landing's cost.
-    dirty = uncommitted_work(project, tree, *(() if is_bare else (project.store_folder,)))
+    dirty = uncommitted_work(project, tree, *(() if is_bare else held_folders(project)))
     if work := [path for path in dirty if is_bare and not is_store_file(project, path)]:
         git_there = f"git -C {shlex.quote(tree.top)}"
         raise KbError(
@@ -228,7 +229,7 @@ def _require_consent(project: Project, again: str) -> None:
         if not consent.is_granted(project, request):
             raise KbError(
                 f"nothing landed: it is not yet allowed on this machine to {request.describe()}",
-                f"{consent.ASK_THE_USER}, then: {again}",
+                f"{consent.ask_the_user(project)}, then: {again}",
             )
 
 

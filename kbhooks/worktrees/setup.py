@@ -33,13 +33,13 @@ def copy_included(project: Project, folder: str) -> list[str]:
 def set_up(project: Project, tree: Worktree, again: str, tell: Callable[[str], None]) -> None:
     """Run `start.setup`, if the user allowed it and it has not succeeded in this worktree yet."""
     from kbhooks.project.own_code import run_setup
-    from kbhooks.worktrees.consent import ASK_THE_USER, Request, is_granted
+    from kbhooks.worktrees.consent import Request, ask_the_user, is_granted
 
     if not (command := _pending_setup(project, tree)):
         return
     if not is_granted(project, Request("setup", command)):
         tell(f"warning: the set-up command is not allowed on this machine, so it did not run: {command}")
-        tell(f"hint: {ASK_THE_USER}, then: {again}")
+        tell(f"hint: {ask_the_user(project)}, then: {again}")
         return
     tell(f"setting up: {command}")
     outcome = run_setup(project, tree.top, command, _SETUP_SECONDS)

@@ -28,6 +28,7 @@ from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.carry import carry, to_carry
 from kbhooks.worktrees.creation import add_worktree, made_worktree, require_free_folder, whole_worktree
 from kbhooks.worktrees.local_files import copy_ignored, link_shared
+from kbhooks.worktrees.many.choice import note_package
 from kbhooks.worktrees.remote.base import FETCH_SECONDS, newest_base
 from kbhooks.worktrees.remote.review import Review, close_merged
 from kbhooks.worktrees.removal import removed
@@ -107,6 +108,7 @@ def start(project: Project, name: str, tell: Tell, *, fetch: bool = True) -> tup
     tree = made_worktree(root, folder)
     _add_local_files(project, tree, tell)
     if is_new:
+        note_package(project, tree)
         _take_up_orphans(project, name, tree, tell)
     return tree, is_new
 
@@ -145,6 +147,7 @@ def restore(project: Project, name: str, tell: Tell) -> tuple[Worktree, bool]:
             if kept.base is not None:
                 tree.note_base(kept.base)
         removed.put_back(project, kept, tree)
+    note_package(project, tree)
     _add_local_files(project, tree, tell)
     return tree, True
 
@@ -190,8 +193,8 @@ def worktrees_folder(project: Project, tell: Tell) -> str:
         default = os.path.join(project.root, Config({}).worktrees)
         problem = f"{folder} is outside the repository, and not allowed for worktrees on this machine"
         if os.path.islink(default):
-            raise KbError(problem, consent.ASK_THE_USER)
-        tell(f"warning: {problem}; to use it, {consent.ASK_THE_USER}")
+            raise KbError(problem, consent.ask_the_user(project))
+        tell(f"warning: {problem}; to use it, {consent.ask_the_user(project)}")
         return default
     if inside is not None and (not inside or ".git" in inside.lower().split("/") or "\n" in inside):
         raise KbError(f"worktrees cannot be made in {folder}", "set `worktrees:` to a folder of their own")

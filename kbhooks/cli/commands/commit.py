@@ -3,7 +3,7 @@ from functools import partial
 
 import click
 
-from kbhooks.cli.options import current_project, json_option
+from kbhooks.cli.options import current_repository, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.core.text import counted, some_of
 
@@ -22,9 +22,10 @@ def command(message: str, as_json: bool) -> None:
     Example:
       kbhooks commit
     """
+    from kbhooks.worktrees.remote.departure import shared_records
     from kbhooks.worktrees.remote.pull_request import commit_off_the_base
 
-    done = commit_off_the_base(current_project(), message, partial(say, stderr=True))
+    done = commit_off_the_base(current_repository(None, shared_records), message, partial(say, stderr=True))
     if as_json:
         say_json(
             {key: value for key, value in asdict(done).items() if done.branch or key in ("commit", "paths")}

@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from kbhooks.cli.options import current_project, current_session, json_option
+from kbhooks.cli.options import current_repository, current_session, json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.core.errors import UsageError
 from kbhooks.core.text import counted, some_of
@@ -27,10 +27,11 @@ def command(name: str | None, landed: bool, force: bool, as_json: bool) -> None:
       kbhooks drop --landed
     """
     from kbhooks.worktrees.drop import drop, drop_landed
+    from kbhooks.worktrees.many.choice import knows
 
     if bool(name) == landed or (landed and force):
         raise UsageError("give either NAME, with --force if need be, or --landed", "kbhooks status")
-    project = current_project()
+    project = current_repository(name, partial(knows, name) if name else None)
     session, tell = current_session(project, None), partial(say, stderr=True)
     result = drop(project, name, session, tell, force=force) if name else drop_landed(project, session, tell)
     if as_json:

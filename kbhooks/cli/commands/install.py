@@ -58,6 +58,7 @@ def command(
     from kbhooks.cli.plans import plan_fields, show_plan
     from kbhooks.install import advice, detection, install
     from kbhooks.install.offers import settings
+    from kbhooks.install.offers.repositories import found_repositories
 
     asks = at_terminal() and not (yes or dry_run or as_json)
     project = project_to_set_up(os.getcwd())
@@ -73,8 +74,9 @@ def command(
         installation = settings.with_workflow(installation, workflow)
     installation, proposals = settings.with_start(installation, wizard.agrees if asks else None)
     installation, offers = detection.with_stores(installation, wizard.wants_store if asks else None)
+    installation, default = settings.with_default_store(installation, wizard.agrees if asks else None)
     plan = install.plan_install(installation)
-    plan.notes += [*notes, *proposals, *offers]
+    plan.notes += [*notes, *proposals, *offers, *default]
     if asks and plan.visible:
         show_plan(plan, done=False)
         if not wizard.agrees("Make these changes?"):
@@ -86,6 +88,7 @@ def command(
         steps = advice.next_steps(installation)
         if installation.scope != "user":
             rules, found = _ready(project, warnings), _found(project)
+    repositories = list(found_repositories(installation))
     if as_json:
         chosen_runtimes = sorted(installation.runtimes)
         report = {
@@ -94,13 +97,14 @@ def command(
             "next": steps,
             "rules": rules,
             "found": found,
+            "repositories": repositories,
         }
         return say_json(plan_fields(plan, dry_run) | report)
     if not (asks and plan.visible):
         show_plan(plan, done=not dry_run)
     for warning in warnings:
         warn(warning)
-    for paragraph in filter(None, ["\n".join(steps), rules, found]):
+    for paragraph in filter(None, [advice.about_repositories(repositories), "\n".join(steps), rules, found]):
         say(f"\n{paragraph}")
     return None
 

@@ -3,7 +3,7 @@ from functools import partial
 
 import click
 
-from kbhooks.cli.options import current_project, current_session, json_option
+from kbhooks.cli.options import current_repository, current_session, json_option
 from kbhooks.cli.output import at_terminal, say, say_json
 from kbhooks.core.errors import UsageError
 from kbhooks.core.text import some_of
@@ -45,13 +45,14 @@ def command(
     from kbhooks.cli.commands.allow import ask
     from kbhooks.worktrees.consent import landing_commands
     from kbhooks.worktrees.land import LandOptions, land, scrub_unsent
+    from kbhooks.worktrees.many.choice import knows
 
     if uncommitted and (squash or push or scrub or message):
         raise UsageError(
             "--uncommitted makes no commit, so it excludes --squash, --push, --scrub and --message",
             "kbhooks land --uncommitted NAME",
         )
-    project = current_project()
+    project = current_repository(name, partial(knows, name))
     options = LandOptions(squash, push, into, current_session(project, None), message, uncommitted)
     tell = partial(say, stderr=True)
     if scrub:

@@ -2,7 +2,7 @@ from functools import partial
 
 import click
 
-from kbhooks.cli.options import current_project, current_session, json_option, session_option
+from kbhooks.cli.options import current_repository, current_session, json_option, session_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.core.errors import UsageError
 from kbhooks.git.worktree import Worktree
@@ -38,6 +38,7 @@ def command(
       cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
     """
     from kbhooks.worktrees.drop import clear_left_behind
+    from kbhooks.worktrees.removal import removed
     from kbhooks.worktrees.start import StartOptions, open_worktree
 
     if paths and not carry:
@@ -46,7 +47,8 @@ def command(
         raise UsageError(
             "--restore and --carry exclude each other", "run this with --restore, then with --carry"
         )
-    project = current_project()
+    # From a root, only what was removed tells which repository is meant.
+    project = current_repository(name if restore else None, lambda one: restore and removed.find(one, name))
     token = current_session(project, session) if carry else None
     options = StartOptions(name, goal, paths if carry else None, token, offline, restore)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from kbhooks.core.encodings import text_or_nothing
@@ -9,8 +10,11 @@ from kbhooks.core.environment import expand_place
 from kbhooks.core.files import names_in, relative_to
 from kbhooks.install.edits.base import Unreadable
 from kbhooks.install.edits.jsonc import JsonText
+from kbhooks.install.offers.repositories import is_knowledge_base
+from kbhooks.project.config import DEFAULT_STORE
 from kbhooks.project.config_schema import read_settings
-from kbhooks.project.project import Project
+from kbhooks.project.family import inner_repositories
+from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parse import record_or_none
 from kbhooks.records.stores import Store, note_names
@@ -36,9 +40,17 @@ _TOP = "."
 
 def offers(project: Project) -> list[str]:
     """Each place as a config would list it."""
-    return list(
-        dict.fromkeys([*note_folders(project.root, project.store_folder), *_auto_memory(project.root)])
-    )
+    found = [*note_folders(project.root, project.store_folder), *_in_repositories(project)]
+    return list(dict.fromkeys([*found, *_auto_memory(project.root)]))
+
+
+def _in_repositories(root: Project) -> Iterator[str]:
+    """Those under a root. One with a config of its own has made its choice."""
+    for one in inner_repositories(root):
+        if not os.path.exists(os.path.join(one.root, CONFIG_FILE)):
+            is_whole = one.lender and is_knowledge_base(one.root)
+            for path in [_TOP] if is_whole else note_folders(one.root, DEFAULT_STORE):
+                yield os.path.normpath(os.path.join(root.display(one.root), path))
 
 
 def note_folders(root: str, own: str) -> list[str]:

@@ -11,8 +11,9 @@ from kbhooks.core.errors import UsageError
 from kbhooks.core.files import names_in
 from kbhooks.install.choices import Installation, saved
 from kbhooks.install.offers.proposals import proposed_start
+from kbhooks.install.offers.repositories import ATTACHMENTS, is_knowledge_base
 from kbhooks.install.pieces import committed_config
-from kbhooks.project.config import Config
+from kbhooks.project.config import Config, store_name
 from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.project.workflows import WORKFLOW_KEYS, WORKFLOWS, modes_of
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
@@ -25,7 +26,6 @@ _QUESTIONS = {
 }
 _SPARE_FOLDER = "kb-notes"
 _SAMPLED_FILES = 2000
-_ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf")
 
 
 def _with_settings(installation: Installation, settings: dict[str, Any]) -> Installation:
@@ -59,6 +59,23 @@ def with_start(
     return installation, ["\n  ".join([heading, *(f"{key}: {shown[key]}" for key in shown)])] if shown else []
 
 
+def with_default_store(
+    installation: Installation, accepts: Callable[[str], bool] | None
+) -> tuple[Installation, list[str]]:
+    """Propose a root's one knowledge base for new records, since no Git holds the root's own store."""
+    project = installation.project
+    bases = [path for path in installation.stores if is_knowledge_base(os.path.join(project.root, path))]
+    if project.worktree or len(bases) != 1 or project.config.default_store:
+        return installation, []
+    name = store_name(os.path.basename(bases[0]))
+    if accepts:
+        is_wanted = accepts(f"Write new records into {bases[0]}, whose repository shares them?")
+        return _with_settings(installation, {"default-store": name} if is_wanted else {}), []
+    return installation, [
+        f"To write new records into {bases[0]}, add to {CONFIG_FILE}: default-store: {name}"
+    ]
+
+
 def with_free_folder(installation: Installation) -> tuple[Installation, list[str]]:
     """Keep the records out of a folder that holds the project's own files, and say so."""
     project, folder = installation.project, installation.project.store_folder
@@ -79,5 +96,5 @@ def _holds_code(store: str) -> bool:
     """A store has notes, sources and pictures, and perhaps a stray script."""
     paths = (f"{parent}/{name}"[len(store) :] for parent, _, names in os.walk(store) for name in names)
     files = (path.lower() for path in paths if not path.startswith(f"/{RAW_FOLDER}/") and "/." not in path)
-    sample = [name for name in islice(files, _SAMPLED_FILES) if not name.endswith(_ATTACHMENTS)]
+    sample = [name for name in islice(files, _SAMPLED_FILES) if not name.endswith(ATTACHMENTS)]
     return bool(sample) and 2 * sum(name.endswith(NOTE_SUFFIXES) for name in sample) <= len(sample)

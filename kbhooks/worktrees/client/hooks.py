@@ -17,6 +17,7 @@ from kbhooks.records.ids import slug
 from kbhooks.session.state import token_of
 from kbhooks.worktrees import registry
 from kbhooks.worktrees.drop import drop
+from kbhooks.worktrees.many.choice import repository_at
 from kbhooks.worktrees.removal.loose_files import loose_files
 from kbhooks.worktrees.start import start
 
@@ -28,8 +29,8 @@ def answer(event: str, data: bytes) -> int:
     """Print the worktree's path once the work is done, and return the exit status."""
     payload = json_object(data.decode("utf-8", "replace"))
     folder = str(payload.get("worktree_path") or payload.get("cwd") or os.getcwd())
-    project = find_project(folder)
-    if not (project and project.worktree and project.is_set_up()):
+    project = repository_at(folder) or find_project(folder)
+    if not (project and project.worktree and (project.lender or project).is_set_up()):
         return 0
     try:
         if event == "worktree-create":
@@ -69,7 +70,7 @@ def _remove(project: Project, folder: str, session: str) -> None:
             f"move out those that are needed, then: kbhooks drop {shlex.quote(tree.name)}",
         )
     os.chdir(project.root)
-    from_root = Project(project.root, registry.root_of(project))
+    from_root = project.seen_from(registry.root_of(project))
     for command in drop(
         from_root, tree.top, session, _tell, force=True, leaving=_clients_processes()
     ).restore:

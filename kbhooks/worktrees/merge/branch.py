@@ -12,6 +12,7 @@ from kbhooks.git.run import Git, uncommitted
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
 from kbhooks.worktrees.commit import commit_files, describe, is_record, is_store_file
+from kbhooks.worktrees.many.held_stores import held_folders
 from kbhooks.worktrees.merge.checks import require_clean_records
 from kbhooks.worktrees.merge.clashes import following, free_path
 from kbhooks.worktrees.thread_file import thread_path
@@ -35,7 +36,7 @@ def commit_records(project: Project, tree: Worktree, dirty: list[str], again: st
     """Commit the store's files among these. The thread stays behind: the base holds no work in progress."""
     files = [path for path in dirty if is_store_file(project, path)]
     # A secret must not get into a commit, where deleting it later would not help.
-    require_clean_records(Project(tree.top, tree), files, again)
+    require_clean_records(project.seen_from(tree), files, again)
     thread = thread_path(project, tree) if resolve(tree.top, f"HEAD:{thread_path(project, tree)}") else ""
     if files or thread:
         subject = describe(project, files) if files else "chore: keep the thread off the base"
@@ -87,5 +88,5 @@ def rename_taken_ids(
 
 def _added(project: Project, tree: Worktree, old: str, new: str) -> set[str]:
     return {
-        path for path, letter in changes(tree.top, old, new, project.store_folder).items() if letter == "A"
+        path for path, letter in changes(tree.top, old, new, *held_folders(project)).items() if letter == "A"
     }

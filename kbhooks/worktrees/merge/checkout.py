@@ -22,6 +22,7 @@ from kbhooks.git.scratch import ATTRIBUTES, EVERYTHING, Scratch
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import CHECKOUT_FOLDER, Project
 from kbhooks.records.stores import stores_of
+from kbhooks.worktrees.many.held_stores import held_folders
 from kbhooks.worktrees.registry import root_of
 from kbhooks.worktrees.setup import copy_included
 
@@ -39,7 +40,8 @@ def store_folders(project: Project) -> list[str]:
     """The stores that lie in the repository and that its user checks out. "" is the top."""
     others = (store.path for store in stores_of(project) if not store.unlanded and os.path.isdir(store.path))
     inside = (relative_to(path, project.root) for path in others)
-    return list(dict.fromkeys([project.store_folder, *(path for path in inside if path is not None)]))
+    held = (folder for folder in held_folders(project) if folder != ".")
+    return list(dict.fromkeys([*held, *(path for path in inside if path is not None)]))
 
 
 class Checkout(Scratch):

@@ -8,8 +8,10 @@ from kbhooks.core.text import counted
 from kbhooks.git.files import pattern_for
 from kbhooks.git.scratch import Scratch
 from kbhooks.git.worktree import Worktree
+from kbhooks.lint.findings import Finding
 from kbhooks.project.own_code import run_on_own_code, run_setup
-from kbhooks.project.project import Project
+from kbhooks.project.project import SETTINGS_FOLDER, Project
+from kbhooks.worktrees.many.held_stores import by_package, seen_in_tree
 from kbhooks.worktrees.merge.checkout import Checkout, store_folders
 from kbhooks.worktrees.setup import last_lines, set_up
 
@@ -24,14 +26,26 @@ class FaultyRecords(KbError):
         self.rules = rules
 
 
+def errors_in(project: Project, paths: list[str]) -> list[Finding]:
+    """Lint's errors in these records of the reader's tree. A package's are judged by the package."""
+    present = [path for path in paths if os.path.lexists(os.path.join(project.tree, path))]
+    if not present:
+        return []
+    from kbhooks.lint.run import is_ignored, lint
+
+    findings = []
+    for package, own in by_package(project, present).items():
+        files = [os.path.join(project.tree, path) for path in own]
+        found = lint(seen_in_tree(project, package), files, errors_only=True)
+        findings += [one._replace(path=os.path.join(package, one.path)) for one in found]
+    # Of a repository with a lender, these paths mean nothing to the config.
+    ignored = [] if project.lender else project.config.lint_ignore
+    return [one for one in findings if not is_ignored(ignored, one.rule, one.path)]
+
+
 def require_clean_records(project: Project, paths: list[str], again: str) -> None:
     """Lint these records of the reader's tree. `again` says what to do once they are put right."""
-    files = [file for path in paths if os.path.lexists(file := os.path.join(project.tree, path))]
-    if not files:
-        return
-    from kbhooks.lint.run import lint
-
-    if findings := lint(project, files, errors_only=True):
+    if findings := errors_in(project, paths):
         lines = [f"  {found.path}:{found.line}: {found.rule}: {found.message}" for found in findings]
         heading = f"lint found {counted(len(findings), 'problem')} in the changed records:"
         said = "\n".join([heading, *lines[:_SHOWN_FINDINGS]])
@@ -43,15 +57,16 @@ def require_clean_commit(
 ) -> None:
     """Lint these records, if possible with only the stores checked out: lint asks Git for other files."""
     if all(folders := store_folders(project)):
-        tree = scratch.at(commit, map(pattern_for, folders))
+        settings = [f"{package}/{SETTINGS_FOLDER}" for package in by_package(project, paths) if package]
+        tree = scratch.at(commit, map(pattern_for, [*folders, *settings]))
         try:
-            require_clean_records(Project(tree.top, tree), paths, again)
+            require_clean_records(project.seen_from(tree), paths, again)
             return
         except FaultyRecords as faults:
             if not faults.rules <= _FAR_RULES:
                 raise
     tree = checkout.at(commit)
-    require_clean_records(Project(tree.top, tree), paths, again)
+    require_clean_records(project.seen_from(tree), paths, again)
 
 
 def prepare_for_hook(project: Project, checkout: Checkout) -> None:

@@ -21,6 +21,7 @@ from kbhooks.records.history.forgotten import mark_versions
 from kbhooks.worktrees import registry
 from kbhooks.worktrees.carry import tell_replaced, untouched
 from kbhooks.worktrees.commit import is_record, is_store_file, planted_changes
+from kbhooks.worktrees.many.held_stores import place_to_run
 from kbhooks.worktrees.merge.branch import rename_taken_ids, uncommitted_work
 from kbhooks.worktrees.merge.checkout import Checkout
 from kbhooks.worktrees.merge.checks import (
@@ -209,7 +210,7 @@ class Integration:
         again = f"commit, and: {self.again}"
         if project.config.land_check and project.config.land_mode != "pull-request":
             merged = self._checkout.at(commit)
-            require_clean_records(Project(merged.top, merged), records, again)
+            require_clean_records(project.seen_from(merged), records, again)
             seeing = f"{merge_command(tree, target)} gives the same files; " if tree else ""
             run_check(project, self._checkout, f"{seeing}fix it, {again}")
         elif records:
@@ -247,9 +248,10 @@ def move_branch(
                 old,
             )
     except InTheWay as error:
-        planted = planted_changes(Project(error.tree.top, error.tree), uncommitted(error.tree.top))
+        planted = planted_changes(project.seen_from(error.tree), uncommitted(error.tree.top))
         if all(is_store_file(project, path) or path in planted for path in error.paths):
-            error.hint = f"cd {shlex.quote(error.tree.top)} && kbhooks commit, then run this again"
+            place = shlex.quote(place_to_run(project, error.tree.top))
+            error.hint = f"cd {place} && kbhooks commit, then run this again"
         raise
     except GitError:
         if branch_tip(project.root, branch) != old:

@@ -15,6 +15,7 @@ from kbhooks.records import unlanded
 from kbhooks.records.stores import is_note_or_source
 from kbhooks.worktrees import registry
 from kbhooks.worktrees.commit import is_record, is_store_file, stage
+from kbhooks.worktrees.many.held_stores import name_in_store
 from kbhooks.worktrees.merge.clashes import following, free_path, retired_alike
 from kbhooks.worktrees.merge.is_merged import has_landed, merged_in
 from kbhooks.worktrees.merge.versions import Clash, Content, alike, combined, put
@@ -85,7 +86,7 @@ def _outcome(
             after[path] = other
             continue
         # A page that lists records keeps the lines of both sides.
-        is_union = is_store_file(project, path) and not is_note_or_source(project.in_store(path))
+        is_union = is_store_file(project, path) and not is_note_or_source(name_in_store(project, path))
         try:
             after[path] = combined(own, stored(root.top, one.commit if one else old, path), other, is_union)
         except Clash:

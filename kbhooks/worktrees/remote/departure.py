@@ -10,9 +10,10 @@ from kbhooks.git.queries import resolve, stored
 from kbhooks.git.queue import Tell
 from kbhooks.git.run import uncommitted
 from kbhooks.git.worktree import Worktree
-from kbhooks.lint.run import lint
 from kbhooks.project.project import Project
 from kbhooks.worktrees.commit import commit_files, describe, is_store_file
+from kbhooks.worktrees.many.held_stores import held_folders
+from kbhooks.worktrees.merge.checks import errors_in
 from kbhooks.worktrees.merge.is_merged import merged_in
 from kbhooks.worktrees.merge.versions import Clash, Content, combined, put
 from kbhooks.worktrees.remote.travellers import note_travellers, staying, under_way
@@ -22,7 +23,7 @@ _SYNC_FIRST = "the base has changed it; first: kbhooks sync"
 
 def shared_records(project: Project) -> dict[str, Content]:
     """The uncommitted changes in the shared checkout's store."""
-    dirty = uncommitted(project.root, f":(literal){project.store_folder}")
+    dirty = uncommitted(project.root, *(f":(literal){folder}" for folder in held_folders(project)))
     return {path: on_disk(project.root, path) for path in dirty if is_store_file(project, path)}
 
 
@@ -86,8 +87,7 @@ def _versions(
 
 def _faults(project: Project, tree: Worktree, copies: dict[str, Content]) -> dict[str, str]:
     present = (path for path, content in copies.items() if content is not None)
-    files = [os.path.join(tree.top, path) for path in present if is_store_file(project, path)]
-    findings = lint(Project(tree.top, tree), files, errors_only=True) if files else []
+    findings = errors_in(project.seen_from(tree), [path for path in present if is_store_file(project, path)])
     return {one.path: f"on {tree.name}, {one.rule}: {one.message}" for one in findings if one.path in copies}
 
 

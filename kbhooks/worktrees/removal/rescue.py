@@ -12,6 +12,7 @@ from kbhooks.labels.sources import REGISTER
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
 from kbhooks.records.stores import is_note_or_source
+from kbhooks.worktrees.many.held_stores import further_folders, held_folders, name_in_store
 from kbhooks.worktrees.merge.clashes import following, free_path, retired_alike
 from kbhooks.worktrees.remote.travellers import without_travellers
 
@@ -22,7 +23,7 @@ def _register(project: Project) -> str:
 
 def is_rescued(project: Project, path: str) -> bool:
     """Whether a path, relative to a working tree, is that of a record or a source."""
-    return is_note_or_source(project.in_store(path))
+    return is_note_or_source(name_in_store(project, path))
 
 
 def orphans_of(project: Project, name: str) -> list[str]:
@@ -49,10 +50,27 @@ def rescue(project: Project, mirrors: list[str], tree: Worktree) -> list[str]:
 
 def rescue_ignored(project: Project, source: Worktree, tree: Worktree) -> None:
     """Copy the records and sources that Git ignores. No merge brings those."""
-    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", project.store_folder)
-    paths = (path for path in Git(source.top).paths(*listing) if is_rescued(project, path))
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *held_folders(project))
+    _place(project, tree, _records(project, source, Git(source.top).paths(*listing)), "", "")
+
+
+def rescue_unmirrored(project: Project, source: Worktree, tree: Worktree) -> list[str]:
+    """Copy what a worktree changed in the stores that have no mirror. Returns the paths written."""
+    if not (folders := further_folders(project)):
+        return []
+    git, last = Git(source.top), source.head()
+    fork = Git(tree.top).ask("merge-base", "HEAD", last)
+    paths = git.paths(
+        "diff", "-z", "--name-only", "--no-renames", "--diff-filter=d", fork or last, "--", *folders
+    )
+    paths += git.paths("ls-files", "-z", "--others", "--", *folders)
+    written = _place(project, tree, without_travellers(project, _records(project, source, paths)), last, fork)
+    return [path for path in written if not name_in_store(project, path).startswith(f"{REGISTER}/")]
+
+
+def _records(project: Project, source: Worktree, paths: list[str]) -> dict[str, bytes]:
     plain = (path for path in paths if not os.path.islink(os.path.join(source.top, path)))
-    _place(project, tree, {path: on_disk(source.top, path) or b"" for path in plain}, "", "")
+    return {path: on_disk(source.top, path) or b"" for path in plain if is_rescued(project, path)}
 
 
 def _place(project: Project, tree: Worktree, files: dict[str, bytes], last: str, fork: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""A root of many repositories, and a monorepo of many packages."""
