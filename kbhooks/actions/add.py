@@ -106,7 +106,7 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     ):
         meta[REPOSITORY] = note_of(subject)
     folder = folder_for(store, kind, draft.type, partial(all_records, project, bodies=False))
-    meta[UNWRITTEN] = _unwritten(body, [os.path.join(store.folder, folder), subject.tree, store.folder])
+    meta[UNWRITTEN] = unwritten = _unwritten(body, [os.path.join(store.folder, folder), subject.tree, store.folder])
     record = checked_note(_text(meta, body), f"{folder}{slug(draft.title)}.md")
     record.origin = record.origin._replace(scope=store.scope)
     others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
@@ -120,9 +120,9 @@ def add_record(caller: Caller, draft: Draft) -> Record:
         unlanded="" if store.name else project.worktree_key, home=store.home, scope=store.scope
     )
     unlanded.keep(project, record.path)
-    if meta[UNWRITTEN]:
+    if unwritten:
         caller.warn(
-            f"it links to {some_of(meta[UNWRITTEN])}, which `kbhooks lint` reports until that is written"
+            f"it links to {some_of(unwritten)}, which `kbhooks lint` reports until that is written"
         )
     note_wish(project, record)
     for old in replaced:
@@ -258,5 +258,5 @@ def _save(store: Store, draft: Record, text: str, taken: set[str]) -> Record:
                 raise
             raise KbError(
                 f"the store {store.name} cannot be written from here: {error.strerror}",
-                f"run this outside the sandbox, or let it write to {store.bound}; `--store` names another store",
+                f"run this outside the sandbox, let that write to {store.bound}, or give another --store",
             ) from None
