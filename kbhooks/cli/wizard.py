@@ -14,6 +14,7 @@ from kbhooks.install.detection import can_plant, detected
 from kbhooks.install.offers.note_folders import described, is_outside
 from kbhooks.install.offers.settings import current_workflow
 from kbhooks.install.runtime_specs import installers
+from kbhooks.project.family import inner_repositories
 
 _OPTIONS = {"worktree-hooks": "Plant those hooks?", "allow-git": "Plant that rule?"}
 _NO_EDITS = "Agents will no longer be able to edit, commit or switch branches in this checkout"
@@ -56,7 +57,8 @@ def ask_runtimes(installation: Installation) -> Installation:
 
 def ask_workflow(installation: Installation) -> str:
     """Empty to leave the config as it is."""
-    if installation.scope == "user" or not installation.project.worktree:
+    project = installation.project
+    if installation.scope == "user" or not (project.worktree or inner_repositories(project)):
         return ""
     current = current_workflow(installation.project)
     choices = [questionary.Choice(text, name) for name, (text, _) in _WORKFLOWS.items()]

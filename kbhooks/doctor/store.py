@@ -12,6 +12,7 @@ from kbhooks.doctor.check import FAULT, OK, WARNING, Check
 from kbhooks.guard.table import table_for
 from kbhooks.install.offers.note_folders import has_notes
 from kbhooks.project import logs
+from kbhooks.project.family import guarded_by
 from kbhooks.project.project import Project
 from kbhooks.recall.index import access
 from kbhooks.recall.semantic import model
@@ -29,7 +30,9 @@ def check_memory(project: Project) -> Iterator[Check]:
     yield from (Check(WARNING, "config", warning, "correct that key") for warning in project.config.warnings)
     for fault in project.config.errors():
         yield Check(FAULT, "config", f"{fault.message}; until it is mended, the default holds", fault.hint)
-    yield Check(OK, "config", f"guard: {project.guard_mode}, write-back: {project.write_back_mode}")
+    yield Check(
+        OK, "config", f"guard: {guarded_by(project).guard_mode}, write-back: {project.write_back_mode}"
+    )
     for error in table_for(project).faults:
         yield Check(
             FAULT, "config", f"{error.message}; until it is mended, the entry is passed over", error.hint

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from kbhooks.core.digest import checksum
 from kbhooks.core.events import Event
+from kbhooks.core.files import relative_to
 from kbhooks.core.text import one_line, some_of
+from kbhooks.project.family import guarded_by
 from kbhooks.project.project import Project
 from kbhooks.project.workflows import rules_of
 from kbhooks.session.state import Session
@@ -12,14 +14,16 @@ from kbhooks.session.state import Session
 
 def rules_block(project: Project, session: Session | None = None, *, for_subagent: bool = False) -> str:
     """At most 240 tokens, and only the rules that are on."""
-    guard = project.guard_mode
+    repository = guarded_by(project)
+    guard, at_root = repository.guard_mode, bool(relative_to(repository.root, project.root))
     if guard == "auto" and session:
         from kbhooks.session.holder import other_holder
 
         # Told now, the agent loses no call to a refusal.
         guard = "refuse" if other_holder(project, session) and not session.guard.lifted else guard
-    rules = rules_of(guard, "off" if for_subagent else project.write_back_mode, project.config.land_mode)
-    lines = [f"kbhooks: {_where(project)}."]
+    write_back = "off" if for_subagent else project.write_back_mode
+    rules = rules_of(guard, write_back, repository.config.land_mode, at_root=at_root)
+    lines = [f"kbhooks: {_where(project, at_root)}."]
     lines += [f"- Rule {name}: {text}" for name, text in rules.items()]
     lines.append(
         '- Guidance: before a larger task, search with `kbhooks find "WORDS"`. A record is a lead: check it'
@@ -28,9 +32,9 @@ def rules_block(project: Project, session: Session | None = None, *, for_subagen
     return "\n".join(lines)
 
 
-def _where(project: Project) -> str:
+def _where(project: Project, at_root: bool) -> str:
     if not project.is_personal:
-        return f"this repository keeps a memory in {project.store_folder}/"
+        return f"this {'folder' if at_root else 'repository'} keeps a memory in {project.store_folder}/"
     places = [one_line(store.get("path", store["name"]), 60) for store in project.config.stores]
     return f"the user keeps one memory for all projects, in {some_of(places)}"
 
@@ -53,5 +57,6 @@ def _as_it_is_here(project: Project, session: Session, block: str) -> list[str]:
         return []
     from kbhooks.project.claude_code import sandbox_rule
 
-    inside = "You are in a worktree already, so edit here." * (project.tree != project.root)
+    repository = guarded_by(project)
+    inside = "You are in a worktree already, so edit here." * (repository.tree != repository.root)
     return [f"- {line}" for line in (inside, sandbox_rule(project, session.runtime)) if line]

@@ -109,7 +109,7 @@ class Project:
     @cached_property
     def store_folder(self) -> str:
         """Where each working tree has the records, relative to its top."""
-        return self.config.store_folder
+        return DEFAULT_STORE if self.lender else self.config.store_folder
 
     @cached_property
     def store(self) -> str:

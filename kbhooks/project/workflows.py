@@ -24,18 +24,20 @@ def modes_of(config: Config) -> tuple[str, str, str]:
     return config.guard_mode or guard, config.write_back or write_back, config.land_mode
 
 
-def rules_of(guard: str, write_back: str, land: str) -> dict[str, str]:
+def rules_of(guard: str, write_back: str, land: str, *, at_root: bool = False) -> dict[str, str]:
     """By its name, the sentences of each rule that is on."""
     rules = {}
     if guard == "auto":
         rules["shared-checkout"] = (
-            "edit in this checkout as usual. While another session is writing here, your write is refused"
+            f"edit in {'each repository' if at_root else 'this checkout'} as usual. While another session is"
+            f" writing {'there' if at_root else 'here'}, your write is refused"
             " with the command that makes a worktree."
         )
     elif guard != "off":
         outcome = "draw a warning" if guard == "warn" else "are refused"
+        first = " a repository, run `cd REPO && " if at_root else ", run `"
         rules["shared-checkout"] = (
-            "before editing, run `kbhooks start NAME` and work in the worktree that it prints; writes to the"
+            f"before editing{first}kbhooks start NAME` and work in the worktree that it prints; writes to the"
             f" shared checkout {outcome}. Finish there in one call:"
             f" {'the write-back, ' * (write_back == 'require')}{_WAY_BACK[land]}."
             " If the user wants to review first: `kbhooks land --uncommitted`."

@@ -31,7 +31,7 @@ from kbhooks.worktrees.remote.travellers import note_rescued
 from kbhooks.worktrees.removal import removed
 from kbhooks.worktrees.removal.loose_files import LooseFiles, loose_files
 from kbhooks.worktrees.removal.rescue import is_rescued, orphans_of, rescue, rescue_ignored, rescue_unmirrored
-from kbhooks.worktrees.thread_file import thread_path
+from kbhooks.worktrees.thread_file import place_in_tree, thread_path
 
 _ROOM = f"{limits.KEPT_BYTES >> 20} MiB or {limits.KEPT_FILES:,} files in all"
 _TOO_LARGE = f"too large to keep (over {_ROOM}), or unreadable"
@@ -159,7 +159,7 @@ def clear_left_behind(project: Project, wanted: str | None, session: str | None,
 
 
 def _state(project: Project, tree: Worktree) -> str:
-    return f"{tree.branch()} {tree.head()} {stamp(os.path.join(tree.top, thread_path(project, tree)))}"
+    return f"{tree.branch()} {tree.head()} {stamp(place_in_tree(project, tree).file)}"
 
 
 def clear_away(
@@ -184,8 +184,8 @@ def clear_away(
     if verb := unfinished(tree):
         raise Stays(f"it is in the middle of a {verb}", f"finish that, then: {_land_command(tree)}")
     if closes_thread:
-        remove(os.path.join(tree.top, thread := thread_path(project, tree)))
-        files.kept = [path for path in files.kept if path != thread]
+        remove(place_in_tree(project, tree).file)
+        files.kept = [path for path in files.kept if path != thread_path(project, tree)]
     if files.too_large:
         raise Stays(
             f"it holds ignored files {_TOO_LARGE}: {some_of(files.too_large)}",

@@ -36,16 +36,16 @@ class Synced:
     problem: KbError | None = None
 
 
-def sync(project: Project, tell: Tell, *, only_scrub: bool = False) -> list[Synced]:
+def sync(project: Project, repository: Project, tell: Tell, *, only_scrub: bool = False) -> list[Synced]:
     """One failure, such as a remote that is out of reach, does not stop the rest."""
     waiting = git_stores(waiting_stores(project))
     stores = {f"store {store.name}": store for store in (*git_stores(stores_of(project)), *waiting)}
-    own = ["shared checkout"] if project.worktree and not only_scrub else []
+    own = ["shared checkout"] if repository.worktree and not only_scrub else []
     results = [Synced(name) for name in (*own, *stores)]
     for result in results:
         try:
             if (store := stores.get(result.name)) is None:
-                result.outcome = _fast_forward(project, tell)
+                result.outcome = _fast_forward(repository, tell)
             elif store in waiting:
                 raise KbError(f"{store.place} is not allowed on this machine", consent.ASK_THE_USER)
             else:

@@ -1,5 +1,7 @@
 from functools import partial
 
+import os
+
 import click
 
 from kbhooks.cli.options import current_repository, current_session, json_option, session_option
@@ -37,9 +39,12 @@ def command(
     Example:
       cd "$(kbhooks start fix-login --goal 'Stop the redirect loop')"
     """
+    from kbhooks.project.family import guarded_by
+    from kbhooks.project.project import project_or_personal
     from kbhooks.worktrees.drop import clear_left_behind
     from kbhooks.worktrees.removal import removed
     from kbhooks.worktrees.start import StartOptions, open_worktree
+    from kbhooks.worktrees.thread import without_worktree
 
     if paths and not carry:
         raise UsageError(f"unexpected argument {paths[0]}", "kbhooks start NAME --carry PATH...")
@@ -47,6 +52,9 @@ def command(
         raise UsageError(
             "--restore and --carry exclude each other", "run this with --restore, then with --carry"
         )
+    here = project_or_personal(os.getcwd()) if goal else None
+    if here and not guarded_by(here).worktree:
+        raise without_worktree(here, name, goal)
     # From a root, only what was removed tells which repository is meant.
     project = current_repository(name if restore else None, lambda one: restore and removed.find(one, name))
     token = current_session(project, session) if carry else None

@@ -1,3 +1,4 @@
+import os
 from functools import partial
 
 import click
@@ -21,9 +22,12 @@ def command(scrub: bool, as_json: bool) -> None:
     Example:
       kbhooks sync
     """
+    from kbhooks.worktrees.many.choice import repository_at
     from kbhooks.worktrees.sync import sync
 
-    results = sync(current_project(), partial(say, stderr=True), only_scrub=scrub)
+    project = current_project()
+    repository = repository_at(os.getcwd()) or project
+    results = sync(project, repository, partial(say, stderr=True), only_scrub=scrub)
     if as_json:
         rows = [
             {"name": r.name, "ok": not r.problem, "outcome": r.outcome or str(r.problem)} for r in results

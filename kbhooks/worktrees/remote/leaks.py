@@ -20,6 +20,7 @@ from kbhooks.records.history.forgotten import forgotten_versions
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
 from kbhooks.records.stores import is_note_name, is_note_or_source, stores_of
+from kbhooks.worktrees.many.held_stores import held_folders
 
 _SHOWN = 10
 _EXACT = LITERAL | AS_STORED
@@ -58,7 +59,7 @@ def gate_of(project: Project, root: Worktree, cure: str, pulled: tuple[str, ...]
     return Gate(
         project,
         root,
-        [project.store_folder, *(one or "." for one in inside if one is not None)],
+        [*held_folders(project), *(one or "." for one in inside if one is not None)],
         cure,
         pulled,
     )
