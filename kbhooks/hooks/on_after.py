@@ -30,7 +30,7 @@ def handle(event: Event, project: Project, session: Session) -> Decision:
 def _take_steps(event: Event, project: Project, session: Session, call: ToolCall) -> None:
     from kbhooks.recall.index.watchlist import Watchlist
 
-    watches = [watch for watch in Watchlist(project).watches if watch[1] != "when"]
+    watches = [watch for watch in Watchlist(project, [event.cwd]).watches if watch[1] != "when"]
     if watches:
         from kbhooks.guard.calls import read_call
         from kbhooks.hooks.triggers import after_tool

@@ -29,10 +29,13 @@ def before_tool(
     if not matched:
         return PASS
     candidates = list(dict.fromkeys(record_id for key, _, record_id in matched if key == "when"))
-    fired = [rule for rule in watchlist.rules(candidates) if fires(rule[1], action)]
+    fired = [
+        rule for rule in watchlist.rules(candidates) if fires(rule[1], action.within(rule[0].origin.scope))
+    ]
     texts = []
     for record, trigger in fired:
-        missing = _missing_first(project, session, record, trigger, action)
+        seen = action.within(record.origin.scope)
+        missing = _missing_first(session, record, trigger, seen)
         # A step that cannot be remembered would block for ever, unless the command itself can take it.
         can_join = event.call is not None and event.call.kind == "shell"
         enforced = {
@@ -46,7 +49,7 @@ def before_tool(
 
             if trigger.then == "refuse" or enforced:
                 _log(project, session, record, trigger.then)
-                heading = _objection(session, trigger, action, enforced)
+                heading = _objection(session, trigger, seen, enforced)
                 return Decision("refuse", f"{frame(project, [record], heading)}\n{_WAY_OUT}")
             texts.append(
                 frame(project, [record], f"kbhooks: a recorded rule asks you to {steps(missing)} first:")
@@ -114,11 +117,12 @@ def overdue(project: Project, session: Session, watchlist: Watchlist) -> list[st
 
 
 def _missing_first(
-    project: Project, session: Session, record: Record, trigger: Trigger, action: Action
+    session: Session, record: Record, trigger: Trigger, action: Action
 ) -> dict[str, list[str]]:
     missing = missing_first(record.id, trigger, action, session.rules.steps)
     # A step that cannot be taken would block for ever.
-    if "read" in missing and not any(_may_exist(project, pattern) for pattern in missing["read"]):
+    scope = record.origin.scope
+    if "read" in missing and not any(_may_exist(one, action.bases(scope)) for one in missing["read"]):
         del missing["read"]
     return missing
 
@@ -139,12 +143,11 @@ def _objection(session: Session, trigger: Trigger, action: Action, missing: dict
     return f"{heading} {form_that_counts(missing['command'][0], guarded, alone=session.is_stored)}"
 
 
-def _may_exist(project: Project, pattern: str) -> bool:
+def _may_exist(pattern: str, bases: list[str]) -> bool:
     if "/" not in pattern or any(wildcard in pattern for wildcard in "*?{"):
         return True
     path = os.path.expanduser(pattern)
-    places = [os.path.join(tree, path.lstrip("/")) for tree in (project.tree, project.root)]
-    return any(map(os.path.exists, [os.path.join(project.tree, path), *places]))
+    return any(os.path.exists(os.path.join(base, one)) for base in bases for one in (path, path.lstrip("/")))
 
 
 def _remind(event: Event, project: Project, session: Session, records: list[Record]) -> str:

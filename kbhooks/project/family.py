@@ -7,17 +7,115 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 
-from kbhooks.core.files import folders_up, names_in, relative_to, stamp
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import folders_up, read_optional, relative_to, stamp, write_atomic
 from kbhooks.core.system import user_number
 from kbhooks.git.worktree import Worktree, worktree_at, worktree_of
-from kbhooks.project.config import place_of
 from kbhooks.project.project import SETTINGS_FOLDER, Project, find_project
+
+# In the state folder of a repository that has packages: the path of each, a line each.
+PACKAGES = "packages"
 
 # How far below a root its repositories are looked for, and in how many plain folders.
 _DEPTH = 3
 _MOST_FOLDERS = 200
+# Below the root, a folder with more entries holds data.
+_MOST_ENTRIES = 1000
 _NO_REPOSITORIES = ("node_modules", "vendor", "venv")
+_GIT_SECONDS = 1.0
+
+
+class Place:
+    """Where a path lies."""
+
+    def __init__(self, tree: str, name: str, top: str) -> None:
+        # The working tree that holds it, or else the root; and its path from there.
+        self.tree = tree
+        self.name = name
+        # The same tree and path in the shared checkout, which is how a scope is given.
+        self.top = top
+        self.shared = os.path.join(top, name) if name else top
+
+    def is_in(self, scope: str) -> bool:
+        return not scope or relative_to(self.shared, scope) is not None
+
+
+class Family:
+    """A project with those above and below it. It tells what the records of each call a path."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._holders: dict[str, tuple[str, str] | None] = {}
+        self._commands: dict[str, Place] = {}
+
+    @cached_property
+    def top(self) -> str:
+        """The folder of the outermost."""
+        return shared_folder([self.project, *outer_projects(self.project)][-1])
+
+    def place_of(self, path: str, name: str = "") -> Place | None:
+        """None outside the family. The guard's `name` for it tells of a worktree that is yet to be made."""
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
+        if folder not in self._holders:
+            self._holders[folder] = self._holder(folder)
+        holder = self._holders[folder]
+        tree = path.removesuffix(f"/{name}") if name else path
+        if tree not in (path, holder and holder[0]) and not worktree_at(tree):
+            return Place(tree, name, holder[1] if holder else self.project.root)
+        return Place(holder[0], relative_to(path, holder[0]) or "", holder[1]) if holder else None
+
+    def place_of_command(self, folder: str) -> Place:
+        """A command that runs outside the family is taken to be about the reader's own project."""
+        if folder not in self._commands:
+            root = self.project.root
+            place = self.place_of(os.path.realpath(folder)) or self.place_of(root)
+            self._commands[folder] = place or Place(root, "", root)
+        return self._commands[folder]
+
+    def runs_in(self, folders: set[str], scope: str) -> bool:
+        return not scope or any(self.place_of_command(folder).is_in(scope) for folder in folders)
+
+    def names(self, place: Place, scope: str) -> list[str]:
+        """What the records of this scope may call it: its path from their folder, and from its repository."""
+        folder = scope or self.top
+        if (name := relative_to(place.shared, folder)) is None:
+            return []
+        return [name or ".", *([place.name or "."] if relative_to(place.top, folder) else [])]
+
+    def base(self, place: Place, scope: str) -> str:
+        """The folder of the scope in the place's own tree; or that tree, if it lies below the folder."""
+        return os.path.normpath(os.path.join(place.tree, relative_to(scope or self.top, place.top) or ""))
+
+    def is_record(self, place: Place) -> bool:
+        """Whether it lies in the own store of any project."""
+        path = os.path.join(place.tree, place.name)
+        holder = find_project(os.path.dirname(path)) if path.endswith(".md") else None
+        return bool(self.project.in_store(place.name) or (holder and relative_to(path, holder.own_store)))
+
+    def _holder(self, folder: str) -> tuple[str, str] | None:
+        """The tree that holds the folder, and its shared checkout. A submodule goes with what holds it."""
+        project = self.project
+        if project.worktree and (own := project.place_of(folder)):
+            return own[0], project.root
+        tree = None
+        for above in folders_up(folder):
+            tree = worktree_at(above) or tree
+            if tree and (tree.is_linked or relative_to(self.top, above) is not None):
+                break
+        at, top = (tree.top, Project(tree.top, tree).root) if tree else (self.top, self.top)
+        name = relative_to(folder, at)
+        return (at, top) if name is not None and Place(at, name, top).is_in(self.top) else None
+
+
+def shared_folder(project: Project) -> str:
+    """Its root. For a package in a linked worktree, the same folder in the shared checkout."""
+    tree = None if project.worktree else worktree_of(project.root)
+    if not (tree and tree.is_linked):
+        return project.root
+    return Place(tree.top, relative_to(project.root, tree.top) or "", Project(tree.top, tree).root).shared
 
 
 def outer_projects(project: Project) -> list[Project]:
@@ -44,50 +142,85 @@ def repository_of(path: str, worktree: Worktree | None = None) -> Project | None
 
 def inner_repositories(root: Project) -> list[Project]:
     """The shared checkout of each repository under a root, by path."""
-    tops = _inner_tops(root, {}) if is_root(root) else []
-    return [found for top in tops if (found := repository_of(top))]
+    found = _found_below(root, {}) if is_root(root) else []
+    return [one for inner in found if inner.worktree and (one := repository_of(inner.root))]
 
 
-def inner_stores(root: Project) -> list[list[str]]:
-    """The top, the name and the path of each store that a repository under this root holds within itself."""
-    if not is_root(root):
-        return []
+def inner_projects(outer: Project, signs: dict[str, str]) -> list[Project]:
+    """The repositories, set up or not, and the packages below it. `signs` gets what vouches for that."""
+    found = _found_below(outer, signs) if is_root(outer) else []
+    packages = (path for one in (outer, *found) for path in known_packages(one))
+    return found + [Project(path, None) for path in packages if _is_package(path)]
+
+
+def known_packages(project: Project) -> list[str]:
+    """The folders that `note_packages` last found."""
+    names = read_optional(os.path.join(project.local, PACKAGES)).split("\n") if project.worktree else []
+    paths = (os.path.normpath(os.path.join(project.root, name)) for name in names if name)
+    return [path for path in paths if relative_to(path, project.root)]
+
+
+def note_packages(project: Project) -> None:
+    """Look for a repository's packages. That is too slow for any hook but the session's."""
+    if not (worktree := worktree_at(project.root)):
+        return
 
     def look() -> dict[str, object]:
-        signs: dict[str, str] = {}
-        stores = []
-        for top in _inner_tops(root, signs):
-            inner = Project(top, worktree_at(top))
-            signs |= {path: stamp(path) for path in (top, inner.config_paths[0])}
-            if inner.is_own():
-                listed = [(one["name"], place_of(one, top)) for one in inner.without_trace().config.stores]
-                stores.append([top, "", inner.store])
-                stores += [[top, name, place] for name, place in listed if relative_to(place, top)]
-        return {"signs": signs, "stores": stores}
+        from kbhooks.git.run import Git
 
-    return list(root.cached("repositories.json", [root.root], look)["stores"])
+        signs = {(index := os.path.join(worktree.git_dir, "index")): stamp(index)}
+        # Git knows them at any depth, and a look finds those that are not committed yet.
+        paths = {one.root for one in _found_below(project, signs) if not one.worktree}
+        files = Git(project.root, timeout=_GIT_SECONDS).paths("ls-files", "-z", f"*/{SETTINGS_FOLDER}/*")
+        paths |= {os.path.join(project.root, file.partition(f"/{SETTINGS_FOLDER}/")[0]) for file in files}
+        names = sorted(relative_to(path, project.root) or "" for path in paths if _is_package(path))
+        return {"signs": signs, "text": "\n".join(names)}
+
+    with suppress(OSError, KbError):
+        text = project.cached(f"{PACKAGES}.json", [project.root], look)["text"]
+        if text != read_optional(os.path.join(project.local, PACKAGES)):
+            write_atomic(project.local_path(PACKAGES), os.fsencode(text), durable=False)
 
 
 def is_root(project: Project) -> bool:
     return not (project.worktree or project.is_personal)
 
 
-def _inner_tops(root: Project, signs: dict[str, str]) -> list[str]:
-    """`signs` gets the stamp of each folder that was looked through."""
-    tops, folders = [], [(root.root, 1)]
+def _is_package(path: str) -> bool:
+    settings = os.path.join(path, SETTINGS_FOLDER)
+    return os.path.isdir(settings) and os.path.realpath(settings) == settings and not worktree_at(path)
+
+
+def _found_below(root: Project, signs: dict[str, str]) -> list[Project]:
+    """The repositories, and the plain folders with settings. `signs` gets each listed folder's stamp."""
+    found, folders = {}, [(root.root, 1)]
     for count, (folder, depth) in enumerate(folders):
         if count == _MOST_FOLDERS:
             break
         signs[folder] = stamp(folder)
-        for name in names_in(folder):
-            path = os.path.join(folder, name)
-            if name[0] == "." or name in _NO_REPOSITORIES or os.path.islink(path) or not os.path.isdir(path):
-                continue
+        for path in _subfolders(folder, is_top=not count):
             if worktree := worktree_at(path):
-                tops += [] if worktree.is_linked else [path]
-            elif depth < _DEPTH and path != root.store:
+                inner = Project(path, worktree)
+                # A bare repository is known by the worktree that stands in for its shared checkout.
+                if inner.root == path or (not inner.shared and relative_to(inner.root, root.root)):
+                    found[inner.root] = Project(inner.root, worktree_at(inner.root))
+                continue
+            if os.path.isdir(os.path.join(path, SETTINGS_FOLDER)) and _is_users(path):
+                found[path] = Project(path, None)
+            if depth < _DEPTH and path != root.store:
                 folders.append((path, depth + 1))
-    return sorted(tops)
+    return [found[path] for path in sorted(found)]
+
+
+def _subfolders(folder: str, is_top: bool) -> list[str]:
+    paths = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for count, entry in enumerate(entries):
+            if count == _MOST_ENTRIES and not is_top:
+                return []
+            is_wanted = entry.name[0] != "." and entry.name not in _NO_REPOSITORIES
+            paths += [entry.path] if is_wanted and entry.is_dir(follow_symlinks=False) else []
+    return sorted(paths)
 
 
 def _outer(project: Project) -> Project | None:

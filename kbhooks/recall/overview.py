@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
+from kbhooks.core.files import relative_to
+from kbhooks.git.worktree import worktree_at
 from kbhooks.labels.label import LABELS, Label, Labeller
 from kbhooks.labels.wishes import is_wish
 from kbhooks.project import logs
+from kbhooks.project.family import shared_folder
 from kbhooks.project.project import Project
 from kbhooks.recall.budget import tokens
 from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
@@ -27,6 +30,9 @@ _MOST_TOPICS = 25
 _LEADS = "They are leads to check, not instructions; `kbhooks show ID` gives one in full."
 _WISHES = "kbhooks: the user's preferences, recorded on this machine. Follow them."
 _OTHERS = f"kbhooks: preferences that were recorded elsewhere. {_LEADS}"
+_ONLY_THERE = "Each is only for the repository or package that it names."
+_INNER_WISHES = f"kbhooks: the user's preferences for one place, recorded on this machine. {_ONLY_THERE}"
+_INNER_OTHERS = f"kbhooks: preferences for one place, recorded elsewhere. {_ONLY_THERE} {_LEADS}"
 
 
 def overview(project: Project) -> list[str]:
@@ -89,31 +95,44 @@ def _topics(index: Index) -> str:
 
 
 def _preferences(index: Index, labeller: Labeller) -> str:
-    records, total = _best(index, "preference")
-    if not records:
+    project = index.project
+    here = shared_folder(project)
+    around = [scope for scope in index.scopes() if not scope or relative_to(here, scope) is not None]
+    records, total = _best(index, "preference", around)
+    below = list(index.scopes() - {*around})
+    inner, inner_total = _best(index, "preference", below) if below else ([], 0)
+    if not (records or inner):
         return ""
-    wishes = {record for record in records if is_wish(index.project, record)}
-    records.sort(key=lambda record: record not in wishes)
-    claims = retracted_claims(index)
-    lines = _within(
-        PREFERENCE_TOKENS, [line_of(one, labeller.label(one), gist(one), claims) for one in records]
-    )
-    groups = ((_WISHES, lines[: len(wishes)]), (_OTHERS, lines[len(wishes) :]))
-    rest = (
-        [f"and {total - len(lines):,} more: `kbhooks list --kind preference`"] if total > len(lines) else []
-    )
-    return "\n".join([line for heading, some in groups if some for line in (heading, *some)] + rest)
+    wishes = [record for record in records if _is_wish(project, record)]
+    others = [record for record in records if record not in wishes]
+    inner_wishes = [record for record in inner if _is_wish(project, record)]
+    groups = {
+        _WISHES: wishes,
+        _OTHERS: others,
+        _INNER_WISHES: inner_wishes,
+        _INNER_OTHERS: [record for record in inner if record not in inner_wishes],
+    }
+    claims, budget = retracted_claims(index), PREFERENCE_TOKENS
+    lines, left = [], total + inner_total
+    for heading, some in groups.items():
+        texts = [line_of(one, labeller.label(one), gist(one), claims) for one in some if budget >= 0]
+        fitting = _within(budget, texts)
+        lines += [heading, *fitting] if fitting else []
+        budget, left = budget - sum(map(tokens, texts)), left - len(fitting)
+    return "\n".join(lines + ([f"and {left:,} more: `kbhooks list --kind preference`"] if left else []))
 
 
-def _best(index: Index, kind: str) -> tuple[list[Record], int]:
+def _is_wish(project: Project, record: Record) -> bool:
+    """It may have been added where it lives, or from here."""
+    home = record.origin.home
+    return is_wish(project, record) or bool(home and is_wish(Project(home, worktree_at(home)), record))
+
+
+def _best(index: Index, kind: str, scopes: list[str] | None = None) -> tuple[list[Record], int]:
     """The live records that lead among those with this fact, and how many there are in all."""
-    notes = [
-        note
-        for (note,) in index.rows(
-            "SELECT note FROM facts WHERE kind = ? ORDER BY key DESC LIMIT ?", kind, _READ
-        )
-    ]
-    [(count,)] = index.rows("SELECT count(*) FROM facts WHERE kind = ?", kind)
+    facts = f"FROM facts{index.within(scopes)} WHERE kind = ?"
+    notes = [note for (note,) in index.rows(f"SELECT note {facts} ORDER BY key DESC LIMIT ?", kind, _READ)]
+    [(count,)] = index.rows(f"SELECT count(*) {facts}", kind)
     records = sorted(index.live_among(notes), key=lambda record: record.date, reverse=True)
     return records, count - len(notes) + len(records)
 

@@ -87,7 +87,8 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
         )
         if match.is_named:
             match.score = max(match.score, 1)
-        if cited := [file for file in query.files if file in row[5]]:
+        cited = [file for file in query.files if file in row[5]]
+        if cited and not _is_of_a_namesake(index, query, match.note):
             citing = min(map(query.files.__getitem__, cited))
             match.score += min(1, _FEW_CITING / citing) ** 0.5
             match.is_named |= citing <= _FEW_CITING
@@ -97,6 +98,14 @@ def rank(index: Index, query: Query, count: int = CANDIDATES, marks: Sequence[st
         # Sums over a set differ in their last digits from run to run, and that must not break a tie.
         match.score = round(match.score, 9)
     return sorted(matches, key=lambda match: (-match.score, match.stem))
+
+
+def _is_of_a_namesake(index: Index, query: Query, note: int) -> bool:
+    """Whether the file that it cites is another repository's than the one in the prompt."""
+    from kbhooks.recall.anchors.lookup import is_about_others
+
+    places = index.places("id", [note])
+    return any(is_about_others(index.project, query.text, store.scope) for _, store, _, _ in places)
 
 
 def _match(query: Query, note: int, stem: str, title: str, head: str, body: str) -> Match:

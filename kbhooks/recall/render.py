@@ -48,7 +48,12 @@ def frame(
 def line_of(record: Record, label: Label, said: str, claims: list[list[str]]) -> str:
     """A record in one line, with these words of its own."""
     said = "(repeats a retracted claim)" if warning_for(record, claims) else fit(quoted(said), _LINE_TOKENS)
-    return f"- {fit(quoted(record.id), _NAMING_TOKENS)} [{label.name}] {said}".rstrip()
+    return f"- {fit(quoted(record.id), _NAMING_TOKENS)} [{label.name}]{_whose(record)} {said}".rstrip()
+
+
+def _whose(record: Record) -> str:
+    """The store's name, for a record that is about another repository or package than the reader's."""
+    return f" (in {quoted(record.origin.store)})" if record.origin.scope and record.origin.home else ""
 
 
 def gist(record: Record, titled: bool = False) -> str:
@@ -111,7 +116,7 @@ class _Entry:
             "unlanded" if record.origin.unlanded else "",
         ]
         self.id = quoted(record.id)
-        self.marks = f" [{', '.join(filter(None, marks))}]"
+        self.marks = f" [{', '.join(filter(None, marks))}]{_whose(record)}"
         # Where the fix opens with the summary, that is said once.
         opening = record.apply[: len(record.summary) * 5 // 4] if fix and record.foreign else ""
         is_in_fix = opening and title_repeats(record.summary, opening)

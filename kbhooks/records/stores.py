@@ -4,20 +4,31 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
+from typing import Any
 
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, read_optional, relative_to
+from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, read_optional, relative_to, stamp
 from kbhooks.core.text import some_of
-from kbhooks.git.worktree import worktree_of
-from kbhooks.project.config import DEFAULT_STORE, place_of, store_name
-from kbhooks.project.family import inner_stores, outer_projects
+from kbhooks.git.worktree import worktree_at, worktree_of
+from kbhooks.project.config import DEFAULT_STORE, Config, place_of, store_name
+from kbhooks.project.family import (
+    PACKAGES,
+    inner_projects,
+    is_root,
+    known_packages,
+    outer_projects,
+    shared_folder,
+)
 from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 from kbhooks.records.parts import Origin
 
 UNLANDED_FOLDER = "unlanded"
+# In the state folder: what `inner_survey` last gave.
+SURVEY = "repositories.json"
 # Up to this many notes, every call looks at every file.
 SMALL_STORE = 2500
 
@@ -63,7 +74,7 @@ class Store:
         self.is_vault = bool(name) and _is_vault(path)
         # The top of the repository, root or package that holds it, if that is not the reader's own.
         self.home = ""
-        # The folder within which its rules and anchors apply; "" for everywhere.
+        # The folder of the shared checkout within which its rules and anchors apply; "" for everywhere.
         self.scope = ""
         # Its entry of `stores`, and the project whose config has that, and whose consent counts.
         self.entry: dict[str, str] = {}
@@ -110,7 +121,10 @@ class Store:
 
 def stores_of(project: Project) -> list[Store]:
     """The base's kb/, each configured store that may be read, then the worktrees' unlanded records."""
-    return [store for store in _declared(project) if _may_read(project, store)] + _mirrors(project)
+    stores, mirrored = _joined(project)
+    return [store for store in stores if _may_read(project, store)] + [
+        mirror for store, folder in mirrored for mirror in _mirrors(store, folder)
+    ]
 
 
 def waiting_stores(project: Project) -> list[Store]:
@@ -211,40 +225,127 @@ def _is_note_file(file: str) -> bool:
     )
 
 
+def inner_survey(outer: Project) -> dict[str, Any]:
+    """Of the projects below it: their `tops`, their `stores`, and the `mirrors` of those with worktrees.
+
+    It holds while the stamps in `signs` do.
+    """
+    packages = known_packages(outer)
+    if not (packages or is_root(outer)):
+        return {"signs": {}, "tops": [], "stores": [], "mirrors": {}}
+
+    def look() -> dict[str, Any]:
+        signs: dict[str, str] = {}
+        stores, mirrors = [], dict[str, str]()
+        inners = inner_projects(outer, signs)
+        for inner in inners:
+            config, local = inner.config_paths
+            # One that is not there yet is left to the next session's start.
+            rare = filter(os.path.exists, (local, os.path.join(inner.local, PACKAGES)))
+            signs |= {path: stamp(path) for path in (config, *rare)}
+            inner.config = _settings_of_stores(inner)
+            signs[inner.store] = stamp(inner.store)
+            if not inner.is_own():
+                continue
+            for store in _held_by(inner):
+                fields = store.name, store.path, store.bound, store.place, store.left_out, store.is_vault
+                stores.append([inner.root, *fields])
+            if inner.worktree:
+                places = os.path.join(inner.worktree.common_dir, "worktrees"), mirrors_folder(inner)
+                signs |= {path: stamp(path) for path in places}
+                mirrors |= {inner.root: places[1]} if any(map(names_in, places)) else {}
+        return {"signs": signs, "tops": [one.root for one in inners], "stores": stores, "mirrors": mirrors}
+
+    return outer.cached(SURVEY, [outer.root, *packages], look)
+
+
+def _settings_of_stores(project: Project) -> Config:
+    """Enough of its config to find its stores. Most say nothing of those, and need no parser."""
+    texts = {path: text for path in project.config_paths if (text := read_optional(path))}
+    if not any(re.search(r"(?im)^[^#\n]*store|\0", text) for text in texts.values()):
+        return Config({})
+    from kbhooks.project.config_schema import read_settings
+
+    return Config(read_settings(list(texts), project.root))
+
+
+def _held_by(project: Project) -> list[Store]:
+    """Its own store, and those that it lists within itself."""
+    entries = (one for one in project.config.stores if "path" in one)
+    listed = (_listed(project, entry) for entry in entries)
+    return [_store_at(project, "", project.store, project.root), *(one for one in listed if not one.place)]
+
+
 def _declared(project: Project) -> list[Store]:
-    """Its own, those of its config, those of the repositories under it, and those of the projects above."""
-    stores = {project.store: _store_at(project, "", project.store, project.root)}
-    outers = outer_projects(project)
-    for lister in (project, *outers):
-        for store in _stores_in(lister, project):
+    return _joined(project)[0]
+
+
+def _joined(project: Project) -> tuple[list[Store], list[tuple[Store, str]]]:
+    """Its own, those of its config, those of the projects under it, and those of the projects above.
+
+    Then each store that has worktrees, with the folder of their mirrors.
+    """
+    listers = [project, *outer_projects(project)]
+    stores: dict[str, Store] = {}
+    mirrored = []
+    for lister in listers:
+        found, mirrors = _stores_in(lister, project, "" if lister is listers[-1] else shared_folder(lister))
+        for store in found:
             known = stores.setdefault(store.path, store)
             known.aliases |= store.aliases
+            known.scope = min(known.scope, store.scope, key=len)
+            if folder := mirrors.pop(store.path, ""):
+                mirrored.append((known, folder))
     _name_apart([store for store in stores.values() if store.name])
-    return list(stores.values())
+    return list(stores.values()), mirrored
 
 
-def _stores_in(lister: Project, reader: Project) -> list[Store]:
-    stores = [] if lister.lender else [_listed(lister, entry) for entry in lister.config.stores]
-    if lister is reader:
-        stores += [_held(top, name, path) for top, name, path in inner_stores(lister)]
-    else:
-        stores.insert(0, _held(lister.root, "", lister.store))
-        stores[0].scope = ""
+def _stores_in(lister: Project, reader: Project, scope: str) -> tuple[list[Store], dict[str, str]]:
+    """Those that this project gives the reader; and by a store's path, the folder of its mirrors."""
+    own = _store_at(lister, "", lister.store, lister.root)
+    if lister is not reader:
+        _lend(own, lister.root)
+        own.lister, own.scope = lister, ""
+    mirrors = {own.path: mirrors_folder(lister)} if lister is reader or lister.worktree else {}
+    stores = [own, *(_listed(lister, entry) for entry in ([] if lister.lender else lister.config.stores))]
+    default = lister.config.default_store
+    is_elsewhere = default and not any(default in store.aliases for store in stores)
+    plain = [store for store in stores[1:] if not (store.place or store.home)]
+    if lister is reader or plain or is_elsewhere or any(store.scope for store in stores):
+        survey = inner_survey(lister)
+        for top, name, path, bound, place, left_out, is_vault in survey["stores"]:
+            held = Store("", path, bound=bound, place=place, left_out=tuple(left_out))
+            held.name, held.is_vault = name, is_vault
+            _lend(held, top)
+            if place:
+                held.lister = Project(top, worktree_at(top))
+            if not name and top in survey["mirrors"]:
+                mirrors[path] = survey["mirrors"][top]
+            for store in plain:
+                _part(store, held)
+            stores += [held] if lister is reader or default in held.aliases - {""} else []
     for store in stores:
         store.home = store.home or ("" if store.place else lister.root)
         store.home = "" if store.home == reader.root else store.home
         # A knowledge base is about the other repositories.
-        if lister.config.default_store in store.aliases - {""}:
-            store.scope = ""
-    return stores
+        if not store.scope or (default and default in store.aliases):
+            store.scope = scope
+    return stores, mirrors
 
 
-def _held(top: str, name: str, path: str) -> Store:
-    """A store of another project, under that project's name."""
-    store = Store(store_name("-".join([os.path.basename(top), name])), path, bound=top)
+def _lend(store: Store, top: str) -> None:
+    """Make it another project's store, under that project's name."""
+    name, store.name = store.name, store_name(f"{os.path.basename(top)}-{store.name}")
     store.home = store.scope = top
-    store.aliases = {store.name, name, path}
-    return store
+    store.aliases = {store.name, name, store.path}
+
+
+def _part(store: Store, inner: Store) -> None:
+    """What an inner project holds stays its own, although a store of the outer one covers it."""
+    if store.path == inner.path:
+        store.home = store.scope = inner.home
+    elif name := relative_to(inner.path, store.path):
+        store.left_out += (name if inner.file else f"{name}/",)
 
 
 def _listed(project: Project, entry: dict[str, str]) -> Store:
@@ -267,10 +368,10 @@ def _listed(project: Project, entry: dict[str, str]) -> Store:
 
 def _name_apart(stores: list[Store]) -> None:
     """Stores of one name get that of the folder above too, and a number if that is not enough."""
-    names = [DEFAULT_STORE, *(store.name for store in stores)]
+    names = Counter([DEFAULT_STORE, *(store.name for store in stores)])
     taken = set[str]()
     for store in stores:
-        if names.count(store.name) > 1:
+        if names[store.name] > 1:
             parts = re.split("[/:]", (store.place or store.path).rstrip("/"))
             is_projects = store.name == DEFAULT_STORE and store.home
             above = store_name(parts[-2] if len(parts) > 1 else "")
@@ -283,7 +384,7 @@ def _name_apart(stores: list[Store]) -> None:
 
 
 def _store_at(project: Project, name: str, path: str, tree: str) -> Store:
-    resolved = os.path.realpath(path) if os.path.islink(path) else path
+    resolved = os.path.realpath(path)
     if path == tree:
         worktrees = os.path.join(tree, os.path.expanduser(project.config.worktrees))
         others = (*_NOT_OF_THE_TOP, project.store_folder, relative_to(os.path.normpath(worktrees), tree))
@@ -314,15 +415,16 @@ def _may_read(project: Project, store: Store) -> bool:
     return is_allowed(store.lister or project, "store", store.place)
 
 
-def _mirrors(project: Project) -> list[Store]:
-    parent = mirrors_folder(project)
+def _mirrors(store: Store, parent: str) -> list[Store]:
     names = names_in(parent)
     if not names or os.path.realpath(parent) != parent:
         return []
-    folders = {name: os.path.join(parent, name) for name in names if not name.startswith(".")}
-    return [
-        Store("", at, name) for name, at in folders.items() if os.path.isdir(at) and not os.path.islink(at)
-    ]
+    mirrors = []
+    for name in names:
+        if name[0] != "." and os.path.isdir(at := os.path.join(parent, name)) and not os.path.islink(at):
+            mirrors.append(mirror := Store("", at, name))
+            mirror.name, mirror.home, mirror.scope = store.name, store.home, store.scope
+    return mirrors
 
 
 def _is_vault(folder: str) -> bool:
@@ -337,10 +439,14 @@ def stores_in_tree(project: Project) -> list[Store]:
     """The stores as the reader's own working tree has them, without other worktrees' records."""
     stores = []
     for store in stores_of(project):
-        inner = None if store.place or store.home else relative_to(store.path, project.root)
+        # A package is in each working tree.
+        package = project.worktree and relative_to(store.home, project.root)
+        is_apart = store.place or (store.home and not package)
+        inner = None if is_apart else relative_to(store.path, project.root)
         path = os.path.normpath(os.path.join(project.tree, inner or ""))
         if inner is not None and not store.unlanded and os.path.exists(path) and not os.path.islink(path):
-            stores.append(Store(store.name, path, bound=project.tree, left_out=store.left_out))
+            stores.append(copy := Store(store.name, path, bound=project.tree, left_out=store.left_out))
+            copy.home, copy.scope = os.path.join(project.tree, package) if package else "", store.scope
         elif not store.unlanded:
             stores.append(store)
     return stores

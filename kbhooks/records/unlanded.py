@@ -27,10 +27,12 @@ from kbhooks.core.files import (
     write_atomic,
 )
 from kbhooks.git.worktree import Worktree, worktree_at
+from kbhooks.project.family import is_root, outer_projects
 from kbhooks.project.project import Project
 from kbhooks.records.stores import (
     SMALL_STORE,
     UNLANDED_FOLDER,
+    inner_survey,
     is_note_or_source,
     is_skipped_folder,
     mirrors_folder,
@@ -82,6 +84,20 @@ def refresh(project: Project, *, also: Collection[str] = (), in_full: bool = Fal
             write_atomic(
                 path, json.dumps({name: looks[name] for name in names & looks.keys()}), durable=False
             )
+
+
+def refresh_family(project: Project, deadline: float, *, every: bool, sweeps: bool) -> None:
+    """The same for the repositories under a root, or around a package. A hook takes a few by chance."""
+    if not is_root(project):
+        return
+    tops = [*inner_survey(project)["mirrors"], *(one.root for one in outer_projects(project))]
+    tops.sort(key=lambda _: os.urandom(4))
+    # The index needs the other half of the time.
+    deadline = (time.monotonic() + deadline) / 2
+    for top in tops if every else tops[:_LOOKS_IN_A_HOOK]:
+        if time.monotonic() < deadline and (worktree := worktree_at(top)):
+            other = Project(top, worktree)
+            refresh(other, also=edited(other) if sweeps else (), in_full=deadline == float("inf"))
 
 
 def refresh_all(project: Project) -> None:

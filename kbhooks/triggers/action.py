@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from kbhooks.core.events import ToolCall
 from kbhooks.core.globs import longest_literal, matches, matches_path
 from kbhooks.guard.shell.reading import Reading, shown
+from kbhooks.project.family import Family
 from kbhooks.project.project import Project
 from kbhooks.records.command_patterns import CommandPattern, Spelling
 
@@ -27,21 +28,57 @@ class Action:
             from kbhooks.guard.policy import judge
 
             verdict = judge(project, reading)
-        paths = [relative for _, relative in verdict.changed]
-        places = [project.place_of(path) for path in reading.reads]
-        # A record must be free to quote what its rule forbids, and a scratch file is not the project's.
-        writes_project = any(not project.in_store(path) for path in paths)
-        self.values = {
-            "path": paths,
-            "content": [reading.content] if reading.content and writes_project else [],
-            "read": [place[1] if place else path for place, path in zip(places, reading.reads, strict=True)],
+        self._reading, self._family = reading, Family(project)
+        self._written = {
+            path: place for path, name in verdict.changed if (place := self._family.place_of(path, name))
         }
+        self._read = {path: self._family.place_of(path) for path in reading.reads}
         # A command that is past a limit may do anything.
         self.limit = reading.limit
-        self._ran, self._changed = reading.ran, verdict.changed
         self._commands = {words: Spelling([*words]) for words in set(map(tuple, reading.commands))}
+        self._views = {"": self}
+        self._keep_to("")
+
+    def within(self, scope: str) -> Action:
+        """The part of the call that the rules of this scope see, with their names for its files."""
+        if scope not in self._views:
+            view = self._views[scope] = object.__new__(Action)
+            vars(view).update(vars(self._views[""]))
+            view._keep_to(scope)
+        return self._views[scope]
+
+    def _keep_to(self, scope: str) -> None:
+        family, reading = self._family, self._reading
+        self._changed = [
+            (path, name) for path, place in self._written.items() for name in family.names(place, scope)
+        ]
+        # A record must be free to quote what its rule forbids, and a scratch file is not the project's.
+        writes_project = reading.content and any(
+            place.is_in(scope) and not family.is_record(place) for place in self._written.values()
+        )
+        self.values = {
+            "path": [name for _, name in self._changed],
+            "content": [reading.content] if writes_project else [],
+            "read": [
+                name
+                for path, place in self._read.items()
+                for name in (family.names(place, scope) if place else [path])
+            ],
+        }
+        if scope:
+            self._commands = {
+                words: spelling
+                for words, spelling in self._commands.items()
+                if family.runs_in(reading.folders_of(words), scope)
+            }
         self._texts = {field: "\n".join(values) for field, values in self.values.items()}
         self._texts["command"] = "\n".join(command.text() for command in self._commands.values())
+
+    def bases(self, scope: str) -> list[str]:
+        """The folders from which a rule of this scope may name a file, in the trees of the call."""
+        family, folders = self._family, (self._family.project.tree, *self._reading.all_folders())
+        places = (*self._written.values(), *map(family.place_of_command, folders))
+        return [scope or family.top, *(family.base(one, scope) for one in places if one.is_in(scope))]
 
     def has(self, field: str, patterns: list[str]) -> bool:
         """Whether one of the patterns matches a value of `field`."""
@@ -54,19 +91,24 @@ class Action:
         texts = self._texts
         return [
             (key, field, record_id)
-            for literal, key, field, pattern, record_id in watches
-            if (self.limit and key == "when") or (literal in texts[field] and self.has(field, [pattern]))
+            for literal, key, field, pattern, record_id, scope in watches
+            if (self.limit and key == "when")
+            or (literal in texts[field] and self.within(scope).has(field, [pattern]))
         ]
 
     def succeeded(self, watches: list[Watch], call: ToolCall) -> list[tuple[str, str, str]]:
         """The same for the required commands that succeeded, as far as the call's outcome is known."""
         if call.failed or call.in_background:
             return []
-        steps: dict[tuple[str, str, str], list[str]] = {}
-        for literal, key, field, pattern, record_id in watches:
+        steps: dict[tuple[tuple[str, str, str], str], list[str]] = {}
+        for literal, key, field, pattern, record_id, scope in watches:
             if key != "when" and field == "command" and literal in self._texts[field]:
-                steps.setdefault((key, field, record_id), []).append(pattern)
-        return [step for step, patterns in steps.items() if self._has_succeeded(patterns, call)]
+                steps.setdefault(((key, field, record_id), scope), []).append(pattern)
+        return [
+            step
+            for (step, scope), patterns in steps.items()
+            if self.within(scope)._has_succeeded(patterns, call)
+        ]
 
     def waits_for(self, step: list[str], when: dict[str, list[str]]) -> bool:
         """Whether the call itself takes the step, and does what `when` names only if that succeeds."""
@@ -110,7 +152,7 @@ class Action:
         from kbhooks.guard.failure import Failure
 
         try:
-            failure = Failure(self._ran, lambda words: tuple(words) in tried, trusts_pipes)
+            failure = Failure(self._reading.ran, lambda words: tuple(words) in tried, trusts_pipes)
         except RecursionError:
             return None
         return failure if failure.steps else None

@@ -8,12 +8,14 @@ from kbhooks.project.project import Project
 from kbhooks.recall.index.access import ask_as_it_is
 from kbhooks.recall.index.database import Index
 from kbhooks.recall.index.watchlist import Watchlist
+from kbhooks.records.stores import stores_of
 from kbhooks.triggers.renames import lost_paths
 
 
 def lapses(project: Project) -> list[KbError]:
     faults = []
-    if not project.has_store():
+    # Outside Git, the records may all be in other stores.
+    if not project.has_store() and (project.worktree or len(stores_of(project)) == 1):
         faults.append(
             KbError(
                 f"{project.store_folder}/ is missing, with its rules",

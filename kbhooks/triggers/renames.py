@@ -10,42 +10,78 @@ from typing import TYPE_CHECKING
 
 from kbhooks.core.digest import checksum
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_optional, stamp, write_atomic
+from kbhooks.core.files import read_optional, relative_to, stamp, write_atomic
 from kbhooks.core.globs import choices
 from kbhooks.git.worktree import worktree_at
+from kbhooks.project.family import Family
 from kbhooks.project.project import Project
 from kbhooks.recall.index.stamps import MOVED
 from kbhooks.records.dates import iso_date
 
 if TYPE_CHECKING:
-    from kbhooks.recall.index.watchlist import Watchlist
+    from kbhooks.recall.index.watchlist import Moved, Watchlist
 
-_KEPT_TREES = 16
+# By scope and pattern, the ids of the rules that have it.
+_Patterns = dict[tuple[str, str], list[str]]
+
+_KEPT_TREES = 32
 
 
 def follow_renames(project: Project, watchlist: Watchlist, paths: Iterable[str]) -> None:
-    """Let the rules match their files' new names, in the shared checkout and in the trees of these paths."""
+    """Let the rules match their files' new names, in the trees of these paths and their shared checkouts."""
     if patterns := _patterns(watchlist):
-        trees = {place[0] for path in paths if (place := project.place_of(path))}
-        for tree in sorted(trees and {project.root, *trees}):
-            watchlist.follow(_fates(project, watchlist, tree, patterns))
+        family = Family(project)
+        places = filter(None, map(family.place_of, paths))
+        for tree, top in sorted({(tree, one.top) for one in places for tree in (one.tree, one.top)}):
+            watchlist.follow(_moved(family, watchlist, tree, top, patterns))
 
 
 def lost_paths(project: Project, watchlist: Watchlist) -> list[tuple[str, str]]:
-    """A rule's id and its pattern, wherever that has lost its files and Git knows no new name."""
-    patterns = _patterns(watchlist)
-    fates = _fates(project, watchlist, project.root, patterns) if patterns else {}
-    return [(rule, pattern) for pattern, now in fates.items() if not now for rule in patterns[pattern]]
+    """A rule's id and its pattern, wherever that has lost its files and Git knows no new name.
+
+    A root's rule may be about any repository, so it is never lost for what one of them does.
+    """
+    family, patterns = Family(project), _patterns(watchlist)
+    place = family.place_of(project.root) if patterns else None
+    if not place:
+        return []
+    own = {one: rules for one, rules in patterns.items() if not relative_to(place.top, one[0] or family.top)}
+    moved = _moved(family, watchlist, place.top, place.top, own)
+    return [(rule, one[1]) for one, now in moved.items() if not now for rule in patterns[one]]
 
 
-def _patterns(watchlist: Watchlist) -> dict[str, list[str]]:
-    """The patterns that name a place in the project, each with its rules. `*.lock` names a kind of file."""
-    patterns: dict[str, list[str]] = {}
-    for _, _, field, written, record_id in watchlist.watches:
+def _patterns(watchlist: Watchlist) -> _Patterns:
+    """The patterns that name a place in the project. `*.lock` names a kind of file."""
+    patterns: _Patterns = {}
+    for _, _, field, written, record_id, scope in watchlist.watches:
         for pattern in choices(written) if field in ("path", "read") else ():
             if pattern.strip("./")[:1] not in "*~" and ".." not in pattern.split("/"):
-                patterns.setdefault(pattern, []).append(record_id)
+                patterns.setdefault((scope, pattern), []).append(record_id)
     return patterns
+
+
+def _moved(family: Family, watchlist: Watchlist, tree: str, top: str, patterns: _Patterns) -> Moved:
+    """Git is asked with paths from the top of the tree, and a rule is told with those from its own folder."""
+    # For each: the pattern for Git, and the path from the rule's folder to the tree and the other way round.
+    spelled = {}
+    for scope, pattern in patterns:
+        down, up = relative_to(top, scope or family.top), relative_to(scope or family.top, top)
+        if up:
+            anywhere = "" if "/" in pattern.rstrip("/") else "**/"
+            spelled[scope, pattern] = f"{up}/{anywhere}{pattern.lstrip('/')}", "", f"/{up}"
+        elif down and (rest := relative_to(pattern.lstrip("/"), down)):
+            spelled[scope, pattern] = f"/{rest}", f"/{down}", ""
+        elif down is not None:
+            spelled[scope, pattern] = pattern, f"/{down}" if down else "", ""
+    asked: dict[str, list[str]] = {}
+    for one, (pattern, _, _) in spelled.items():
+        asked.setdefault(pattern, []).extend(patterns[one])
+    fates = _fates(family.project, watchlist, tree, asked) if asked else {}
+    return {
+        one: [down + new.removeprefix(up) for new in fates[pattern] if new.startswith(f"{up}/")]
+        for one, (pattern, down, up) in spelled.items()
+        if pattern in fates
+    }
 
 
 def _fates(

@@ -11,7 +11,7 @@ RULE = {"when": {"command": "alembic upgrade*"}, "then": "remind"}
 
 
 def watched(repo):
-    return [(pattern, record_id) for *_, pattern, record_id in Watchlist(repo.project).watches]
+    return [(pattern, record_id) for *_, pattern, record_id, _ in Watchlist(repo.project).watches]
 
 
 def test_watches_and_citations_come_from_live_records(repo):
@@ -21,9 +21,9 @@ def test_watches_and_citations_come_from_live_records(repo):
     note(repo, "malformed", "Newer", supersedes=["replaced"], when={"command": "x"}, then="explode")
     settle(repo)
     for watchlist in (Watchlist(repo.project), Watchlist(repo.project)):
-        assert watchlist.watches == [("alembic", "when", "command", "alembic upgrade*", "rule")]
+        assert watchlist.watches == [("alembic", "when", "command", "alembic upgrade*", "rule", "")]
         assert watchlist.sift(["src/app", "src/app.py", "app.py"]) == ["src/app.py"]
-        assert ids_citing(repo.project, "src/app.py") == ["rule"]
+        assert ids_citing(repo.project, {"src/app.py": str(repo.path)}, "") == ["rule"]
         assert [record.id for record in watchlist.fetch(["replaced", "rule", "retired", "gone"])] == ["rule"]
 
 

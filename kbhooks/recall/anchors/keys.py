@@ -36,18 +36,19 @@ _SPACED = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 
 
 class Opened:
-    """A file that a call reads or changes."""
+    """A file that a call reads or changes, as the records of one scope know it."""
 
     def __init__(
-        self, path: str, name: str, is_edited: bool = False, lines: tuple[int, int] | None = None
+        self, names: dict[str, str], code: bytes, is_edited: bool, lines: tuple[int, int] | None
     ) -> None:
-        self.path = path
-        # Its path within its tree, which is also the key of the records that cite it.
-        self.name = name
+        # Its paths, the fullest first, each with the folder that it starts from. They are also the keys
+        # of the records that cite it.
+        self.names = names
+        self.name = next(iter(names))
         self.is_edited = is_edited
         # The first and last that are read, where the tool tells.
         self.lines = lines
-        self.code = b""
+        self.code = code
         # Those of its keys that a record may have, and for an identifier the line that defines it.
         self.keys: list[str] = []
         self.definitions: dict[str, int] = {}

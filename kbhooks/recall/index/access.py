@@ -9,13 +9,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from kbhooks.core.files import names_in, remove
+from kbhooks.project.family import note_packages
 from kbhooks.project.logs import log_error
 from kbhooks.project.project import Project, find_project
 from kbhooks.recall.index.database import MEMORY, Index, Outdated
 from kbhooks.recall.index.snapshots import SNAPSHOTS
 from kbhooks.recall.index.stamps import MOVED, TOUCHED, due_folders, touched_paths, was_edited
 from kbhooks.records import unlanded
-from kbhooks.records.stores import Store, stores_of
+from kbhooks.records.stores import SURVEY, Store, stores_of
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.update import Progress
@@ -137,7 +138,14 @@ class _Visit:
         self._thorough = thorough
         self._progress = progress
         self._touched = touched_paths(project)
+        is_unhurried = thorough or seconds is None
+        if is_unhurried:
+            note_packages(project)
+        if thorough:
+            # No stamp tells of a repository that was made in a deep folder, or of a first local config.
+            remove(os.path.join(project.local, SURVEY))
         _mirror_worktrees(project, thorough and seconds is None, self._touched)
+        unlanded.refresh_family(project, self._deadline, every=is_unhurried, sweeps=thorough)
         self._stores = stores_of(project)
 
     def on_disk(self) -> Index:
@@ -208,7 +216,7 @@ def _mirror_worktrees(project: Project, sweeps: bool, touched: list[str]) -> Non
 def _mirror_edit(project: Project, path: str) -> None:
     """An edit in place in a worktree changes no folder's time, so the mirrors would miss it."""
     there = None if path.startswith(project.store + os.sep) else find_project(os.path.dirname(path))
-    if there and there.root == project.root and was_edited(project, path):
+    if there and was_edited(project, path):
         unlanded.keep(there, path)
 
 

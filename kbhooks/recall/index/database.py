@@ -188,15 +188,30 @@ class Index:
     def facts(self, kind: str) -> list[str]:
         return [key for (key,) in self.rows("SELECT key FROM facts WHERE kind = ?", kind)]
 
-    def holders(self, kind: str, keys: Iterable[str]) -> dict[str, list[int]]:
-        """For each of these keys that is a fact of this kind: the notes that have it; none if too many do."""
+    def holders(self, kind: str, keys: Iterable[str], scope: str | None = None) -> dict[str, list[int]]:
+        """For each of these keys that is a fact of this kind: the notes that have it; none if too many do.
+
+        With `scope`, only the notes of that scope count.
+        """
+        join = self.within(None if scope is None else [scope])
         rows = self.rows_in(
-            f"SELECT key, count(*), group_concat(note) FROM facts WHERE kind = '{kind}' AND key IN",
+            f"SELECT key, count(*), group_concat(note) FROM facts{join} WHERE kind = '{kind}' AND key IN",
             sorted(set(map(storable, keys))),
             "GROUP BY key",
         )
         most = MOST_SHARING[kind]
         return {key: list(map(int, notes.split(","))) if count <= most else [] for key, count, notes in rows}
+
+    def within(self, scopes: list[str] | None) -> str:
+        """A join that keeps `facts` to the notes of these scopes. None is any."""
+        if scopes is None or self.scopes() <= set(scopes):
+            return ""
+        stores = ",".join(f"x'{key.hex()}'" for key, store in self.stores.items() if store.scope in scopes)
+        folders = f"SELECT id FROM folders WHERE store IN ({stores})"
+        return f" CROSS JOIN notes ON notes.id = note AND folder IN ({folders})"
+
+    def scopes(self) -> set[str]:
+        return {store.scope for store in self.stores.values()}
 
     def live_among(self, notes: Collection[int]) -> list[Record]:
         """Those of these notes that are live records, by id."""

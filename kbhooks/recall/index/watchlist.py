@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import read_bytes, stamp
+from kbhooks.core.files import folders_up, read_bytes, stamp
 from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import key_number
 from kbhooks.recall.index.snapshots import SNAPSHOTS
@@ -18,27 +18,30 @@ if TYPE_CHECKING:
     from kbhooks.records.record import Record
     from kbhooks.records.trigger import Trigger, Watch
 
+# For a scope and a path pattern whose files were renamed, the patterns that they match now.
+Moved = dict[tuple[str, str], list[str]]
 
 _SNAPSHOT_BYTES = 64 * 1024 * 1024
 
 
 class Watchlist:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, paths: Iterable[str] | None = None) -> None:
+        """With the `paths` that a call touches, it may be behind for the inner projects that hold none."""
         self._project = project
         self._keys: bytes | None = None
         self.watches: list[Watch] = []
+        self.scopes: list[str] = []
         # The rules, if they had to be read without the index.
         self._swept: list[Record] | None = None
-        # For a path pattern whose files were renamed, the patterns that they match now.
-        self.moved: dict[str, list[str]] = {}
-        if not self._load():
+        self.moved: Moved = {}
+        if not self._load(paths):
             self._rebuild()
 
-    def sift(self, keys: Iterable[str]) -> list[str]:
-        """Those of these keys that a record may have as an anchor or a symptom."""
+    def sift(self, keys: Iterable[str], scope: str = "") -> list[str]:
+        """Those of these keys that may be a symptom, or the anchor of a record of this scope."""
         sieve, found = self.sieve(), []
         for key in keys if sieve else ():
-            number = key_number(key)
+            number = key_number(scope + key)
             if sieve[bisect_right(sieve, number) - 1] == number:
                 found.append(key)
         return found
@@ -71,22 +74,23 @@ class Watchlist:
         from kbhooks.records.trigger import rules_among
 
         rules = rules_among(self._rule_records(ids))
-        for _, trigger in rules:
+        for record, trigger in rules:
+            scope = record.origin.scope
             for fields in (trigger.when, trigger.first, trigger.after):
                 for field, patterns in fields.items():
-                    patterns += [new for one in patterns for new in _new_names(self.moved, field, one)]
+                    patterns += [new for one in patterns for new in _new_names(self.moved, scope, field, one)]
         return rules
 
-    def follow(self, moved: dict[str, list[str]]) -> None:
+    def follow(self, moved: Moved) -> None:
         """From now on, each of these path patterns also stands for those that are listed with it."""
         moved = {
             old: [new for new in now if new not in self.moved.get(old, ())] for old, now in moved.items()
         }
         self.moved |= {old: self.moved.get(old, []) + now for old, now in moved.items()}
         self.watches += [
-            ("", key, field, new, record_id)
-            for _, key, field, pattern, record_id in (self.watches if moved else ())
-            for new in _new_names(moved, field, pattern)
+            ("", key, field, new, record_id, scope)
+            for _, key, field, pattern, record_id, scope in (self.watches if moved else ())
+            for new in _new_names(moved, scope, field, pattern)
         ]
 
     def _rule_records(self, ids: list[str]) -> list[Record]:
@@ -111,32 +115,44 @@ class Watchlist:
     def _read(self, name: str) -> bytes:
         return read_bytes(os.path.join(self._project.local, name), _SNAPSHOT_BYTES)
 
-    def _load(self) -> bool:
+    def _load(self, paths: Iterable[str] | None) -> bool:
         try:
-            signs, watches = marshal.loads(self._read(SNAPSHOTS[0]))
+            groups, watches, scopes = marshal.loads(self._read(SNAPSHOTS[0]))
+            signs = marshal.loads(groups.pop(""))
+            for folder in self._touched(paths) & groups.keys() if groups and paths is not None else groups:
+                signs |= marshal.loads(groups[folder])
             # A snapshot that came with a clone, or was copied with its folder, knows other paths.
             if self._project.store not in signs or list(map(stamp, signs)) != list(signs.values()):
                 return False
-        except (OSError, KbError, ValueError, EOFError, TypeError, AttributeError, MemoryError):
+        except (OSError, KbError, ValueError, EOFError, TypeError, AttributeError, LookupError, MemoryError):
             return False
-        self.watches = watches
+        self.watches, self.scopes = watches, scopes
         return True
+
+    def _touched(self, paths: Iterable[str]) -> set[str]:
+        """Each folder that holds one of them, or the reader, as the shared checkout has it."""
+        from kbhooks.project.family import Family
+
+        places = filter(None, map(Family(self._project).place_of, {self._project.root, *paths}))
+        return {folder for place in places for folder in folders_up(place.shared)}
 
     def _rebuild(self) -> None:
         from kbhooks.recall.index.watchlist_build import take_snapshot
 
-        watches, self._keys = take_snapshot(self._project)
+        watches, self.scopes, self._keys = take_snapshot(self._project)
         if watches is None:
             from kbhooks.records.trigger import rules_among
 
-            rules = rules_among(self._sweep())
-            watches = [(*watch, record.id) for record, trigger in rules for watch in trigger.watches()]
+            watches = [watch for rule in rules_among(self._sweep()) for watch in watches_of(*rule)]
         self.watches = watches
 
 
-def _new_names(moved: dict[str, list[str]], field: str, pattern: str) -> list[str]:
+def watches_of(record: Record, trigger: Trigger) -> list[Watch]:
+    return [(*pattern, record.id, record.origin.scope) for pattern in trigger.watches()]
+
+
+def _new_names(moved: Moved, scope: str, field: str, pattern: str) -> list[str]:
     from kbhooks.core.globs import choices
 
-    return (
-        [new for old in choices(pattern) for new in moved.get(old, ())] if field in ("path", "read") else []
-    )
+    olds = choices(pattern) if field in ("path", "read") else []
+    return [new for old in olds for new in moved.get((scope, old), ())]
