@@ -25,6 +25,7 @@ shell = os.posix_spawn("/bin/sh", ["sh", "-c", sys.argv[1]], os.environ, file_ac
 _, status, usage = os.wait4(shell, 0)
 print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, status)
 """
+_GIT_CONFIG = "[user]\nname = bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n"
 
 
 class Run(NamedTuple):
@@ -44,14 +45,16 @@ class Run(NamedTuple):
 
 
 class BenchRepo:
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / "app"
+    def __init__(self, folder: Path, name: str = "app", is_root: bool = False) -> None:
+        """A root is a plain folder, in which further repositories can be made."""
+        self.path = folder / name
         self.env = {"HOME": str(folder), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
         (self.path / "src").mkdir(parents=True)
         (self.path / "src/app.py").write_text("print('hello')\n")
-        self.shell("git init -q && git config user.name bench && git config user.email bench@example.invalid")
-        self.shell("git config gc.auto 0 && kbhooks install --yes --runtime claude-code")
-        self.commit()
+        (folder / ".gitconfig").write_text(_GIT_CONFIG)
+        self.shell(f"{'' if is_root else 'git init -q && '}kbhooks install --yes --runtime claude-code")
+        if not is_root:
+            self.commit()
 
     def commit(self) -> None:
         self.shell("git add -A && git commit -q --no-verify --allow-empty -m notes")
@@ -108,9 +111,9 @@ class BenchRepo:
 
 
 @contextmanager
-def bench_repo() -> Iterator[BenchRepo]:
+def bench_repo(is_root: bool = False) -> Iterator[BenchRepo]:
     with tempfile.TemporaryDirectory(prefix="kbhooks-bench-") as folder:
-        yield BenchRepo(Path(folder).resolve())
+        yield BenchRepo(Path(folder).resolve(), is_root=is_root)
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:

@@ -1,6 +1,7 @@
 """The stored hook commands and an agent's commands, as whole processes, beside a bare Python start.
 
 python -m benchmarks.latency [COUNT]...
+python -m benchmarks.latency root
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from benchmarks.bench_repo import BenchRepo, Run, bench_repo, table
 from benchmarks.notes import write_notes
@@ -23,6 +25,8 @@ _ROUNDS = 60
 _SLOW_ROUNDS = 7
 _RULES = 500
 _WORKTREES = 100
+_REPOSITORIES = 75
+_WITH_WORKTREES = 10
 _QMD_MOST_NOTES = 18_000
 _READ = "git status --short && rg -n greet src | head -20"
 _PASSED = "".join(f"tests/test_{number}.py::test_the_usual_case PASSED\n" for number in range(30))
@@ -52,7 +56,10 @@ def measure(count: int) -> dict[str, tuple[float, float]]:
         repo.commit()
         repo.shell("kbhooks start task")
         _settle(repo)
-        figures = _rounds(repo, [*_write_cases(repo), *_other_cases(repo, prompts)], _ROUNDS)
+        errors = [_title(note) for note in sorted((repo.path / "kb/errors").iterdir())[: _ROUNDS + 1]]
+        figures = _rounds(
+            repo, [*_write_cases(repo, repo), *_other_cases(repo, repo, prompts, errors)], _ROUNDS
+        )
         figures |= _rounds(repo, _command_cases(repo), _SLOW_ROUNDS) | {BARE: figures[BARE]}
         _check_a_change_is_noticed(repo)
         for number in range(_RULES):
@@ -60,7 +67,9 @@ def measure(count: int) -> dict[str, tuple[float, float]]:
             (repo.path / f"kb/solutions/rule-{number}.md").write_text(rule)
         _settle(repo)
         assert "rule-3" in repo.hook("write", "check", command="tool3 deploy").output
-        ruled = [(f"{name}, {_RULES} rules", run, wanted) for name, run, wanted in _write_cases(repo)[::2]]
+        ruled = [
+            (f"{name}, {_RULES} rules", run, wanted) for name, run, wanted in _write_cases(repo, repo)[::2]
+        ]
         bare = figures[BARE]
         figures |= _rounds(repo, ruled, _ROUNDS)
         figures |= _rounds(repo, _slow_cases(repo, prompts, count), _SLOW_ROUNDS) | {BARE: bare}
@@ -69,39 +78,99 @@ def measure(count: int) -> dict[str, tuple[float, float]]:
     return dict(sorted(figures.items(), key=lambda row: _place(row[0])))
 
 
+def measure_root() -> dict[str, dict[str, tuple[float, float]]]:
+    """The hooks' rows with the smallest store's notes dealt out to a root and its repositories.
+
+    The same notes in a repository that stands alone are measured in the same rounds.
+    """
+    with bench_repo(is_root=True) as root, bench_repo() as alone:
+        write_notes(root.path / "kb", SIZES[0])
+        prompts = write_notes(alone.path / "kb", SIZES[0])
+        random.Random(0).shuffle(prompts)
+        notes = sorted((root.path / "kb").rglob("*.md"))
+        inner = [BenchRepo(root.path.parent, f"app/service{number}") for number in range(_REPOSITORIES)]
+        for number, repo in enumerate(inner):
+            for note in notes[number :: _REPOSITORIES + 1]:
+                moved = repo.path / note.relative_to(root.path)
+                moved.parent.mkdir(exist_ok=True)
+                note.rename(moved)
+        for number, repo in enumerate([*inner, alone]):
+            (repo.path / f"kb/rule-{number}.md").write_text(_RULE.format(number, _WHENS[0].format(number)))
+            repo.commit()
+            if number < _WITH_WORKTREES or repo is alone:
+                repo.shell("kbhooks start task")
+        columns = {
+            "one repository alone": (alone, alone, [alone]),
+            f"at a root of {_REPOSITORIES}": (root, inner[0], [root, *inner]),
+            "inside one of them": (inner[0], inner[0], [root, inner[0]]),
+        }
+        cases: list[Case] = []
+        for column, (start, edited, read) in columns.items():
+            _settle(start)
+            stores = [one.path / "kb" for one in read]
+            own = _root_cases(start, edited, stores, prompts)
+            cases += [(f"{column}|{row}", run, wanted) for row, run, wanted in own]
+        assert "rule-3" in root.hook("write", "check", command="cd service3 && tool3 deploy").output
+        assert not root.hook("write", "check", command="cd service4 && tool3 deploy").output
+        figures = _rounds(root, cases, _ROUNDS)
+        assert not any(errors := [one.errors() for one in (alone, root, *inner)]), errors
+    rows = [name.partition("|")[2] for name, _, _ in cases]
+    return {
+        column: {BARE: figures[BARE]} | {row: figures[f"{column}|{row}"] for row in rows}
+        for column in columns
+    }
+
+
+def _root_cases(start: BenchRepo, edited: BenchRepo, stores: list[Path], prompts: list[str]) -> list[Case]:
+    """The agent was started in one place, edits in another, and recalls from these stores."""
+    notes = sorted(note for store in stores for note in store.glob("*/*.md"))
+    titles, errors = list(map(_title, notes)), [_title(one) for one in notes if one.parent.name == "errors"]
+    return [
+        *_write_cases(start, edited),
+        *_other_cases(start, edited, prompts if len(notes) == len(prompts) else titles, errors),
+        ("session start", lambda number: start.hook("session", f"s{number}"), "kbhooks"),
+    ]
+
+
 def _place(name: str) -> int:
     order = (BARE, "write", "after", "stop", "prompt", "session", "`kbhooks", "")
     return next(place for place, start in enumerate(order) if name.startswith(start))
 
 
-def _write_cases(repo: BenchRepo) -> list[Case]:
-    tree = repo.path / ".worktrees/task"
+def _title(note: Path) -> str:
+    return note.read_text().partition("title: ")[2].partition("\n")[0]
+
+
+def _write_cases(repo: BenchRepo, edited: BenchRepo) -> list[Case]:
+    tree = edited.path / ".worktrees/task"
+    cwd, there = (tree, "") if edited is repo else (None, f"cd {edited.path.name} && ")
     return [
         (
             "write: an edit in a worktree",
-            lambda _: repo.hook("write", "w", tree, path=f"{tree}/src/app.py"),
+            lambda _: repo.hook("write", "w", cwd, path=f"{tree}/src/app.py"),
             "",
         ),
-        ("write: a refused edit", lambda _: repo.hook("write", "w", path=f"{repo.path}/src/app.py"), "deny"),
-        ("write: a command that reads", lambda _: repo.hook("write", "w", command=_READ), ""),
+        (
+            "write: a refused edit",
+            lambda _: repo.hook("write", "w", path=f"{edited.path}/src/app.py"),
+            "deny",
+        ),
+        ("write: a command that reads", lambda _: repo.hook("write", "w", command=there + _READ), ""),
         (
             "write: a refused `sed -i`",
-            lambda _: repo.hook("write", "w", command="sed -i s/a/b/ src/*.py"),
+            lambda _: repo.hook("write", "w", command=f"{there}sed -i s/a/b/ src/*.py"),
             "deny",
         ),
     ]
 
 
-def _other_cases(repo: BenchRepo, prompts: list[str]) -> list[Case]:
+def _other_cases(repo: BenchRepo, edited: BenchRepo, prompts: list[str], errors: list[str]) -> list[Case]:
     def held_stop(number: int) -> Run:
-        repo.hook("write", f"h{number}", path=f"{repo.path}/.worktrees/task/src/app.py")
+        repo.hook("write", f"h{number}", path=f"{edited.path}/.worktrees/task/src/app.py")
         return repo.hook("stop", f"h{number}")
 
-    errors = sorted((repo.path / "kb/errors").iterdir())[: _ROUNDS + 1]
-
     def failure(number: int) -> Run:
-        title = errors[number].read_text().partition("title: ")[2].partition("\n")[0]
-        return repo.finished(f"f{number}", "make", f"Error: {title}", 1)
+        return repo.finished(f"f{number}", "make", f"Error: {errors[number % len(errors)]}", 1)
 
     def prompt(number: int) -> Run:
         return repo.hook("prompt", f"p{number}", prompt=prompts[number % len(prompts)])
@@ -229,15 +298,22 @@ def _check_a_change_is_noticed(repo: BenchRepo) -> None:
 
 
 def report(figures: dict[int, dict[str, tuple[float, float]]]) -> str:
-    def cell(row: str, count: int) -> str:
-        if row not in figures[count]:
+    return in_columns({f"{count:,} notes": figures[count] for count in sorted(figures)})
+
+
+def in_columns(figures: dict[str, dict[str, tuple[float, float]]]) -> str:
+    def cell(row: str, column: str) -> str:
+        if row not in figures[column]:
             return "not run"
-        seconds, starts = figures[count][row]
+        seconds, starts = figures[column][row]
         return f"{starts:.2f} ({seconds * 1000:.0f} ms)"
 
-    rows = [[row, *(cell(row, count) for count in figures)] for row in figures[min(figures)]]
-    return table(["in bare starts", *(f"{count:,} notes" for count in figures)], rows)
+    rows = [[row, *(cell(row, column) for column in figures)] for row in next(iter(figures.values()))]
+    return table(["in bare starts", *figures], rows)
 
 
 if __name__ == "__main__":
-    print(report({count: measure(count) for count in map(int, sys.argv[1:] or SIZES)}))
+    if sys.argv[1:] == ["root"]:
+        print(in_columns(measure_root()))
+    else:
+        print(report({count: measure(count) for count in map(int, sys.argv[1:] or SIZES)}))

@@ -18,6 +18,7 @@ from kbhooks.project.project import SETTINGS_FOLDER, Project, find_project
 
 # In the state folder of a repository that has packages: the path of each, a line each.
 PACKAGES = "packages"
+_NEAR, _TRACKED = "near-packages.json", "tracked-packages.json"
 
 # How far below a root its repositories are looked for, and in how many plain folders.
 _DEPTH = 3
@@ -160,26 +161,35 @@ def known_packages(project: Project) -> list[str]:
     return [path for path in paths if relative_to(path, project.root)]
 
 
-def note_packages(project: Project) -> None:
-    """Look for a repository's packages. That is too slow for any hook but the session's."""
+def note_packages(project: Project, thorough: bool) -> None:
+    """Look for a repository's packages, which is too slow for any hook but the session's.
+
+    Git knows them at any depth, and is asked the first time and if `thorough`.
+    """
     if not (worktree := worktree_at(project.root)):
         return
 
-    def look() -> dict[str, object]:
+    def near() -> dict[str, object]:
+        signs: dict[str, str] = {}
+        return {"paths": [one.root for one in _found_below(project, signs)], "signs": signs}
+
+    def tracked() -> dict[str, object]:
         from kbhooks.git.run import Git
 
-        signs = {(index := os.path.join(worktree.git_dir, "index")): stamp(index)}
-        # Git knows them at any depth, and a look finds those that are not committed yet.
-        paths = {one.root for one in _found_below(project, signs) if not one.worktree}
         files = Git(project.root, timeout=_GIT_SECONDS).paths("ls-files", "-z", f"*/{SETTINGS_FOLDER}/*")
-        paths |= {os.path.join(project.root, file.partition(f"/{SETTINGS_FOLDER}/")[0]) for file in files}
-        names = sorted(relative_to(path, project.root) or "" for path in paths if _is_package(path))
-        return {"signs": signs, "text": "\n".join(names)}
+        folders = {file.partition(f"/{SETTINGS_FOLDER}/")[0] for file in files}
+        return {"paths": [os.path.join(project.root, folder) for folder in folders]}
 
-    with suppress(OSError, KbError):
-        text = project.cached(f"{PACKAGES}.json", [project.root], look)["text"]
-        if text != read_optional(os.path.join(project.local, PACKAGES)):
-            write_atomic(project.local_path(PACKAGES), os.fsencode(text), durable=False)
+    known = known_packages(project)
+    asks_git = thorough or not os.path.exists(os.path.join(project.local, _NEAR))
+    paths = {*known, *project.cached(_NEAR, [project.root], near)["paths"]}
+    with suppress(KbError):
+        key = [project.root, stamp(os.path.join(worktree.git_dir, "index"))]
+        paths.update(project.cached(_TRACKED, key, tracked)["paths"] if asks_git else ())
+    if (found := sorted(filter(_is_package, paths))) != known:
+        names = "\n".join(os.path.relpath(path, project.root) for path in found)
+        with suppress(OSError):
+            write_atomic(project.local_path(PACKAGES), os.fsencode(names), durable=False)
 
 
 def is_root(project: Project) -> bool:

@@ -140,7 +140,7 @@ class _Visit:
         self._touched = touched_paths(project)
         is_unhurried = thorough or seconds is None
         if is_unhurried:
-            note_packages(project)
+            note_packages(project, thorough)
         if thorough:
             # No stamp tells of a repository that was made in a deep folder, or of a first local config.
             remove(os.path.join(project.local, SURVEY))
