@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from kbhooks.core.digest import digest
@@ -28,7 +29,8 @@ from kbhooks.records.parts import Origin
 
 UNLANDED_FOLDER = "unlanded"
 # In the state folder: what `inner_survey` last gave.
-SURVEY = "repositories.json"
+SURVEY = "inner-stores.json"
+_SURVEYED = ("name", "path", "bound", "place", "left_out", "is_vault", "mirrors")
 # Up to this many notes, every call looks at every file.
 SMALL_STORE = 2500
 
@@ -79,6 +81,8 @@ class Store:
         # Its entry of `stores`, and the project whose config has that, and whose consent counts.
         self.entry: dict[str, str] = {}
         self.lister: Project | None = None
+        # The folder of its mirrors, if its repository may have worktrees.
+        self.mirrors = ""
         # What else it may be called. Other stores may share these.
         self.aliases: set[str] = set()
 
@@ -121,10 +125,9 @@ class Store:
 
 def stores_of(project: Project) -> list[Store]:
     """The base's kb/, each configured store that may be read, then the worktrees' unlanded records."""
-    stores, mirrored = _joined(project)
-    return [store for store in stores if _may_read(project, store)] + [
-        mirror for store, folder in mirrored for mirror in _mirrors(store, folder)
-    ]
+    stores = _declared(project)
+    mirrors = [mirror for store in stores if store.mirrors for mirror in _mirrors(store)]
+    return [store for store in stores if _may_read(project, store)] + mirrors
 
 
 def waiting_stores(project: Project) -> list[Store]:
@@ -226,35 +229,20 @@ def _is_note_file(file: str) -> bool:
 
 
 def inner_survey(outer: Project) -> dict[str, Any]:
-    """Of the projects below it: their `tops`, their `stores`, and the `mirrors` of those with worktrees.
-
-    It holds while the stamps in `signs` do.
-    """
+    """The `tops` and the `stores` of the projects below it, which hold while the stamps in `signs` do."""
     packages = known_packages(outer)
     if not (packages or is_root(outer)):
-        return {"signs": {}, "tops": [], "stores": [], "mirrors": {}}
+        return {"signs": {}, "tops": [], "stores": []}
 
     def look() -> dict[str, Any]:
         signs: dict[str, str] = {}
-        stores, mirrors = [], dict[str, str]()
         inners = inner_projects(outer, signs)
-        for inner in inners:
-            config, local = inner.config_paths
-            # One that is not there yet is left to the next session's start.
-            rare = filter(os.path.exists, (local, os.path.join(inner.local, PACKAGES)))
-            signs |= {path: stamp(path) for path in (config, *rare)}
-            inner.config = _settings_of_stores(inner)
-            signs[inner.store] = stamp(inner.store)
-            if not inner.is_own():
-                continue
-            for store in _held_by(inner):
-                fields = store.name, store.path, store.bound, store.place, store.left_out, store.is_vault
-                stores.append([inner.root, *fields])
-            if inner.worktree:
-                places = os.path.join(inner.worktree.common_dir, "worktrees"), mirrors_folder(inner)
-                signs |= {path: stamp(path) for path in places}
-                mirrors |= {inner.root: places[1]} if any(map(names_in, places)) else {}
-        return {"signs": signs, "tops": [one.root for one in inners], "stores": stores, "mirrors": mirrors}
+        stores = [
+            [inner.root, shared_folder(inner), *(getattr(one, field) for field in _SURVEYED)]
+            for inner in inners
+            for one in _held_by(inner, signs)
+        ]
+        return {"signs": signs, "tops": [one.root for one in inners], "stores": stores}
 
     return outer.cached(SURVEY, [outer.root, *packages], look)
 
@@ -269,81 +257,89 @@ def _settings_of_stores(project: Project) -> Config:
     return Config(read_settings(list(texts), project.root))
 
 
-def _held_by(project: Project) -> list[Store]:
-    """Its own store, and those that it lists within itself."""
-    entries = (one for one in project.config.stores if "path" in one)
-    listed = (_listed(project, entry) for entry in entries)
-    return [_store_at(project, "", project.store, project.root), *(one for one in listed if not one.place)]
+def _held_by(project: Project, signs: dict[str, str]) -> list[Store]:
+    """Its own store, and those that it lists within itself. `signs` gets what vouches for them."""
+    config, local = project.config_paths
+    # One that is not there yet is left to the next session's start.
+    rare = filter(os.path.exists, (local, os.path.join(project.local, PACKAGES)))
+    signs |= {path: stamp(path) for path in (config, *rare)}
+    project.config = _settings_of_stores(project)
+    signs[project.store] = stamp(project.store)
+    if not project.is_own():
+        return []
+    own = _store_at(project, "", project.store, project.root)
+    if project.worktree:
+        registry, mirrors = os.path.join(project.worktree.common_dir, "worktrees"), mirrors_folder(project)
+        signs[registry] = stamp(registry)
+        own.mirrors = mirrors if signs[registry] or names_in(mirrors) else ""
+    listed = [_listed(project, entry) for entry in project.config.stores if "path" in entry]
+    stores = [own, *(store for store in listed if not store.place)]
+    # A pull may put a link in a store's place.
+    signs |= {store.path: stamp(store.path) for store in stores[1:]}
+    return stores
 
 
 def _declared(project: Project) -> list[Store]:
-    return _joined(project)[0]
-
-
-def _joined(project: Project) -> tuple[list[Store], list[tuple[Store, str]]]:
-    """Its own, those of its config, those of the projects under it, and those of the projects above.
-
-    Then each store that has worktrees, with the folder of their mirrors.
-    """
+    """Its own, those of its config, those of the projects under it, and those of the projects above."""
     listers = [project, *outer_projects(project)]
     stores: dict[str, Store] = {}
-    mirrored = []
     for lister in listers:
-        found, mirrors = _stores_in(lister, project, "" if lister is listers[-1] else shared_folder(lister))
-        for store in found:
-            known = stores.setdefault(store.path, store)
-            known.aliases |= store.aliases
-            known.scope = min(known.scope, store.scope, key=len)
-            if folder := mirrors.pop(store.path, ""):
-                mirrored.append((known, folder))
+        for store in _stores_in(lister, project, "" if lister is listers[-1] else shared_folder(lister)):
+            if (known := stores.setdefault(store.path, store)) is not store:
+                known.aliases |= store.aliases
+                known.scope = min(known.scope, store.scope, key=len)
+                known.mirrors = known.mirrors or store.mirrors
     _name_apart([store for store in stores.values() if store.name])
-    return list(stores.values()), mirrored
+    return list(stores.values())
 
 
-def _stores_in(lister: Project, reader: Project, scope: str) -> tuple[list[Store], dict[str, str]]:
-    """Those that this project gives the reader; and by a store's path, the folder of its mirrors."""
+def _stores_in(lister: Project, reader: Project, scope: str) -> list[Store]:
+    """Those that this project gives the reader. `scope` is for all that are not an inner project's."""
     own = _store_at(lister, "", lister.store, lister.root)
     if lister is not reader:
         _lend(own, lister.root)
-        own.lister, own.scope = lister, ""
-    mirrors = {own.path: mirrors_folder(lister)} if lister is reader or lister.worktree else {}
+        own.lister = lister
+    own.mirrors = mirrors_folder(lister) if lister is reader or lister.worktree else ""
     stores = [own, *(_listed(lister, entry) for entry in ([] if lister.lender else lister.config.stores))]
     default = lister.config.default_store
-    is_elsewhere = default and not any(default in store.aliases for store in stores)
+    is_listed = any(default in store.aliases for store in stores[1:])
     plain = [store for store in stores[1:] if not (store.place or store.home)]
-    if lister is reader or plain or is_elsewhere or any(store.scope for store in stores):
-        survey = inner_survey(lister)
-        for top, name, path, bound, place, left_out, is_vault in survey["stores"]:
-            held = Store("", path, bound=bound, place=place, left_out=tuple(left_out))
-            held.name, held.is_vault = name, is_vault
-            _lend(held, top)
-            if place:
-                held.lister = Project(top, worktree_at(top))
-            if not name and top in survey["mirrors"]:
-                mirrors[path] = survey["mirrors"][top]
-            for store in plain:
-                _part(store, held)
-            stores += [held] if lister is reader or default in held.aliases - {""} else []
+    for held in _inner_stores(lister) if lister is reader or plain or (default and not is_listed) else ():
+        for store in plain:
+            _part(store, held)
+        if lister is reader or (held.name == default and not is_listed):
+            stores.append(held)
     for store in stores:
         store.home = store.home or ("" if store.place else lister.root)
         store.home = "" if store.home == reader.root else store.home
         # A knowledge base is about the other repositories.
-        if not store.scope or (default and default in store.aliases):
+        is_default = default in store.aliases if store.entry else store.name == default and not is_listed
+        if is_default or not store.scope:
             store.scope = scope
-    return stores, mirrors
+    return stores
+
+
+def _inner_stores(outer: Project) -> Iterator[Store]:
+    for top, scope, name, path, bound, place, left_out, is_vault, mirrors in inner_survey(outer)["stores"]:
+        store = Store("", path, bound=bound, place=place, left_out=tuple(left_out))
+        store.name, store.is_vault, store.mirrors, store.scope = name, is_vault, mirrors, scope
+        _lend(store, top)
+        # The consent to a link that leads out of it is its own.
+        store.lister = Project(top, worktree_at(top)) if place else None
+        yield store
 
 
 def _lend(store: Store, top: str) -> None:
     """Make it another project's store, under that project's name."""
     name, store.name = store.name, store_name(f"{os.path.basename(top)}-{store.name}")
-    store.home = store.scope = top
+    store.home = top
     store.aliases = {store.name, name, store.path}
 
 
 def _part(store: Store, inner: Store) -> None:
     """What an inner project holds stays its own, although a store of the outer one covers it."""
     if store.path == inner.path:
-        store.home = store.scope = inner.home
+        store.home, store.scope = inner.home, inner.scope
     elif name := relative_to(inner.path, store.path):
         store.left_out += (name if inner.file else f"{name}/",)
 
@@ -415,8 +411,8 @@ def _may_read(project: Project, store: Store) -> bool:
     return is_allowed(store.lister or project, "store", store.place)
 
 
-def _mirrors(store: Store, parent: str) -> list[Store]:
-    names = names_in(parent)
+def _mirrors(store: Store) -> list[Store]:
+    names = names_in(parent := store.mirrors)
     if not names or os.path.realpath(parent) != parent:
         return []
     mirrors = []

@@ -27,12 +27,11 @@ from kbhooks.core.files import (
     write_atomic,
 )
 from kbhooks.git.worktree import Worktree, worktree_at
-from kbhooks.project.family import is_root, outer_projects
 from kbhooks.project.project import Project
 from kbhooks.records.stores import (
     SMALL_STORE,
     UNLANDED_FOLDER,
-    inner_survey,
+    Store,
     is_note_or_source,
     is_skipped_folder,
     mirrors_folder,
@@ -59,13 +58,14 @@ class Look(NamedTuple):
     base_signs: dict[str, str]
 
 
-def refresh(project: Project, *, also: Collection[str] = (), in_full: bool = False) -> None:
+def refresh(project: Project, *, also: Collection[str] = (), in_full: bool = False) -> bool:
     """Bring the mirrors up to date. An edit in place goes unnoticed, except in the worktrees named `also`.
 
     It never raises for what it cannot read or write: the mirrors then stay as they were.
+    False if none was due.
     """
     if project.worktree is None:
-        return
+        return False
     _move_into_git(project, project.worktree)
     registry = os.path.join(project.worktree.common_dir, "worktrees")
     names = {*names_in(registry), *names_in(mirrors_folder(project))}
@@ -84,20 +84,21 @@ def refresh(project: Project, *, also: Collection[str] = (), in_full: bool = Fal
             write_atomic(
                 path, json.dumps({name: looks[name] for name in names & looks.keys()}), durable=False
             )
+    return bool(due)
 
 
-def refresh_family(project: Project, deadline: float, *, every: bool, sweeps: bool) -> None:
-    """The same for the repositories under a root, or around a package. A hook takes a few by chance."""
-    if not is_root(project):
-        return
-    tops = [*inner_survey(project)["mirrors"], *(one.root for one in outer_projects(project))]
-    tops.sort(key=lambda _: os.urandom(4))
+def refresh_others(stores: list[Store], deadline: float, *, every: bool, sweeps: bool) -> bool:
+    """The same for the other repositories that these stores are of. A hook takes a few by chance."""
+    tops = sorted((one.home for one in stores if one.mirrors and one.home), key=lambda _: os.urandom(4))
     # The index needs the other half of the time.
-    deadline = (time.monotonic() + deadline) / 2
+    deadline, has_looked = (time.monotonic() + deadline) / 2, False
     for top in tops if every else tops[:_LOOKS_IN_A_HOOK]:
         if time.monotonic() < deadline and (worktree := worktree_at(top)):
             other = Project(top, worktree)
-            refresh(other, also=edited(other) if sweeps else (), in_full=deadline == float("inf"))
+            has_looked |= refresh(
+                other, also=edited(other) if sweeps else (), in_full=deadline == float("inf")
+            )
+    return has_looked
 
 
 def refresh_all(project: Project) -> None:

@@ -7,7 +7,7 @@ import pytest
 from kbhooks.git.run import Git
 from kbhooks.project.family import inner_repositories
 from tests.agent import Agent
-from tests.recall.stores import LOCKED, found, note, text_of
+from tests.recall.stores import LOCKED, found, note, settle, text_of
 from tests.repo import Repo
 
 ASKED = "why is the test database locked under xdist"
@@ -95,6 +95,19 @@ def test_a_repositorys_preference_is_not_the_whole_roots(root):
     inside = Agent(root.billing).start().text
     assert "use-tabs" in inside and "write-short-commits" in inside
     assert "elsewhere" not in inside and "one place" not in inside
+
+
+def test_a_large_root_sees_a_new_record_at_once_and_an_edit_in_place_at_the_start(root, monkeypatch):
+    monkeypatch.setattr("kbhooks.recall.index.stamps._FEW_SCOPES", 1)
+    monkeypatch.setattr("kbhooks.recall.index.stamps._SWEPT", 0)
+    note(root.billing, "locked", "Warm the caches")
+    settle(root)
+    note(root.billing, "locked", *LOCKED)
+    agent = Agent(root)
+    assert "- locked" not in agent.prompt(ASKED).text
+    assert LOCKED[0] in agent.start().text
+    note(root.billing, "uploads", "Uploads time out behind the proxy")
+    assert "- uploads" in agent.prompt("why do uploads time out behind the proxy").text
 
 
 def test_a_root_needs_no_store_of_its_own(root):

@@ -145,8 +145,9 @@ class _Visit:
             # No stamp tells of a repository that was made in a deep folder, or of a first local config.
             remove(os.path.join(project.local, SURVEY))
         _mirror_worktrees(project, thorough and seconds is None, self._touched)
-        unlanded.refresh_family(project, self._deadline, every=is_unhurried, sweeps=thorough)
         self._stores = stores_of(project)
+        if unlanded.refresh_others(self._stores, self._deadline, every=is_unhurried, sweeps=thorough):
+            self._stores = stores_of(project)
 
     def on_disk(self) -> Index:
         path = self._project.local_path(FILE)

@@ -21,6 +21,8 @@ TOUCHED = "touched"
 MOVED = "moved.json"
 # In a larger store, so many files are looked at in each call, and others in the next.
 _SWEPT = 16
+# With more repositories or packages, their folders alone take the time that there is for stamps.
+_FEW_SCOPES = 20
 # A tool call may wait long for the human's approval between the write hook and the edit.
 _TOUCH_SECONDS = 3600
 
@@ -58,12 +60,13 @@ def folders_of(index: Index) -> list[Folder]:
 def due_folders(index: Index, thorough: bool, touched: list[str]) -> list[Folder]:
     """The folders in which a note came, went or changed, or which an earlier call did not finish."""
     folders = {folder.number or folder.store: folder for folder in folders_of(index)}
-    for number, name, stamp in [] if thorough and index.notes > SMALL_STORE else _sample(index):
+    is_large = index.notes > SMALL_STORE or (len(index.scopes()) > _FEW_SCOPES and not thorough)
+    for number, name, stamp in [] if thorough and is_large else _sample(index, is_large):
         if folders[number].stamp_of(name) != stamp:
             folders[number].checked = b""
     for path in touched:
         _look_at(index, list(folders.values()), path)
-    if thorough and index.notes > SMALL_STORE:
+    if thorough and is_large:
         for folder in folders.values():
             folder.checked = b""
     return [one for one in folders.values() if one.checked is not None or one.stamp_of() != one.stamp]
@@ -100,8 +103,8 @@ def was_edited(project: Project, path: str) -> bool:
         return False
 
 
-def _sample(index: Index) -> list[tuple[int, bytes, int]]:
-    if index.notes <= SMALL_STORE:
+def _sample(index: Index, is_large: bool) -> list[tuple[int, bytes, int]]:
+    if not is_large:
         return index.rows("SELECT folder, name, stamp FROM notes WHERE part = '' LIMIT ?", 4 * SMALL_STORE)
     return index.rows(
         "SELECT folder, name, stamp FROM notes WHERE id > ? % (SELECT max(id) FROM notes) LIMIT ?",

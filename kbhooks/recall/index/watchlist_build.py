@@ -19,7 +19,7 @@ from kbhooks.recall.index.access import ask_index
 from kbhooks.recall.index.database import MEMORY, Index
 from kbhooks.recall.index.snapshots import SNAPSHOTS
 from kbhooks.recall.index.stamps import TOUCHED, Folder, folders_of, touched_paths
-from kbhooks.records.stores import UNLANDED_FOLDER, inner_survey, mirrors_folder
+from kbhooks.records.stores import UNLANDED_FOLDER, inner_survey
 from kbhooks.records.trigger import Watch
 from kbhooks.records.visible import last_part
 
@@ -111,7 +111,7 @@ def _signs(index: Index) -> dict[str, list[str]]:
     listers = [project, *outer_projects(project)]
     paths = [project.store, user_config_file(), *touched_paths(project)]
     paths += (os.path.join(project.local, name) for name in (TOUCHED, UNLANDED_FOLDER, PACKAGES))
-    paths += (path for one in listers for path in (*one.config_paths, mirrors_folder(one)))
+    paths += (path for one in listers for path in one.config_paths)
     # Any of these would make a root.
     paths += (os.path.join(folder, SETTINGS_FOLDER) for folder in folders_up(listers[-1].root)[1:])
     if any(one.config.stores for one in listers):
@@ -121,6 +121,8 @@ def _signs(index: Index) -> dict[str, list[str]]:
     tops = set(survey["tops"])
     for path in survey["signs"]:
         groups[next((folder for folder in folders_up(path) if folder in tops), path)].append(path)
+    for store in index.stores.values():
+        groups[store.scope] += [store.mirrors] if store.mirrors else []
     folders = defaultdict[str, list[Folder]](list)
     for folder in folders_of(index):
         folders[index.stores[folder.store].scope if folder.root else ""].append(folder)
