@@ -87,9 +87,13 @@ def _records_in(
 
     files, watched = [], []
     for one in touched:
-        names = dict(zip(family.names(one.place, scope), (scope or family.top, one.place.top), strict=False))
+        own = family.names(one.place, scope)
+        # What was written at the root names the file from there, whichever store it went into.
+        names = {family.names(one.place, "")[0]: family.top} if scope else {}
+        longer = [key for name in names for key in path_keys(name) if "/" in key]
+        names |= zip(own, (scope or family.top, one.place.top), strict=False)
         files.append(file := Opened(names, one.code, one.is_edited, one.lines))
-        file.keys = unspent([*names, *path_keys(file.name)])
+        file.keys = unspent([*dict.fromkeys([*names, *longer, *path_keys(own[0])])])
         file.note_definitions(unspent(identifier_keys(file.code)))
         if file.is_edited and watchlist.sift(names, scope):
             session.rules.edited_cited_file = True

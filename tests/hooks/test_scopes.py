@@ -158,6 +158,15 @@ def test_a_record_comes_for_the_file_that_it_cites_and_no_namesake(root, holder,
             assert record in agent.read(folder / "a.txt").text
 
 
+def test_a_repositorys_record_may_name_its_file_from_the_root(root):
+    note(root.billing, "named", "Keep the order", "The lines of billing/src/app.py are sorted.")
+    note(root.billing, "citing", "Mind the end", evidence=[{"at": "billing/a.txt"}])
+    for agent in (Agent(root), Agent(root.billing)):
+        assert agent.read(root.shop / "src/app.py").text == ""
+        assert "- named" in agent.read(root.billing / "src/app.py").text
+        assert "- citing" in agent.read(root.billing / "a.txt").text
+
+
 def test_a_roots_record_about_its_own_file_stays_out_of_the_repositories(root):
     root.write("a.txt", "one\ntwo\n")
     record = cite(root, "a.txt")

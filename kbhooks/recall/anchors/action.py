@@ -116,13 +116,13 @@ def _is_about(project: Project, base: str, found: Anchored, file: Opened) -> boo
         return False
     if found.kind == GLOB or not file.lines or file.code.count(b"\n") < _LONG_FILE:
         return True
-    record, name = found.record, list(file.names)[-1]
+    record, name = found.record, file.shortest
     is_own = base == project.tree
     evidence = Evidence(project if is_own else Project(base, worktree_at(base), project))
     cited = [evidence.check(one._replace(path=name)) for one in record.citations() if one.path in file.names]
     runs = [(place.first, place.last) for place in cited if place.first]
     for path, named in paths_in(f"{record.head}\n{record.body}").items():
-        runs += named if f"/{file.name}".endswith(f"/{path}") else []
+        runs += named if f"/{file.fullest}".endswith(f"/{path}") else []
     if found.key in file.definitions:
         runs = [(file.definitions[found.key],) * 2]
     return not runs or any(

@@ -41,10 +41,10 @@ class Opened:
     def __init__(
         self, names: dict[str, str], code: bytes, is_edited: bool, lines: tuple[int, int] | None
     ) -> None:
-        # Its paths, the fullest first, each with the folder that it starts from. They are also the keys
+        # Its paths, each with the folder that it starts from. They are also the keys
         # of the records that cite it.
         self.names = names
-        self.name = next(iter(names))
+        self.fullest, self.shortest = max(names, key=len), min(names, key=len)
         self.is_edited = is_edited
         # The first and last that are read, where the tool tells.
         self.lines = lines
