@@ -166,7 +166,7 @@ def note_packages(project: Project, thorough: bool) -> None:
 
     Git knows them at any depth, and is asked the first time and if `thorough`.
     """
-    if not (worktree := worktree_at(project.root)):
+    if not (project.worktree and (worktree := worktree_at(project.root))):
         return
 
     def near() -> dict[str, object]:
