@@ -15,8 +15,7 @@ from kbhooks.core.globs import choices
 from kbhooks.git.worktree import worktree_at
 from kbhooks.project.family import Family
 from kbhooks.project.project import Project
-from kbhooks.recall.index.stamps import MOVED
-from kbhooks.records.dates import iso_date
+from kbhooks.recall.index.snapshots import MOVED
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.watchlist import Moved, Watchlist
@@ -112,6 +111,7 @@ def _fates(
 
 def _ask_git(watchlist: Watchlist, tree: str, patterns: dict[str, list[str]]) -> dict[str, list[str]]:
     from kbhooks.git.moved_paths import fates, unmatched
+    from kbhooks.records.dates import iso_date
 
     missing = unmatched(tree, list(patterns))
     rules = watchlist.rules([rule for pattern in missing for rule in patterns[pattern]])

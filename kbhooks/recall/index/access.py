@@ -13,8 +13,8 @@ from kbhooks.project.family import note_packages
 from kbhooks.project.logs import log_error
 from kbhooks.project.project import Project, find_project
 from kbhooks.recall.index.database import MEMORY, Index, Outdated
-from kbhooks.recall.index.snapshots import SNAPSHOTS
-from kbhooks.recall.index.stamps import MOVED, TOUCHED, due_folders, touched_paths, was_edited
+from kbhooks.recall.index.snapshots import MOVED, SNAPSHOTS
+from kbhooks.recall.index.stamps import TOUCHED, due_folders, touched_paths, was_edited
 from kbhooks.records import unlanded
 from kbhooks.records.stores import SURVEY, Store, stores_of
 

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 TOUCHED = "touched"
 
-# Where the files of the path rules have gone; triggers.renames keeps it.
-MOVED = "moved.json"
 # In a larger store, so many files are looked at in each call, and others in the next.
 _SWEPT = 16
 # With more repositories or packages, their folders alone take the time that there is for stamps.
