@@ -4,21 +4,34 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from kbhooks.core.digest import digest
 from kbhooks.core.environment import user_data_folder
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, read_optional, relative_to
+from kbhooks.core.files import TEMPORARY_SUFFIX, names_in, read_optional, relative_to, stamp
 from kbhooks.core.text import some_of
-from kbhooks.git.worktree import worktree_of
-from kbhooks.project.config import DEFAULT_STORE, place_of, store_name
-from kbhooks.project.family import inner_stores, outer_projects
+from kbhooks.git.worktree import worktree_at, worktree_of
+from kbhooks.project.config import DEFAULT_STORE, Config, place_of, store_name
+from kbhooks.project.family import (
+    PACKAGES,
+    inner_projects,
+    is_root,
+    known_packages,
+    outer_projects,
+    shared_folder,
+)
 from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 from kbhooks.records.parts import Origin
 
 UNLANDED_FOLDER = "unlanded"
+# In the state folder: what `inner_survey` last gave.
+SURVEY = "inner-stores.json"
+_SURVEYED = ("name", "path", "bound", "place", "left_out", "is_vault", "mirrors")
 # Up to this many notes, every call looks at every file.
 SMALL_STORE = 2500
 
@@ -64,11 +77,13 @@ class Store:
         self.is_vault = bool(name) and _is_vault(path)
         # The top of the repository, root or package that holds it, if that is not the reader's own.
         self.home = ""
-        # The folder within which its rules and anchors apply; "" for everywhere.
+        # The folder of the shared checkout within which its rules and anchors apply; "" for everywhere.
         self.scope = ""
         # Its entry of `stores`, and the project whose config has that, and whose consent counts.
         self.entry: dict[str, str] = {}
         self.lister: Project | None = None
+        # The folder of its mirrors, if its repository may have worktrees.
+        self.mirrors = ""
         # What else it may be called. Other stores may share these.
         self.aliases: set[str] = set()
 
@@ -131,7 +146,9 @@ class Store:
 
 def stores_of(project: Project) -> list[Store]:
     """The base's kb/, each configured store that may be read, then the worktrees' unlanded records."""
-    return [store for store in _declared(project) if _may_read(project, store)] + _mirrors(project)
+    stores = _declared(project)
+    mirrors = [mirror for store in stores if store.mirrors for mirror in _mirrors(store)]
+    return [store for store in stores if _may_read(project, store)] + mirrors
 
 
 def waiting_stores(project: Project) -> list[Store]:
@@ -236,40 +253,120 @@ def _is_note_file(file: str) -> bool:
     )
 
 
+def inner_survey(outer: Project) -> dict[str, Any]:
+    """The `tops` and the `stores` of the projects below it, which hold while the stamps in `signs` do."""
+    packages = known_packages(outer)
+    if not (packages or is_root(outer)):
+        return {"signs": {}, "tops": [], "stores": []}
+
+    def look() -> dict[str, Any]:
+        signs: dict[str, str] = {}
+        inners = inner_projects(outer, signs)
+        stores = [
+            [inner.root, shared_folder(inner), *(getattr(one, field) for field in _SURVEYED)]
+            for inner in inners
+            for one in _held_by(inner, signs)
+        ]
+        return {"signs": signs, "tops": [one.root for one in inners], "stores": stores}
+
+    return outer.cached(SURVEY, [outer.root, *packages], look)
+
+
+def _settings_of_stores(project: Project) -> Config:
+    """Enough of its config to find its stores. Most say nothing of those, and need no parser."""
+    texts = {path: text for path in project.config_paths if (text := read_optional(path))}
+    if not any(re.search(r"(?im)^[^#\n]*store|\0", text) for text in texts.values()):
+        return Config({})
+    from kbhooks.project.config_schema import read_settings
+
+    return Config(read_settings(list(texts), project.root))
+
+
+def _held_by(project: Project, signs: dict[str, str]) -> list[Store]:
+    """Its own store, and those that it lists within itself. `signs` gets what vouches for them."""
+    config, local = project.config_paths
+    # One that is not there yet is left to the next session's start.
+    rare = filter(os.path.exists, (local, os.path.join(project.local, PACKAGES)))
+    signs |= {path: stamp(path) for path in (config, *rare)}
+    project.config = _settings_of_stores(project)
+    signs[project.store] = stamp(project.store)
+    if not project.is_own():
+        return []
+    own = _store_at(project, "", project.store, project.root)
+    if project.worktree:
+        registry, mirrors = os.path.join(project.worktree.common_dir, "worktrees"), mirrors_folder(project)
+        signs[registry] = stamp(registry)
+        own.mirrors = mirrors if signs[registry] or names_in(mirrors) else ""
+    listed = [_listed(project, entry) for entry in project.config.stores if "path" in entry]
+    stores = [own, *(store for store in listed if not store.place)]
+    # A pull may put a link in a store's place.
+    signs |= {store.path: stamp(store.path) for store in stores[1:]}
+    return stores
+
+
 def _declared(project: Project) -> list[Store]:
-    """Its own, those of its config, those of the repositories under it, and those of the projects above."""
-    stores = {project.store: _store_at(project, "", project.store, project.root)}
-    outers = outer_projects(project)
-    for lister in (project, *outers):
-        for store in _stores_in(lister, project):
-            known = stores.setdefault(store.path, store)
-            known.aliases |= store.aliases
+    """Its own, those of its config, those of the projects under it, and those of the projects above."""
+    listers = [project, *outer_projects(project)]
+    stores: dict[str, Store] = {}
+    for lister in listers:
+        for store in _stores_in(lister, project, "" if lister is listers[-1] else shared_folder(lister)):
+            if (known := stores.setdefault(store.path, store)) is not store:
+                known.aliases |= store.aliases
+                known.scope = min(known.scope, store.scope, key=len)
+                known.mirrors = known.mirrors or store.mirrors
     _name_apart([store for store in stores.values() if store.name])
     return list(stores.values())
 
 
-def _stores_in(lister: Project, reader: Project) -> list[Store]:
-    stores = [] if lister.lender else [_listed(lister, entry) for entry in lister.config.stores]
-    if lister is reader:
-        stores += [_held(top, name, path) for top, name, path in inner_stores(lister)]
-    else:
-        stores.insert(0, _held(lister.root, "", lister.store))
-        stores[0].scope = ""
+def _stores_in(lister: Project, reader: Project, scope: str) -> list[Store]:
+    """Those that this project gives the reader. `scope` is for all that are not an inner project's."""
+    own = _store_at(lister, "", lister.store, lister.root)
+    if lister is not reader:
+        _lend(own, lister.root)
+        own.lister = lister
+    own.mirrors = mirrors_folder(lister) if lister is reader or lister.worktree else ""
+    stores = [own, *(_listed(lister, entry) for entry in ([] if lister.lender else lister.config.stores))]
+    default = lister.config.default_store
+    is_listed = any(default in store.aliases for store in stores[1:])
+    plain = [store for store in stores[1:] if not (store.place or store.home)]
+    for held in _inner_stores(lister) if lister is reader or plain or (default and not is_listed) else ():
+        for store in plain:
+            _part(store, held)
+        if lister is reader or (held.name == default and not is_listed):
+            stores.append(held)
     for store in stores:
         store.home = store.home or ("" if store.place else lister.root)
         store.home = "" if store.home == reader.root else store.home
         # A knowledge base is about the other repositories.
-        if lister.config.default_store in store.aliases - {""}:
-            store.scope = ""
+        is_default = default in store.aliases if store.entry else store.name == default and not is_listed
+        if is_default or not store.scope:
+            store.scope = scope
     return stores
 
 
-def _held(top: str, name: str, path: str) -> Store:
-    """A store of another project, under that project's name."""
-    store = Store(store_name("-".join([os.path.basename(top), name])), path, bound=top)
-    store.home = store.scope = top
-    store.aliases = {store.name, name, path}
-    return store
+def _inner_stores(outer: Project) -> Iterator[Store]:
+    for top, scope, name, path, bound, place, left_out, is_vault, mirrors in inner_survey(outer)["stores"]:
+        store = Store("", path, bound=bound, place=place, left_out=tuple(left_out))
+        store.name, store.is_vault, store.mirrors, store.scope = name, is_vault, mirrors, scope
+        _lend(store, top)
+        # The consent to a link that leads out of it is its own.
+        store.lister = Project(top, worktree_at(top)) if place else None
+        yield store
+
+
+def _lend(store: Store, top: str) -> None:
+    """Make it another project's store, under that project's name."""
+    name, store.name = store.name, store_name(f"{os.path.basename(top)}-{store.name}")
+    store.home = top
+    store.aliases = {store.name, name, store.path}
+
+
+def _part(store: Store, inner: Store) -> None:
+    """What an inner project holds stays its own, although a store of the outer one covers it."""
+    if store.path == inner.path:
+        store.home, store.scope = inner.home, inner.scope
+    elif name := relative_to(inner.path, store.path):
+        store.left_out += (name if inner.file else f"{name}/",)
 
 
 def _listed(project: Project, entry: dict[str, str]) -> Store:
@@ -292,10 +389,10 @@ def _listed(project: Project, entry: dict[str, str]) -> Store:
 
 def _name_apart(stores: list[Store]) -> None:
     """Stores of one name get that of the folder above too, and a number if that is not enough."""
-    names = [DEFAULT_STORE, *(store.name for store in stores)]
+    names = Counter([DEFAULT_STORE, *(store.name for store in stores)])
     taken = set[str]()
     for store in stores:
-        if names.count(store.name) > 1:
+        if names[store.name] > 1:
             parts = re.split("[/:]", (store.place or store.path).rstrip("/"))
             is_projects = store.name == DEFAULT_STORE and store.home
             above = store_name(parts[-2] if len(parts) > 1 else "")
@@ -308,7 +405,7 @@ def _name_apart(stores: list[Store]) -> None:
 
 
 def _store_at(project: Project, name: str, path: str, tree: str) -> Store:
-    resolved = os.path.realpath(path) if os.path.islink(path) else path
+    resolved = os.path.realpath(path)
     if path == tree:
         worktrees = os.path.join(tree, os.path.expanduser(project.config.worktrees))
         others = (*NOT_OF_THE_TOP, project.store_folder, relative_to(os.path.normpath(worktrees), tree))
@@ -339,15 +436,16 @@ def _may_read(project: Project, store: Store) -> bool:
     return is_allowed(store.lister or project, "store", store.place)
 
 
-def _mirrors(project: Project) -> list[Store]:
-    parent = mirrors_folder(project)
-    names = names_in(parent)
+def _mirrors(store: Store) -> list[Store]:
+    names = names_in(parent := store.mirrors)
     if not names or os.path.realpath(parent) != parent:
         return []
-    folders = {name: os.path.join(parent, name) for name in names if not name.startswith(".")}
-    return [
-        Store("", at, name) for name, at in folders.items() if os.path.isdir(at) and not os.path.islink(at)
-    ]
+    mirrors = []
+    for name in names:
+        if name[0] != "." and os.path.isdir(at := os.path.join(parent, name)) and not os.path.islink(at):
+            mirrors.append(mirror := Store("", at, name))
+            mirror.name, mirror.home, mirror.scope = store.name, store.home, store.scope
+    return mirrors
 
 
 def _is_vault(folder: str) -> bool:
@@ -362,10 +460,14 @@ def stores_in_tree(project: Project) -> list[Store]:
     """The stores as the reader's own working tree has them, without other worktrees' records."""
     stores = []
     for store in stores_of(project):
-        inner = None if store.place or store.home else relative_to(store.path, project.root)
+        # A package is in each working tree.
+        package = project.worktree and relative_to(store.home, project.root)
+        is_apart = store.place or (store.home and not package)
+        inner = None if is_apart else relative_to(store.path, project.root)
         path = os.path.normpath(os.path.join(project.tree, inner or ""))
         if inner is not None and not store.unlanded and os.path.exists(path) and not os.path.islink(path):
-            stores.append(Store(store.name, path, bound=project.tree, left_out=store.left_out))
+            stores.append(copy := Store(store.name, path, bound=project.tree, left_out=store.left_out))
+            copy.home, copy.scope = os.path.join(project.tree, package) if package else "", store.scope
         elif not store.unlanded:
             stores.append(store)
     return stores
