@@ -33,7 +33,8 @@ from kbhooks.records.kinds import KINDS
 from kbhooks.records.markdown import links
 from kbhooks.records.parts import Origin, paths_in, split_citation
 from kbhooks.records.record import REPOSITORY, SECTIONS, UNWRITTEN, Record
-from kbhooks.records.stores import Store, store_to_write
+from kbhooks.records.stores.joined import store_to_write
+from kbhooks.records.stores.store import Store
 from kbhooks.records.template import render
 from kbhooks.records.wiki.pages import folder_for
 from kbhooks.records.write import checked_note, create, note_text
@@ -106,7 +107,9 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     ):
         meta[REPOSITORY] = note_of(subject)
     folder = folder_for(store, kind, draft.type, partial(all_records, project, bodies=False))
-    meta[UNWRITTEN] = unwritten = _unwritten(body, [os.path.join(store.folder, folder), subject.tree, store.folder])
+    meta[UNWRITTEN] = unwritten = _unwritten(
+        body, [os.path.join(store.folder, folder), subject.tree, store.folder]
+    )
     record = checked_note(_text(meta, body), f"{folder}{slug(draft.title)}.md")
     record.origin = record.origin._replace(scope=store.scope)
     others = [one for one in resembling(project, record) if all(one.path != old.path for old in replaced)]
@@ -121,9 +124,7 @@ def add_record(caller: Caller, draft: Draft) -> Record:
     )
     unlanded.keep(project, record.path)
     if unwritten:
-        caller.warn(
-            f"it links to {some_of(unwritten)}, which `kbhooks lint` reports until that is written"
-        )
+        caller.warn(f"it links to {some_of(unwritten)}, which `kbhooks lint` reports until that is written")
     note_wish(project, record)
     for old in replaced:
         mark_superseded(project, old, record)

@@ -14,7 +14,7 @@ from kbhooks.recall.catalog import get_record
 from kbhooks.records import unlanded
 from kbhooks.records.lessons.split import ONE_CLAIM_KEYS
 from kbhooks.records.record import Record
-from kbhooks.records.stores import own_store
+from kbhooks.records.stores.joined import own_store
 from kbhooks.records.write import ChangedMeanwhile, rewrite, sole_writer
 
 # Each attempt that fails is one in which another writer succeeded.

@@ -30,7 +30,8 @@ from kbhooks.recall.semantic.vectors import prune
 from kbhooks.records.history.forgotten import mark_versions
 from kbhooks.records.parse import read_record
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, stores_in_tree, stores_of
+from kbhooks.records.stores.joined import stores_in_tree, stores_of
+from kbhooks.records.stores.store import Store
 from kbhooks.records.unlanded import last_commit
 from kbhooks.records.write import sole_writer
 from kbhooks.session.state import Session, peek

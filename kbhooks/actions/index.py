@@ -12,7 +12,7 @@ from kbhooks.core.text import one_line
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.record import Record
-from kbhooks.records.stores import own_store
+from kbhooks.records.stores.joined import own_store
 from kbhooks.records.template import render
 
 INDEX_FILE = "index.md"

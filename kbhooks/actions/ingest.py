@@ -34,7 +34,8 @@ from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.markdown import first_heading, links
 from kbhooks.records.parse import split_note
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, store_to_write, stores_of
+from kbhooks.records.stores.joined import store_to_write, stores_of
+from kbhooks.records.stores.store import Store
 from kbhooks.records.visible import last_part
 from kbhooks.records.write import create, dump_yaml
 

@@ -16,7 +16,7 @@ from kbhooks.project.project import Project
 from kbhooks.recall.catalog import labeller, records_near
 from kbhooks.recall.fields import date_from_git, hit_fields, retirement_note
 from kbhooks.records.record import CUES, Record
-from kbhooks.records.stores import NOTE_SUFFIXES
+from kbhooks.records.stores.store import NOTE_SUFFIXES
 from kbhooks.records.visible import last_part, matching, pick
 
 _RULE_KEYS = ("when", "then", "first", "after")

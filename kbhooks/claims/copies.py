@@ -18,7 +18,8 @@ from kbhooks.project.family import inner_repositories
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, stores_in_tree
+from kbhooks.records.stores.joined import stores_in_tree
+from kbhooks.records.stores.store import Store
 from kbhooks.runtimes.registry import INSTRUCTION_FILES
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc", ".txt", ".cursorrules")

@@ -16,7 +16,7 @@ from kbhooks.project.family import guarded_by
 from kbhooks.project.project import Project
 from kbhooks.recall.index import access
 from kbhooks.recall.semantic import model
-from kbhooks.records.stores import stores_of
+from kbhooks.records.stores.joined import stores_of
 from kbhooks.triggers.lapses import lapses
 from kbhooks.worktrees.remote.standing import notices
 

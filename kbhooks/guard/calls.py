@@ -11,8 +11,8 @@ from kbhooks.project.project import Project
 
 def read_call(call: ToolCall, cwd: str, project: Project | None = None, past: bool = False) -> Reading:
     """`past` is for a call made long ago: the folders that it enters are taken to have been there."""
-    reading = Reading()
     cwd = os.path.abspath(cwd)
+    reading = Reading(cwd)
     paths = [os.path.join(cwd, os.path.expanduser(path)) for path in call.paths if path and is_path(path)]
     if call.kind == "shell":
         from kbhooks.guard.interpreter import read_command

@@ -26,15 +26,18 @@ def run_program(shell: Shell, words: list[str]) -> Status:
     folder, _, name = words[0].rpartition("/")
     place, own_before = len(reading.commands), len(reading.own_commands)
     interpreter = _interpreter(shell, words[0]) if folder and run.files else []
+    cwd = shell.cwd
     if interpreter:
         run.ran.relays = True
         status = run_program(shell, [*interpreter, *words])
     else:
-        status = _follow(_find(shell, folder, name, words[1:]))
+        status = _follow(call := _find(shell, folder, name, words[1:]))
+        cwd = call.shell.cwd
     # A wrapper around nothing but kbhooks is left out with it, so that no rule can block kbhooks.
     if len(reading.commands) > place or len(reading.own_commands) == own_before:
         run.ran.words = [shown(word) for word in (name, *words[1:])]
         reading.commands.insert(place, run.ran.words)
+        reading.folders.setdefault(tuple(run.ran.words), set()).add(cwd)
     else:
         run.ran.inner = []
     run.ran = around

@@ -54,7 +54,8 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     if guard and guard.action == "refuse":
         return guard
     try:
-        watchlist = Watchlist(project)
+        paths = [*reading.all_folders(), *reading.reads, *(path for path, _ in verdict.changed)]
+        watchlist = Watchlist(project, paths)
         ruling = _ruling(event, project, session, watchlist, reading, verdict)
     except RulesUnread:
         from kbhooks.hooks.messages import RULES_UNREAD

@@ -8,7 +8,7 @@ from kbhooks.core.events import Abilities, Event, ToolCall
 from kbhooks.hooks.triggers import after_tool, before_tool, overdue
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import all_records
-from kbhooks.recall.index.watchlist import Watchlist
+from kbhooks.recall.index.watchlist import Watchlist, watches_of
 from kbhooks.records.record import Record
 from kbhooks.records.trigger import Trigger, rules_among
 from kbhooks.session.state import Session
@@ -22,7 +22,7 @@ class LoneRule(Watchlist):
     def __init__(self, record: Record, trigger: Trigger) -> None:
         self.record = record
         self.moved = {}
-        self.watches = [(*watch, record.id) for watch in trigger.watches()]
+        self.watches = watches_of(record, trigger)
 
     @property
     def trigger(self) -> Trigger:
@@ -84,7 +84,7 @@ class DryRun:
         for record_id in dict.fromkeys(record_id for _, _, record_id in matched):
             rule = self._rules[record_id]
             decision = before_tool(event, self._project, self.session, rule, action)
-            if fires(rule.trigger, action):
+            if fires(rule.trigger, action.within(rule.record.origin.scope)):
                 matches.append(RuleMatch(rule, decision.action, decision.text))
         if call and call.failed is not None:
             after_tool(event, self.session, self._watches, action)

@@ -25,7 +25,7 @@ from kbhooks.project.claude_code import (
 )
 from kbhooks.project.config import place_of
 from kbhooks.project.project import Project
-from kbhooks.records.stores import Store, note_names
+from kbhooks.records.stores.store import Store, note_names
 
 _STORES_OR_FLOW = re.compile(r"^(stores\s*:|[{ ]*\{|\.\.\.)", re.MULTILINE | re.IGNORECASE)
 

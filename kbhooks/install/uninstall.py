@@ -26,7 +26,7 @@ from kbhooks.install.offers.note_folders import listed_in, offers
 from kbhooks.install.pieces import Planting, worktrees_folder
 from kbhooks.project.logs import ERRORS
 from kbhooks.project.project import CHECKOUT_FOLDER, SETTINGS_FOLDER, Project
-from kbhooks.records.stores import UNLANDED_FOLDER
+from kbhooks.records.stores.places import UNLANDED_FOLDER
 
 # In a repository's state folder, but not to be rebuilt: settings, and the records of removed worktrees.
 _USERS_OWN = ("config.yaml", UNLANDED_FOLDER)

@@ -23,7 +23,8 @@ from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parts import split_citation
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, own_store, stores_of
+from kbhooks.records.stores.joined import own_store, stores_of
+from kbhooks.records.stores.store import Store
 from kbhooks.records.visible import pick
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://\S+")

@@ -20,7 +20,8 @@ from kbhooks.project.project import Project
 from kbhooks.records.kinds import KINDS, RAW_FOLDER, REGISTER_FOLDER
 from kbhooks.records.note import texts_of
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, own_store, stores_of
+from kbhooks.records.stores.joined import own_store, stores_of
+from kbhooks.records.stores.store import Store
 
 # One small file for each source, so that two branches that both ingest never conflict.
 REGISTER = f"{RAW_FOLDER}/{REGISTER_FOLDER}"

@@ -69,7 +69,7 @@ class Subjects:
     def is_for_any_project(self, record: Record) -> bool:
         """Whether it names no project, in a store that serves many: the user's own, or a team's."""
         from kbhooks.project.config import place_of
-        from kbhooks.records.stores import stores_of
+        from kbhooks.records.stores.joined import stores_of
 
         if record.repository or record.citations() or self.holder(record):
             return False

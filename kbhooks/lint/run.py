@@ -9,7 +9,7 @@ from kbhooks.lint.findings import ERROR, NOTICE, Finding, Problem, Repair, milde
 from kbhooks.lint.survey import Survey
 from kbhooks.lint.table import LINT_RULES, LintRule
 from kbhooks.project.project import Project
-from kbhooks.records.stores import Store
+from kbhooks.records.stores.store import Store
 
 Progress = Callable[[int, int], None]
 _RULE_IDS = {rule.id for rule in LINT_RULES}

@@ -6,7 +6,8 @@ from kbhooks.core.files import relative_to
 from kbhooks.git.worktree import worktree_of
 from kbhooks.project.config import store_name
 from kbhooks.project.project import Project, find_project, reconnect_worktrees, require_project
-from kbhooks.records.stores import NOT_OF_THE_TOP, Store, note_names, stores_of
+from kbhooks.records.stores.joined import stores_of
+from kbhooks.records.stores.store import NOT_OF_THE_TOP, Store, note_names
 
 # Set by CI services, and by Git for a commit's hooks.
 _GATE_VARIABLES = ("CI", "GIT_INDEX_FILE")

@@ -16,7 +16,8 @@ from kbhooks.records.foreign import REPLACES
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, note_names, stores_in_tree
+from kbhooks.records.stores.joined import stores_in_tree
+from kbhooks.records.stores.store import Store, note_names
 from kbhooks.records.visible import Visible, superseded_by
 
 

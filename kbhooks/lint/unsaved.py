@@ -14,7 +14,7 @@ from kbhooks.recall import catalog
 from kbhooks.recall.index.access import ask_index
 from kbhooks.recall.index.database import Index
 from kbhooks.records.record import Record
-from kbhooks.records.stores import own_store, stores_in_tree
+from kbhooks.records.stores.joined import own_store, stores_in_tree
 from kbhooks.records.write import checked_note
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import folders_up, read_optional, relative_to, stamp, write_atomic
+from kbhooks.core.files import folders_up, names_in, read_optional, relative_to, stamp, write_atomic
 from kbhooks.core.system import user_number
 from kbhooks.git.worktree import Worktree, worktree_at, worktree_of
 from kbhooks.project.project import SETTINGS_FOLDER, Project, find_project
@@ -144,7 +144,26 @@ def repository_of(path: str, worktree: Worktree | None = None) -> Project | None
 def inner_repositories(root: Project) -> list[Project]:
     """The shared checkout of each repository under a root, by path."""
     found = _found_below(root, {}) if is_root(root) else []
-    return [one for inner in found if inner.worktree and (one := repository_of(inner.root))]
+    # Before its first install, a root cannot be found from below.
+    return [repository_of(one.root) or Project(one.root, one.worktree, root) for one in found if one.worktree]
+
+
+def guarded_by(project: Project) -> Project:
+    """A repository whose guard a session here meets: for a root, one that goes by its config."""
+    if not is_root(project):
+        return project
+    if around := repository_of(project.root):
+        return around
+
+    def look() -> dict[str, object]:
+        signs: dict[str, str] = {}
+        return {
+            "tops": [one.root for one in _found_below(project, signs) if one.worktree][:1],
+            "signs": signs,
+        }
+
+    tops = project.cached("first-repository.json", [project.root], look)["tops"]
+    return Project(tops[0], worktree_at(tops[0]), project) if tops else project
 
 
 def inner_projects(outer: Project, signs: dict[str, str]) -> list[Project]:
@@ -247,10 +266,13 @@ def _root_above(top: str) -> Project | None:
 
 def _installed(folders: Iterator[str]) -> Iterator[Project]:
     for folder in folders:
-        if os.path.isdir(os.path.join(folder, SETTINGS_FOLDER)):
+        if os.path.isdir(settings := os.path.join(folder, SETTINGS_FOLDER)):
             if worktree_at(folder) or not _is_users(folder):
                 return
-            yield Project(folder, None)
+            project = Project(folder, None)
+            # A state folder that was left behind asks for no guard.
+            if project.is_set_up() or names_in(settings) != ["local"]:
+                yield project
 
 
 def _is_users(folder: str) -> bool:

@@ -71,6 +71,7 @@ class Project:
         self.local = os.path.join(self.root, SETTINGS_FOLDER, "local")
         # The committed config, then the one that overrides and adds to it on this machine.
         self.config_paths = os.path.join(self.root, CONFIG_FILE), os.path.join(self.local, "config.yaml")
+        self._leaves_trace = True
         # No link may stand between this folder and the state.
         self._above_state: str = lender._above_state if lender else self.root
         if lender:
@@ -94,15 +95,13 @@ class Project:
         stamps = [stamp(path) for path in (*self.config_paths, user_config_file())]
         if not any(stamps):
             return Config({})
-        if not (any(stamps[:2]) or self.is_own()):
-            # The user's own config is no reason to put a state folder here.
-            return Config(self._read_settings())
         return Config(
             self.cached("config.json", [*vars(Config({})), self._above_state, *stamps], self._read_settings)
         )
 
     def without_trace(self) -> Project:
-        """Read the config now and keep no compiled copy, for a command that may have to change nothing."""
+        """Read the config now and keep no cache, for a command that may have to change nothing."""
+        self._leaves_trace = False
         self.config = self.lender.without_trace().config if self.lender else Config(self._read_settings())
         return self
 
@@ -196,6 +195,9 @@ class Project:
             or [*map(stamp, signs)] != [*signs.values()]
         ):
             saved = {"key": key, "value": compute()}
+            # A cache is no reason to put a state folder where kbhooks is not at home.
+            if not (self._leaves_trace and (self.is_personal or self.lender or self.is_own())):
+                return dict(saved["value"])
             with suppress(OSError):
                 write_atomic(self.local_path(name), json.dumps(saved), durable=False)
         return dict(saved["value"])

@@ -1,7 +1,7 @@
 """Ids: how a title becomes one."""
 
 from kbhooks.core.digest import digest
-from kbhooks.records.stores import is_note_name
+from kbhooks.records.stores.store import is_note_name
 
 # Before a note's name in `supersedes`: the link was to a heading. That is all of a note, unless it is split.
 A_PLACE_IN = "#/"

@@ -16,7 +16,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import read_bytes
 from kbhooks.records.parts import Origin
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, is_note_name
+from kbhooks.records.stores.store import Store, is_note_name
 from kbhooks.records.wiki.classes import classes_of
 
 # The library's own boundary would take the body's first blank lines with it.

@@ -16,8 +16,8 @@ PATTERN_CHARS = 500
 
 # Text that any match holds, the key (when, first or after), its field, and the pattern.
 Pattern = tuple[str, str, str, str]
-# The same, and then the id of its record.
-Watch = tuple[str, str, str, str, str]
+# The same, and then the id and the scope of its record.
+Watch = tuple[str, str, str, str, str, str]
 
 
 class Trigger:

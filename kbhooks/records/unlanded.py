@@ -28,14 +28,8 @@ from kbhooks.core.files import (
 )
 from kbhooks.git.worktree import Worktree, worktree_at
 from kbhooks.project.project import Project
-from kbhooks.records.stores import (
-    SMALL_STORE,
-    UNLANDED_FOLDER,
-    Store,
-    is_note_or_source,
-    is_skipped_folder,
-    mirrors_folder,
-)
+from kbhooks.records.stores.places import UNLANDED_FOLDER, mirrors_folder
+from kbhooks.records.stores.store import SMALL_STORE, Store, is_note_or_source, is_skipped_folder
 
 # By mirror, the Look that was last taken at it.
 _SIGNS = "unlanded.json"

@@ -12,7 +12,7 @@ from kbhooks.core.limits import EVIDENCE_BYTES
 from kbhooks.core.text import operand
 from kbhooks.project.family import is_root, repository_of
 from kbhooks.project.project import Project, project_or_personal, require_project
-from kbhooks.records.stores import store_to_write
+from kbhooks.records.stores.joined import store_to_write
 from kbhooks.session.signs import LONG, ORDINARY, Sign
 from kbhooks.session.state import Session
 from kbhooks.signs import drafts

@@ -31,7 +31,7 @@ _LOG_ENDINGS = (".log", ".out", ".err", ".output", "output.txt", "log.txt")
 
 class Output:
     def __init__(self, project: Project, call: ToolCall, cwd: str) -> None:
-        self._project, self._call = project, call
+        self._project, self._call, self._cwd = project, call, cwd
         # Those that may tell of a failure.
         self.lines = lines_of(call.output)
         self.outcome: Outcome = (
@@ -70,7 +70,7 @@ class Output:
     def _may_be_recorded(self) -> bool:
         from kbhooks.recall.index.watchlist import Watchlist
 
-        watchlist = Watchlist(self._project)
+        watchlist = Watchlist(self._project, [self._cwd])
         return bool(self.lines and watchlist.sieve() and watchlist.sift(output_keys(self.lines)))
 
     def _commands(self, cwd: str) -> list[list[str]] | None:

@@ -10,7 +10,8 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import relative_to, stamp
 from kbhooks.project.project import Project, find_project
 from kbhooks.recall.index.stamps import note_touch
-from kbhooks.records.stores import Store, own_store, stores_in_tree
+from kbhooks.records.stores.joined import own_store, stores_in_tree
+from kbhooks.records.stores.store import Store
 from kbhooks.session.state import Session
 
 

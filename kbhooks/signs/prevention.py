@@ -36,7 +36,7 @@ def rule_for(project: Project, record: Record, failure: Sign, cwd: str) -> str:
     job = {name.split()[-1] for name, _ in jobs_of(project, command, cwd)[-1:] if working}
     words = _pattern(ran, named or job, named, " ".join(working).split())
     watched = [
-        one for _, key, field, one, _ in Watchlist(project).watches if (key, field) == ("when", "command")
+        one for _, key, field, one, *_ in Watchlist(project).watches if (key, field) == ("when", "command")
     ]
     if not words or any(_meets(one, ran) for one in watched) or not _meets(pattern := " ".join(words), ran):
         return ""

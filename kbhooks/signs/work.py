@@ -20,7 +20,7 @@ from kbhooks.session.signs import FILE_COMMANDS
 from kbhooks.session.state import Session
 
 if TYPE_CHECKING:
-    from kbhooks.records.stores import Store
+    from kbhooks.records.stores.store import Store
 
 _GIT_SECONDS = 2
 _MARKDOWN = (".md", ".markdown", ".mdc")
@@ -38,7 +38,7 @@ def _work_among(project: Project, paths: Iterable[str]) -> Iterator[str]:
     stores: list[Store] = []
     for path in filterfalse(is_kept_by_kbhooks, paths):
         if path.lower().endswith(_MARKDOWN):
-            from kbhooks.records.stores import stores_of
+            from kbhooks.records.stores.joined import stores_of
 
             stores = stores or stores_of(project)
             if _is_note(stores, path):

@@ -8,7 +8,7 @@ from kbhooks.project.project import Project
 from kbhooks.recall.index.access import ask_as_it_is
 from kbhooks.recall.index.database import Index
 from kbhooks.recall.index.watchlist import Watchlist
-from kbhooks.records.stores import stores_of
+from kbhooks.records.stores.joined import stores_of
 from kbhooks.triggers.renames import lost_paths
 
 

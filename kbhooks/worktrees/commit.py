@@ -18,7 +18,7 @@ from kbhooks.git.worktree import Worktree
 from kbhooks.install.drift import own_version, planted_paths
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.stores import is_note_name
+from kbhooks.records.stores.store import is_note_name
 from kbhooks.worktrees.many.held_stores import by_package, name_in_store, package_of, seen_in_tree
 from kbhooks.worktrees.merge.checks import require_clean_records
 from kbhooks.worktrees.merge.versions import Clash, combined

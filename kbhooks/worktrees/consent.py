@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kbhooks.core.files import relative_to
 from kbhooks.project import trust
 from kbhooks.project.project import Project, find_project
-from kbhooks.records.stores import stores_of, waiting_stores
+from kbhooks.records.stores.joined import stores_of, waiting_stores
 
 ASK_THE_USER = "ask the user to run: kbhooks allow"
 

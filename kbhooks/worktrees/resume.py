@@ -17,7 +17,7 @@ from kbhooks.project.family import repository_of
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.parse import parse_note
-from kbhooks.records.stores import store_to_write
+from kbhooks.records.stores.joined import store_to_write
 from kbhooks.worktrees.commit import is_record
 from kbhooks.worktrees.merge.branch import uncommitted_work
 from kbhooks.worktrees.merge.is_merged import base_tips

@@ -13,7 +13,7 @@ from kbhooks.guard.client_files import is_clients_own
 from kbhooks.install.drift import planted_paths
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
-from kbhooks.records.stores import stores_of, waiting_stores
+from kbhooks.records.stores.joined import stores_of, waiting_stores
 from kbhooks.worktrees import consent, registry
 from kbhooks.worktrees.commit import is_store_file
 from kbhooks.worktrees.merge.into_base import move_branch

@@ -18,7 +18,7 @@ from kbhooks.project.family import is_root, repository_of
 from kbhooks.project.project import Project
 from kbhooks.recall.quotes import quoted
 from kbhooks.records.kinds import THREADS_FOLDER
-from kbhooks.records.stores import store_to_write, stores_of
+from kbhooks.records.stores.joined import store_to_write, stores_of
 
 # In the file of a thread that belongs to no worktree.
 NO_WORKTREE = "<!-- no worktree -->"

@@ -12,7 +12,7 @@ from kbhooks.core.process import run_command
 from kbhooks.labels.empty_proofs import cannot_fail
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
-from kbhooks.records.stores import is_note_name
+from kbhooks.records.stores.store import is_note_name
 from kbhooks.session.state import Session, peek
 from tests.lint.notes import note
 from tests.repo import Repo

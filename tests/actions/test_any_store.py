@@ -7,7 +7,7 @@ import pytest
 
 from kbhooks.labels.wishes import is_wish
 from kbhooks.recall.catalog import get_record
-from kbhooks.records.stores import stores_of
+from kbhooks.records.stores.joined import stores_of
 from tests.repo import Repo
 
 NOTE = "---\n{}\n---\n# {}\n\nSo it is.\n"

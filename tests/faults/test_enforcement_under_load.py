@@ -16,7 +16,7 @@ from kbhooks.core.files import TICK_SECONDS
 from kbhooks.core.system import Overtime
 from kbhooks.hooks import on_write, unseen_writes
 from kbhooks.recall.index import sweep, update
-from kbhooks.records.stores import SMALL_STORE
+from kbhooks.records.stores.store import SMALL_STORE
 from kbhooks.runtimes.adapters.claude_code import sample
 from kbhooks.session.state import peek, token_of
 from tests.agent import Agent

@@ -11,7 +11,7 @@ from kbhooks.core.events import ToolCall
 from kbhooks.guard.calls import read_call
 from kbhooks.triggers.action import Action
 
-WATCHES = [("step", "first", "command", "step", "rule")]
+WATCHES = [("step", "first", "command", "step", "rule", "")]
 WAITS = [
     "step > f && guarded",
     "cd gone && step && echo ok && guarded | tail",

@@ -167,6 +167,15 @@ def test_a_repositorys_record_may_name_its_file_from_the_root(root):
         assert "- citing" in agent.read(root.billing / "a.txt").text
 
 
+@pytest.mark.parametrize("store", ["root", "wiki"])
+def test_a_record_in_a_shared_store_comes_for_the_repository_that_it_names(root, wiki, store):
+    record = root.billing.add("Keep the order", "--evidence", "a.txt:L1-L2", "--store", store)
+    for agent in (Agent(root), Agent(root.billing)):
+        assert agent.read(root.shop / "a.txt").text == ""
+        assert record in agent.read(root.billing / "a.txt").text
+    assert Agent(Repo.create(root.path.parent / "other", store=True)).read("a.txt").text == ""
+
+
 def test_a_roots_record_about_its_own_file_stays_out_of_the_repositories(root):
     root.write("a.txt", "one\ntwo\n")
     record = cite(root, "a.txt")

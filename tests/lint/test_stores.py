@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kbhooks.records.stores import clone_folder
+from kbhooks.records.stores.places import clone_folder
 from tests.lint.notes import findings, note
 from tests.repo import Repo
 

@@ -8,7 +8,7 @@ from kbhooks.core.files import TICK_SECONDS
 from kbhooks.project import logs
 from kbhooks.recall.index import access
 from kbhooks.recall.search import recall
-from kbhooks.records.stores import SMALL_STORE
+from kbhooks.records.stores.store import SMALL_STORE
 
 LOCKED = ("Test database is locked under xdist", "Workers share one SQLite file; give each its own.")
 OTHERS = [

@@ -3,7 +3,7 @@
 import pytest
 
 from kbhooks.project import trust
-from kbhooks.records.stores import waiting_stores
+from kbhooks.records.stores.joined import waiting_stores
 
 
 def ids(repo, *options):

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from kbhooks.project.family import repository_of
 from tests.repo import Repo
 
 
@@ -50,3 +51,20 @@ def test_a_default_store_is_the_one_that_its_own_file_lists(repo, wiki):
     assert (repo / "wiki/solutions/tag-releases.md").is_file()
     repo.add("Warm caches", "--store", "kb")
     assert (repo / "kb/solutions/warm-caches.md").is_file()
+
+
+def test_a_repository_that_is_listed_whole_gives_all_its_notes(root):
+    root.billing.add("Round invoices")
+    root.billing.write("docs/vat.md", "# VAT\n\nIt is added last.\n")
+    root.configure("stores: [billing]\n")
+    assert stores_by_id(root) == {"round-invoices": "billing", "vat": "billing-notes"}
+
+
+def test_a_state_folder_that_was_left_behind_makes_no_root(plain_repo):
+    Repo(plain_repo.path.parent).write(".kbhooks/local/.gitignore", "*\n")
+    assert repository_of(str(plain_repo.path)) is None
+
+
+def test_an_install_for_the_user_leaves_nothing_in_the_folder(tmp_path, wiki):
+    Repo(tmp_path).kb("install", "--yes", "--scope", "user", "--runtime", "claude-code")
+    assert os.listdir(tmp_path) == []

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from kbhooks.records.stores import clone_folder
+from kbhooks.records.stores.places import clone_folder
 from kbhooks.worktrees.remote.leaks import secrets_in
 from tests.repo import Repo
 from tests.worktrees.steps import (

@@ -13,7 +13,7 @@ import pytest
 from mcp import Client
 
 from kbhooks.mcp.server import server
-from kbhooks.records.stores import clone_folder
+from kbhooks.records.stores.places import clone_folder
 from kbhooks.worktrees.remote import exchange
 from tests.agent import Agent
 from tests.repo import Repo

@@ -6,7 +6,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from kbhooks.records.stores import clone_folder
+from kbhooks.records.stores.places import clone_folder
 from tests.repo import Repo
 from tests.worktrees.steps import committed, configure, found, note, run_printed, script, with_commit
 

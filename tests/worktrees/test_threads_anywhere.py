@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from kbhooks.project.family import repository_of
-from kbhooks.records.stores import clone_folder
+from kbhooks.records.stores.places import clone_folder
 from kbhooks.worktrees.thread import write_down
 from kbhooks.worktrees.thread_file import open_threads
 from tests.agent import Agent

@@ -26,7 +26,7 @@ from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.parts import Origin
 from kbhooks.records.record import Record
-from kbhooks.records.stores import stores_of
+from kbhooks.records.stores.joined import stores_of
 from kbhooks.records.unlanded import mirror_folder
 
 WATCHED, TOLD = WATCHED_FOLDER, "confirmed-told"

@@ -29,7 +29,7 @@ from kbhooks.recall.catalog import records_near
 from kbhooks.recall.index.access import ask_index
 from kbhooks.records import unlanded
 from kbhooks.records.record import Record
-from kbhooks.records.stores import stores_in_tree, stores_of
+from kbhooks.records.stores.joined import stores_in_tree, stores_of
 from kbhooks.records.visible import Visible, last_part, superseded_by
 
 _MOST_COMMITS = 30

@@ -9,7 +9,7 @@ from kbhooks.cli.output import at_terminal, say, say_json, warn
 from kbhooks.core.errors import KbError, UsageError
 from kbhooks.project import trust
 from kbhooks.project.project import Project
-from kbhooks.records.stores import stores_of, waiting_stores
+from kbhooks.records.stores.joined import stores_of, waiting_stores
 
 if TYPE_CHECKING:
     from kbhooks.worktrees.consent import Request

@@ -1,6 +1,5 @@
-from functools import partial
-
 import os
+from functools import partial
 
 import click
 

@@ -45,10 +45,8 @@ def command(as_json: bool) -> None:
         _show(one)
     busy = [one for one in found if one.worktrees or one.orphans]
     if project.is_personal:
-        stores = some_of([store["name"] for store in project.config.stores])
-        say(
-            f"no project here, so only your own stores are recalled: {stores}; for worktrees: kbhooks install"
-        )
+        names = some_of([store["name"] for store in project.config.stores])
+        say(f"no project here, so only your own stores are recalled: {names}; for worktrees: kbhooks install")
     elif inner:
         way = "to make one: cd REPOSITORY && kbhooks start NAME"
         say(f"{len(inner) - len(busy)} of {len(inner)} repositories have no worktrees; {way}")

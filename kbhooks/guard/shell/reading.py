@@ -49,7 +49,8 @@ class Ran:
 
 
 class Reading:
-    def __init__(self) -> None:
+    def __init__(self, cwd: str = "") -> None:
+        self.cwd = cwd
         self.writes: list[Write] = []
         # Worktrees that the call makes, and that own what it then writes in them.
         self.new_trees: list[str] = []
@@ -74,8 +75,17 @@ class Reading:
         self.blind_in: dict[str, list[str]] = {}
         # The limit of size or nesting at which the reading ended, in words; empty if it met none.
         self.limit = ""
+        # By its words, the folders in which a command runs.
+        self.folders: dict[tuple[str, ...], set[str]] = {}
         # How the commands are joined.
         self.ran = Ran("command", {})
+
+    def folders_of(self, words: tuple[str, ...]) -> set[str]:
+        """One that is not known is taken to be the call's own."""
+        return {one if is_known(one) else self.cwd for one in self.folders.get(words, [self.cwd])}
+
+    def all_folders(self) -> set[str]:
+        return {self.cwd}.union(*map(self.folders_of, self.folders))
 
 
 def is_path(text: str) -> bool:

@@ -18,7 +18,8 @@ from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.text import one_line
 from kbhooks.guard.shell.reading import REMOVES, Reading, Write, is_known
 from kbhooks.project.project import Project, find_project, personal_project
-from kbhooks.records.stores import note_names, stores_in_tree, stores_of
+from kbhooks.records.stores.joined import stores_in_tree, stores_of
+from kbhooks.records.stores.store import note_names
 from kbhooks.session.state import Session
 
 if TYPE_CHECKING:

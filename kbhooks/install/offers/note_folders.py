@@ -17,7 +17,7 @@ from kbhooks.project.family import inner_repositories
 from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parse import record_or_none
-from kbhooks.records.stores import Store, note_names
+from kbhooks.records.stores.store import Store, note_names
 
 # How the paths of other tools' folders end, as `_spelling` gives them. A bare `lessons` is often a course.
 _FOLDERS = re.compile(

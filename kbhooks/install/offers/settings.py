@@ -17,7 +17,7 @@ from kbhooks.project.config import Config, store_name
 from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.project.workflows import WORKFLOW_KEYS, WORKFLOWS, modes_of
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
-from kbhooks.records.stores import NOTE_SUFFIXES, Store, note_names
+from kbhooks.records.stores.store import NOTE_SUFFIXES, Store, note_names
 
 _QUESTIONS = {
     "start.setup": "Run {} in each new worktree, without asking again on this machine?",

@@ -18,7 +18,8 @@ from kbhooks.project.project import Project
 from kbhooks.records.ids import slug
 from kbhooks.records.markdown import Link, links
 from kbhooks.records.record import UNWRITTEN
-from kbhooks.records.stores import Store, note_names, stores_of
+from kbhooks.records.stores.joined import stores_of
+from kbhooks.records.stores.store import Store, note_names
 
 if TYPE_CHECKING:
     from kbhooks.lint.survey import NoteFile, Survey

@@ -8,7 +8,7 @@ from kbhooks.core.encodings import text_or_nothing
 from kbhooks.core.text import one_line
 from kbhooks.lint.findings import NOTICE, WARNING, Problem
 from kbhooks.lint.survey import Survey
-from kbhooks.records.stores import stores_of
+from kbhooks.records.stores.joined import stores_of
 from kbhooks.runtimes.registry import INSTRUCTION_FILES
 
 # About 4,000 tokens in every session, and half of what Codex reads before it cuts the file off.

@@ -85,6 +85,11 @@ def ids_citing(project: Project, names: dict[str, str], scope: str) -> list[str]
 def cited_from(project: Project, record: Record) -> str:
     """The folder from which its citations start, in the shared checkout. Empty if any repository's may be."""
     origin = record.origin
+    if record.repository:
+        from kbhooks.labels.subject import Subjects
+
+        subject = Subjects(project).of(record)
+        return shared_folder(subject) if subject else os.devnull
     if origin.home:
         return shared_folder(Project(origin.home, worktree_at(origin.home)))
     return shared_folder(project) if origin.unlanded or relative_to(origin.path, project.root) else ""
@@ -98,7 +103,7 @@ def _citing(index: Index, name: str, start: str, scope: str) -> list[Record]:
         home = cited_from(index.project, record)
         # A knowledge base is about the other repositories too, but a root names their files in full.
         is_apart = relative_to(start, home) is None and not os.path.lexists(f"{home}/{name}")
-        return home in ("", start) or is_apart
+        return home in ("", start) or (is_apart and not record.repository)
 
     return list(filter(means_it, index.live_among(notes[:_MOST_CITING])))
 

@@ -16,7 +16,9 @@ from kbhooks.recall.index.database import MEMORY, Index, Outdated
 from kbhooks.recall.index.snapshots import MOVED, SNAPSHOTS
 from kbhooks.recall.index.stamps import TOUCHED, due_folders, touched_paths, was_edited
 from kbhooks.records import unlanded
-from kbhooks.records.stores import SURVEY, Store, stores_of
+from kbhooks.records.stores.joined import stores_of
+from kbhooks.records.stores.places import SURVEY
+from kbhooks.records.stores.store import Store
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.update import Progress

@@ -13,7 +13,8 @@ from kbhooks.project.project import Project
 from kbhooks.recall.anchors.keys import MOST_SHARING
 from kbhooks.records.parts import tag_key
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, stores_of
+from kbhooks.records.stores.joined import stores_of
+from kbhooks.records.stores.store import Store
 from kbhooks.records.visible import Visible, endings_of, stems_of
 
 # Raise it with any change to the tables, to what is saved of a note or to what counts as a secret:

@@ -18,7 +18,7 @@ from kbhooks.recall.terms import Analyzer
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import read_record
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store
+from kbhooks.records.stores.store import Store
 from kbhooks.records.trigger import read_trigger
 from kbhooks.records.visible import last_part
 

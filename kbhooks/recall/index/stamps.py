@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from kbhooks.core.digest import digest
 from kbhooks.core.files import names_in, read_optional, remove, stamp_number, write_atomic
 from kbhooks.project.project import Project
-from kbhooks.records.stores import SMALL_STORE
+from kbhooks.records.stores.store import SMALL_STORE
 
 if TYPE_CHECKING:
     from kbhooks.recall.index.database import Index

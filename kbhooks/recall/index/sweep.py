@@ -16,7 +16,8 @@ from kbhooks.project.project import Project
 from kbhooks.records.foreign import may_supersede
 from kbhooks.records.parse import record_or_none
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, note_names, stores_of
+from kbhooks.records.stores.joined import stores_of
+from kbhooks.records.stores.store import Store, note_names
 from kbhooks.records.visible import Visible, last_part
 
 # The stamps of the notes that were found to bear on no rule, which need not be opened again.

@@ -19,7 +19,7 @@ from kbhooks.recall.index.access import ask_index
 from kbhooks.recall.index.database import MEMORY, Index
 from kbhooks.recall.index.snapshots import SNAPSHOTS
 from kbhooks.recall.index.stamps import TOUCHED, Folder, folders_of, touched_paths
-from kbhooks.records.stores import UNLANDED_FOLDER, inner_survey
+from kbhooks.records.stores.places import UNLANDED_FOLDER, inner_survey
 from kbhooks.records.trigger import Watch
 from kbhooks.records.visible import last_part
 

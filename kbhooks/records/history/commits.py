@@ -16,7 +16,8 @@ from kbhooks.project.project import Project
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, stores_in_tree
+from kbhooks.records.stores.joined import stores_in_tree
+from kbhooks.records.stores.store import Store
 
 _PATHS_AT_ONCE = 200
 _COMMIT_FORMAT = "--format=%x01%H%x00%ct%x00%cs%x00%an%x00%s"

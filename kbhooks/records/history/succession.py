@@ -12,7 +12,8 @@ from kbhooks.project.project import Project
 from kbhooks.records.ids import A_PLACE_IN
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store, stores_of
+from kbhooks.records.stores.joined import stores_of
+from kbhooks.records.stores.store import Store
 
 
 class Succession:

@@ -12,7 +12,7 @@ from kbhooks.records.history.commits import Commit, pasts, stores_without_git
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import record_or_none
 from kbhooks.records.record import Record
-from kbhooks.records.stores import note_names
+from kbhooks.records.stores.store import note_names
 from kbhooks.records.visible import Visible
 
 

@@ -16,7 +16,7 @@ from kbhooks.core.files import read_bytes
 from kbhooks.records.kinds import MEMORY_INDEX
 from kbhooks.records.markdown import blocks, links, plain_name
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store
+from kbhooks.records.stores.store import Store
 
 _CLASS_CHARS = 60
 # These say what sort of note follows, and not what it is about.

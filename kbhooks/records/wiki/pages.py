@@ -9,7 +9,7 @@ from collections.abc import Callable
 from kbhooks.core.files import names_in, relative_to
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.record import Record
-from kbhooks.records.stores import Store
+from kbhooks.records.stores.store import Store
 
 _WIKI = KINDS["page"].folder
 _PLURALS = {"person": "people", "synthesis": "syntheses", "analysis": "analyses"}

@@ -10,7 +10,7 @@ from functools import lru_cache
 from kbhooks.core.files import relative_to
 from kbhooks.git.run import Git
 from kbhooks.project.project import CONFIG_FILE, SETTINGS_FOLDER, Project
-from kbhooks.records.stores import stores_of
+from kbhooks.records.stores.joined import stores_of
 
 _TOP = "."
 

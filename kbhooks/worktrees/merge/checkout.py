@@ -21,7 +21,7 @@ from kbhooks.git.run import Git, GitError
 from kbhooks.git.scratch import ATTRIBUTES, EVERYTHING, Scratch
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import CHECKOUT_FOLDER, Project
-from kbhooks.records.stores import stores_of
+from kbhooks.records.stores.joined import stores_of
 from kbhooks.worktrees.many.held_stores import held_folders
 from kbhooks.worktrees.registry import root_of
 from kbhooks.worktrees.setup import copy_included

@@ -12,7 +12,7 @@ from kbhooks.git.run import LITERAL, Git, uncommitted
 from kbhooks.git.worktree import Worktree
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
-from kbhooks.records.stores import is_note_or_source
+from kbhooks.records.stores.store import is_note_or_source
 from kbhooks.worktrees import registry
 from kbhooks.worktrees.commit import is_record, is_store_file, stage
 from kbhooks.worktrees.many.held_stores import name_in_store

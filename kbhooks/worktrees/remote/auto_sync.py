@@ -11,7 +11,8 @@ from kbhooks.core.text import one_line
 from kbhooks.git.run import GitError
 from kbhooks.project.project import Project, find_project, personal_project
 from kbhooks.recall.catalog import get_record
-from kbhooks.records.stores import Store, store_to_write, stores_of
+from kbhooks.records.stores.joined import store_to_write, stores_of
+from kbhooks.records.stores.store import Store
 from kbhooks.worktrees.remote.standing import git_stores, unsent, unsent_notice
 
 Warn = Callable[[str], None]

@@ -27,7 +27,7 @@ from kbhooks.git.worktree import Worktree, worktree_at
 from kbhooks.labels.sources import REGISTER
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.stores import Store
+from kbhooks.records.stores.store import Store
 from kbhooks.worktrees.commit import commit_files
 from kbhooks.worktrees.merge.corrections import merged_record
 from kbhooks.worktrees.merge.merger import Conflict, Merger

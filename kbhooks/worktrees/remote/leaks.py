@@ -19,7 +19,8 @@ from kbhooks.project.project import Project
 from kbhooks.records.history.forgotten import forgotten_versions
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
-from kbhooks.records.stores import is_note_name, is_note_or_source, stores_of
+from kbhooks.records.stores.joined import stores_of
+from kbhooks.records.stores.store import is_note_name, is_note_or_source
 from kbhooks.worktrees.many.held_stores import held_folders
 
 _SHOWN = 10

@@ -14,7 +14,8 @@ from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to
 from kbhooks.core.text import counted, one_line
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.stores import Store, is_note_name, stores_of, waiting_stores
+from kbhooks.records.stores.joined import stores_of, waiting_stores
+from kbhooks.records.stores.store import Store, is_note_name
 from kbhooks.worktrees.consent import ASK_THE_USER
 
 # In a clone. Git itself writes it when someone fetches there by hand.

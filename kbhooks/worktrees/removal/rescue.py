@@ -11,7 +11,7 @@ from kbhooks.git.worktree import Worktree
 from kbhooks.labels.sources import REGISTER
 from kbhooks.project.project import Project
 from kbhooks.records import unlanded
-from kbhooks.records.stores import is_note_or_source
+from kbhooks.records.stores.store import is_note_or_source
 from kbhooks.worktrees.many.held_stores import further_folders, held_folders, name_in_store
 from kbhooks.worktrees.merge.clashes import following, free_path, retired_alike
 from kbhooks.worktrees.remote.travellers import without_travellers
