@@ -12,11 +12,11 @@ from kbhooks.labels.diff import evidence_report
 from kbhooks.labels.evidence import NOT_HERE
 from kbhooks.labels.label import Labeller
 from kbhooks.labels.proofs import proof_fields
+from kbhooks.project.config import NOTE_SUFFIXES
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import labeller, records_near
 from kbhooks.recall.fields import date_from_git, hit_fields, retirement_note
 from kbhooks.records.record import CUES, Record
-from kbhooks.records.stores.store import NOTE_SUFFIXES
 from kbhooks.records.visible import last_part, matching, pick
 
 _RULE_KEYS = ("when", "then", "first", "after")

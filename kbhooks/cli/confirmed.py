@@ -3,7 +3,7 @@
 import os
 
 from kbhooks.actions.confirmed.stakes import named_in, stakes_of
-from kbhooks.project.project import find_project, personal_project
+from kbhooks.project.project import project_or_personal
 from kbhooks.runtimes.agents import agent_marker, session_ids
 from kbhooks.session.state import token_of
 
@@ -11,7 +11,7 @@ from kbhooks.session.state import token_of
 def before_command(arguments: list[str]) -> None:
     """Here the ids are known that only the shell could tell, and those of a script that no hook has read."""
     ids, options = named_in(arguments)
-    if not ids or not (project := find_project(os.getcwd()) or personal_project(os.getcwd())):
+    if not ids or not (project := project_or_personal(os.getcwd())):
         return
     from kbhooks.actions.confirmed.copies import unwatch, watch
 

@@ -13,6 +13,7 @@ from kbhooks.guard.shell.reading import Reading, is_known, shown
 from kbhooks.hooks.anchors import records_for_action
 from kbhooks.hooks.confirmed.question import confirmed_question
 from kbhooks.hooks.delivery import deliver
+from kbhooks.project.config import NOTE_SUFFIXES
 from kbhooks.project.project import Project
 from kbhooks.recall.index.watchlist import Watchlist
 from kbhooks.session.parts import UNSEEN, add_once
@@ -20,7 +21,6 @@ from kbhooks.session.state import Session, live_sessions
 from kbhooks.session.visits import visit
 from kbhooks.signs.work import note_call
 
-_MARKDOWN = (".md", ".markdown")
 _MOST_WARNINGS = 3
 
 
@@ -180,7 +180,7 @@ def _note_records(project: Project, session: Session, reading: Reading, verdict:
 
         # This call may remove the worktree that holds the only copy, or ask for what a sandbox kept there.
         unlanded.refresh(project)
-    if notes := [shown(path) for (path, *_), _ in verdict.findings if path.lower().endswith(_MARKDOWN)]:
+    if notes := [shown(path) for (path, *_), _ in verdict.findings if path.lower().endswith(NOTE_SUFFIXES)]:
         from kbhooks.signs.pages import note_pages
 
         note_pages(project, session, notes)

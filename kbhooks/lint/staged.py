@@ -4,8 +4,9 @@ import os
 
 from kbhooks.core.files import relative_to
 from kbhooks.git.run import Git
+from kbhooks.project.config import NOTE_SUFFIXES
 from kbhooks.project.project import Project
-from kbhooks.records.stores.store import NOTE_SUFFIXES, Store
+from kbhooks.records.stores.store import Store
 
 
 def staged_content(project: Project, stores: list[Store]) -> dict[str, bytes]:

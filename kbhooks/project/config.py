@@ -9,6 +9,9 @@ from typing import Any
 from kbhooks.core.errors import KbError
 
 DEFAULT_STORE = "kb"
+# Here, and not with the stores, so that a hook can pass over other files without loading those.
+RULE_SUFFIX = ".mdc"
+NOTE_SUFFIXES = (".md", ".markdown", RULE_SUFFIX)
 
 
 class Config:

@@ -11,7 +11,7 @@ from kbhooks.core.events import Event
 from kbhooks.core.files import names_in, private_folder, read_optional, remove, stamp, write_atomic
 from kbhooks.git.worktree import worktree_of
 from kbhooks.project.family import is_root, outer_projects, repository_of
-from kbhooks.project.project import Project, find_project, personal_project
+from kbhooks.project.project import Project, find_project, project_or_personal
 from kbhooks.session.state import Session
 from kbhooks.session.storage import known_tokens, last_active
 
@@ -49,7 +49,7 @@ def homes_of(project: Project, token: str) -> list[Project]:
     if not token.isalnum():
         return []
     roots = _roots(token)
-    others = (find_project(root) or personal_project(root) for root in roots if root != project.root)
+    others = (project_or_personal(root) for root in roots if root != project.root)
     homes = [project, *filter(None, others)] if roots else around(project)
     return [home for home in {one.local: one for one in homes}.values() if token in known_tokens(home)]
 

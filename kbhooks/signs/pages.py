@@ -32,6 +32,11 @@ def note_pages(project: Project, session: Session, paths: list[str]) -> None:
 
 def pages_among(project: Project, paths: list[str]) -> dict[str, Page]:
     """Those that are notes of a store which this project reads."""
+    return {path: page for path, page in stored_among(project, paths).items() if page.store.holds(page.name)}
+
+
+def stored_among(project: Project, paths: list[str]) -> dict[str, Page]:
+    """With a store's index and sources too, unless the store is a whole project, which has other Markdown."""
     pages, stores = {}, {project.tree: (project, _stores(project))}
     homes = {project.root, *(store.home for store in stores[project.tree][1])}
     for path in paths:
@@ -44,9 +49,10 @@ def pages_among(project: Project, paths: list[str]) -> dict[str, Page]:
             Page(reader, store, name)
             for reader, held in (stores[there.tree], stores[project.tree])
             for store in held
-            if (name := relative_to(path, os.path.realpath(store.folder))) and store.holds(name)
+            if (name := relative_to(path, os.path.realpath(store.folder)))
+            and (store.holds(name) or not (store.file or store.left_out))
         )
-        if page := next(found, None):
+        if page := max(found, key=lambda one: one.store.holds(one.name), default=None):
             pages[path] = page
     return pages
 

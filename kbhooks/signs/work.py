@@ -6,24 +6,19 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse, islice
-from typing import TYPE_CHECKING
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import ToolCall
 from kbhooks.core.files import relative_to
-from kbhooks.git.worktree import worktree_of
 from kbhooks.guard.policy import Verdict
 from kbhooks.guard.shell.reading import Reading
+from kbhooks.project.config import NOTE_SUFFIXES
 from kbhooks.project.project import Project, find_project
 from kbhooks.session.parts import CLOCK_SLACK, last_change
 from kbhooks.session.signs import FILE_COMMANDS
 from kbhooks.session.state import Session
 
-if TYPE_CHECKING:
-    from kbhooks.records.stores.store import Store
-
 _GIT_SECONDS = 2
-_MARKDOWN = (".md", ".markdown", ".mdc")
 _MOST_EDITED = 100
 
 
@@ -35,27 +30,16 @@ def is_kept_by_kbhooks(path: str) -> bool:
 
 def _work_among(project: Project, paths: Iterable[str]) -> Iterator[str]:
     """Writing a note, in whichever store, is paying and not owing."""
-    stores: list[Store] = []
+    notes = []
     for path in filterfalse(is_kept_by_kbhooks, paths):
-        if path.lower().endswith(_MARKDOWN):
-            from kbhooks.records.stores.joined import stores_of
+        if path.lower().endswith(NOTE_SUFFIXES):
+            notes.append(path)
+        else:
+            yield path
+    if notes:
+        from kbhooks.signs.pages import stored_among
 
-            stores = stores or stores_of(project)
-            if _is_note(stores, path):
-                continue
-        yield path
-
-
-def _is_note(stores: list[Store], path: str) -> bool:
-    # In a worktree, a listed store has the same place as in the shared checkout.
-    if (tree := worktree_of(path)) and tree.is_linked and (main := tree.main_tree()):
-        path = os.path.join(main, relative_to(path, tree.top) or "")
-    # A store that is a whole project has other Markdown too. Elsewhere, an index or a source is the store's.
-    return any(
-        (name := relative_to(path, store.folder))
-        and (store.holds(name) or not (store.file or store.left_out))
-        for store in stores
-    )
+        yield from filterfalse(stored_among(project, notes).__contains__, notes)
 
 
 def note_call(project: Project, session: Session, call: ToolCall, reading: Reading, verdict: Verdict) -> None:

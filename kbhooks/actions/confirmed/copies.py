@@ -20,7 +20,11 @@ from kbhooks.core.files import names_in, read_bytes, read_json, relative_to, rem
 from kbhooks.git.worktree import worktree_at
 from kbhooks.project.family import outer_projects
 from kbhooks.project.logs import log_error
-from kbhooks.project.project import WATCHED_FOLDER, Project, find_project, personal_project
+from kbhooks.project.project import (
+    WATCHED_FOLDER,
+    Project,
+    project_or_personal,
+)
 from kbhooks.recall.catalog import is_live
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
@@ -59,7 +63,7 @@ class Copy(NamedTuple):
         return digest(f"{self.path}#{self.part}")
 
     def reader(self) -> Project | None:
-        return project_at(self.tree if os.path.isdir(self.tree) else self.root)
+        return project_or_personal(self.tree if os.path.isdir(self.tree) else self.root)
 
     def places(self) -> list[str]:
         """Its files now. That of a worktree which has gone has landed, or is in the mirror."""
@@ -106,7 +110,7 @@ class Copy(NamedTuple):
         return SUPERSEDED if record and not is_live(project, record) else ""
 
     def save(self, folder: str) -> None:
-        for keeper in filter(None, map(project_at, self.keepers)):
+        for keeper in filter(None, map(project_or_personal, self.keepers)):
             try:
                 path = keeper.local_path(folder, self.key)
                 write_atomic(path, json.dumps(self._asdict()), durable=folder == TOLD)
@@ -115,12 +119,8 @@ class Copy(NamedTuple):
                 log_error(keeper, "keeping a confirmed record", error)
 
     def drop(self, folder: str) -> None:
-        for keeper in filter(None, map(project_at, self.keepers)):
+        for keeper in filter(None, map(project_or_personal, self.keepers)):
             remove(os.path.join(keeper.local, folder, self.key))
-
-
-def project_at(folder: str) -> Project | None:
-    return find_project(folder) or personal_project(folder)
 
 
 def content_of(path: str) -> bytes:

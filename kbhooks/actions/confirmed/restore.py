@@ -13,7 +13,6 @@ from kbhooks.actions.confirmed.copies import (
     copies_in,
     displaced_file,
     owner_of,
-    project_at,
 )
 from kbhooks.actions.confirmed.stakes import is_confirmed
 from kbhooks.core import limits
@@ -24,7 +23,7 @@ from kbhooks.git.run import Git
 from kbhooks.git.worktree import worktree_of
 from kbhooks.project.family import outer_projects
 from kbhooks.project.logs import log_usage
-from kbhooks.project.project import Project
+from kbhooks.project.project import Project, project_or_personal
 from kbhooks.recall.catalog import records_near
 from kbhooks.recall.index.access import ask_index
 from kbhooks.records import unlanded
@@ -108,7 +107,7 @@ def _chosen(project: Project, asked: str) -> Copy:
 def _unseat(project: Project, record: Record) -> list[str]:
     """Take the record out of the `supersedes` of every other, in each worktree too."""
     # From there, a landed successor is changed on the base and not in the reader's worktree.
-    base = project_at(project.root) or project
+    base = project_or_personal(project.root) or project
     everything = ask_index(project, lambda index: list(index.records(None)), thorough=True, seconds=None)
     successors = []
     for one in (one for one in everything if one.supersedes and _replaces(project, one, record)):

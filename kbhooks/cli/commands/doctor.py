@@ -7,7 +7,11 @@ import click
 from kbhooks.cli.options import json_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.core.text import counted
-from kbhooks.project.project import find_project, personal_project, project_to_set_up, reconnect_worktrees
+from kbhooks.project.project import (
+    project_or_personal,
+    project_to_set_up,
+    reconnect_worktrees,
+)
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
@@ -27,7 +31,7 @@ def command(fix: bool, as_json: bool) -> None:
     from kbhooks.doctor.doctor import examine, repair
 
     reconnect_worktrees(os.getcwd())
-    project = find_project(os.getcwd()) or personal_project(os.getcwd()) or project_to_set_up(os.getcwd())
+    project = project_or_personal(os.getcwd()) or project_to_set_up(os.getcwd())
     fixed = repair(project) if fix else []
     report = examine(project)
     if as_json:

@@ -6,10 +6,10 @@ import os
 
 from kbhooks.core.events import Decision, Event, ToolCall
 from kbhooks.guard.shell.reading import INDEX, MAKES, REMOVES, Reading, is_known
+from kbhooks.project.config import NOTE_SUFFIXES
 from kbhooks.project.project import Project
 from kbhooks.session.state import Session
 
-_NOTE_SUFFIXES = (".md", ".markdown", ".mdc")
 _CHANGING = {"--supersedes", "correct", "retire", "forget", "verify"}
 
 
@@ -27,7 +27,7 @@ def confirmed_question(
         (path, how, by)
         for path, how, by in reading.writes
         if how not in (INDEX, MAKES) and is_known(path)
-        if path.lower().endswith(_NOTE_SUFFIXES)
+        if path.lower().endswith(NOTE_SUFFIXES)
         or ((how == REMOVES or store in path + os.sep) and os.path.isdir(path))
     ]
     is_unclear = reading.blind or not all(is_known(path) for path, _, _ in reading.writes)

@@ -17,7 +17,7 @@ from kbhooks.core.events import Decision, Event
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.text import one_line
 from kbhooks.guard.shell.reading import REMOVES, Reading, Write, is_known
-from kbhooks.project.project import Project, find_project, personal_project
+from kbhooks.project.project import Project, find_project, project_or_personal
 from kbhooks.records.stores.joined import stores_in_tree, stores_of
 from kbhooks.records.stores.store import note_names
 from kbhooks.session.state import Session
@@ -50,7 +50,7 @@ def ask_and_watch(
     stakes: list[Stake] = []
     for folder, words in commands:
         ids, options = named_in(words)
-        there = _project_at(folder) if is_known(folder) else project
+        there = project_or_personal(folder) if is_known(folder) else project
         # The command will take its own copy, unless a sandbox keeps it from the state folder.
         anywhere |= not all(map(is_known, ids))
         stakes += stakes_of(there, words[0], list(filter(is_known, ids)), options) if there else ()
@@ -58,7 +58,7 @@ def ask_and_watch(
         stakes += _by_hand(project, write, reading.content)
     if writes and (lists := re.findall(_SUPERSEDES, reading.content)):
         ids = re.findall(r"\w[\w./#-]*", " ".join(lists))
-        stakes += stakes_of(_project_at(os.path.dirname(writes[0][0])) or project, "add", ids, {})
+        stakes += stakes_of(project_or_personal(os.path.dirname(writes[0][0])) or project, "add", ids, {})
     stakes = [*(_all_confirmed(project) if anywhere else ()), *stakes]
     if not stakes:
         return None
@@ -84,10 +84,6 @@ def _line(stake: Stake) -> str:
     by = f" by {one_line(vouched.by, 40)} on {vouched.day}" if vouched else ""
     ending = ", which leaves no copy" if stake.verb == FORGET else ""
     return f'{stake.verb} {one_line(record.id, 120)} ("{one_line(record.title, 80)}", confirmed{by}){ending}'
-
-
-def _project_at(folder: str) -> Project | None:
-    return find_project(folder) or personal_project(folder)
 
 
 def _by_hand(project: Project, write: Write, content: str) -> Iterator[Stake]:

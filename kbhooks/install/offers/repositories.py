@@ -7,10 +7,10 @@ from typing import Any
 from kbhooks.core.files import relative_to
 from kbhooks.git.run import Git, GitError
 from kbhooks.install.choices import Installation
-from kbhooks.project.config import place_of
+from kbhooks.project.config import NOTE_SUFFIXES, place_of
 from kbhooks.project.family import inner_repositories
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.stores.store import NOTE_SUFFIXES, is_note_name
+from kbhooks.records.stores.store import is_note_name
 
 ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf")
 # Of a knowledge base's files. It may have a script or two, and a licence.

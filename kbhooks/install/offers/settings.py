@@ -13,11 +13,11 @@ from kbhooks.install.choices import Installation, saved
 from kbhooks.install.offers.proposals import proposed_start
 from kbhooks.install.offers.repositories import ATTACHMENTS, is_knowledge_base
 from kbhooks.install.pieces import committed_config
-from kbhooks.project.config import Config, store_name
+from kbhooks.project.config import NOTE_SUFFIXES, Config, store_name
 from kbhooks.project.project import CONFIG_FILE, Project
 from kbhooks.project.workflows import WORKFLOW_KEYS, WORKFLOWS, modes_of
 from kbhooks.records.kinds import KINDS, RAW_FOLDER
-from kbhooks.records.stores.store import NOTE_SUFFIXES, Store, note_names
+from kbhooks.records.stores.store import Store, note_names
 
 _QUESTIONS = {
     "start.setup": "Run {} in each new worktree, without asking again on this machine?",

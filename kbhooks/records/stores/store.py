@@ -7,7 +7,7 @@ from functools import cached_property
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to
-from kbhooks.project.config import DEFAULT_STORE
+from kbhooks.project.config import DEFAULT_STORE, NOTE_SUFFIXES, RULE_SUFFIX
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
 from kbhooks.records.parts import Origin
@@ -15,9 +15,6 @@ from kbhooks.records.parts import Origin
 # Up to this many notes, every call looks at every file.
 SMALL_STORE = 2500
 
-# Cursor's rules have a suffix of their own, so none of them is an index or a template.
-_RULE_SUFFIX = ".mdc"
-NOTE_SUFFIXES = (".md", ".markdown", _RULE_SUFFIX)
 _SKIPPED_FOLDERS = {RAW_FOLDER, "templates", "node_modules"}
 # Indexes, templates and files that an agent has already.
 _SKIPPED_STEMS = {
@@ -165,7 +162,8 @@ def _is_note_file(file: str) -> bool:
     stem = file.rpartition(".")[0]
     return (
         file.endswith(NOTE_SUFFIXES)
-        and (stem not in _SKIPPED_STEMS or file.endswith(_RULE_SUFFIX))
+        # Cursor's rules have a suffix of their own, so none of them is an index or a template.
+        and (stem not in _SKIPPED_STEMS or file.endswith(RULE_SUFFIX))
         and not file.startswith((".", "adr-template"))
         and not stem.endswith(".excalidraw")
     )

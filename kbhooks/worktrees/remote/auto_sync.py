@@ -9,7 +9,7 @@ from kbhooks.core.errors import KbError, explained
 from kbhooks.core.files import stamp
 from kbhooks.core.text import one_line
 from kbhooks.git.run import GitError
-from kbhooks.project.project import Project, find_project, personal_project
+from kbhooks.project.project import Project, project_or_personal
 from kbhooks.recall.catalog import get_record
 from kbhooks.records.stores.joined import store_to_write, stores_of
 from kbhooks.records.stores.store import Store
@@ -27,7 +27,7 @@ def in_step(folder: str, arguments: Mapping[str, Any], warn: Warn, *, fetches: b
 
     No failure of an exchange fails the command.
     """
-    project = find_project(folder) or personal_project(folder)
+    project = project_or_personal(folder)
     if not project or not (stores := git_stores(stores_of(project))):
         yield
         return
