@@ -37,6 +37,8 @@ def index_text(sections: list[dict[str, Any]]) -> str:
 
 def write_index(project: Project, records: list[Record]) -> str:
     """Write the page for the records that a clone of this tree would have, and return its path."""
+    if project.is_personal:
+        raise KbError(f"there is no store in {project.tree} to hold the page", "kbhooks index > FILE")
     path = own_store(project).path_of(INDEX_FILE)
     existing = text_or_nothing(path)
     if existing.strip() and _MARK not in existing:

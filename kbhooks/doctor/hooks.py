@@ -151,7 +151,7 @@ def _fire(installation: Installation, project: Project, planting: Planting, even
     if (now := logs.entries(project, logs.ERRORS)) != logged and problem:
         problem = one_line(str(now[-1].get("cause")), 200)
     firing = Firing(installation.scope, planting.runtime, event, milliseconds, problem)
-    _add_last_firing(project, firing)
+    _add_last_firing(installation.project, firing)
     return firing
 
 

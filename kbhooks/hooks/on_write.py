@@ -135,7 +135,7 @@ def _objection(event: Event, project: Project, session: Session, verdict: Verdic
 
     target = impact.shared or ".kbhooks/local"
     place = messages.Place(project, repository, event.cwd)
-    log_usage(repository, "guard", action="warn" if mode == "warn" else "refuse", session=session.token)
+    log_usage(project, "guard", action="warn" if mode == "warn" else "refuse", session=session.token)
     if mode == "warn":
         return messages.worktree_warning(place, session.token, target)
     if impact.state:

@@ -78,7 +78,7 @@ class Project:
             self.local = os.path.join(lender.local, "repositories", checksum(self.root))
             self.config_paths = lender.config_paths
         elif is_personal:
-            self._above_state = user_data_folder()
+            self._above_state = os.path.realpath(user_data_folder())
             self.local = os.path.join(self._above_state, "local")
             self.config_paths = user_config_file(), user_config_file()
             self.store = self.own_store = os.path.join(self.local, "no-store")

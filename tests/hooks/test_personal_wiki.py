@@ -188,3 +188,13 @@ def test_an_add_that_would_push_is_left_to_the_user(repo, home, sync, action):
     repo.kb("sync")
     for option in ("", " --store team"):
         assert Agent(repo).shell(f"kbhooks add solution T --summary S --apply A{option}").action == action
+
+
+def test_a_source_is_ingested_and_cited_from_any_folder(folder, wiki, home, tmp_path):
+    (home / ".local").symlink_to(tmp_path, target_is_directory=True)
+    folder.write("report.md", "# Shop move\n\nThe shop site moved to the server beta.\n")
+    assert "shop-site" in folder.kb("ingest", "report.md").out
+    folder.kb("add", "page", "Move", "--summary", "It is on beta.", "--source", "report")
+    assert folder.kb("show", "move", "--json").json["label"] == "unverified"
+    assert folder.kb("find", "beta").err == ""
+    assert "kbhooks index > FILE" in folder.kb("index", "--write", code=1).err

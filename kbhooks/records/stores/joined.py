@@ -42,7 +42,7 @@ def waiting_stores(project: Project) -> list[Store]:
 
 def own_store(project: Project) -> Store:
     """kb/ in the tree where the caller stands, which is where a new record goes."""
-    store = store_at(project, "", project.own_store, project.tree)
+    store = store_at(project, "", project.own_store, project.local if project.is_personal else project.tree)
     if not _may_read(project, store):
         raise KbError(f"{project.own_store} is a link to a folder outside the repository", "kbhooks doctor")
     return store
