@@ -15,7 +15,9 @@ from kbhooks.triggers.renames import lost_paths
 def lapses(project: Project) -> list[KbError]:
     faults = []
     # Outside Git, the records may all be in other stores.
-    if not project.has_store() and (project.worktree or len(stores_of(project)) == 1):
+    if not (project.has_store() or project.is_personal) and (
+        project.worktree or len(stores_of(project)) == 1
+    ):
         faults.append(
             KbError(
                 f"{project.store_folder}/ is missing, with its rules",

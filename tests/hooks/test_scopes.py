@@ -62,7 +62,7 @@ def test_a_repositorys_rule_keeps_to_its_own_files(root, monkeypatch, when, is_i
     tree = root.billing.worktree("task")
     if not is_indexed:
         monkeypatch.setattr(watchlist_build, "take_snapshot", lambda _: (None, [], b""))
-    for agent in (Agent(root), Agent(root.billing)):
+    for agent in (Agent(root), Agent(root.billing, "inside")):
         for folder, fires in ((root.billing, True), (tree, True), (root.shop, False), (root, False)):
             assert refused(agent.edit(folder / "migrations/2.sql", "drop table one;")) is fires
 
@@ -131,7 +131,7 @@ def test_a_step_afterwards_counts_only_in_the_rules_repository(root, tested, is_
 def test_a_rule_follows_a_rename_in_one_repository(root, holder, pattern):
     note(Repo(root / holder), "rule", "Never edit a migration", when={"path": pattern}, **REFUSAL)
     root.billing.git("mv", "migrations", "schema")
-    for agent in (Agent(root), Agent(root.billing)):
+    for agent in (Agent(root), Agent(root.billing, "inside")):
         assert refused(agent.edit(root.billing / "schema/2.sql"))
         assert not refused(agent.edit(root.shop / "schema/2.sql"))
         assert "which is gone" not in agent.start().text
@@ -153,7 +153,7 @@ def test_a_record_comes_for_the_file_that_it_cites_and_no_namesake(root, holder,
     root.write("a.txt", "root\n")
     for start in (root, root.billing):
         for number, folder in enumerate((root.billing, tree)):
-            agent = Agent(start, f"session-{number}")
+            agent = Agent(start, f"{start.path.name}-{number}")
             assert agent.read(root.shop / "a.txt").text + agent.read(root / "a.txt").text == ""
             assert record in agent.read(folder / "a.txt").text
 
@@ -161,7 +161,7 @@ def test_a_record_comes_for_the_file_that_it_cites_and_no_namesake(root, holder,
 def test_a_repositorys_record_may_name_its_file_from_the_root(root):
     note(root.billing, "named", "Keep the order", "The lines of billing/src/app.py are sorted.")
     note(root.billing, "citing", "Mind the end", evidence=[{"at": "billing/a.txt"}])
-    for agent in (Agent(root), Agent(root.billing)):
+    for agent in (Agent(root), Agent(root.billing, "inside")):
         assert agent.read(root.shop / "src/app.py").text == ""
         assert "- named" in agent.read(root.billing / "src/app.py").text
         assert "- citing" in agent.read(root.billing / "a.txt").text
@@ -170,7 +170,7 @@ def test_a_repositorys_record_may_name_its_file_from_the_root(root):
 @pytest.mark.parametrize("store", ["root", "wiki"])
 def test_a_record_in_a_shared_store_comes_for_the_repository_that_it_names(root, wiki, store):
     record = root.billing.add("Keep the order", "--evidence", "a.txt:L1-L2", "--store", store)
-    for agent in (Agent(root), Agent(root.billing)):
+    for agent in (Agent(root), Agent(root.billing, "inside")):
         assert agent.read(root.shop / "a.txt").text == ""
         assert record in agent.read(root.billing / "a.txt").text
     assert Agent(Repo.create(root.path.parent / "other", store=True)).read("a.txt").text == ""
@@ -179,7 +179,7 @@ def test_a_record_in_a_shared_store_comes_for_the_repository_that_it_names(root,
 def test_a_roots_record_about_its_own_file_stays_out_of_the_repositories(root):
     root.write("a.txt", "one\ntwo\n")
     record = cite(root, "a.txt")
-    for agent in (Agent(root), Agent(root.billing)):
+    for agent in (Agent(root), Agent(root.billing, "inside")):
         assert agent.read(root.billing / "a.txt").text == ""
         assert record in agent.read(root / "a.txt").text
 

@@ -92,7 +92,7 @@ def test_a_repositorys_preference_is_not_the_whole_roots(root):
     assert "Follow them.\n- write-short-commits" in general
     assert "use-tabs" not in general
     assert "- use-tabs [unverified] (in billing)" in particular
-    inside = Agent(root.billing).start().text
+    inside = Agent(root.billing, "inside").start().text
     assert "use-tabs" in inside and "write-short-commits" in inside
     assert "elsewhere" not in inside and "one place" not in inside
 
