@@ -6,7 +6,6 @@ import os
 
 from kbhooks.core.files import relative_to
 from kbhooks.git.worktree import Worktree
-from kbhooks.guard.client_files import is_clients_own
 from kbhooks.guard.owners import Owner, Owners
 from kbhooks.guard.shell.reading import (
     CREATES,
@@ -268,6 +267,8 @@ def _reason_to_pass(project: Project, owner: Owner, target: Target) -> str:
         return "in the worktrees' folder"
     if _is_state(project, path, CREATES):
         return "kbhooks' own state"
+    from kbhooks.guard.client_files import is_clients_own
+
     # A whole folder of them is not swept away unasked. The client's settings are where it was started.
     is_one = how == MAKES or not os.path.isdir(path)
     return "the client's own plan or memory" if is_one and is_clients_own(project, top, path) else ""

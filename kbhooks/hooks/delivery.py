@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from kbhooks.core.digest import checksum
 from kbhooks.core.events import PASS, Decision, Event
 from kbhooks.project.project import Project
+from kbhooks.session.parts import add_once
 from kbhooks.session.state import Session
 
 if TYPE_CHECKING:
@@ -48,8 +49,11 @@ def present(
     doubtful: Sequence[Record] = (),
 ) -> str:
     """The text for those records that this agent has not seen yet. A doubtful one can still come in full."""
-    fresh = [one for one in records if session.is_news(session.shown.records, shown_key(event, one.id))]
-    named = [one for one in doubtful if session.is_news(session.shown.mentions, shown_key(event, one.id))]
+    if not (records or doubtful):
+        return ""
+    with session:
+        fresh = [one for one in records if add_once(session.shown.records, shown_key(event, one.id))]
+        named = [one for one in doubtful if add_once(session.shown.mentions, shown_key(event, one.id))]
     if not fresh and not named:
         return ""
     from kbhooks.project.logs import log_usage

@@ -11,7 +11,6 @@ from kbhooks.guard.calls import read_call
 from kbhooks.guard.policy import Impact, Verdict, destroys, judge
 from kbhooks.guard.shell.reading import Reading, is_known, shown
 from kbhooks.hooks.anchors import records_for_action
-from kbhooks.hooks.confirmed.question import confirmed_question
 from kbhooks.hooks.delivery import deliver
 from kbhooks.project.config import NOTE_SUFFIXES
 from kbhooks.project.project import Project
@@ -69,10 +68,11 @@ def _judge(event: Event, call: ToolCall, project: Project, session: Session) -> 
     for impact in verdict.impacts.values():
         _note_trees(session, impact)
         _watch(session, call, impact)
-    questions = [
-        _question(event, reading, verdict),
-        confirmed_question(event, call, project, session, reading),
-    ]
+    questions = [_question(event, reading, verdict)]
+    if reading.writes or reading.own_calls or reading.blind:
+        from kbhooks.hooks.confirmed.question import confirmed_question
+
+        questions.append(confirmed_question(event, call, project, session, reading))
     if any(questions):
         return Decision("ask", "\n".join(question.text for question in questions if question))
     anchored = records_for_action(event, project, session, watchlist, reading, verdict)
@@ -93,9 +93,11 @@ def _ruling(
         return PASS
     from kbhooks.hooks.triggers import before_tool
     from kbhooks.triggers.action import Action
-    from kbhooks.triggers.renames import follow_renames
 
-    follow_renames(project, watchlist, [project.tree, *reading.reads, *(path for path, _ in verdict.changed)])
+    if any(field in ("path", "read") for _, _, field, *_ in watchlist.watches):
+        from kbhooks.triggers.renames import follow_renames
+
+        follow_renames(project, watchlist, [project.tree, *reading.reads, *dict(verdict.changed)])
     return before_tool(event, project, session, watchlist, Action(reading, project, verdict))
 
 

@@ -99,7 +99,7 @@ class Session:
     def save(self) -> None:
         for guest in self._guests.values():
             guest.save()
-        if self._changes():
+        if self._changes(self.state()):
             with self:
                 pass
 
@@ -121,12 +121,13 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._depth -= 1
         if self._file and not self._depth:
+            state = self.state()
             try:
-                self._file.write(self.state(), self._changes(), self._active)
+                self._file.write(state, self._changes(state), self._active)
             except OSError as error:
                 self._fail(error)
             else:
-                self._saved, self._is_stored = self.state(), True
+                self._saved, self._is_stored = state, True
 
     def _fail(self, error: OSError) -> None:
         if not self._best_effort:
@@ -137,7 +138,7 @@ class Session:
         self._file, self._is_stored = None, False
 
     def _read(self, file: SessionFile) -> None:
-        changes = self._changes()
+        changes = self._changes(self.state())
         self._saved = file.read(self._defaults)
         for name, value in _bounded(merged(self._saved, changes)).items():
             part, _, field = name.partition(".")
@@ -157,10 +158,8 @@ class Session:
             }
         )
 
-    def _changes(self) -> Changes:
-        return {
-            name: [self._saved[name], now] for name, now in self.state().items() if now != self._saved[name]
-        }
+    def _changes(self, state: State) -> Changes:
+        return {name: [self._saved[name], now] for name, now in state.items() if now != self._saved[name]}
 
 
 def _bounded(state: State) -> State:

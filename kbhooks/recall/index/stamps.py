@@ -28,7 +28,15 @@ _TOUCH_SECONDS = 3600
 class Folder:
     """A folder of a store, as the index last saw it."""
 
-    def __init__(self, root: bytes, store: bytes, name: bytes = b"", number: int = 0) -> None:
+    def __init__(
+        self,
+        root: bytes,
+        store: bytes,
+        name: bytes = b"",
+        number: int = 0,
+        stamp: int | None = None,
+        checked: bytes | None = None,
+    ) -> None:
         # The store's own folder; empty for a store that is no longer read.
         self.root = root
         self.store = store
@@ -37,9 +45,9 @@ class Folder:
         self.path = root + b"/" + name if root else b""
         self.number = number
         # When it was last listed.
-        self.stamp: int | None = None
+        self.stamp = stamp
         # The name after which its files are still to be compared with their stamps; None if all were.
-        self.checked: bytes | None = None
+        self.checked = checked
 
     def stamp_of(self, name: bytes = b"", settled: bool = False) -> int | None:
         return stamp_number(self.path + name if self.path else b"", settled)
@@ -47,10 +55,8 @@ class Folder:
 
 def folders_of(index: Index) -> list[Folder]:
     roots = {key: os.fsencode(store.folder) for key, store in index.stores.items()}
-    folders = []
-    for number, store, name, stamp, checked in index.rows("SELECT * FROM folders"):
-        folders.append(Folder(roots.get(store, b""), store, name, number))
-        folders[-1].stamp, folders[-1].checked = stamp, checked
+    rows = index.rows("SELECT store, name, id, stamp, checked FROM folders")
+    folders = [Folder(roots.get(row[0], b""), *row) for row in rows]
     known = {folder.store for folder in folders if not folder.name}
     return folders + [Folder(root, store) for store, root in roots.items() if store not in known]
 
