@@ -9,7 +9,7 @@ from kbhooks.core.encodings import decode, text_or_nothing
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, relative_to
 from kbhooks.core.secrets.scanner import mask_secrets
-from kbhooks.core.text import one_line, operand, printable
+from kbhooks.core.text import one_line, operand, printable, without_colour
 from kbhooks.git.queries import changes, resolve
 from kbhooks.git.run import Git
 from kbhooks.git.worktree import Worktree
@@ -113,7 +113,7 @@ def _state_in(folder: str, bound: str) -> State | None:
             is_cut = bool(file.read(1))
             end = data.rfind(b"\n") + 1 if is_cut and b"\0" not in data else 0
             # Masked before it is cut: half a token would no longer look like one.
-            if text := mask_secrets(printable(decode(data[: end or None]))).strip():
+            if text := mask_secrets(printable(without_colour(decode(data[: end or None])))).strip():
                 return State(path, text[:_STATE_CHARS], is_cut or len(text) > _STATE_CHARS)
     return None
 
