@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from importlib import import_module
 
 from kbhooks.guard.programs.call import Call
 from kbhooks.guard.shell.reading import UNKNOWN, shown
@@ -155,5 +154,6 @@ def _selected(call: Call, key: str) -> list[str]:
 
 def _special(place: str, call: Call) -> Status:
     module, _, function = place.partition(".")
-    found: Callable[[Call], Status] = getattr(import_module(f"kbhooks.guard.programs.{module}"), function)
+    readers = __import__(f"kbhooks.guard.programs.{module}", fromlist=[function])
+    found: Callable[[Call], Status] = getattr(readers, function)
     return found(call)

@@ -7,7 +7,6 @@ import os
 import site
 import sys
 import time
-from importlib import import_module
 from typing import NoReturn
 
 from kbhooks.core import limits
@@ -101,7 +100,7 @@ def respond(runtime: str, name: str, data: bytes) -> str:
 def _decide(
     event: Event, project: Project, sender: str, payload_digest: str, *, via_other_runtime: bool
 ) -> Decision:
-    handle = import_module(f"kbhooks.hooks.on_{event.name}").handle
+    handle = __import__(f"kbhooks.hooks.on_{event.name}", fromlist=["handle"]).handle
     token = token_of(event.session)
     is_kept = event.session and not is_probe()
     session = Session(project, token, best_effort=True) if is_kept else peek(project, token)

@@ -39,8 +39,9 @@ class Labeller:
 
     def label(self, record: Record) -> Label:
         """A reader who cannot look at its subject gets the label of its seals."""
-        has_subject = record.repository or record.proof or record.named_paths or record.citations()
-        subject = self.subjects.of(record) if has_subject else self._project
+        if not record.may_be_checked:
+            return Label("unverified")
+        subject = self.subjects.of(record)
         label = self._judged(record, subject)
         if subject is None:
             unchecked = f"about {whereabouts(record)}, not checked here"

@@ -297,6 +297,12 @@ class Record(Note):
         return [*names, *(f"[[{name}]]" for name in (*names, *titles))]
 
     @property
+    def may_be_checked(self) -> bool:
+        """False if it has nothing that a label could rest on. Such records are most of a long list."""
+        has_key = not self.meta.keys().isdisjoint(("evidence", "sources", REPOSITORY, *SEALED_KEYS))
+        return has_key or bool(self.named_paths or self.stated_sources or self.statuses)
+
+    @property
     def repository(self) -> dict[str, str]:
         """The project that it is about, if that is not the one whose store has it."""
         noted = self.entry(REPOSITORY) if REPOSITORY in self.meta else {}

@@ -62,7 +62,8 @@ class Visible:
             return False
         if record.is_retired:
             return False
-        successors = self._superseded(record)
+        if not (successors := self._superseded(record)):
+            return True
         if record.body and any(A_PLACE_IN in name for one in successors for name in one.supersedes):
             from kbhooks.records.lessons.split import with_lessons
 

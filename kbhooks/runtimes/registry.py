@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from importlib import import_module
 from typing import Protocol
 
 from kbhooks.core.environment import expand_place
@@ -38,8 +37,9 @@ class Adapter(Protocol):
         """A payload as the client would send it: an edit if `path` is given, else a shell command."""
 
 
+# Not through importlib, whose own imports would cost every hook a hundredth of its time.
 _ADAPTERS: dict[str, Adapter] = {
-    name.replace("_", "-"): import_module(f"{adapters.__name__}.{name}")
+    name.replace("_", "-"): __import__(f"{adapters.__name__}.{name}", fromlist=["TRAITS"])
     for name, suffix in map(os.path.splitext, names_in(adapters.__path__[0]))
     if suffix == ".py" and name[0].isalpha()
 }

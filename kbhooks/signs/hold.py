@@ -12,7 +12,6 @@ from kbhooks.core.limits import EVIDENCE_BYTES
 from kbhooks.core.text import operand
 from kbhooks.project.family import is_root, repository_of
 from kbhooks.project.project import Project, project_or_personal, require_project
-from kbhooks.records.stores.joined import store_to_write
 from kbhooks.session.signs import LONG, ORDINARY, Sign
 from kbhooks.session.state import Session
 from kbhooks.signs import drafts
@@ -57,8 +56,12 @@ def write_back(project: Project, session: Session, cwd: str) -> str:
 def _default_store(project: Project, folder: str) -> str:
     """Where the write-back goes from this folder; "" for the project's own store, if no other is set."""
     there = project_or_personal(folder) or project
+    if not (there.config.default_store or there.is_personal):
+        return ""
+    from kbhooks.records.stores.joined import store_to_write
+
     try:
-        return store_to_write(there).name if there.config.default_store or there.is_personal else ""
+        return store_to_write(there).name
     except KbError:
         # The lesson is not to be lost for a store that this machine lacks.
         return "" if there.is_personal else f"./{there.store_folder}"
@@ -66,6 +69,8 @@ def _default_store(project: Project, folder: str) -> str:
 
 def is_usual_store(folder: str, name: str) -> bool:
     """Whether an `add` with this `--store` goes where the hold would send it, and pushes nothing."""
+    from kbhooks.records.stores.joined import store_to_write
+
     try:
         there = require_project(folder)
         return name in ("", _default_store(there, folder)) and "sync" not in store_to_write(there, name).entry
