@@ -46,7 +46,11 @@ def on(team, home, tmp_path, monkeypatch):
         repo.clone = Repo(clone_folder(team.url))
         if not repo.path.exists():
             shutil.copytree(home, tmp_path / name)
-            Repo.create(repo.path, store=True).configure(listing(team))
+            # The machines have one repository, which is known by its first commit.
+            with monkeypatch.context() as dated:
+                for variable in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+                    dated.setenv(variable, "2026-01-01T12:00:00Z")
+                Repo.create(repo.path, store=True).configure(listing(team))
             if allowed:
                 repo.kb("allow", "--yes")
         return repo
