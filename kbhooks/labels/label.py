@@ -34,8 +34,6 @@ class Labeller:
         self._is_live = is_live
         self._deletions: dict[str, Deletions] = {}
         self.subjects = Subjects(project)
-        # That of the reader's own tree.
-        self.evidence = self.subjects.evidence(project)
 
     def label(self, record: Record) -> Label:
         """A reader who cannot look at its subject gets the label of its seals."""

@@ -152,12 +152,6 @@ def _is_in(project: Project, path: str) -> bool:
     return os.path.lexists(os.path.join(project.tree, path))
 
 
-def folder_of(project: Project, record: Record) -> str | None:
-    """The folder on this machine that the record's paths start from, if the reader has it."""
-    subject = Subjects(project).of(record)
-    return subject.tree if subject else None
-
-
 def whereabouts(record: Record) -> str:
     """What to call a subject that is not here."""
     noted = record.repository

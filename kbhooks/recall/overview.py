@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 
 from kbhooks.core.files import relative_to
-from kbhooks.git.worktree import worktree_at
 from kbhooks.labels.label import LABELS, Label, Labeller
 from kbhooks.labels.wishes import is_wish
 from kbhooks.project import logs
@@ -103,9 +102,9 @@ def _preferences(index: Index, labeller: Labeller) -> str:
     inner, inner_total = _best(index, "preference", below) if below else ([], 0)
     if not (records or inner):
         return ""
-    wishes = [record for record in records if _is_wish(project, record)]
+    wishes = [record for record in records if is_wish(project, record)]
     others = [record for record in records if record not in wishes]
-    inner_wishes = [record for record in inner if _is_wish(project, record)]
+    inner_wishes = [record for record in inner if is_wish(project, record)]
     groups = {
         _WISHES: wishes,
         _OTHERS: others,
@@ -120,12 +119,6 @@ def _preferences(index: Index, labeller: Labeller) -> str:
         lines += [heading, *fitting] if fitting else []
         budget, left = budget - sum(map(tokens, texts)), left - len(fitting)
     return "\n".join(lines + ([f"and {left:,} more: `kbhooks list --kind preference`"] if left else []))
-
-
-def _is_wish(project: Project, record: Record) -> bool:
-    """It may have been added where it lives, or from here."""
-    home = record.origin.home
-    return is_wish(project, record) or bool(home and is_wish(Project(home, worktree_at(home)), record))
 
 
 def _best(index: Index, kind: str, scopes: list[str] | None = None) -> tuple[list[Record], int]:

@@ -7,7 +7,7 @@ import pytest
 
 from kbhooks.actions.add import Draft, add_record
 from kbhooks.git.identity import address_of
-from kbhooks.labels.subject import folder_of
+from kbhooks.labels.subject import Subjects
 from kbhooks.recall.catalog import get_record
 from kbhooks.session.caller import Caller
 from tests.repo import Repo
@@ -58,7 +58,7 @@ def test_the_roots_record_is_checked_in_the_worktree_where_it_was_written(root):
     assert [label(one) for one in (root, root.billing, root.shop, tree)] == ["verified"] * 4
     root.shop.kb("verify")
     root.shop.git("merge", "-q", "fix")
-    assert folder_of(root.project, get_record(root.project, "keep-one")) == str(root.shop.path)
+    assert Subjects(root.project).of(get_record(root.project, "keep-one")).tree == str(root.shop.path)
     root.shop.write("a.txt", "two\n")
     assert [label(one) for one in (root, root.billing, root.shop)] == ["stale"] * 3
     assert not (root.shop / ".kbhooks").exists()

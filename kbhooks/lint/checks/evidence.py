@@ -81,7 +81,7 @@ def edited_sources(survey: Survey) -> Iterator[Problem]:
                 change = "" if is_same_source(survey.project, path, survey.staged[path], noted) else "changed"
             else:
                 change = raw_change(survey.project, store, file, noted)
-            if change and not survey.labeller.evidence.absence.reason(path):
+            if change and not survey.labeller.subjects.evidence(survey.project).absence.reason(path):
                 advice = "restore it, and bring in a new version with `kbhooks ingest`"
                 severity = ERROR if change == "changed" else WARNING
                 yield Problem(path, 1, f"this source {change} since it was ingested; {advice}", severity)
