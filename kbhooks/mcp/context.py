@@ -19,11 +19,15 @@ from kbhooks.session.caller import Caller, calling_session
 from kbhooks.session.state import Session, peek, token_of
 
 
+def folder_for(cwd: str) -> str:
+    return os.path.expanduser(cwd) or os.getcwd()
+
+
 @contextmanager
 def project_for(cwd: str) -> Iterator[Project]:
     """That of `cwd`, or else the server's. Errors in the block reach the client as the CLI words them."""
     try:
-        folder = os.path.expanduser(cwd) or os.getcwd()
+        folder = folder_for(cwd)
         reconnect_worktrees(folder)
         project = project_or_personal(folder)
         # A mistyped path must not send a project's record into the user's own store.

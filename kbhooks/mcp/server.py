@@ -1,7 +1,6 @@
 """The MCP tools. Each takes its command's arguments and returns that command's JSON."""
 
 import functools
-import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import fields
@@ -22,7 +21,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.secrets.scanner import mask_fields, mask_secrets
 from kbhooks.core.suggestion import closest
 from kbhooks.labels.filter import Filter
-from kbhooks.mcp.context import caller_for, judge_proof, project_for, watch_confirmed
+from kbhooks.mcp.context import caller_for, folder_for, judge_proof, project_for, watch_confirmed
 from kbhooks.recall.fields import hit_fields
 from kbhooks.recall.find import Search, look_up
 from kbhooks.records.kinds import KINDS
@@ -72,7 +71,7 @@ def _tool(*, writes: bool = False, **settings: Any) -> Callable[[Tool], Tool]:
         @functools.wraps(function)
         def masked(**arguments: Any) -> Any:
             warnings: list[str] = []
-            folder = arguments.get("cwd") or os.getcwd()
+            folder = folder_for(arguments.get("cwd", ""))
             try:
                 with in_step(folder, arguments, warnings.append) if writes else nullcontext():
                     result = function(**arguments)

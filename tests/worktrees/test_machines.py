@@ -141,6 +141,22 @@ def test_a_store_that_is_not_read_is_named_with_the_command_that_mends_it(on, te
     assert all("never fetched" in text and "kbhooks sync" in text for text in said(repo))
 
 
+def test_a_cwd_from_the_home_folder_exchanges_too(on, team, auto):
+    async def add():
+        async with Client(server) as client:
+            note = {
+                "kind": "solution",
+                "title": "Rotate the key",
+                "summary": "Monthly.",
+                "apply": "Run vault.",
+            }
+            await client.call_tool("add", note | {"cwd": "~/app"})
+
+    on("a")
+    asyncio.run(add())
+    assert committed(team) == [FILE]
+
+
 def test_the_mcp_tools_exchange_and_warn(on, team, auto, tmp_path, monkeypatch):
     def call(tool, **arguments):
         async def through_client():
