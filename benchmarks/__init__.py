@@ -1,1 +1,1 @@
-"""Measurements of speed, memory, tokens and recall. docs/performance.md has the figures."""
+"""Measurements of speed, memory, tokens and recall. docs/reference/performance.md has the figures."""

@@ -1,4 +1,4 @@
-"""Measure everything on docs/performance.md again, and rewrite its tables and its plot.
+"""Measure everything on docs/reference/performance.md again, and rewrite its tables and its plot.
 
 python -m benchmarks [CORPUS QUERIES]
 
@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks import first_index, input_growth, latency, tokens
 from benchmarks.latency_plot import draw
 
-_DOCS = Path(__file__).parent.parent / "docs"
+_DOCS = Path(__file__).parent.parent / "docs" / "reference"
 
 
 def _put(name: str, table: str) -> None:

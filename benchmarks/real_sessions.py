@@ -3,7 +3,8 @@
 python -m benchmarks.real_sessions SESSIONS RETRIEVAL
 
 SESSIONS holds prompts.jsonl, own-notes.jsonl with notes/, outputs.jsonl with traps/, and commands.jsonl.
-RETRIEVAL holds corpus/ and queries.jsonl. docs/recall.md describes them. No command in them is ever run.
+RETRIEVAL holds corpus/ and queries.jsonl. docs/reference/recall.md describes them.
+No command in them is ever run.
 """
 
 from __future__ import annotations

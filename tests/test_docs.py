@@ -8,7 +8,7 @@ from kbhooks.cli.reference import every_command, reference
 from kbhooks.project.config_schema import KEYS
 from tests.repo import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CONTRIBUTING.md"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "CONTRIBUTING.md"]
 README = (ROOT / "README.md").read_text("utf-8")
 
 
@@ -25,17 +25,17 @@ def test_the_readmes_examples_run(plain_repo):
 
 
 def test_the_command_reference_is_up_to_date():
-    assert (ROOT / "docs/commands.md").read_text("utf-8") == reference()
+    assert (ROOT / "docs/reference/commands.md").read_text("utf-8") == reference()
 
 
 def test_the_config_page_has_every_key():
     assert set(KEYS) <= set(
-        re.findall(r"^\| `([\w.-]+)`", (ROOT / "docs/config.md").read_text("utf-8"), re.MULTILINE)
+        re.findall(r"^\| `([\w.-]+)`", (ROOT / "docs/reference/config.md").read_text("utf-8"), re.MULTILINE)
     )
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:-1] if f"(docs/{page.name})" not in README] == []
+    assert [page.name for page in PAGES[1:-1] if f"({page.relative_to(ROOT)})" not in README] == []
 
 
 def prose(page):

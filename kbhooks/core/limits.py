@@ -1,4 +1,4 @@
-"""Limits on input, all well above real use. docs/limits.md explains each."""
+"""Limits on input, all well above real use. docs/reference/limits.md explains each."""
 
 PAYLOAD_BYTES = 16 * 1024 * 1024
 PROMPT_CHARS = 1_000_000

@@ -1,4 +1,4 @@
-# What each program writes. docs/guard.md explains the keys that `guard.programs` shares with this file.
+# What each program writes. docs/reference/guard.md explains the keys that `guard.programs` shares with this file.
 # A value is words between spaces. A row that is a name stands for that program's row.
 # These keys are for this file alone:
 #   special  the function in programs/ that follows the program, where a row cannot say enough

@@ -1,4 +1,4 @@
-"""Which notes answer a query, and how well. docs/recall.md explains the score."""
+"""Which notes answer a query, and how well. docs/reference/recall.md explains the score."""
 
 from __future__ import annotations
 

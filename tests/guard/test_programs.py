@@ -41,7 +41,7 @@ def test_every_row_is_valid_and_names_functions_that_exist():
     ],
 )
 def test_the_example_in_the_docs_extends_the_table(repo, command, refused):
-    blocks = (ROOT / "docs/guard.md").read_text("utf-8").split("```yaml\n")
+    blocks = (ROOT / "docs/reference/guard.md").read_text("utf-8").split("```yaml\n")
     repo.configure(next(block for block in blocks[1:] if "programs:" in block).partition("```")[0])
     assert on_shell(repo, command).shared == refused
 

@@ -142,7 +142,7 @@ def test_rules_lists_the_hooks_modes_and_the_stores_own_rules(repo):
 
 
 def test_the_manual_has_a_row_for_every_rule(repo):
-    manual = (ROOT / "docs/lint.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/lint.md").read_text("utf-8")
     for rule in repo.kb("rules", "--json").json["rules"]:
         assert f"| `{rule['id']}` | {rule['severity']} |" in manual
 

@@ -121,7 +121,7 @@ class TestWithTheRealModel:
         from kbhooks.recall.semantic.tokens import Tokens
 
         whole, tokens = Tokenizer.from_file(str(model / "tokenizer.json")), Tokens(str(model))
-        for page in ("README.md", "docs/semantic.md", "fixtures/semantic/texts.json"):
+        for page in ("README.md", "docs/reference/semantic.md", "fixtures/semantic/texts.json"):
             lines = (ROOT / page).read_text("utf-8").splitlines()
             assert tokens.ids(lines) == [whole.encode(line).ids for line in lines]
 

@@ -1,4 +1,4 @@
-"""Where the lessons of a file begin and end. docs/formats.md gives the rules."""
+"""Where the lessons of a file begin and end. docs/reference/formats.md gives the rules."""
 
 from __future__ import annotations
 
