@@ -68,6 +68,11 @@ def with_latest(project: Project, record_id: str, change: Callable[[Record], Rec
     return change(get_record(project, record_id))
 
 
+def verdict_file(project: Project, record: Record) -> str:
+    """The file that `confirm` and `retire` write for this record."""
+    return record.path
+
+
 def never_rewritten(record: Record) -> str:
     what = "is one lesson in a file of many" if record.part else "belongs to another tool"
     return f"{record.id} {what}, so kbhooks never rewrites it"

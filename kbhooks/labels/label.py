@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -52,7 +52,7 @@ class Labeller:
             return Label(
                 "failing", f"`{proof.command}` failed on {proof.day} with exit code {proof.exit_code}"
             )
-        if reason := self._staleness(record, subject):
+        if reason := next(self.staleness(record, subject), ""):
             return Label("stale", reason)
         if confirmation and (confirmation.holds or self._is_reformatted(record, "confirmed")):
             return Label("confirmed", f"by {confirmation.by} on {confirmation.day}")
@@ -67,22 +67,24 @@ class Labeller:
 
         return is_still_sealed(self._project, record, key)
 
-    def _staleness(self, record: Record, subject: Project | None) -> str:
+    def staleness(self, record: Record, subject: Project | None) -> Iterator[str]:
+        """Every reason for which it is stale. `subject` is what `subjects` says that it is about."""
         if "stale" in record.statuses:
-            return record.text("stale_reason") or "its status says so"
+            yield record.text("stale_reason") or "its status says so"
         for citation in record.citations():
             if subject and (change := self.subjects.evidence(subject).check(citation).change):
-                return f"{citation.at} {change}"
+                yield f"{citation.at} {change}"
         if "sources" in record.meta and record.is_editable and (change := self.sources.change(record)):
-            return change
+            yield change
         if not subject or not record.named_paths or record.origin.revision:
-            return ""
+            return
         if subject.tree not in self._deletions:
             from kbhooks.labels.deletions import Deletions
 
             self._deletions[subject.tree] = Deletions(subject)
         change = self._deletions[subject.tree].change(record)
-        return change if change and not self.subjects.is_for_any_project(record) else ""
+        if change and not self.subjects.is_for_any_project(record):
+            yield change
 
     @cached_property
     def sources(self) -> Sources:

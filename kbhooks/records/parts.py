@@ -78,6 +78,19 @@ class Confirmation(NamedTuple):
         return cls(entry.get("by") or "a human", day_of(entry), bool(entry.get("seal")), holds)
 
 
+class Author(NamedTuple):
+    """Who ran `add`, and for what. All are "" for a record that does not say."""
+
+    # The agent's runtime; "" for a person.
+    runtime: str
+    branch: str
+    goal: str
+
+    @classmethod
+    def of(cls, entry: dict[str, str]) -> Self:
+        return cls(*(entry.get(field, "") for field in cls._fields))
+
+
 def day_of(entry: dict[str, str]) -> str:
     return iso_date(entry.get("date", "")) or "an unknown date"
 

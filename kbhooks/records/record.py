@@ -12,7 +12,16 @@ from kbhooks.records.dates import iso_date
 from kbhooks.records.ids import A_PLACE_IN
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.note import Note
-from kbhooks.records.parts import Citation, Confirmation, Origin, Proof, day_of, paths_in, split_citation
+from kbhooks.records.parts import (
+    Author,
+    Citation,
+    Confirmation,
+    Origin,
+    Proof,
+    day_of,
+    paths_in,
+    split_citation,
+)
 
 if TYPE_CHECKING:
     from kbhooks.records.foreign import Conventions
@@ -39,6 +48,7 @@ DATE_KEYS = (
 UNWRITTEN = "unwritten"
 CUES, SYMPTOMS = "applies_when", "symptoms"
 REPOSITORY = "repository"
+WRITTEN_BY = "written_by"
 _KEYWORD_KEYS = (
     SYMPTOMS,
     "symptom",
@@ -308,6 +318,10 @@ class Record(Note):
         noted = self.entry(REPOSITORY) if REPOSITORY in self.meta else {}
         is_whole = noted.get("name") and ("id" in noted or "remote" in noted)
         return noted if is_whole and "\0" not in "".join(noted.values()) else {}
+
+    @property
+    def author(self) -> Author:
+        return Author.of(self.entry(WRITTEN_BY))
 
     @property
     def proof(self) -> Proof | None:
