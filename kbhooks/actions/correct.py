@@ -144,7 +144,7 @@ def _check_claims(wrong: str, right: str) -> None:
 def _check_record(project: Project, record: Record) -> None:
     if record.foreign:
         raise KbError(
-            f"{record.id} is not in kbhooks' format, and such notes are never rewritten",
+            f"{record.id} is not in kbhooks' format, and such records are never rewritten",
             f"edit {project.display(record.path)},"
             f" or add a record with --supersedes {shlex.quote(record.id)}",
         )

@@ -60,7 +60,7 @@ def forget(reader: Project, record_id: str) -> Forgotten:
         )
     if not record.is_editable:
         raise KbError(
-            f"{record.id} is another tool's note, and kbhooks never changes those",
+            f"{record.id} is another tool's record, and kbhooks never changes those",
             f"rm {operand(reader.display(record.path))}",
         )
     mirrors = [store for store in stores_of(project) if store.unlanded and not store.home]

@@ -79,7 +79,7 @@ def ask_options(installation: Installation) -> Installation:
 
 
 def wants_store(path: str) -> bool:
-    return agrees(f"Recall the notes in {one_line(described(path))} too?", default=not is_outside(path))
+    return agrees(f"Recall the records in {one_line(described(path))} too?", default=not is_outside(path))
 
 
 def agrees(question: str, default: bool = True) -> bool:

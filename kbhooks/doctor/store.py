@@ -40,8 +40,10 @@ def check_memory(project: Project) -> Iterator[Check]:
     yield from (Check(WARNING, "store", notice.message, notice.fix) for notice in notices(project))
     for store in stores_of(project):
         if store.entry and os.path.exists(store.path) and not has_notes(store):
-            message = f"the store {store.name} yields no notes: {store.place or project.display(store.path)}"
-            yield Check(FAULT, "store", message, "write a note there, or correct `stores:` in the config")
+            message = (
+                f"the store {store.name} yields no records: {store.place or project.display(store.path)}"
+            )
+            yield Check(FAULT, "store", message, "write a record there, or correct `stores:` in the config")
     yield from _check_index(project)
     yield from (Check(FAULT, "store", lapse.message, lapse.hint) for lapse in lapses(project))
     yield Check(OK, "model", model.status(project))
@@ -73,7 +75,7 @@ def ago(moment: float) -> str:
 def _check_index(project: Project) -> Iterator[Check]:
     health = access.health(project)
     if health["on_disk"]:
-        yield Check(OK, "index", f"{counted(health['notes'], 'note')}, {health['bytes'] // 1024:,} KiB")
+        yield Check(OK, "index", f"{counted(health['notes'], 'record')}, {health['bytes'] // 1024:,} KiB")
     else:
         message = "it cannot be saved, so each call builds it again"
         yield Check(WARNING, "index", message, f"make {project.display(project.local)} writable")
@@ -87,8 +89,8 @@ def _check_index(project: Project) -> Iterator[Check]:
             FAULT, "index", f"{problem['path']} is skipped: {problem['problem']}", "correct that file"
         )
     if len(skipped) > _SHOWN:
-        yield Check(WARNING, "index", f"{len(skipped) - _SHOWN} more notes have problems", "kbhooks lint")
+        yield Check(WARNING, "index", f"{len(skipped) - _SHOWN} more records have problems", "kbhooks lint")
     if partial := [problem for problem in health["problems"] if not problem["skipped"]]:
-        others = f", like {counted(len(partial) - 1, 'other note')}" if partial[1:] else ""
+        others = f", like {counted(len(partial) - 1, 'other record')}" if partial[1:] else ""
         message = f"{partial[0]['path']} is read only in part{others}: {partial[0]['problem']}"
         yield Check(WARNING, "index", message, "correct what this lists: kbhooks lint")

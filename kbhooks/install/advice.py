@@ -95,7 +95,7 @@ def _reach(installation: Installation) -> list[str]:
     """Where the hooks work, unless that is simply this repository."""
     project = installation.project
     if installation.scope == "user":
-        own = f"To recall your own notes in any folder, list them under `stores:` in {user_config_file()}"
+        own = f"To recall your own records in any folder, list them under `stores:` in {user_config_file()}"
         return [
             "The hooks serve every repository that has a store. To give one a store: mkdir -p kb .kbhooks",
             *([] if project.config.stores_of_user else [own]),

@@ -139,7 +139,7 @@ def with_stores(
             may_add = not (os.path.exists(shared) or is_outside(path))
         if not (is_open and may_add):
             asking = "run `kbhooks install` at a terminal, or " if is_open and config == private else ""
-            notes.append(f"{described(path)} holds notes. To recall them, {asking}list it {where}.")
+            notes.append(f"{described(path)} holds records. To recall them, {asking}list it {where}.")
         elif not accepts or accepts(path):
             taken[config].append(path)
             notes.append(f"{described(path)} is recalled from too: it is {where}.")

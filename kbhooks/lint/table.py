@@ -29,8 +29,8 @@ class HookRule(NamedTuple):
 
 
 LINT_RULES = (
-    LintRule("unreadable", ERROR, fields.unreadable, "A note is readable text, within the limits."),
-    LintRule("newer-format", ERROR, fields.newer_format, "A note has a format that this version knows."),
+    LintRule("unreadable", ERROR, fields.unreadable, "A record is readable text, within the limits."),
+    LintRule("newer-format", ERROR, fields.newer_format, "A record has a format that this version knows."),
     LintRule(
         "front-matter", ERROR, fields.front_matter, "Front matter is valid YAML and names a kind.", ERROR
     ),

@@ -115,7 +115,7 @@ def rewrite(record: Record, changes: dict[str, Any], body: str | None = None) ->
     data = read_bytes(path, limits.NOTE_BYTES)
     current = parse_note(decode(data), record.name)
     if current is None or current.problem:
-        raise KbError(f"{record.path}: {current.problem if current else 'it is no note'}", "kbhooks lint")
+        raise KbError(f"{record.path}: {current.problem if current else 'it is no record'}", "kbhooks lint")
     if (current.meta, current.body) != (record.meta, record.body):
         raise ChangedMeanwhile(record)
     content = rewritten(data, current, changes, body)

@@ -136,7 +136,7 @@ def test_warnings_do_not_fail_it(app, tmp_path, monkeypatch):
 def test_a_corrupt_index_is_built_again(app):
     app.add("Still found")
     app.write(".kbhooks/local/index.sqlite", "garbage" * 1000)
-    assert "index: 1 note," in said(app, "ok")
+    assert "index: 1 record," in said(app, "ok")
 
 
 def test_user_scope_is_fired_even_outside_a_project(plain_repo, home):
@@ -177,7 +177,7 @@ def test_a_store_that_yields_no_notes_is_a_fault(app, store, file, text):
     app.write(file, text)
     app.write("tasks/lessons.md", "# Lessons\n\nCall autoOrient first.\n")
     app.configure(f"stores: [{store}, tasks/lessons.md]\n")
-    assert said(app, "fault") == f"store: the store {store.removesuffix('.md')} yields no notes: {store}"
+    assert said(app, "fault") == f"store: the store {store.removesuffix('.md')} yields no records: {store}"
     assert "store:" not in said(app, "warning")
 
 
@@ -188,7 +188,7 @@ def test_broken_front_matter_is_one_line_and_none_once_it_is_mended(app):
     app.configure("stores: [notes]\n")
     notes = [app.write(f"notes/{name}.md", f'---\ntitle: "{name}" goes on\n---\nText.\n') for name in "abc"]
     (line,) = lines()
-    assert "notes/a.md is read only in part, like 2 other notes" in line
+    assert "notes/a.md is read only in part, like 2 other records" in line
     assert all(f"notes/{name}.md" in app.kb("lint", code=1).out for name in "abc")
 
     for note in notes:

@@ -94,12 +94,12 @@ def test_each_printed_add_runs_and_a_recorded_failure_is_not_listed_again(repo, 
 
 def test_install_ends_with_what_it_found_and_the_next_step(plain_repo, home):
     install = ("install", "--yes", "--runtime", "claude-code")
-    assert plain_repo.kb(*install).out.splitlines()[-1].startswith("Found no notes")
+    assert plain_repo.kb(*install).out.splitlines()[-1].startswith("Found no records")
     plain_repo.add("Greet once")
     for _ in range(2):
         Claude(plain_repo.path).fails("make", "Error: HOST is not set").save(home)
     last = plain_repo.kb(*install).out.splitlines()[-1]
-    assert "1 note" in last and "1 repeated failure and 0 corrections in 2 past sessions" in last
+    assert "1 record" in last and "1 repeated failure and 0 corrections in 2 past sessions" in last
     assert "first kbhooks records" in last
 
 

@@ -357,5 +357,5 @@ def test_existing_notes_are_recalled_after_a_first_install(plain_repo):
 
 def test_a_config_that_exists_is_only_told_of_existing_notes(repo):
     repo.write("docs/adr/0001-use-sqlite.md", "# Use SQLite\n\n## Decision\nWe do.\n")
-    assert "docs/adr holds notes" in install(repo, runtimes=CLAUDE).out
+    assert "docs/adr holds records" in install(repo, runtimes=CLAUDE).out
     assert repo.read(".kbhooks/config.yaml") == "format: 1\n"

@@ -82,7 +82,7 @@ def test_a_vault_at_the_top_is_read_whole_and_nothing_twice(plain_repo):
 
     assert paths(plain_repo) == [*notes, f"kb/solutions/{record}.md"]
     checks = plain_repo.kb("doctor", "--json", code=None).json["checks"]
-    assert any(check["message"].startswith("5 notes") for check in checks)
+    assert any(check["message"].startswith("5 records") for check in checks)
     assert plain_repo.kb("log").out.count(record) == 1
     plain_repo.kb("lint")
 

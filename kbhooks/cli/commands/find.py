@@ -62,7 +62,7 @@ def _print_found(project: Project, search: Search, as_json: bool) -> None:
     for problem in problems[:_NAMED_PROBLEMS]:
         warn(masked_line(f"{problem['path']} was skipped: {problem['problem']}", 300))
     if len(problems) > _NAMED_PROBLEMS:
-        warn(f"{counted(len(problems) - _NAMED_PROBLEMS, 'more note')} like these: kbhooks lint")
+        warn(f"{counted(len(problems) - _NAMED_PROBLEMS, 'more record')} like these: kbhooks lint")
     if as_json:
         say_json({"hits": found.fields()})
     else:

@@ -137,10 +137,10 @@ def _found(project: Project) -> str:
             past = at_a_glance(project, advance)
     except (KbError, OSError):
         return ""
-    there = f"Found {counted(notes, 'note')}, which the hooks recall from now on." if notes else ""
+    there = f"Found {counted(notes, 'record')}, which the hooks recall from now on." if notes else ""
     if not past:
         return (
             there
-            or f"Found no notes, and nothing to keep in past sessions. To start from the Git log, {_SEED}"
+            or f"Found no records, and nothing to keep in past sessions. To start from the Git log, {_SEED}"
         )
     return f"{there} Found {past}; `kbhooks suggest` lists them. To turn them into records, {_SEED}".lstrip()

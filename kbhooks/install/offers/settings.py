@@ -81,7 +81,7 @@ def with_free_folder(installation: Installation) -> tuple[Installation, list[str
     project, folder = installation.project, installation.project.store_folder
     if installation.scope == "user" or folder != Config({}).store_folder or not _holds_code(project.store):
         return installation, []
-    found = f"{folder}/ holds other files than notes, and a change there does not count as work."
+    found = f"{folder}/ holds other files than records, and a change there does not count as work."
     kinds = (os.path.join(project.store, kind.folder) for kind in KINDS.values())
     has_records = saved(project, installation.scope) and any(note_names(Store("", at)) for at in kinds)
     if has_records or installation.sets_privately or names_in(os.path.join(project.root, _SPARE_FOLDER)):

@@ -36,7 +36,7 @@ def dead_links(survey: Survey) -> Iterator[Problem]:
             moved = [path for path in named if targets.home(survey.files[path][0]) == home]
             line, shown = note.body_line(link.offset), masked_line(link.target, 120)
             if link.is_wiki:
-                yield note.problem(line, f"[[{shown}]] names no note; mend or remove the link")
+                yield note.problem(line, f"[[{shown}]] names no record; mend or remove the link")
             elif relative_to(_beside(note, link), home) is None:
                 # What lies beside a repository differs from one machine to the next, so it blocks nothing.
                 yield note.problem(line, f"{shown} does not exist on this machine", NOTICE)

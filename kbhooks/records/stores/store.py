@@ -118,7 +118,7 @@ class Store:
             # Within the repository too there are files that must not reach a model, such as .env.
             disguised = name.lower().endswith(NOTE_SUFFIXES) and not target.lower().endswith(NOTE_SUFFIXES)
             if disguised or relative_to(target, os.path.realpath(self.bound)) is None:
-                what = "that is not a note" if disguised else "outside the repository"
+                what = "that is not a record" if disguised else "outside the repository"
                 raise KbError(f"{path} is a link to a file {what}", "put the file itself there")
         return path
 
