@@ -42,7 +42,7 @@ def report(count: int = 18_000) -> str:
     floor, taken = (statistics.median(run.seconds for run in runs) for runs in (bare, ours))
     cpu_floor, cpu = (statistics.median(run.cpu_seconds for run in runs) for runs in (bare, ours))
     return table(
-        [f"{count:,} notes", "measured"],
+        [f"{count:,} records", "measured"],
         [
             ["bare FTS5 bulk insert", f"{floor:.1f} s"],
             ["first `kbhooks find`", f"{taken:.1f} s, {taken / floor:.2f} times that"],

@@ -60,7 +60,7 @@ _INPUTS: dict[str, tuple[Callable[[BenchRepo, int], Run], int, int]] = {
     "command: loops and pipes": (_command, 500, limits.COMMAND_CHARS),
     "command: a heredoc": (_heredoc, 5000, limits.COMMAND_CHARS),
     "payload: an edit": (_payload, 50_000, limits.PAYLOAD_BYTES),
-    "changed note": (_note, 5000, limits.NOTE_BYTES),
+    "changed record": (_note, 5000, limits.NOTE_BYTES),
     "changed front matter": (_front_matter, 500, limits.FRONT_MATTER_CHARS),
 }
 

@@ -26,7 +26,7 @@ from benchmarks.notes import make_notes, write_notes
 _KBHOOKS = (sys.executable, "-m", "kbhooks")
 _GIT_CONFIG = "[user]\nname = Benchmark\nemail = benchmark@example.invalid\n[gc]\nauto = 0\n"
 _COLUMNS = (
-    "notes",
+    "records",
     "`git merge`",
     "with removal of worktree and branch",
     "`kbhooks land`",

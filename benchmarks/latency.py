@@ -99,7 +99,7 @@ def measure_windows() -> dict[str, dict[str, tuple[float, float]]]:
         ]
         figures = _rounds(repo, cases, _ROUNDS)
         assert not repo.errors(), repo.errors()
-    return {f"{SIZES[0]} notes": figures}
+    return {f"{SIZES[0]} records": figures}
 
 
 def measure_root() -> dict[str, dict[str, tuple[float, float]]]:
@@ -322,7 +322,7 @@ def _check_a_change_is_noticed(repo: BenchRepo) -> None:
 
 
 def report(figures: dict[int, dict[str, tuple[float, float]]]) -> str:
-    return in_columns({f"{count:,} notes": figures[count] for count in sorted(figures)})
+    return in_columns({f"{count:,} records": figures[count] for count in sorted(figures)})
 
 
 def in_columns(figures: dict[str, dict[str, tuple[float, float]]]) -> str:

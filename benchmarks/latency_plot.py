@@ -24,7 +24,7 @@ def draw(figures: dict[int, dict[str, tuple[float, float]]], path: Path) -> None
     for row, name, style in _LINES:
         if counts := [count for count in figures if row in figures[count]]:
             axes.plot(counts, [figures[count][row][1] for count in counts], style, marker="o", label=name)
-    axes.set(xscale="log", yscale="log", xlabel="notes in the store", ylabel="CPU time, in bare starts")
+    axes.set(xscale="log", yscale="log", xlabel="records in the store", ylabel="CPU time, in bare starts")
     axes.set_xticks(list(figures), [f"{count:,}" for count in figures])
     ticks = [1, 2, 5, 10, 20, 50, 100]
     axes.set_yticks(ticks, map(str, ticks))

@@ -67,7 +67,7 @@ def measure(count: int) -> str:
 
 
 def main() -> None:
-    print("| notes | wall s | CPU s | CPU ms a note | --staged CPU s | twins found | other findings |")
+    print("| records | wall s | CPU s | CPU ms a record | --staged CPU s | twins found | other findings |")
     print("|---:" * 7 + "|")
     for count in map(int, sys.argv[1:] or ("1800", "9000", "18000")):
         print(measure(count), flush=True)
