@@ -15,9 +15,10 @@ from kbhooks.claims import duplicates
 from kbhooks.core.errors import KbError, is_denied
 from kbhooks.core.files import TICK_SECONDS, relative_to
 from kbhooks.core.paths import resolved
-from kbhooks.core.secrets.scanner import masked_line
+from kbhooks.core.secrets.scanner import find_secrets, masked_line
 from kbhooks.core.suggestion import one_of
-from kbhooks.core.text import as_text, operand, some_of
+from kbhooks.core.text import as_text, one_line, operand, some_of
+from kbhooks.git.worktree import worktree_of
 from kbhooks.labels import proofs
 from kbhooks.labels.citations import cite_lines, cite_source, subject_for
 from kbhooks.labels.wishes import note_wish
@@ -32,16 +33,17 @@ from kbhooks.records.history.succession import reference_to
 from kbhooks.records.ids import slug
 from kbhooks.records.kinds import KINDS
 from kbhooks.records.markdown import links
-from kbhooks.records.parts import Origin, paths_in, split_citation
-from kbhooks.records.record import REPOSITORY, SECTIONS, UNWRITTEN, Record
+from kbhooks.records.parts import Author, Origin, paths_in, split_citation
+from kbhooks.records.record import REPOSITORY, SECTIONS, UNWRITTEN, WRITTEN_BY, Record
 from kbhooks.records.stores.joined import store_to_write
 from kbhooks.records.stores.store import Store
 from kbhooks.records.template import render
 from kbhooks.records.wiki.pages import folder_for
-from kbhooks.records.write import checked_note, create, note_text
+from kbhooks.records.write import checked_note, create, dump_yaml, note_text
 from kbhooks.session.caller import Caller
 
 _PLACEHOLDERS = {"evidence": "PATH:L1-L2", "source": "ID|URL"}
+_AUTHOR_CHARS = 200
 
 
 @dataclass
@@ -80,8 +82,11 @@ class Draft:
         return getattr(self, name.replace("-", "_"))
 
 
-def add_record(caller: Caller, draft: Draft) -> Record:
-    """It pays the write-back. Raises KbError, having written nothing, if the draft falls short."""
+def add_record(caller: Caller, draft: Draft, goal: str = "") -> Record:
+    """It pays the write-back. Raises KbError, having written nothing, if the draft falls short.
+
+    `goal` is that of the thread of the caller's worktree.
+    """
     project = caller.project
     draft = Draft(**{name: as_text(value) for name, value in vars(draft).items()})
     kind = one_of("kind", draft.kind, KINDS)
@@ -97,6 +102,7 @@ def add_record(caller: Caller, draft: Draft) -> Record:
         "evidence": [cite_lines(subject, at) for at in dict.fromkeys(draft.evidence)],
         "sources": sources,
         "supersedes": [reference_to(project, record, store.name, subject) for record in replaced],
+        WRITTEN_BY: _author(caller, store, goal),
     }
     body = body_of(draft.body, {name: draft.option(name) for name in SECTIONS})
     if not (holder and holder.root == subject.root) and (
@@ -148,6 +154,23 @@ def _subject(project: Project, store: Store, draft: Draft) -> tuple[Project, Pro
         inner = checkouts.holding(resolved(split_citation(draft.evidence[0])[0]))
         candidates.insert(0, inner if inner and relative_to(inner.tree, project.tree) else None)
     return subject_for([one for one in candidates if one], draft.evidence), holder
+
+
+def _author(caller: Caller, store: Store, goal: str) -> dict[str, str]:
+    """A branch and a goal stay in their own repository: another store may have readers who cannot see it."""
+    tree, holder = caller.project.worktree or worktree_of(caller.project.start), worktree_of(store.folder)
+    author = Author(caller.runtime(), "", "")
+    if tree and holder and tree.common_dir == holder.common_dir and not store.place:
+        author = author._replace(branch=as_text(tree.branch()), goal=goal)
+    # Whole, since a cut could hide a secret from the scanner; and as it will be written.
+    said = {
+        key: one_line(text, _AUTHOR_CHARS) for key, text in author._asdict().items() if not find_secrets(text)
+    }
+    return {
+        key: text
+        for key, text in said.items()
+        if text and not find_secrets(dump_yaml({WRITTEN_BY: {key: text}}))
+    }
 
 
 def _names_a_file(project: Project, text: str) -> bool:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from kbhooks.actions.amendment import as_at_home
 from kbhooks.actions.confirmed.copies import let_go
@@ -40,6 +40,7 @@ from kbhooks.records.record import Record
 from kbhooks.records.stores.joined import stores_in_tree, stores_of
 from kbhooks.records.stores.store import Store
 from kbhooks.records.unlanded import last_commit
+from kbhooks.records.verdicts import Verdicts
 from kbhooks.records.write import sole_writer
 from kbhooks.session.state import Session, peek
 from kbhooks.session.storage import known_tokens
@@ -53,19 +54,12 @@ class Forgotten(NamedTuple):
 
 def forget(reader: Project, record_id: str) -> Forgotten:
     project, record = as_at_home(reader, get_record(reader, record_id))
-    if record.part:
-        raise KbError(
-            f"{record.id} is one lesson in a file of many, and kbhooks never changes those",
-            f"delete it from {reader.display(record.path)}",
-        )
     if not record.is_editable:
-        raise KbError(
-            f"{record.id} is another tool's note, and kbhooks never changes those",
-            f"rm {operand(reader.display(record.path))}",
-        )
+        _refuse(reader, record)
     mirrors = [store for store in stores_of(project) if store.unlanded and not store.home]
+    mirrored = [store.folder for store in mirrors]
     mirrors = [store for store in mirrors if _is_copy(project, record, store)]
-    files = _files(project, record, mirrors)
+    files, verdicts = _files(project, record, mirrors), _verdicts(project, record)
     # The caches go first too: once the files are gone, a run that was cut off cannot be repeated.
     readers = _readers(reader, project, record)
     for one in readers:
@@ -76,7 +70,7 @@ def forget(reader: Project, record_id: str) -> Forgotten:
     copies = [os.path.join(folder, record.name) for folder in _copies(project, record, mirrors)]
     with sole_writer(project, record):
         in_history = _mark(project, record, files, copies)
-        for path in (*files, *copies):
+        for path in (*files, *copies, *verdicts, *_verdicts(project, record, mirrored)):
             _delete(path)
         for path in files:
             # `uninstall` names the records of a private trial there, to keep them from Git.
@@ -84,8 +78,33 @@ def forget(reader: Project, record_id: str) -> Forgotten:
     for one in readers:
         purge(one)
         prune(one)
-    shown = [reader.display(path) for path in files or [record.path]]
+    shown = [reader.display(path) for path in (*(files or [record.path]), *verdicts)]
     return Forgotten(record.id, shown, in_history)
+
+
+def _refuse(project: Project, record: Record) -> NoReturn:
+    verdicts = [operand(project.display(path)) for path in _verdicts(project, record)]
+    if record.part:
+        raise KbError(
+            f"{record.id} is one lesson in a file of many, and kbhooks never changes those",
+            f"delete it from {project.display(record.path)}"
+            + (f", then: rm {' '.join(verdicts)}" if verdicts else ""),
+        )
+    raise KbError(
+        f"{record.id} is another tool's note, and kbhooks never changes those",
+        " ".join(["rm", operand(project.display(record.path)), *verdicts]),
+    )
+
+
+def _verdicts(project: Project, record: Record, folders: list[str] | None = None) -> list[str]:
+    """The files of the verdicts on it and on its lessons, also those that it once had. They name them."""
+    key, place = Verdicts(project).name_for(record).removesuffix(".md").split("-")
+    trees = project.worktree.linked_trees() if project.worktree else []
+    if folders is None:
+        folders = [project.store, *(os.path.join(tree.top, project.store_folder) for tree in trees)]
+    return [
+        path for folder in folders for path in sorted(glob.glob(f"{glob.escape(folder)}/{key}*-{place}*"))
+    ]
 
 
 def _readers(reader: Project, owner: Project, record: Record) -> list[Project]:

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from typing import Any
 
-from kbhooks.actions.amendment import amend, never_rewritten, with_latest
+from kbhooks.actions.amendment import amend, may_name, pass_verdict, with_latest
 from kbhooks.actions.validation import refuse_secrets
 from kbhooks.core.errors import KbError
-from kbhooks.core.text import as_text, operand
+from kbhooks.core.text import as_text
 from kbhooks.labels.subject import Subjects
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import get_record, is_live
@@ -29,14 +29,6 @@ def retire(project: Project, record_id: str, reason: str, by: str = "") -> Recor
     if record.is_editable:
         marks = _marks(as_text(reason), successor)
         return with_latest(project, record_id, lambda latest: amend(project, latest, marks))
-    # What is never rewritten, only a successor can retire.
-    if successor is None:
-        mark = "a line `Status: deprecated` under that lesson" if record.part else "`status: deprecated`"
-        raise KbError(
-            never_rewritten(record),
-            f"put {mark} in {project.display(record.path)}, or name its successor: "
-            f"kbhooks retire {operand(record.id)} --reason R --by ID",
-        )
 
     def superseding(latest: Record) -> Record:
         subjects = Subjects(project)
@@ -46,8 +38,11 @@ def retire(project: Project, record_id: str, reason: str, by: str = "") -> Recor
             project, latest, {"supersedes": list(dict.fromkeys([*latest.texts("supersedes"), name]))}
         )
 
-    with_latest(project, by, superseding)
-    return record
+    # Another store has readers who do not read this project's verdicts.
+    if successor and successor.origin.store and successor.is_editable:
+        with_latest(project, by, superseding)
+    named = successor if successor and may_name(project, record, successor) else None
+    return pass_verdict(project, record, _marks(as_text(reason), named))
 
 
 def mark_superseded(project: Project, old: Record, successor: Record) -> None:

@@ -16,7 +16,7 @@ from kbhooks.project.config import NOTE_SUFFIXES
 from kbhooks.project.project import Project
 from kbhooks.recall.catalog import labeller, records_near
 from kbhooks.recall.fields import date_from_git, hit_fields, retirement_note
-from kbhooks.records.record import CUES, Record
+from kbhooks.records.record import CUES, WRITTEN_BY, Record
 from kbhooks.records.visible import last_part, matching, pick
 
 _RULE_KEYS = ("when", "then", "first", "after")
@@ -49,6 +49,7 @@ def show_fields(project: Project, record_id: str, as_of: str | None = None) -> d
         "cues": record.texts(CUES),
         "symptoms": record.symptoms,
         "decided_by": record.text("decided_by"),
+        WRITTEN_BY: {key: text for key, text in record.author._asdict().items() if text},
         "supersedes": record.texts("supersedes"),
         "rule": {key: record.meta[key] for key in _RULE_KEYS if key in record.meta and "when" in record.meta},
         "retracted": [{"wrong": r.wrong, "right": r.right, "date": r.date} for r in retractions_of(record)],
@@ -84,7 +85,9 @@ def _as_of(project: Project, record_id: str, when: str) -> Record:
 
 def _next_step(labels: Labeller, record: Record, label: str, evidence: list[dict[str, Any]]) -> str:
     """The command that brings a stale or failing record back, once someone has seen that it still holds."""
-    if label not in ("stale", "failing") or not record.is_editable or "stale" in record.statuses:
+    if not record.is_editable:
+        return f"kbhooks confirm {operand(record.id)}" if label == "stale" else ""
+    if label not in ("stale", "failing") or "stale" in record.statuses:
         return ""
     words = []
     if any(entry["state"] not in ("unchanged", "moved", "exists", NOT_HERE) for entry in evidence):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from kbhooks.core.digest import digest
 from kbhooks.labels.subject import Subjects, whereabouts
 from kbhooks.project.project import Project
 from kbhooks.records.record import Record
@@ -69,6 +71,18 @@ class Labeller:
 
     def staleness(self, record: Record, subject: Project | None) -> Iterator[str]:
         """Every reason for which it is stale. `subject` is what `subjects` says that it is about."""
+        vouched = record.confirmation
+        is_excused = (
+            vouched and vouched.despite and (vouched.holds or self._is_reformatted(record, "confirmed"))
+        )
+        known = vouched.despite if vouched and is_excused else ()
+        return (one for one in self._reasons(record, subject) if not known or _reason_key(one) not in known)
+
+    def excuses(self, record: Record) -> list[str]:
+        """What a confirmation lists as `despite`, so that none of today's reasons makes it stale."""
+        return sorted(set(map(_reason_key, self._reasons(record, self.subjects.of(record)))))
+
+    def _reasons(self, record: Record, subject: Project | None) -> Iterator[str]:
         if "stale" in record.statuses:
             yield record.text("stale_reason") or "its status says so"
         for citation in record.citations():
@@ -82,12 +96,17 @@ class Labeller:
             from kbhooks.labels.deletions import Deletions
 
             self._deletions[subject.tree] = Deletions(subject)
-        change = self._deletions[subject.tree].change(record)
-        if change and not self.subjects.is_for_any_project(record):
-            yield change
+        for change in self._deletions[subject.tree].changes(record):
+            if not self.subjects.is_for_any_project(record):
+                yield change
 
     @cached_property
     def sources(self) -> Sources:
         from kbhooks.labels.sources import Sources
 
         return Sources(self._project, self.subjects, self._is_live)
+
+
+def _reason_key(reason: str) -> str:
+    """The day of a deletion differs between time zones, and after a rebase."""
+    return digest(re.sub(r" on [\d-]{10}$", "", reason), 8)

@@ -116,6 +116,9 @@ def is_same_claim(project: Project, record: Record, entry: dict[str, str]) -> bo
 
 def is_still_sealed(project: Project, record: Record, key: str) -> bool:
     """For a `proof` or `confirmed` entry without a gist. One that has it was judged with its record."""
+    judged, holder = record.vouching()
+    if key == "confirmed" and holder is not judged:
+        return _fits_verdict(project, judged, holder.entry(key))
     entry = record.entry(key)
     if not entry.get("seal") or entry.get("gist") or record.origin.revision:
         return False
@@ -137,6 +140,21 @@ def is_still_sealed(project: Project, record: Record, key: str) -> bool:
             lambda wanted: gist_of(content, False) == wanted,
         )
     )
+
+
+def _fits_verdict(project: Project, record: Record, entry: dict[str, str]) -> bool:
+    """A verdict has a gist, but the index reads the record without it."""
+
+    def fits(wanted: str) -> bool:
+        from kbhooks.records.lessons.split import with_lessons
+
+        notes = (one for one in with_lessons(_parsed(project, record, content)) if one.part == record.part)
+        return any(one.seal_gist("confirmed", entry) == wanted for one in notes)
+
+    if not entry.get("gist") or record.origin.revision:
+        return False
+    content, stored = _content(record), [record.part, *entry.values()]
+    return bool(second_look(project, record.path, content, stored, entry["gist"], lambda _: "", fits))
 
 
 def _content(record: Record) -> bytes:

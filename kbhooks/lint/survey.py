@@ -17,7 +17,8 @@ from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
 from kbhooks.records.stores.joined import stores_in_tree
-from kbhooks.records.stores.store import Store, note_names
+from kbhooks.records.stores.store import Store, is_verdict_name, note_names
+from kbhooks.records.verdicts import file_key, key_of
 from kbhooks.records.visible import Visible, superseded_by
 
 
@@ -162,14 +163,23 @@ class Survey:
     @cached_property
     def _successors(self) -> Visible:
         records = [note.record for note in self.mentioning(*REPLACES)]
-        return Visible(self.project, (), superseded_by(records))
+        paths = (path for path, (_, name) in self.files.items() if is_verdict_name(name))
+        verdicts: dict[str, list[Record]] = {}
+        for note in filter(None, map(self._note, paths)):
+            verdicts.setdefault(file_key(note.record.name), []).append(note.record)
+
+        def judged(some: list[Record]) -> list[Record]:
+            return [one for record in some for one in verdicts.get(key_of(record), ())] if verdicts else []
+
+        return Visible(self.project, (), superseded_by(records), judged)
 
     def _read(self, paths: Iterable[str]) -> list[NoteFile]:
         notes = []
         for path in paths:
             if path not in self._notes:
                 self._notes[path] = self._note(path)
-            if note := self._notes[path]:
+            # All that can be wrong with a verdict is its form, or a secret, which is looked for in any file.
+            if (note := self._notes[path]) and (note.record.problem or not is_verdict_name(note.record.name)):
                 notes.append(note)
         return notes
 

@@ -27,6 +27,7 @@ from kbhooks.recall.find import Search, look_up
 from kbhooks.records.kinds import KINDS
 from kbhooks.worktrees.remote.auto_sync import in_step
 from kbhooks.worktrees.remote.standing import unread
+from kbhooks.worktrees.thread_file import own_goal
 
 Cwd = Annotated[str, Field(description="The folder that you work in: a repository or its worktree.")]
 Token = Annotated[str, Field(description="The session token from a hook's message.")]
@@ -151,7 +152,7 @@ def add(
     with caller_for(cwd, session, result := dict[str, Any]()) as caller:
         judge_proof(caller, proof)
         watch_confirmed(caller, "add", draft.supersedes)
-        return hit_fields(add_record(caller, draft), caller.project) | result
+        return hit_fields(add_record(caller, draft, own_goal(caller.project)), caller.project) | result
 
 
 @_tool(writes=True)

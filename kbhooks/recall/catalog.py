@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from kbhooks.core.errors import KbError
@@ -11,7 +11,7 @@ from kbhooks.labels.label import Labeller
 from kbhooks.project.project import Project
 from kbhooks.recall.candidates import candidates
 from kbhooks.recall.index.access import ask_index
-from kbhooks.recall.index.database import Index, mark, storable
+from kbhooks.recall.index.database import JUDGED_AS, VOUCHES, Index, mark, storable
 from kbhooks.recall.query import Query
 from kbhooks.records import unlanded
 from kbhooks.records.record import Record
@@ -70,6 +70,22 @@ def records_near(project: Project, record_id: str) -> dict[Record, bool]:
         unlanded.refresh(project, also=trees, in_full=True)
         near = ask_index(project, by_file_name, seconds=None)
     return near if matching(list(near), record_id) else ask_index(project, among_all, True, seconds=None)
+
+
+def vouched_for(index: Index, names: Iterable[str] | None, most: int) -> dict[Record, bool]:
+    """The records that a verdict confirms, each with whether it is live.
+
+    With `names`, at least those that are in a file of such a name, or whose verdict is.
+    """
+    notes = index.judged(VOUCHES)
+    if notes and names is not None:
+        from kbhooks.records.verdicts import file_key
+
+        statement = f"SELECT note FROM facts WHERE kind = '{JUDGED_AS}' AND key IN"
+        notes = sorted({note for (note,) in index.rows_in(statement, list(map(file_key, names)))} & {*notes})
+    seen = index.visible([stem for *_, stem in index.places("id", notes[:most])])
+    pairs = (record.vouching() for record in seen.named)
+    return {record: seen.is_live(record) for record, holder in pairs if holder is not record}
 
 
 def is_live(project: Project, record: Record) -> bool:

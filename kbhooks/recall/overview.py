@@ -12,7 +12,7 @@ from kbhooks.project.family import shared_folder
 from kbhooks.project.project import Project
 from kbhooks.recall.budget import tokens
 from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
-from kbhooks.recall.index.database import TOPIC, Index
+from kbhooks.recall.index.database import TOPIC, VOUCHES, Index
 from kbhooks.recall.quotes import quoted
 from kbhooks.recall.render import gist, line_of, retracted_claims, title_repeats
 from kbhooks.records.record import Record
@@ -125,6 +125,12 @@ def _best(index: Index, kind: str, scopes: list[str] | None = None) -> tuple[lis
     """The live records that lead among those with this fact, and how many there are in all."""
     facts = f"FROM facts{index.within(scopes)} WHERE kind = ?"
     notes = [note for (note,) in index.rows(f"SELECT note {facts} ORDER BY key DESC LIMIT ?", kind, _READ)]
+    # A verdict's confirmation is no part of its record's own facts.
+    vouched = index.rows_in(
+        f"SELECT key, note FROM facts{index.within(scopes)} WHERE kind = '{kind}' AND note IN",
+        index.judged(VOUCHES),
+    )
+    notes = list({*notes, *(note for _, note in sorted(vouched)[-_READ:])})
     [(count,)] = index.rows(f"SELECT count(*) {facts}", kind)
     records = sorted(index.live_among(notes), key=lambda record: record.date, reverse=True)
     return records, count - len(notes) + len(records)

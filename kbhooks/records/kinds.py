@@ -24,6 +24,8 @@ KINDS = {
 # Folders of the store that hold no records.
 RAW_FOLDER = "raw"
 THREADS_FOLDER = "threads"
+# What humans and agents said of records that kbhooks never rewrites.
+VERDICTS_FOLDER = "verdicts"
 # Within the sources' folder: what `ingest` noted of each.
 REGISTER_FOLDER = ".register"
 # Auto-memory's list of its notes. It is no record, but its headings class them.

@@ -72,10 +72,13 @@ class Confirmation(NamedTuple):
     day: str
     was_sealed: bool
     holds: bool
+    # Digests of the reasons for which it was stale then, where nobody could mend that in the record.
+    despite: list[str]
 
     @classmethod
     def of(cls, entry: dict[str, str], holds: bool) -> Self:
-        return cls(entry.get("by") or "a human", day_of(entry), bool(entry.get("seal")), holds)
+        despite = entry.get("despite", "").split()
+        return cls(entry.get("by") or "a human", day_of(entry), bool(entry.get("seal")), holds, despite)
 
 
 class Author(NamedTuple):

@@ -87,6 +87,7 @@ _SAVED = (
     "is_collection",
     "classes",
     "stated_sources",
+    "wording",
 )
 
 
@@ -100,6 +101,8 @@ class Record(Note):
     as_written: Record | None = None
     # The headings that a MEMORY.md lists it under, the innermost first.
     classes: Sequence[str] = ()
+    # The files that confirm or retire it, if it is never rewritten. Visible finds them.
+    verdicts: Sequence[Record] = ()
 
     def __init__(
         self, name: str, meta: dict[str, Any], body: str, problem: str = "", origin: Origin | None = None
@@ -127,6 +130,20 @@ class Record(Note):
 
     def __repr__(self) -> str:
         return f"<Record {self.id}>"
+
+    def entry(self, key: str) -> dict[str, str]:
+        """A verdict's `retired` counts as the record's own."""
+        verdict = self._retiring if key == "retired" else None
+        return verdict.entry(key) if verdict else super().entry(key)
+
+    @property
+    def _retiring(self) -> Record | None:
+        own = (
+            next((verdict for verdict in self.verdicts if verdict.is_retired), None)
+            if self.verdicts
+            else None
+        )
+        return own or (self.file._retiring if self.file else None)
 
     def section(self, option: str) -> str:
         """What `add` was given for one of SECTIONS, or what a person wrote under its mark or as a key."""
@@ -166,10 +183,11 @@ class Record(Note):
 
     @property
     def is_retired(self) -> bool:
-        """By its own word. Another record may supersede it too; Visible.is_live knows both."""
+        """By its own word or a verdict. Another record may supersede it too; Visible.is_live knows both."""
         folders = "/" + self.name.lower()
         is_archived = "/archive/" in folders or "/_archived/" in folders
-        return is_archived or any(status.startswith(_RETIRED_STATUSES) for status in self.statuses)
+        is_marked = any(status.startswith(_RETIRED_STATUSES) for status in self.statuses)
+        return is_archived or is_marked or bool(self._retiring)
 
     @cached_property
     def foreign(self) -> bool:
@@ -310,7 +328,8 @@ class Record(Note):
     def may_be_checked(self) -> bool:
         """False if it has nothing that a label could rest on. Such records are most of a long list."""
         has_key = not self.meta.keys().isdisjoint(("evidence", "sources", REPOSITORY, *SEALED_KEYS))
-        return has_key or bool(self.named_paths or self.stated_sources or self.statuses)
+        is_judged = self.verdicts or (self.file and self.file.verdicts)
+        return has_key or bool(is_judged or self.named_paths or self.stated_sources or self.statuses)
 
     @property
     def repository(self) -> dict[str, str]:
@@ -329,8 +348,36 @@ class Record(Note):
 
     @property
     def confirmation(self) -> Confirmation | None:
-        entry = self.entry("confirmed") if "confirmed" in self.meta else None
-        return Confirmation.of(entry, "confirmed" in self.intact) if entry else None
+        judged, holder = self.vouching()
+        entry = holder.entry("confirmed") if "confirmed" in holder.meta else None
+        return Confirmation.of(entry, judged._is_vouched_by(holder)) if entry else None
+
+    def vouching(self) -> tuple[Record, Record]:
+        """What was confirmed, this record or its file; and what holds the entry, that itself or a verdict."""
+        whole = self.file or self
+        if not (self.verdicts or whole.verdicts):
+            return whole, whole
+        pairs = [(one, verdict) for one in (self, whole) for verdict in one.verdicts]
+        return max(
+            (pair for pair in (*pairs, (whole, whole)) if "confirmed" in pair[1].meta),
+            key=lambda pair: (pair[0]._is_vouched_by(pair[1]), pair[1].entry("confirmed").get("date", "")),
+            default=(whole, whole),
+        )
+
+    def _is_vouched_by(self, holder: Record) -> bool:
+        if holder is self:
+            return "confirmed" in self.intact
+        entry = holder.entry("confirmed")
+        return entry.get("seal") == self.verdict_seal(entry)
+
+    @cached_property
+    def wording(self) -> str:
+        """The `claim_hash` of what is never rewritten. With it, a verdict is checked without the body."""
+        return "" if self.is_editable else self.claim_hash()
+
+    def verdict_seal(self, entry: dict[str, str]) -> str:
+        """As `seal`, for a confirmation that is kept in a verdict."""
+        return digest("\0".join([self.wording, *self._vouched("confirmed", entry)]))
 
     def claim_hash(self, *more: str) -> str:
         """A digest of what the record says. Line ends, blank lines and the YAML's layout do not count."""
@@ -377,14 +424,14 @@ class Record(Note):
     def sealed(self, key: str, entry: dict[str, Any]) -> dict[str, Any]:
         """The entry with its seal, and with the gist that stands in for that after a formatter."""
         texts = {name: str(value) for name, value in entry.items()}
-        texts["seal"] = self.seal(key, texts)
+        texts["seal"] = self.seal(key, texts) if self.is_editable else self.verdict_seal(texts)
         return entry | {"seal": texts["seal"], "gist": self.seal_gist(key, texts)}
 
     def _vouched(self, key: str, entry: dict[str, str]) -> list[str]:
         cited = [one.get("hash", "") for one in self._cited()]
         given = [entry.get(name, "").strip() for name in ("command", "exit", "by")]
         rules = [f"{name}: {self.meta[name]}" for name in _ACTING_KEYS if name in self.meta]
-        return [key, day_of(entry), *given, *cited, *rules]
+        return [key, day_of(entry), *given, *cited, *rules, *entry.get("despite", "").split()]
 
     @cached_property
     def intact(self) -> list[str]:

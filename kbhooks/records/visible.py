@@ -15,9 +15,11 @@ from kbhooks.core.text import as_text, one_line, operand, some_of
 from kbhooks.project.project import Project
 from kbhooks.records.ids import A_PLACE_IN
 from kbhooks.records.record import Record
+from kbhooks.records.stores.store import is_verdict_name
 
 if TYPE_CHECKING:
     from kbhooks.records.history.succession import Succession
+    from kbhooks.records.verdicts import Judged
 
 # Given a record: at least those that supersede a name with one of its endings.
 Superseded = Callable[[Record], Collection[Record]]
@@ -25,17 +27,26 @@ Superseded = Callable[[Record], Collection[Record]]
 
 class Visible:
     def __init__(
-        self, project: Project, candidates: Iterable[Record], superseded: Superseded | None = None
+        self,
+        project: Project,
+        candidates: Iterable[Record],
+        superseded: Superseded | None = None,
+        judged: Judged | None = None,
     ) -> None:
         """Give every record of every store that shares a `stem` with one that matters.
 
-        A lesson needs its file's record too. Without `superseded`, give also all that may supersede those.
+        A lesson needs its file's record too. Without `superseded`, give also all that may supersede those,
+        and without `judged` the verdicts on them.
         """
         self._project = project
         groups: dict[str, list[Record]] = {}
         lessons: list[Record] = []
+        verdicts: list[Record] = []
         for record in candidates:
-            (lessons if record.part else groups.setdefault(record.stem, [])).append(record)
+            if is_verdict_name(record.name):
+                verdicts.append(record)
+            else:
+                (lessons if record.part else groups.setdefault(record.stem, [])).append(record)
         # All that an id can name, live or not, each with its final id: one for each file, and the lessons.
         self.named: list[Record] = []
         for group in groups.values():
@@ -56,8 +67,26 @@ class Visible:
             if own and os.path.isfile(own):
                 record.origin = record.origin._replace(path=own)
         self._superseded = superseded or superseded_by(self.named)
+        self._judged = judged or (lambda _: verdicts)
+        self._known = set(self.named)
+        self._judge(self.named)
+
+    def _judge(self, records: list[Record]) -> None:
+        records = [record for record in records if not record.is_editable]
+        copies: dict[str, list[Record]] = {}
+        for verdict in self._judged(records) if records else ():
+            copies.setdefault(verdict.stem, []).append(verdict)
+        if copies or any(record.verdicts for record in records):
+            from kbhooks.records.verdicts import Verdicts
+
+            own = self._project.worktree_key
+            Verdicts(self._project).attach(
+                records, (one for some in copies.values() for one in _counting(some, own))
+            )
 
     def is_live(self, record: Record) -> bool:
+        if record not in self._known:
+            self._judge([record])
         if record.file and not self.is_live(record.file):
             return False
         if record.is_retired:
@@ -157,7 +186,7 @@ def matching(records: list[Record], asked: str) -> list[Record]:
     ]
 
 
-def _winners(group: list[Record], own: str) -> list[Record]:
+def _counting(group: list[Record], own: str) -> list[Record]:
     """Of the copies of one file, retirement on the base beats all; then the reader's own; then the base's."""
     copies: dict[tuple[str, str], list[Record]] = {}
     for record in group:
@@ -168,9 +197,13 @@ def _winners(group: list[Record], own: str) -> list[Record]:
         retired = [record for record in base if record.is_retired]
         mine = [record for record in rivals if own and record.origin.unlanded == own]
         winners += retired or mine or base or rivals
+    return winners
+
+
+def _winners(group: list[Record], own: str) -> list[Record]:
     # One text counts once, if two worktrees both hold it or two stores overlap.
     unique: dict[object, Record] = {}
-    for record in winners:
+    for record in _counting(group, own):
         text = (record.origin.store, record.name, record.title, record.summary, record.body)
         unique.setdefault(text if record.origin.unlanded else record.path, record)
     name_apart(winners := list(unique.values()))

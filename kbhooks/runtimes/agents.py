@@ -25,6 +25,16 @@ def agent_marker() -> str | None:
     return next((name for name in AGENT_MARKERS if os.environ.get(name)), None)
 
 
+def marked_runtime() -> str:
+    """The runtime that the environment names; "" if none, or if one client was started from another."""
+    names = [
+        name
+        for name, traits in TRAITS.items()
+        if any(os.environ.get(marker) for marker in (*traits.markers, traits.session_variable) if marker)
+    ]
+    return names[0] if len(names) == 1 else ""
+
+
 def person_at_terminal() -> bool:
     """Whether somebody would see a prompt. An agent's command may have its client's terminal."""
     return reads_terminal() and not agent_marker()

@@ -12,10 +12,10 @@ from kbhooks.core.errors import KbError, is_denied
 from kbhooks.core.files import names_in, remove, write_atomic
 from kbhooks.project import logs
 from kbhooks.project.project import Project
-from kbhooks.runtimes.agents import session_ids
+from kbhooks.runtimes.agents import marked_runtime, session_ids
 from kbhooks.session.homes import around, homes_of
 from kbhooks.session.receipts import leave_receipt
-from kbhooks.session.state import Session, token_of
+from kbhooks.session.state import Session, peek, token_of
 
 _FOLDER = "commands"
 # Long enough for a human to answer a permission prompt between the hook and the command.
@@ -65,6 +65,12 @@ class Caller(NamedTuple):
     # The session; None for a human, or where it cannot be told.
     token: str | None
     warn: Callable[[str], None]
+
+    def runtime(self) -> str:
+        """The agent's; "" for a human, or where it cannot be told."""
+        token = self.token or ""
+        known = (peek(home, token).presence.runtime for home in homes_of(self.project, token))
+        return next(filter(None, known), "") or marked_runtime()
 
     def pay(self, how: str, record: str = "", *, saved: str = "", reason: str = "") -> None:
         """Settle the write-back, and log it. `saved` is the record's file, if one was written.

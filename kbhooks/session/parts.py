@@ -112,6 +112,8 @@ class RuleState(Part):
 
 class Presence(Part):
     def __init__(self) -> None:
+        # The runtime whose hook ran last.
+        self.runtime = ""
         # The worktree that the agent ("") and each subagent stands in, and those that they have worked in.
         # Both are empty once the session has ended.
         self.stands_in: dict[str, str] = {}

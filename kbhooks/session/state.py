@@ -56,6 +56,7 @@ class Session:
     def seen_in(self, project: Project, subagent: str) -> None:
         """A hook of this session is running, with the agent in the project's `tree`."""
         self._active, self.presence.has_ended = time.time(), False
+        self.presence.runtime = self.runtime or self.presence.runtime
         self.presence.stands_in.pop(subagent, None)
         if project.tree != project.root:
             self.presence.stands_in[subagent] = project.tree

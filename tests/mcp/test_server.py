@@ -5,8 +5,10 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from kbhooks.actions.confirm import confirm
 from kbhooks.cli.main import cli
 from kbhooks.mcp.server import server
+from kbhooks.recall.catalog import get_record
 from tests.agent import Agent
 from tests.install.marketplace import copy_of_marketplace
 from tests.repo import Repo
@@ -179,3 +181,13 @@ def test_a_server_in_the_plugins_folder_serves_the_sessions_project_or_asks(
     for arguments in ({}, {"cwd": "src"}):
         assert call("show", id="cache-share", **arguments).structured_content["title"] == NOTE["title"]
     assert not list(other.path.glob("kb/*/*.md"))
+
+
+def test_add_notes_the_worktree_and_show_gives_a_verdicts_label(repo, call):
+    repo.write("kb/lessons.md", "# Lessons\n\n## Walrus\n\nIt is slow.\n\n## Heron\n\nIt drops jobs.\n")
+    repo.commit()
+    repo.kb("start", "warm", "--goal", "Warm the cache")
+    call("add", **NOTE, cwd=str(repo / ".worktrees/warm"))
+    assert call("show", id="cache-share").structured_content["written_by"]["goal"] == "Warm the cache"
+    confirm(repo.project, get_record(repo.project, "lessons#heron"), at_terminal=True)
+    assert call("show", id="lessons#heron").structured_content["label"] == "confirmed"

@@ -102,7 +102,6 @@ def test_a_successor_retires_one_lesson_or_the_whole_file(repo, file):
 @pytest.mark.parametrize(
     "command",
     [
-        ("retire", PHOTO, "--reason", "Old"),
         ("forget", PHOTO),
         ("correct", PHOTO, "--wrong", "before", "--right", "after"),
         ("verify", PHOTO, "--proof", "test -f jobs/export.py"),

@@ -122,11 +122,10 @@ def test_a_note_without_a_date_has_that_of_its_last_commit(notes):
 
 def test_another_tools_note_is_never_rewritten_but_a_successor_can_retire_it(notes):
     notes.commit()
-    assert "status: deprecated" in notes.kb("retire", "releasing", "--reason", "Old", code=1).err
     successor = notes.add("Ship from the main branch")
     notes.kb("retire", "releasing", "--reason", "Old", "--by", successor)
     assert notes.kb("show", "releasing", "--json").json["retired"]
-    assert notes.git("status", "--porcelain") == "?? kb/solutions/"
+    assert notes.git("status", "--porcelain") == "?? kb/solutions/\n?? kb/verdicts/"
 
 
 def test_folders_of_notes_are_found_for_install_to_offer(notes):

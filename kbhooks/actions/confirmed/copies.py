@@ -10,9 +10,9 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from kbhooks.actions.confirmed.stakes import FORGET, SUPERSEDE, Stake, is_confirmed
+from kbhooks.actions.confirmed.stakes import FORGET, RETIRE, SUPERSEDE, Stake, is_confirmed
 from kbhooks.core import limits
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
@@ -31,10 +31,13 @@ from kbhooks.records.parse import parse_note
 from kbhooks.records.parts import Origin
 from kbhooks.records.record import Record
 from kbhooks.records.stores.joined import stores_of
+from kbhooks.records.stores.store import is_verdict_name
 from kbhooks.records.unlanded import mirror_folder
+from kbhooks.records.verdicts import Verdicts
 
 WATCHED, TOLD = WATCHED_FOLDER, "confirmed-told"
 FORGOTTEN, DELETED, SUPERSEDED = "forgotten", "deleted or moved", "superseded"
+UNCONFIRMED = "stripped of its confirmation"
 
 
 class Copy(NamedTuple):
@@ -48,7 +51,7 @@ class Copy(NamedTuple):
     # The bytes, as Latin-1. Empty for a record that is forgotten.
     content: str
     was_live: bool
-    # A call was seen that would make another record replace it, which may leave its file as it is.
+    # A call was seen that would have a successor or a verdict retire it, which may leave its file as it is.
     has_rival: bool
     # Where the agent stood, and the mirror's file that outlives that place if it is a worktree.
     root: str
@@ -57,10 +60,15 @@ class Copy(NamedTuple):
     session: str
     # The folders of the projects that have this copy, since a session may have started in any of them.
     keepers: list[str]
+    # The fields of a copy of the verdict that confirms it, if that is how it is confirmed.
+    verdict: list[Any] | None = None
 
     @property
     def key(self) -> str:
         return digest(f"{self.path}#{self.part}")
+
+    def with_verdict(self) -> list[Copy]:
+        return [self, Copy(*self.verdict)] if self.verdict else [self]
 
     def reader(self) -> Project | None:
         return project_or_personal(self.tree if os.path.isdir(self.tree) else self.root)
@@ -75,18 +83,24 @@ class Copy(NamedTuple):
         origins = (store.origin(self.name) for store in stores_of(project) if store.name == self.store)
         origin = next(origins, Origin(path, self.store))._replace(path=path)
         with suppress(KbError):
-            whole = parse_note(project.decode(content), self.name, origin)
-            return next((one for one in with_lessons(whole) if one.part == self.part), None)
+            records = with_lessons(parse_note(project.decode(content), self.name, origin))
+            for copy in self.with_verdict()[1:]:
+                verdict = copy.parsed(project, copy.content.encode("latin-1"), copy.path)
+                Verdicts(project).attach(records, [verdict] if verdict else [])
+            return next((one for one in records if one.part == self.part), None)
         return None
 
     def damage(self, project: Project, path: str) -> str:
         """What has been done to this file of the record; empty if the human's word stands."""
+        is_verdict = is_verdict_name(self.name)
         if not os.path.lexists(path):
-            return DELETED if self.content else FORGOTTEN
+            return UNCONFIRMED if is_verdict else DELETED if self.content else FORGOTTEN
         if (now := content_of(path)) == (before := self.content.encode("latin-1")):
             return ""
         old, new = (self.parsed(project, content, path) for content in (before, now))
-        if not (new and is_confirmed(project, new)):
+        if is_verdict and not (old and new and old.entry("confirmed") == new.entry("confirmed")):
+            return UNCONFIRMED
+        if not (new and (is_verdict or is_confirmed(project, new))):
             return "edited"
         if not old:
             # It was to be forgotten, and is still there.
@@ -104,10 +118,15 @@ class Copy(NamedTuple):
         if not (project := self.reader()):
             return ""
         places = self.places()
-        if damage := next(filter(None, (self.damage(project, path) for path in places)), ""):
+        damages = (
+            one.damage(one.reader() or project, path) for one in self.with_verdict() for path in one.places()
+        )
+        if damage := next(filter(None, damages), ""):
             return damage
         record = self.has_rival and self.was_live and self.parsed(project, content_of(places[0]), self.path)
-        return SUPERSEDED if record and not is_live(project, record) else ""
+        if not record or is_live(project, record):
+            return ""
+        return "retired" if record.is_retired and "by" not in record.entry("retired") else SUPERSEDED
 
     def save(self, folder: str) -> None:
         for keeper in filter(None, map(project_or_personal, self.keepers)):
@@ -156,8 +175,9 @@ def watch(stakes: Iterable[Stake], session: str | None, also: Project | None = N
         before = next(filter(None, (_read(keeper, WATCHED, copy.key) for keeper in keepers)), copy)
         # Of two changes in one turn, the way back leads to before the first.
         copy = before if before is not copy and before.change() else copy
+        is_indirect = stake.verb == SUPERSEDE or (stake.verb == RETIRE and not stake.record.is_editable)
         copy = copy._replace(
-            has_rival=stake.verb == SUPERSEDE or before.has_rival,
+            has_rival=is_indirect or before.has_rival,
             session=session or before.session,
             keepers=sorted({*(one.root for one in keepers), *before.keepers}),
         )
@@ -175,7 +195,8 @@ def unwatch(stakes: Iterable[Stake]) -> None:
 
 def copies_of(project: Project, record: Record, folder: str) -> list[Copy]:
     keepers, path = (project, *outer_projects(project)), _path_of(project, record)
-    return [copy for one in keepers for copy in copies_in(one, folder) if copy.path == path]
+    copies = (copy for one in keepers for copy in copies_in(one, folder) if copy.path == path)
+    return [copy for copy in copies if record.part in ("", copy.part)]
 
 
 def let_go(project: Project, record: Record, *, is_forgotten: bool = False) -> None:
@@ -183,7 +204,7 @@ def let_go(project: Project, record: Record, *, is_forgotten: bool = False) -> N
     for folder in (WATCHED, TOLD):
         for copy in copies_of(project, record, folder):
             if is_forgotten and folder == WATCHED:
-                copy._replace(content="").save(folder)
+                copy._replace(content="", verdict=None).save(folder)
             else:
                 copy.drop(folder)
     remove(displaced_file(project, _path_of(project, record)))
@@ -224,6 +245,9 @@ def _copy_of(stake: Stake) -> Copy:
     # A command in a worktree changes the copy there, and landing then changes the base's.
     files = [one for one in dict.fromkeys([own, record.path, path]) if one and content_of(one) == content]
     mirror = os.path.join(mirror_folder(project, project.worktree_key), record.name)
+    judged, holder = record.vouching()
+    # A copy with no text has no use for a verdict, which may name the record.
+    has_verdict = holder is not judged and (verb != FORGET or not (record.file or record).is_editable)
     return Copy(
         id=record.id,
         store=record.origin.store,
@@ -239,4 +263,5 @@ def _copy_of(stake: Stake) -> Copy:
         mirror=mirror if own and project.worktree_key else "",
         session="",
         keepers=[],
+        verdict=list(_copy_of(_in_its_tree(Stake(project, holder, "", False)))) if has_verdict else None,
     )

@@ -17,7 +17,7 @@ from kbhooks.actions.confirmed.copies import (
 from kbhooks.actions.confirmed.stakes import is_confirmed
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import private_folder, relative_to, write_atomic
+from kbhooks.core.files import private_folder, relative_to, remove, write_atomic
 from kbhooks.core.paths import resolved
 from kbhooks.core.text import operand, some_of
 from kbhooks.git.run import Git
@@ -30,6 +30,7 @@ from kbhooks.recall.index.access import ask_index
 from kbhooks.records import unlanded
 from kbhooks.records.record import Record
 from kbhooks.records.stores.joined import stores_in_tree, stores_of
+from kbhooks.records.verdicts import RETIRING_KEYS, Verdicts
 from kbhooks.records.visible import Visible, last_part, superseded_by
 
 _MOST_COMMITS = 30
@@ -51,20 +52,21 @@ def restore(project: Project, asked: str) -> Restored:
     record = copy.parsed(reader, content, copy.path)
     if record is None or not is_confirmed(reader, record):
         raise KbError(f"the copy of {copy.id} is damaged", f"kbhooks history {operand(copy.id)}")
-    folders = [reader.own_store, *(store.folder for store in (*stores_in_tree(reader), *stores_of(reader)))]
-    if strays := set(copy.places()) - {os.path.normpath(os.path.join(one, record.name)) for one in folders}:
-        raise KbError(f"{min(strays)} is in no store that is read here", "kbhooks doctor")
+    for one in copy.with_verdict():
+        _check_places(one.reader() or reader, one)
     record.id = copy.id
     successors = _unseat(reader, record) if copy.was_live else []
     displaced = ""
-    for path in copy.places():
-        if damage := copy.damage(reader, path):
+    for kept, path in [(one, path) for one in copy.with_verdict() for path in one.places()]:
+        if damage := kept.damage(reader, path):
             if damage == "edited":
                 private_folder(os.path.dirname(displaced := displaced_file(reader, copy.path)))
                 write_atomic(displaced, content_of(path))
-            write_atomic(os.path.realpath(path), content)
+            write_atomic(os.path.realpath(path), kept.content.encode("latin-1"))
             unlanded.keep(reader, path)
     unlanded.refresh_all(reader)
+    if copy.was_live:
+        _reprieve(reader, record)
     for folder in (WATCHED, TOLD):
         copy.drop(folder)
     log_usage(project, "restored", id=copy.id)
@@ -72,6 +74,29 @@ def restore(project: Project, asked: str) -> Restored:
     near = (one for one in records_near(reader, record.stem) if one.stem == record.stem)
     now = next((one for one in near if (one.origin.store, one.name) == (copy.store, copy.name)), record)
     return Restored(reader, now, successors, displaced)
+
+
+def _check_places(reader: Project, copy: Copy) -> None:
+    folders = [reader.own_store, *(store.folder for store in (*stores_in_tree(reader), *stores_of(reader)))]
+    if strays := set(copy.places()) - {os.path.normpath(os.path.join(one, copy.name)) for one in folders}:
+        raise KbError(f"{min(strays)} is in no store that is read here", "kbhooks doctor")
+
+
+def _reprieve(project: Project, record: Record) -> None:
+    """Take back each verdict that retires the record or its file, in each worktree too."""
+    base = project_or_personal(project.root) or project
+    records = [one for one in (record, record.file) if one and not one.is_editable]
+    if records:
+        Verdicts(project).attach(
+            records, ask_index(project, lambda index: index.verdicts(records), seconds=None)
+        )
+    for verdict in [verdict for one in records for verdict in one.verdicts if verdict.is_retired]:
+        owner = owner_of(base, verdict)
+        if "confirmed" in verdict.meta:
+            amend(owner, verdict, dict.fromkeys(RETIRING_KEYS))
+        else:
+            remove(verdict.path)
+            unlanded.refresh_all(owner)
 
 
 def way_back(project: Project, copy: Copy) -> str:

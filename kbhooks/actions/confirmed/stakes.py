@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from kbhooks.core.errors import KbError
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
 
 # Every other option of these commands takes a value.
 FLAGS = ("--json", "--distinct", "--yes", "--help", "-h")
-FORGET, DELETE, SUPERSEDE = "forget", "delete or move", "supersede"
+FORGET, DELETE, SUPERSEDE, RETIRE = "forget", "delete or move", "supersede", "retire"
+# For one call, which has only so much time.
+MOST_COPIES = 200
 _COMMANDS = ("add", "correct", "retire", "forget", "verify")
 _SEALED_FIELDS = {"--title", "--summary", "--body", "--why", "--apply", "--not-found", "--rejected"}
 _RENEWALS = {"--proof", "--evidence", "--source"}
@@ -50,7 +53,8 @@ def named_in(arguments: list[str]) -> tuple[list[str], Options]:
 
 
 def stakes_of(project: Project, command: str, ids: list[str], options: Options) -> Iterator[Stake]:
-    from kbhooks.recall.catalog import records_near
+    from kbhooks.recall.catalog import records_near, vouched_for
+    from kbhooks.recall.index.access import ask_index
     from kbhooks.records.visible import pick
 
     for record_id in dict.fromkeys(ids):
@@ -60,11 +64,17 @@ def stakes_of(project: Project, command: str, ids: list[str], options: Options) 
             record = pick(list(near), record_id)
             if is_confirmed(project, record):
                 yield Stake(project, record, _verb(project, record, command, options), near[record])
+            elif record.is_collection:
+                # What is done to a file is done to each lesson in it.
+                lessons = ask_index(project, partial(vouched_for, names=[record.name], most=MOST_COPIES))
+                for lesson, is_live in lessons.items():
+                    if lesson.path == record.path and is_confirmed(project, lesson):
+                        yield Stake(project, lesson, _verb(project, lesson, command, options), is_live)
 
 
 def is_confirmed(project: Project, record: Record) -> bool:
     """Whether these very words were confirmed, whatever has become of the evidence since."""
-    whole = record.file or record
+    whole = record.vouching()[0]
     if not whole.confirmation or whole.confirmation.holds:
         return bool(whole.confirmation)
     from kbhooks.labels.reformatted import is_still_sealed

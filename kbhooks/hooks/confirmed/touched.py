@@ -10,7 +10,15 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from kbhooks.actions.confirmed.stakes import DELETE, FORGET, Stake, is_confirmed, named_in, stakes_of
+from kbhooks.actions.confirmed.stakes import (
+    DELETE,
+    FORGET,
+    MOST_COPIES,
+    Stake,
+    is_confirmed,
+    named_in,
+    stakes_of,
+)
 from kbhooks.core import limits
 from kbhooks.core.errors import KbError
 from kbhooks.core.events import Decision, Event
@@ -19,8 +27,9 @@ from kbhooks.core.paths import resolved
 from kbhooks.core.text import one_line
 from kbhooks.guard.shell.reading import REMOVES, Reading, Write, is_known
 from kbhooks.project.project import Project, find_project, project_or_personal
+from kbhooks.records.kinds import VERDICTS_FOLDER
 from kbhooks.records.stores.joined import stores_in_tree, stores_of
-from kbhooks.records.stores.store import note_names
+from kbhooks.records.stores.store import Store, is_verdict_name, note_names
 from kbhooks.session.state import Session
 
 if TYPE_CHECKING:
@@ -28,8 +37,6 @@ if TYPE_CHECKING:
     from kbhooks.records.record import Record
 
 _MOST_NAMED = 5
-# For one call, which has only so much time.
-_MOST_COPIES = 200
 # They leave what a note says, and so its seal, as it is.
 _KEEPERS = ("touch", "chmod", "chown", "prettier", "mdformat", "markdownlint", "dprint", "deno", "biome")
 # New text that consists of keys which no seal covers.
@@ -81,7 +88,7 @@ def ask_and_watch(
 
 def _line(stake: Stake) -> str:
     record = stake.record
-    vouched = (record.file or record).confirmation
+    vouched = record.confirmation
     by = f" by {one_line(vouched.by, 40)} on {vouched.day}" if vouched else ""
     ending = ", which leaves no copy" if stake.verb == FORGET else ""
     return f'{stake.verb} {one_line(record.id, 120)} ("{one_line(record.title, 80)}", confirmed{by}){ending}'
@@ -92,26 +99,52 @@ def _by_hand(project: Project, write: Write, content: str) -> Iterator[Stake]:
     # Taking a link away leaves what it leads to.
     path = resolved(os.path.normpath(given), follow=False) if how == REMOVES else resolved(given)
     is_folder = os.path.isdir(path)
-    if not (is_folder or _may_be_confirmed(path)):
+    if not (is_folder or _may_be_confirmed(path) or _has_verdicts(project, path)):
         return
+    is_gone = how == REMOVES or by in ("git mv", "git rm")
+    is_kept = is_folder or by.startswith(_KEEPERS)
     # A worktree's own files are in no store of a reader outside it.
     for reader in filter(None, (find_project(os.path.dirname(path)), project)):
-        if records := _confirmed_under(reader, path):
-            from kbhooks.recall.index.access import ask_index
+        files = _files_under(reader, path)
+        records = _confirmed_among(reader, files)
+        if not (records or (files and _has_verdicts(reader, path))):
+            continue
+        from kbhooks.recall.index.access import ask_index
 
-            for record, is_live in ask_index(reader, partial(_liveness, records)):
-                is_kept = is_folder or by.startswith(_KEEPERS) or _keeps_its_word(record, content)
-                is_gone = how == REMOVES or by in ("git mv", "git rm")
-                yield Stake(reader, record, DELETE if is_gone else "" if is_kept else "edit", is_live)
+        places = {(store.name, name) for store, name in files.values()}
+        found = ask_index(reader, partial(_at_stake, records, places))
+        for record, is_live in found.items():
+            if (record.origin.store, record.name) not in places:
+                verb = "" if is_kept and not is_gone else "change the verdict on"
+            else:
+                # A call does not show which lesson of a file it changes, and most add one. The stop knows.
+                is_spared = is_kept or record.part or _keeps_its_word(record, content)
+                verb = DELETE if is_gone else "" if is_spared else "edit"
+            yield Stake(reader, record, verb, is_live)
+        if found:
             return
 
 
-def _liveness(records: list[Record], index: Index) -> list[tuple[Record, bool]]:
-    return [(record, index.is_live(record)) for record in records]
+def _has_verdicts(project: Project, path: str) -> bool:
+    """Whether the file exists and may be confirmed by one. It spares the index."""
+    stores = stores_of(project) if os.path.lexists(path) else []
+    return any(os.path.isdir(os.path.join(store.folder, VERDICTS_FOLDER)) for store in stores)
 
 
-def _confirmed_under(project: Project, path: str) -> list[Record]:
-    files = {
+def _at_stake(records: list[Record], places: set[tuple[str, str]], index: Index) -> dict[Record, bool]:
+    """The records, and those confirmed by a verdict that are in these places or whose verdict is."""
+    from kbhooks.recall.catalog import vouched_for
+
+    found = {record: index.is_live(record) for record in records}
+    for record, is_live in vouched_for(index, {name for _, name in places}, MOST_COPIES).items():
+        is_touched = any((one.origin.store, one.name) in places for one in record.vouching())
+        if is_touched and is_confirmed(index.project, record):
+            found[record] = is_live
+    return found
+
+
+def _files_under(project: Project, path: str) -> dict[str, tuple[Store, str]]:
+    return {
         file: (store, name)
         for store in (*stores_in_tree(project), *stores_of(project))
         if not store.unlanded
@@ -119,7 +152,12 @@ def _confirmed_under(project: Project, path: str) -> list[Record]:
         for name in (note_names(store) if os.path.isdir(path) else [relative_to(path, store.folder) or ""])
         if relative_to(file := os.path.join(store.folder, name), path) is not None and store.holds(name)
     }
-    if not (likely := list(islice(filter(_may_be_confirmed, files), _MOST_COPIES))):
+
+
+def _confirmed_among(project: Project, files: dict[str, tuple[Store, str]]) -> list[Record]:
+    """Those that hold their confirmation themselves."""
+    notes = (file for file, (_, name) in files.items() if not is_verdict_name(name))
+    if not (likely := list(islice(filter(_may_be_confirmed, notes), MOST_COPIES))):
         return []
     from kbhooks.records.parse import record_or_none
 
@@ -141,18 +179,23 @@ def _keeps_its_word(record: Record, content: str) -> bool:
 
     with suppress(KbError):
         new = parse_note(content.replace("\r\n", "\n"), record.name, record.origin)
-        if new and "confirmed" in new.intact:
+        if new:
+            new.verdicts = record.verdicts
+        if new and new.confirmation and new.confirmation.holds:
             return all(new.meta.get(key) == record.meta.get(key) for key in ("status", "proof", "sources"))
     return bool(re.fullmatch(_UNSEALED, content.strip()))
 
 
 def _all_confirmed(project: Project) -> list[Stake]:
+    from kbhooks.recall.catalog import vouched_for
     from kbhooks.recall.index.access import FOLLOW_UP_SECONDS, ask_index
 
     def confirmed(index: Index) -> list[Record]:
         # The key of these facts starts with 2 for a record that has a confirmation.
         rows = index.rows("SELECT note FROM facts WHERE kind IN ('listed', 'preference') AND key >= '2'")
-        return index.live_among([note for (note,) in rows[:_MOST_COPIES]])
+        return index.live_among([note for (note,) in rows[:MOST_COPIES]]) + [
+            one for one, is_live in vouched_for(index, None, MOST_COPIES).items() if is_live
+        ]
 
     records = ask_index(project, confirmed, seconds=FOLLOW_UP_SECONDS)
     return [Stake(project, record, "", True) for record in records if is_confirmed(project, record)]

@@ -19,13 +19,16 @@ from kbhooks.records.visible import Visible, endings_of, stems_of
 
 # Raise it with any change to the tables, to what is saved of a note or to what counts as a secret:
 # the index is then rebuilt.
-VERSION = 10
+VERSION = 11
 MEMORY = ":memory:"
 
 # In front of a term of the title, summary or tags. It is also there without this.
 HEAD = "^"
 # In front of a topic, in hex, under which the map counts a note: a tag, or else its folder's name.
 TOPIC = "=="
+# Kinds of fact whose value is a key of records/verdicts.py: of a record that is never rewritten, and of its
+# file; of a verdict; and of one that confirms.
+JUDGED_AS, VERDICT, VOUCHES = "judged as", "verdict", "vouches"
 
 # Paths are bytes, since a file's name need not be valid Unicode. A file of many lessons has a row of its
 # own in `notes`, and one with a `part` for each lesson.
@@ -169,24 +172,41 @@ class Index:
         return records
 
     def visible(self, stems: list[str]) -> Visible:
-        return Visible(self.project, self.records(stems), self.superseded)
+        return Visible(self.project, self.records(stems), self.superseded, self.verdicts)
 
     def live(self, stems: list[str], only: set[int] | None = None) -> dict[int, Record]:
         """By note number, the live records with these stems that this reader sees; of those, `only` some."""
         numbers = self.records(stems, only)
-        live = Visible(self.project, numbers, self.superseded).live()
+        live = Visible(self.project, numbers, self.superseded, self.verdicts).live()
         return {numbers[record]: record for record in live if only is None or numbers[record] in only}
 
     def is_live(self, record: Record) -> bool:
-        return Visible(self.project, (), self.superseded).is_live(record)
+        return Visible(self.project, (), self.superseded, self.verdicts).is_live(record)
 
     def superseded(self, record: Record) -> list[Record]:
-        statement = "SELECT stem FROM facts JOIN notes ON id = note WHERE kind = 'supersedes' AND key IN"
-        stems = [stem for (stem,) in self.rows_in(statement, list(map(storable, endings_of(record))))]
+        return self._having("supersedes", list(map(storable, endings_of(record))))
+
+    def verdicts(self, records: list[Record]) -> list[Record]:
+        if not self.rows("SELECT 1 FROM facts WHERE kind = ? LIMIT 1", VERDICT):
+            return []
+        from kbhooks.records.verdicts import key_of
+
+        return self._having(VERDICT, list(set(map(key_of, records))), None)
+
+    def judged(self, kind: str) -> list[int]:
+        """At least the notes on which there is a VERDICT, or one that VOUCHES."""
+        statement = (
+            "SELECT DISTINCT note FROM facts WHERE kind = ? AND key IN (SELECT key FROM facts WHERE kind = ?)"
+        )
+        return [note for (note,) in self.rows(statement, JUDGED_AS, kind)]
+
+    def _having(self, kind: str, keys: list[str], whole: Container[int] | None = ()) -> list[Record]:
+        statement = f"SELECT stem FROM facts JOIN notes ON id = note WHERE kind = '{kind}' AND key IN"
+        stems = [stem for (stem,) in self.rows_in(statement, keys)]
         if stems and not self.stores:
             # It was opened for a question that seldom needs them.
             self.stores = _by_key(stores_of(self.project))
-        return list(self.records(stems, ())) if stems else []
+        return list(self.records(stems, whole)) if stems else []
 
     def facts(self, kind: str) -> list[str]:
         return [key for (key,) in self.rows("SELECT key FROM facts WHERE kind = ?", kind)]

@@ -11,15 +11,16 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.files import GONE
 from kbhooks.recall.anchors.keys import CITES, GLOB, PATH_PARTS, SYMPTOM
 from kbhooks.recall.anchors.mentions import anchors_of, glob_keys
-from kbhooks.recall.index.database import TOPIC, mark, storable
+from kbhooks.recall.index.database import JUDGED_AS, TOPIC, VERDICT, VOUCHES, mark, storable
 from kbhooks.recall.index.stamps import Folder
 from kbhooks.recall.symptoms import symptom_keys
 from kbhooks.recall.terms import Analyzer
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import read_record
 from kbhooks.records.record import Record
-from kbhooks.records.stores.store import Store
+from kbhooks.records.stores.store import Store, is_verdict_name
 from kbhooks.records.trigger import read_trigger
+from kbhooks.records.verdicts import file_key, key_of
 from kbhooks.records.visible import last_part
 
 # The terms of the title, of the rest of the head and of the body, and the marks.
@@ -76,6 +77,12 @@ class Reader:
     def _fill(self, record: Record, entry: IndexEntry) -> IndexEntry:
         entry.stem, entry.part = storable(record.stem), record.part
         entry.parsed = record.saved(), record.body, storable(record.apply)
+        if is_verdict_name(record.name):
+            kinds = (VERDICT, VOUCHES) if record.confirmation else (VERDICT,)
+            entry.facts += ((kind, file_key(record.name)) for kind in kinds)
+            return entry
+        if not record.is_editable:
+            entry.facts += ((JUDGED_AS, key) for key in {key_of(record), file_key(record.name)})
         entry.facts += (("supersedes", name) for name in set(map(last_part, record.replaces())))
         if not record.is_retired and not record.is_collection:
             self.describe(record, entry)

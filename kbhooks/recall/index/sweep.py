@@ -17,7 +17,7 @@ from kbhooks.records.foreign import may_supersede
 from kbhooks.records.parse import record_or_none
 from kbhooks.records.record import Record
 from kbhooks.records.stores.joined import stores_of
-from kbhooks.records.stores.store import Store, note_names
+from kbhooks.records.stores.store import Store, is_verdict_name, note_names
 from kbhooks.records.visible import Visible, last_part
 
 # The stamps of the notes that were found to bear on no rule, which need not be opened again.
@@ -44,7 +44,7 @@ def swept_rules(project: Project) -> list[Record]:
         records = [
             record
             for store, name in files
-            if last_part(name) in stems and (record := record_or_none(store, name))
+            if (last_part(name) in stems or is_verdict_name(name)) and (record := record_or_none(store, name))
         ]
     except Overtime:
         # Only while each try gets further is it fair to ask for another.

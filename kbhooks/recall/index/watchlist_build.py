@@ -16,7 +16,7 @@ from kbhooks.project.family import PACKAGES, outer_projects
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.recall.anchors.keys import MOST_SHARING, SYMPTOM, key_number
 from kbhooks.recall.index.access import ask_index
-from kbhooks.recall.index.database import MEMORY, Index
+from kbhooks.recall.index.database import MEMORY, VERDICT, Index
 from kbhooks.recall.index.snapshots import SNAPSHOTS
 from kbhooks.recall.index.stamps import TOUCHED, Folder, folders_of, touched_paths
 from kbhooks.records.stores.places import UNLANDED_FOLDER, inner_survey
@@ -75,6 +75,8 @@ def _live_facts(index: Index, kind: str) -> list[tuple[str, str, str]]:
     )
     replaced = set(map(last_part, index.facts("supersedes")))
     doubtful = {stem for _, _, stem, copies, _ in rows if copies > 1 or last_part(stem) in replaced}
+    judged = set(index.judged(VERDICT))
+    doubtful |= {stem for _, note, stem, *_ in rows if note in judged}
     live = index.live(sorted(doubtful))
     return [
         (key, live[note].id if stem in doubtful else stem, index.stores[store].scope)

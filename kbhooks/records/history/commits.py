@@ -17,7 +17,7 @@ from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
 from kbhooks.records.record import Record
 from kbhooks.records.stores.joined import stores_in_tree
-from kbhooks.records.stores.store import Store
+from kbhooks.records.stores.store import Store, is_verdict_name
 
 _PATHS_AT_ONCE = 200
 _COMMIT_FORMAT = "--format=%x01%H%x00%ct%x00%cs%x00%an%x00%s"
@@ -83,7 +83,8 @@ class Past:
                 new = next(fields) if status[0] == "R" and len(modes_and_blobs) == 4 else old
                 old_blob, blob = (one if one.strip("0") else "" for one in modes_and_blobs[-2:])
                 name, is_link = new.removeprefix(self._prefix), "120000" in modes_and_blobs
-                if self.store.holds(name) and not is_link and (blob != old_blob or new != old):
+                is_record = self.store.holds(name) and not is_verdict_name(name)
+                if is_record and not is_link and (blob != old_blob or new != old):
                     yield NoteChange(commit, name, old.removeprefix(self._prefix), blob, old_blob)
 
     def records_at(self, commit: Commit, files: Collection[str] | None = None) -> Iterator[Record]:

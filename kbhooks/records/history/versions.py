@@ -12,7 +12,7 @@ from kbhooks.records.history.commits import Commit, pasts, stores_without_git
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import record_or_none
 from kbhooks.records.record import Record
-from kbhooks.records.stores.store import note_names
+from kbhooks.records.stores.store import is_verdict_name, note_names
 from kbhooks.records.visible import Visible
 
 
@@ -63,7 +63,8 @@ def all_versions(project: Project) -> list[Record]:
                     text = record.claim_hash() if record.part else change.blob
                     versions[record.origin.store, record.stem, text] = record
     for record in _undisturbed(project, lambda _: True, None):
-        versions[record.origin.store, record.stem, record.name] = record
+        if not is_verdict_name(record.name):
+            versions[record.origin.store, record.stem, record.name] = record
     # Ids are told apart among the files, not among the versions of one file.
     newest = {record.path: record for record in reversed(versions.values()) if not record.part}
     Visible(project, newest.values())

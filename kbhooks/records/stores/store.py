@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import cached_property
 
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import TEMPORARY_SUFFIX, relative_to
 from kbhooks.project.config import DEFAULT_STORE, NOTE_SUFFIXES, RULE_SUFFIX
 from kbhooks.project.project import Project
-from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER
+from kbhooks.records.kinds import RAW_FOLDER, THREADS_FOLDER, VERDICTS_FOLDER
 from kbhooks.records.parts import Origin
 
 # Up to this many notes, every call looks at every file.
@@ -26,6 +27,7 @@ _SKIPPED_STEMS = {
 }
 # What a store that is the whole repository passes over, besides the worktrees and the own store.
 NOT_OF_THE_TOP = ("vendor", "venv")
+_VERDICT_NAME = rf"(?:^|/){VERDICTS_FOLDER}/(?:[0-9a-f]{{10}}){{1,2}}-[0-9a-f]{{6}}[^/]*$"
 
 
 class Store:
@@ -145,6 +147,11 @@ def is_note_name(name: str) -> bool:
     """Whether a file with this path within a store may be a note."""
     folder, _, file = name.rpartition("/")
     return _is_note_file(file) and not (folder and is_skipped_folder(folder))
+
+
+def is_verdict_name(name: str) -> bool:
+    """A verdict is mirrored, committed and merged as a note is, and is no record."""
+    return VERDICTS_FOLDER in name and bool(re.search(_VERDICT_NAME, name))
 
 
 def is_note_or_source(name: str) -> bool:

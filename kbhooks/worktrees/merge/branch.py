@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 
 from kbhooks.core.files import TEMPORARY_SUFFIX, move, write_atomic
@@ -15,6 +16,8 @@ from kbhooks.worktrees.commit import commit_files, describe, is_record, is_store
 from kbhooks.worktrees.many.held_stores import held_folders
 from kbhooks.worktrees.merge.checks import require_clean_records
 from kbhooks.worktrees.merge.clashes import following, free_path
+from kbhooks.worktrees.merge.corrections import merged_record
+from kbhooks.worktrees.merge.versions import Clash, alike
 from kbhooks.worktrees.thread_file import thread_path
 
 
@@ -60,6 +63,11 @@ def rename_taken_ids(
 
     def is_contested(path: str, content: bytes | None) -> bool:
         committed = stored(tree.top, base, path) if path in taken else None
+        with suppress(Clash):
+            # The merge makes one file of two verdicts on one record, or of one record by two writers.
+            if committed and content and merged_record(path, committed, None, content):
+                on_base = on_disk(base_tree.top, path) if base_tree else committed
+                return not (alike(on_base, committed) or alike(on_base, content))
         return not {committed, on_disk(base_tree.top, path) if base_tree else None} <= {None, content}
 
     def is_free(content: bytes | None, path: str) -> bool:

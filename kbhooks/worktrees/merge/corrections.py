@@ -7,14 +7,16 @@ import posixpath
 from contextlib import suppress
 from typing import Any
 
+from kbhooks import FORMAT
 from kbhooks.claims.retractions import KEY as RETRACTED
 from kbhooks.core.encodings import decode
 from kbhooks.core.errors import KbError
 from kbhooks.install.edits.base import Text, Unreadable
 from kbhooks.records.dates import iso_date
 from kbhooks.records.parse import parse_note
-from kbhooks.records.record import DATE_KEYS, SEALED_KEYS, SECTIONS, Record
-from kbhooks.records.write import rewritten
+from kbhooks.records.record import DATE_KEYS, SEALED_KEYS, SECTIONS, WRITTEN_BY, Record
+from kbhooks.records.stores.store import is_verdict_name
+from kbhooks.records.write import note_text, rewritten
 from kbhooks.worktrees.merge.prose import merged_prose
 from kbhooks.worktrees.merge.versions import Clash, Content
 
@@ -24,7 +26,14 @@ _PROSE_KEYS = ("title", "summary", "description", "not_found", *SECTIONS)
 
 def merged_record(path: str, ours: bytes, base: Content, theirs: bytes) -> bytes:
     """With the changes that each side made since `base`, and our encoding. Raises Clash."""
+    if base is None and is_verdict_name(path):
+        base = note_text({"format": FORMAT}, "").encode()
     if base is None:
+        made = [_sound(path, decode(version)) for version in (ours, theirs)]
+        first, second = ((note.meta | {WRITTEN_BY: None}, note.body) for note in made)
+        # The same record, written on two branches.
+        if first == second:
+            return ours
         raise Clash
     texts = [decode(version) for version in (ours, base, theirs)]
     one, old, other = (_sound(path, text) for text in texts)
