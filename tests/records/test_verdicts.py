@@ -332,6 +332,15 @@ def test_an_agent_that_takes_the_verdict_away_is_put_to_the_human(notes, record_
     told_and_restored(notes, agent, record_id, "stripped of its confirmation")
 
 
+@each_sort
+def test_an_agent_that_writes_a_second_verdict_is_put_to_the_human(notes, record_id):
+    path, agent = f"kb/verdicts/{vouch(notes, record_id).stem}-2.md", Agent(notes)
+    text = "---\nformat: 1\nstatus: retired\n---\n"
+    assert agent.edit(path, text).action == "ask"
+    notes.write(path, text)
+    told_and_restored(notes, agent, record_id, "retired")
+
+
 def test_an_agent_that_edits_the_text_is_put_to_the_human(notes):
     vouch(notes, NOTE)
     agent, text = Agent(notes), TEXT.replace("time out", "work")

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from kbhooks.actions.confirmed.stakes import FORGET, RETIRE, SUPERSEDE, Stake, is_confirmed
+from kbhooks.actions.confirmed.stakes import FORGET, OVERRULE, RETIRE, SUPERSEDE, Stake, is_confirmed
 from kbhooks.core import limits
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
@@ -175,7 +175,9 @@ def watch(stakes: Iterable[Stake], session: str | None, also: Project | None = N
         before = next(filter(None, (_read(keeper, WATCHED, copy.key) for keeper in keepers)), copy)
         # Of two changes in one turn, the way back leads to before the first.
         copy = before if before is not copy and before.change() else copy
-        is_indirect = stake.verb == SUPERSEDE or (stake.verb == RETIRE and not stake.record.is_editable)
+        is_indirect = stake.verb in (SUPERSEDE, OVERRULE) or (
+            stake.verb == RETIRE and not stake.record.is_editable
+        )
         copy = copy._replace(
             has_rival=is_indirect or before.has_rival,
             session=session or before.session,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Every other option of these commands takes a value.
 FLAGS = ("--json", "--distinct", "--yes", "--help", "-h")
 FORGET, DELETE, SUPERSEDE, RETIRE = "forget", "delete or move", "supersede", "retire"
+OVERRULE = "change the verdict on"
 # For one call, which has only so much time.
 MOST_COPIES = 200
 _COMMANDS = ("add", "correct", "retire", "forget", "verify")

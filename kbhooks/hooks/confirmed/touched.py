@@ -14,6 +14,7 @@ from kbhooks.actions.confirmed.stakes import (
     DELETE,
     FORGET,
     MOST_COPIES,
+    OVERRULE,
     Stake,
     is_confirmed,
     named_in,
@@ -24,7 +25,7 @@ from kbhooks.core.errors import KbError
 from kbhooks.core.events import Decision, Event
 from kbhooks.core.files import read_bytes, relative_to
 from kbhooks.core.paths import resolved
-from kbhooks.core.text import one_line
+from kbhooks.core.text import one_line, slashed
 from kbhooks.guard.shell.reading import REMOVES, Reading, Write, is_known
 from kbhooks.project.project import Project, find_project, project_or_personal
 from kbhooks.records.kinds import VERDICTS_FOLDER
@@ -115,7 +116,7 @@ def _by_hand(project: Project, write: Write, content: str) -> Iterator[Stake]:
         found = ask_index(reader, partial(_at_stake, records, places))
         for record, is_live in found.items():
             if (record.origin.store, record.name) not in places:
-                verb = "" if is_kept and not is_gone else "change the verdict on"
+                verb = "" if is_kept and not is_gone else OVERRULE
             else:
                 # A call does not show which lesson of a file it changes, and most add one. The stop knows.
                 is_spared = is_kept or record.part or _keeps_its_word(record, content)
@@ -126,18 +127,22 @@ def _by_hand(project: Project, write: Write, content: str) -> Iterator[Stake]:
 
 
 def _has_verdicts(project: Project, path: str) -> bool:
-    """Whether the file exists and may be confirmed by one. It spares the index."""
-    stores = stores_of(project) if os.path.lexists(path) else []
+    """Whether the file may be one, or be confirmed by one. It spares the index."""
+    stores = stores_of(project) if os.path.lexists(path) or is_verdict_name(slashed(path)) else []
     return any(os.path.isdir(os.path.join(store.folder, VERDICTS_FOLDER)) for store in stores)
 
 
 def _at_stake(records: list[Record], places: set[tuple[str, str]], index: Index) -> dict[Record, bool]:
-    """The records, and those confirmed by a verdict that are in these places or whose verdict is."""
+    """The records, and those confirmed by a verdict that are in these places or have a verdict there."""
     from kbhooks.recall.catalog import vouched_for
+    from kbhooks.records.verdicts import file_key, key_of
 
+    # A new verdict can retire what an older one confirms.
+    keys = {file_key(name) for _, name in places if is_verdict_name(name)}
     found = {record: index.is_live(record) for record in records}
     for record, is_live in vouched_for(index, {name for _, name in places}, MOST_COPIES).items():
-        is_touched = any((one.origin.store, one.name) in places for one in record.vouching())
+        is_judged = not keys.isdisjoint((key_of(record), file_key(record.name)))
+        is_touched = is_judged or (record.origin.store, record.name) in places
         if is_touched and is_confirmed(index.project, record):
             found[record] = is_live
     return found
