@@ -17,13 +17,13 @@ from kbhooks.git.worktree import worktree_at
 from kbhooks.project.family import inner_repositories
 from kbhooks.project.project import SETTINGS_FOLDER, Project
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.record import Record
+from kbhooks.records.record import WRITTEN_BY, Record
 from kbhooks.records.stores.joined import stores_in_tree
 from kbhooks.records.stores.store import Store
 from kbhooks.runtimes.registry import INSTRUCTION_FILES
 
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc", ".txt", ".cursorrules")
-_OWN_LIST = re.compile(rf"(?im)^{KEY}:.*(?:\n(?:[ \t].*|- .*)?$)*")
+_OWN_LIST = re.compile(rf"(?im)^(?:{KEY}|{WRITTEN_BY}):.*(?:\n(?:[ \t].*|- .*)?$)*")
 _LETTERS = re.compile("[a-z]+")
 # Up to this many claims, trying each on every text is quicker than looking them up by its words.
 _FEW_CLAIMS = 8
@@ -122,9 +122,9 @@ def text_of(path: str) -> str:
 
 
 def _without_own_list(text: str) -> str:
-    """A record's list of what it retracted is no copy. The lines keep their numbers."""
+    """What a record retracted is no copy, nor is its writer's goal. The lines keep their numbers."""
     end = text.find("\n---", 3) if text.lstrip().startswith("---") else -1
-    if end < 0 or KEY not in text[:end].lower():
+    if end < 0:
         return text
     return _OWN_LIST.sub(lambda match: "\n" * match[0].count("\n"), text[:end]) + text[end:]
 

@@ -45,6 +45,7 @@ def say_record(shown: dict[str, Any]) -> None:
         ("sources", ", ".join(shown["sources"])),
         ("rule", rule),
         ("decided by", shown["decided_by"]),
+        ("written by", _flat(shown["written_by"])),
         ("supersedes", ", ".join(shown["supersedes"])),
         *(("retracted", f'"{one["wrong"]}" {one["date"]}') for one in shown["retracted"]),
         ("tags", ", ".join(shown["tags"])),

@@ -18,7 +18,7 @@ from kbhooks.git.worktree import Worktree
 from kbhooks.install.drift import own_version, planted_paths
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
-from kbhooks.records.stores.store import NEVER_SOURCES, is_note_name
+from kbhooks.records.stores.store import NEVER_SOURCES, is_note_name, is_verdict_name
 from kbhooks.worktrees.many.held_stores import by_package, name_in_store, package_of, seen_in_tree
 from kbhooks.worktrees.merge.checks import require_clean_records
 from kbhooks.worktrees.merge.versions import Clash, combined
@@ -108,7 +108,8 @@ def require_settled(tree: Worktree, again: str) -> None:
 
 def describe(project: Project, files: list[str], with_planted: bool = False) -> str:
     """A commit's subject, by Conventional Commits. It has no scope, as teams list those they allow."""
-    ids = [os.path.splitext(os.path.basename(path))[0] for path in files if is_record(project, path)]
+    paths = [path for path in files if is_record(project, path) and not is_verdict_name(path)]
+    ids = [os.path.splitext(os.path.basename(path))[0] for path in paths]
     records = counted(len(ids), "record")
     if with_planted:
         return "chore: update kbhooks' files" + (f" and {records}" if ids else "")

@@ -13,7 +13,7 @@ from kbhooks.core.digest import checksum
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import names_in, read_bytes, relative_to
 from kbhooks.core.text import one_line, operand
-from kbhooks.git.worktree import Worktree
+from kbhooks.git.worktree import Worktree, worktree_of
 from kbhooks.project.family import is_root, repository_of
 from kbhooks.project.project import Project
 from kbhooks.recall.quotes import quoted
@@ -119,6 +119,13 @@ def new_place(project: Project, name: str) -> Place:
 
 def read_thread(project: Project, tree: Worktree) -> Thread:
     return place_in_tree(project, tree).thread
+
+
+def own_goal(project: Project) -> str:
+    """That of the worktree in which the reader stands; "" if it has none."""
+    tree = project.worktree or worktree_of(project.start)
+    owner = tree and tree.key and (project if project.worktree else repository_of(tree.top, tree))
+    return read_thread(owner, tree).goal if owner and tree else ""
 
 
 def open_threads(project: Project) -> list[Place]:

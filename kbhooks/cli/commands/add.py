@@ -67,6 +67,7 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
         --evidence tests/conftest.py:L12-L19 --proof 'pytest -n2 tests/db'
     """
     from kbhooks.actions.add import Draft, add_record
+    from kbhooks.worktrees.thread_file import own_goal
 
     # The first record of a repository makes its store.
     project = project_or_personal(os.getcwd()) or project_to_set_up(os.getcwd())
@@ -74,7 +75,7 @@ def command(session: str | None, as_json: bool, **fields: Any) -> None:
         project = current_project()
     caller = current_caller(session, project)
     fields["body"] = given_body(fields["body"])
-    record = add_record(caller, Draft(**fields))
+    record = add_record(caller, Draft(**fields), own_goal(project))
     hit = hit_fields(record, project)
     if as_json:
         say_json(hit)
