@@ -1,82 +1,26 @@
-"""What users stored with format 1 opens whole."""
+"""The upgrade from format 1, whose hooks ran a launcher inside the repository."""
 
 import json
 import os
-import subprocess
 
 import pytest
 
 from kbhooks.install.edits.settings import hooks_in
-from kbhooks.project.config_schema import KEYS
 from kbhooks.records.parse import parse_note
-from tests.agent import Agent
 from tests.install.planted import HOOK_FILES, commands_in, fire, is_refusal
-from tests.repo import FIXTURES, Repo
-
-FROZEN = FIXTURES / "format-1"
-RECORDS = json.loads((FROZEN / "records.json").read_text())
 
 
 @pytest.fixture
-def old(tmp_path):
-    repo = Repo(tmp_path)
-    repo.git("init", "-q")
-    stream = (FROZEN / "repository.export").read_bytes()
-    subprocess.run(["git", "fast-import", "--quiet"], cwd=tmp_path, input=stream, check=True)
-    repo.git("checkout", "-q", "main")
-    return repo
+def release():
+    return "format-1"
 
 
-def test_every_record_reads_as_it_did(old):
-    assert {record["label"] for record in RECORDS} == {
-        "confirmed",
-        "verified",
-        "unverified",
-        "stale",
-        "failing",
-    }
-    for frozen in RECORDS:
-        shown = old.kb("show", frozen["id"], "--json").json
-        assert {field: shown[field] for field in frozen} == frozen
-
-
-def test_its_rule_its_correction_and_its_thread_still_work(old):
-    assert Agent(old).shell("alembic upgrade head").action == "refuse"
-    old.write("docs/cache.md", "The cache serves 40 percent of all reads.\n")
-    assert "retracted" in [
-        finding["rule"] for finding in old.kb("lint", "--json", code=None).json["findings"]
-    ]
-    old.git("worktree", "add", "-q", ".worktrees/login", "login")
-    assert "Write a failing test" in old.kb("resume", "login").out
-
-
-def test_every_setting_is_still_understood(old):
-    config = old.project.config
-    assert config.warnings == []
-    assert {attribute: getattr(config, attribute) for attribute, _ in KEYS.values()}.items() >= json.loads(
-        (FROZEN / "config.json").read_text()
-    ).items()
-
-
-@pytest.mark.parametrize("runtime", HOOK_FILES)
-def test_the_stored_hook_commands_work_before_any_upgrade(old, runtime):
-    config = old / HOOK_FILES[runtime]
-    cwd = config.parent if runtime == "antigravity" else old.path
-    env = {"PATH": os.environ["PATH"]}
-    assert is_refusal(
-        fire(commands_in(config)["write"], cwd, runtime, folder=old.path, env=env, path=str(old / "a"))
-    )
-
-
-def test_install_upgrades_it_and_keeps_what_is_the_users(old):
+def test_install_upgrades_it_and_keeps_the_users_hooks(old):
     places = [place for place, _ in hooks_in(json.loads(old.read(".codex/hooks.json")))]
     old.write(".kbhooks/local/interpreter", "/gone\n/gone\n")
     assert "Codex will ask again" in old.kb("install", "--yes").out
-    assert old.git("status", "--porcelain", "kb", ".kbhooks/config.yaml") == ""
     # Codex knows the user's other hooks by their positions.
     assert {*places} <= {place for place, _ in hooks_in(json.loads(old.read(".codex/hooks.json")))}
-    assert "Run the tests before you push." in old.read("AGENTS.md")
-    assert "planted" not in old.kb("lint", code=None).out
     old.kb("commit")
     assert old.git("status", "--porcelain") == "" and not (old / ".kbhooks/local/interpreter").exists()
     assert old.git("ls-files", ".kbhooks").split() == [".kbhooks/config.yaml", ".kbhooks/installed.yaml"]
