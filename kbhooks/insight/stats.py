@@ -7,6 +7,7 @@ from kbhooks.insight.counts import firing_fields
 from kbhooks.insight.transcripts import day_of
 from kbhooks.project import logs
 from kbhooks.project.project import Project
+from kbhooks.recall.failure import fixes_for
 from kbhooks.records.record import Record
 from kbhooks.signs.repeats import repeated_failures
 
@@ -59,15 +60,19 @@ def _repeated(project: Project, log: list[dict[str, Any]], records: list[Record]
         for one in log
         if str(one.get("id")) in live and one.get("what") == "met"
     }
-    return [
-        {
-            "error": next(str(entry["line"]) for entry in reversed(met) if "line" in entry),
-            "sessions": len(met),
-            "last": day_of(max(entry["time"] for entry in met)),
-            "record": recorded.get(key),
-        }
-        for key, met in repeated_failures(project).items()
-    ]
+    rows = []
+    for key, met in repeated_failures(project).items():
+        error = next(str(entry["line"]) for entry in reversed(met) if "line" in entry)
+        last = day_of(max(entry["time"] for entry in met))
+        record_id = recorded.get(key) or _written_since(project, error)
+        rows.append({"error": error, "sessions": len(met), "last": last, "record": record_id})
+    return rows
+
+
+def _written_since(project: Project, error: str) -> str | None:
+    """A record that has this line as its symptom, though no session has met the two together yet."""
+    sure, _ = fixes_for(project, "", [error], "result")
+    return sure[0].id if sure else None
 
 
 def _write_backs(log: list[dict[str, Any]]) -> dict[str, Any]:

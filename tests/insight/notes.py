@@ -1,6 +1,7 @@
 """Records written straight to their files, for tests that need many or exact ones."""
 
 import json
+import re
 
 # Put together here, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -23,3 +24,9 @@ def note(repo, record_id, title=None, body="**How to apply:** Do it this way.", 
 def log(repo, *entries):
     repo.project.local_path("usage.log")
     repo.write(".kbhooks/local/usage.log", "".join(json.dumps(entry) + "\n" for entry in entries))
+
+
+def report_rows(repo):
+    """Writes the report, and returns what it holds of each record, by id."""
+    page = (repo / repo.kb("report", "--json").json["path"]).read_text("utf-8")
+    return {row["id"]: row for row in json.loads(re.search(r'id="data">(.*?)</script>', page)[1])}

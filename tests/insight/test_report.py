@@ -1,37 +1,67 @@
-import json
+"""The file that `report` writes. test_report_page.py reads it in a browser."""
+
 import os
-import re
-import shutil
-import time
+import shlex
 
 import pytest
+from bs4 import BeautifulSoup
 
-from tests.insight.notes import TOKEN, log, note
-from tests.repo import IN_CI
+from kbhooks.insight.page.rows import longest_body
+from tests.insight.notes import TOKEN, log, note, report_rows
 
-HOSTILE = (
-    "</script><!--<script>document.title='run'</script><img src=x onerror=\"document.title='run'\">{{7*7}}"
-)
+RELEASED_OPENING = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src &#39;none&#39;">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>shop: memory report</title>
+"""
 
 
-def rows_in(path):
-    return json.loads(re.search(r'id="data">(.*?)</script>', path.read_text("utf-8"))[1])
+def rendered(repo, body):
+    note(repo, "subject", body=body)
+    return BeautifulSoup(report_rows(repo)["subject"]["body"], "html.parser")
 
 
 def test_by_default_the_checkout_stays_clean(repo):
     note(repo, "release-checklist")
     repo.commit()
-    path = repo.kb("report", "--json").json["path"]
-    assert [row["id"] for row in rows_in(repo / path)] == ["release-checklist"]
+    assert list(report_rows(repo)) == ["release-checklist"]
     assert repo.git("status", "--porcelain") == ""
 
 
 @pytest.mark.fault(32)
-def test_it_leaves_out_retired_records_and_masks_secrets(repo, tmp_path):
+def test_it_leaves_out_retired_records_and_masks_secrets(repo):
     note(repo, "old-way", status="deprecated")
     note(repo, "deploy", body=f"Use {TOKEN} for now.")
-    repo.kb("report", "--output", tmp_path / "new" / "r.html")
-    assert [row["body"] for row in rows_in(tmp_path / "new" / "r.html")] == ["Use [masked] for now."]
+    assert [row["body"] for row in report_rows(repo).values()] == ["<p>Use [masked] for now.</p>"]
+
+
+def test_no_field_shows_a_secret(repo):
+    escaped = [TOKEN.replace("_", mark) for mark in ("\\_", "&#95;")]
+    body = " ".join(
+        f"{one} [a](https://example.invalid/?t={one}) ![{one}]({one})" for one in (TOKEN, *escaped)
+    )
+    fields = {
+        "symptoms": [TOKEN],
+        "tags": [TOKEN],
+        "other": {TOKEN: [TOKEN]},
+        "db_password": "x9Kq2mVt7Lp4Zr8w",
+        "written_by": dict.fromkeys(("runtime", "branch", "goal"), TOKEN),
+        "when": {"command": TOKEN},
+        "proof": {"command": f"curl {TOKEN}", "exit": 1, "output": TOKEN},
+        "evidence": [f"{TOKEN}.py:L1-L2"],
+    }
+    note(repo, TOKEN, TOKEN, body + f" [[{TOKEN}]]", **fields)
+    repo.add("Greeting", "--evidence", "src/app.py:L3-L5")
+    repo.write("src/app.py", repo.read("src/app.py").replace("hello", TOKEN))
+    log(repo, {"time": 1772452800, "what": "rule", "id": TOKEN})
+    repo.write(".kbhooks/local/failures.log", f'{{"time": 1, "what": "k", "line": "denied: {TOKEN}"}}\n')
+    assert "+     message = f'[masked] {name}'" in report_rows(repo)["greeting"]["evidence"][0]["diff"]
+    page = repo.read(".kbhooks/local/report.html")
+    assert "denied: [masked]" in page
+    assert [secret for secret in (TOKEN[4:16], fields["db_password"]) if secret in page] == []
 
 
 def test_a_place_that_cannot_take_it_is_refused_with_a_hint(repo):
@@ -39,126 +69,80 @@ def test_a_place_that_cannot_take_it_is_refused_with_a_hint(repo):
     assert "hint: kbhooks report --output" in repo.kb("report", "--output", "README.md/r.html", code=1).err
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        (pytest.fail if IN_CI else pytest.skip)("Chromium is not on PATH")
-    from playwright.sync_api import sync_playwright
+@pytest.mark.parametrize(
+    "content",
+    [b"# Plans\n", b"<!doctype html><title>Shop</title>", b"\0\xff", b"Ours: " + RELEASED_OPENING.encode()],
+)
+def test_a_file_that_is_no_report_is_kept_and_the_hint_works(repo, content):
+    for name in ("kb.html", "kb-2.html"):
+        repo.write(name, content)
+    message, hint = repo.kb("report", "-o", "kb.html", code=1).err.split("hint: kbhooks ")
+    assert "kb.html is not a report" in message
+    assert repo.kb(*shlex.split(hint)).out.endswith("kb-3.html\n")
+    assert (repo / "kb.html").read_bytes() == content
 
-    quiet = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
+
+@pytest.mark.parametrize("content", ["", RELEASED_OPENING, "\ufeff" + RELEASED_OPENING.replace("\n", "\r\n")])
+def test_an_empty_file_and_a_report_of_any_version_are_replaced(repo, content):
+    repo.write("old.html", content)
+    for name in ("first", "second"):
+        note(repo, name)
+        repo.kb("report", "-o", "old.html")
+        assert f'"id":"{name}"' in repo.read("old.html")
+
+
+def test_it_goes_into_a_new_folder_a_pipe_or_a_device(repo):
+    repo.kb("report", "-o", "new/page.html")
+    assert repo.spawn("report", "-o", "/dev/stdout").out.startswith(repo.read("new/page.html"))
+    assert repo.kb("report", "-o", os.devnull, "--json").json["path"] == os.devnull
+
+
+@pytest.mark.parametrize(
+    ("lengths", "longest"),
+    [([], None), ([1, 1, 98], None), ([1, 1, 99], 98), ([70, 10, 500], 45), ([9] * 200, 0)],
+)
+def test_only_the_longest_are_cut_and_only_if_all_do_not_fit(lengths, longest):
+    assert longest_body(lengths, 100) == longest
+
+
+def test_no_link_runs_or_fetches_anything(repo):
+    targets = ["javascript:alert(1)", "JaVaScRiPt&#58;x", "data:image/png;base64,AA", "file:///x", "//host/x"]
+    body = "\n\n".join(f"[a]({one}) ![b]({one}) <{one}>" for one in targets)
+    html = rendered(repo, body + "\n\n[web](https://example.invalid/) ![plan](https://example.invalid/p.png)")
+    assert {tag.name for tag in html.find_all()} == {"p", "a"}
+    assert [(one.text, one["href"]) for one in html.select("[href]")] == [
+        ("web", "https://example.invalid/"),
+        ("[image: plan]", "https://example.invalid/p.png"),
     ]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=quiet, env=dict(os.environ))
 
 
-@pytest.fixture
-def open_report(browser, repo):
-    """Opens the report offline. Any further request, script error or blocked resource fails the test."""
-    faults, requests = [], []
-    context = browser.new_context(offline=True)
-
-    def opened():
-        page = context.new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: faults.append(message.text))
-        page.goto((repo / repo.kb("report", "--json").json["path"]).as_uri())
-        return page
-
-    yield opened
-    context.close()
-    assert (faults, len(requests)) == ([], 1)
-
-
-def titles(page):
-    return page.locator("#records strong").all_text_contents()
-
-
-@pytest.mark.e2e
-def test_records_are_searched_and_filtered_by_kind_and_label(repo, open_report):
-    note(repo, "menu", "Café menu caching", kind="decision", created="2026-03-04")
-    note(repo, "locks", "Database locks", body="Each worker needs a cache file.", created="2026-03-03")
-    note(repo, "ports", "Ports clash", status="stale")
-    page = open_report()
-    assert titles(page) == ["Café menu caching", "Database locks", "Ports clash"]
-    for query, expected in [("CAFE", 1), ("cach", 2), ("worker cache", 1), ("(*", 0), ("", 3)]:
-        page.get_by_role("searchbox").fill(query)
-        assert page.get_by_role("status").text_content() == f"{expected} of 3 records"
-    page.get_by_role("button", name="solution 2").click()
-    assert titles(page) == ["Database locks", "Ports clash"]
-    page.get_by_role("button", name="stale 1").press("Enter")
-    assert titles(page) == ["Ports clash"]
+def test_links_lead_to_the_record_that_is_meant(repo):
+    note(repo, "locks", "Database locks", aliases=["mutexes"])
+    note(repo, "old-way", status="retired")
+    for name in ("solutions/set up", "errors/set up"):
+        repo.write(f"kb/{name}.md", f"# In {name}\n")
+    meant = {
+        "[a](locks.md#fix)": "locks",
+        "[a](./locks)": "locks",
+        "[a](/kb/solutions/locks.md)": "locks",
+        "[[locks]]": "locks",
+        "[[Database locks#Fix|these]]": "locks",
+        "[[mutexes]]": "locks",
+        "[a](set%20up.md)": "solutions%2Fset%20up",
+        "[a](<../errors/set up.md>)": "errors%2Fset%20up",
+        "[[errors/set up]]": "errors%2Fset%20up",
+    }
+    others = "[a](old-way.md) [a](elsewhere/locks.md) [a](../../src/app.py) [a](#top) `[[locks]]` [[bin]]"
+    html = rendered(repo, " ".join([*meant, others]))
+    assert [one["href"] for one in html.select("[href]")] == [f"#record={one}" for one in meant.values()]
+    assert html.text.endswith("[[locks]] [[bin]]")
 
 
-@pytest.mark.e2e
-def test_what_needs_attention_leads_to_the_record_and_its_next_command(repo, open_report):
-    repo.add("Greeting format", "--evidence", "src/app.py:L3-L5")
-    note(repo, "release-checklist")
-    repo.write("src/app.py", "pass\n")
-    page = open_report()
-    page.get_by_role("region", name="Stale or failing").get_by_role("button", name="Greeting format").click()
-    assert "src/app.py:L3-L5" in page.locator("#records details[open]").inner_text()
-    page.get_by_role("region", name="Waiting for confirmation").get_by_role("button").click()
-    assert "kbhooks confirm release-checklist" in page.locator("#records details[open]").inner_text()
-
-
-@pytest.mark.e2e
-def test_the_plots_draw_the_logged_numbers(repo, open_report):
-    note(repo, "loud"), note(repo, "calm", created="2026-04-01")
-    now = int(time.time())
-    used = [{"what": "recall", "ids": ["loud", "calm"]}] * 2 + [{"what": "reuse", "id": "calm"}]
-    fired = [{"what": "rule", "id": "loud"}] * 40 + [{"what": "rule", "id": "calm"}] * 10
-    log(repo, *({"time": now, **entry} for entry in used + fired))
-    page = open_report()
-
-    def size(selector, side):
-        return page.locator(selector).bounding_box()[side]
-
-    assert size("rect.recalled", "height") == pytest.approx(4 * size("rect.reused", "height"), rel=0.02)
-    assert size("rect.noisy", "width") == pytest.approx(4 * size("rect.quiet", "width"), rel=0.02)
-    assert page.locator("#growth td").all_text_contents() == ["2026-03", "1", "2026-04", "2"]
-    assert page.get_by_role("img", name=re.compile(r"\w")).count() == 3
-
-
-@pytest.mark.e2e
-def test_note_text_stays_text(repo, open_report):
-    record_id = note(
-        repo, '"><img src=x>', HOSTILE, body=HOSTILE, tags=[HOSTILE], status="stale", stale_reason=HOSTILE
+def test_a_link_to_one_lesson_of_a_file_leads_to_that_lesson(repo):
+    repo.configure("format: 1\nstores:\n- path: LESSONS.md\n")
+    lessons = (
+        f"## {name}\n\nIt failed twice, so check it before each release.\n"
+        for name in ("Ports", "Locks", "Keys")
     )
-    log(repo, {"time": int(time.time()), "what": "rule", "id": record_id})
-    page = open_report()
-    page.locator("#doubtful button").click()
-    assert titles(page) == [page.locator("#records pre").inner_text()] == [HOSTILE]
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
-    assert page.title() == "app: memory report"
-
-
-@pytest.mark.e2e
-def test_an_empty_store_says_what_to_do(open_report):
-    assert "kbhooks suggest" in open_report().get_by_role("status").text_content()
-
-
-@pytest.mark.e2e
-def test_it_fits_a_phone(repo, open_report):
-    note(repo, "long", "x" * 300, body="y" * 3000)
-    page = open_report()
-    page.set_viewport_size({"width": 320, "height": 640})
-    page.locator("#records summary").click()
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
-
-
-@pytest.mark.e2e
-def test_at_18000_records_the_page_stays_small_and_every_record_is_found(repo, open_report):
-    for number in range(18_000):
-        note(repo, f"note-{number}", f"Lesson n{number}x", body="Some words about the work. " * 90)
-    page = open_report()
-    assert (repo / ".kbhooks/local/report.html").stat().st_size < 12_000_000
-    assert page.locator("*").count() < 3000
-    page.get_by_role("button", name="Show more").click()
-    assert len(titles(page)) == 100
-    page.get_by_role("searchbox").fill("n17999x")
-    assert titles(page) == ["Lesson n17999x"]
+    repo.write("LESSONS.md", "# Lessons\n\n" + "\n".join(lessons))
+    assert rendered(repo, "[a](../../LESSONS.md#locks)").a["href"] == "#record=LESSONS%23locks"

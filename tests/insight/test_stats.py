@@ -1,3 +1,4 @@
+from kbhooks.signs.repeats import count_failure
 from tests.agent import Agent
 from tests.insight.notes import log, note
 
@@ -46,3 +47,12 @@ def test_retired_records_and_odd_entries_are_left_out(repo):
     usage = repo.kb("stats", "--json").json
     assert (usage["records"], usage["never_seen"]) == ([], [])
     assert repo.kb("report", "--json").json["records"] == 0
+
+
+def test_a_repeated_failure_has_a_record_as_soon_as_one_names_its_line(repo):
+    line = "sqlite3.OperationalError: database is locked"
+    for session in ("one", "two"):
+        count_failure(repo.project, session, "locked", line)
+    assert [row["record"] for row in repo.kb("stats", "--json").json["repeated_failures"]] == [None]
+    note(repo, "locks", symptoms=[line])
+    assert [row["record"] for row in repo.kb("stats", "--json").json["repeated_failures"]] == ["locks"]

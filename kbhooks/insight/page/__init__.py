@@ -1,0 +1,1 @@
+"""What the page of `kbhooks report` is made of."""

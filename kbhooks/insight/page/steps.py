@@ -1,0 +1,93 @@
+"""What a person can do about a record. A command is offered only if kbhooks would take it."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from kbhooks.actions.amendment import check_amendable
+from kbhooks.actions.verify import Renewal, prepared
+from kbhooks.core.errors import KbError
+from kbhooks.core.text import operand
+from kbhooks.labels.citations import current_source
+from kbhooks.labels.evidence import NOT_HERE
+from kbhooks.labels.label import Labeller
+from kbhooks.project.project import Project
+from kbhooks.records.record import Record
+
+# When to take it, and its command; or advice, and "".
+Step = tuple[str, str]
+
+SOUND = ("unchanged", "moved", "exists", NOT_HERE)
+
+
+def steps(
+    project: Project, labeller: Labeller, record: Record, label: str, evidence: list[dict[str, Any]]
+) -> list[Step]:
+    """`evidence` is its `evidence_report`."""
+    if obstacle := _obstacle(project, record):
+        return [(f"kbhooks cannot change it from here: {obstacle}.", "")]
+    found = list(_mending(project, labeller, record, label, evidence))
+    if label in ("verified", "unverified"):
+        found.append(("If it is right", f"kbhooks confirm {operand(record.id)}"))
+    return [*found, ("If it is wrong", f"kbhooks retire {operand(record.id)} --reason 'It is wrong'")]
+
+
+def _obstacle(project: Project, record: Record) -> str:
+    """What keeps even `confirm` and `retire` from it. Those two rewrite no other tool's file."""
+    if record.problem:
+        return f"its file is damaged ({record.problem})"
+    try:
+        if record.is_editable or record.origin.unlanded:
+            check_amendable(project, record.file or record)
+    except KbError as error:
+        return error.message
+    return ""
+
+
+def _mending(
+    project: Project, labeller: Labeller, record: Record, label: str, evidence: list[dict[str, Any]]
+) -> Iterator[Step]:
+    if label not in ("stale", "failing"):
+        if label == "unverified" and record.is_editable and record.proof and record.proof.command:
+            yield _verify(project, record, "To run its proof", [], [])
+        return
+    if not record.is_editable:
+        yield "kbhooks never rewrites this record. If it still holds, bring its file up to date.", ""
+        return
+    if "stale" in record.statuses:
+        yield "If it still holds, take `status: stale` out of its file.", ""
+    is_changed = any(entry["state"] not in SOUND for entry in evidence)
+    lines = [entry["now"] for entry in evidence if entry["now"] and entry["state"] in (*SOUND, "changed")]
+    sources = _sources(labeller, record)
+    if is_changed and not lines:
+        yield "Its evidence is gone. If it still holds, give `verify` other lines with `--evidence`.", ""
+    elif is_changed or sources:
+        when = "If it still holds" + (", on the evidence that is left" if len(lines) < len(evidence) else "")
+        yield _verify(project, record, when, lines if is_changed else [], sources)
+    elif label == "failing":
+        yield _verify(project, record, "When the cause is mended", [], [])
+    elif "stale" not in record.statuses:
+        # It names a file that was deleted after it was last written, and confirming writes it.
+        yield "If it still holds", f"kbhooks confirm {operand(record.id)}"
+
+
+def _sources(labeller: Labeller, record: Record) -> list[str]:
+    """All of them as they are now, if one has changed."""
+    if "sources" not in record.meta or not labeller.sources.change(record):
+        return []
+    return [
+        current_source(
+            next((one[0] for one in labeller.sources.stores_meant(record, source) if one), None), source
+        )
+        for source in record.entries("sources")
+    ]
+
+
+def _verify(project: Project, record: Record, when: str, lines: list[str], sources: list[str]) -> Step:
+    try:
+        prepared(project, record, Renewal("", lines, sources))
+    except KbError as error:
+        return f"kbhooks cannot verify it as it stands: {error.message}.", ""
+    options = [f"--evidence {shlex.quote(one)}" for one in lines]
+    options += [f"--source {shlex.quote(one)}" for one in sources]
+    return when, " ".join(["kbhooks verify", operand(record.id), *options])
