@@ -22,10 +22,10 @@ Row = dict[str, Any]
 BODIES_CHARS = 10_000_000
 DOUBTFUL = ("failing", "stale")
 NEW = "new this week"
-# What a reader can filter by, given a row and the day a week ago.
-MARKS: dict[str, Callable[[Row, str], object]] = {
-    NEW: lambda row, since: row["created"] >= since,
-    "changed this week": lambda row, since: row["changed"] >= since > row["created"],
+# What a reader can filter by, given a row and the days of the week.
+MARKS: dict[str, Callable[[Row, set[str]], object]] = {
+    NEW: lambda row, week: row["created"] in week,
+    "changed this week": lambda row, week: row["changed"] in week and row["created"] not in week,
     "not landed": lambda row, _: row["unlanded"],
     "uncommitted": lambda row, _: row["is_uncommitted"],
     "rule": lambda row, _: row["rule"],
@@ -33,7 +33,6 @@ MARKS: dict[str, Callable[[Row, str], object]] = {
     "met a repeat": lambda row, _: row["met_again"],
     "never seen": lambda row, _: not (row["helped"] or row["recalled"]),
 }
-_WEEK = timedelta(7)
 _USES = ("recalled", "reused", "fired", "met_again")
 _DIGESTS = ("hash", "seal", "gist")
 
@@ -62,7 +61,8 @@ class Rows:
         self._ages = ages(records)
         self._uses = {use["id"]: use for use in uses}
         self._rules = dict(rules_among(records))
-        self._week_ago = str(today - _WEEK)
+        # Where a colleague works, it may be tomorrow already.
+        self._week = {str(today - timedelta(back)) for back in range(-1, 8)}
         self.body_chars = longest_body([len(record.body) for record in records], BODIES_CHARS)
 
     def row(self, record: Record) -> Row:
@@ -85,7 +85,7 @@ class Rows:
             "helped": sum(use.get(name, 0) for name in _USES if name != "recalled"),
         }
         row["fields"] = _other_fields(record, row)
-        row["marks"] = [mark for mark, holds in MARKS.items() if holds(row, self._week_ago)]
+        row["marks"] = [mark for mark, holds in MARKS.items() if holds(row, self._week)]
         return {name: value for name, value in (_masked(row) | self._body(record)).items() if value}
 
     def _standing(self, record: Record, label: Label) -> Row:
