@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from datetime import date, timedelta
 
 import pytest
 from bs4 import BeautifulSoup
@@ -146,3 +147,35 @@ def test_a_link_to_one_lesson_of_a_file_leads_to_that_lesson(repo):
     )
     repo.write("LESSONS.md", "# Lessons\n\n" + "\n".join(lessons))
     assert rendered(repo, "[a](../../LESSONS.md#locks)").a["href"] == "#record=LESSONS%23locks"
+
+
+def test_a_failing_record_also_shows_every_reason_for_which_it_is_stale(repo):
+    for name in ("one", "two"):
+        repo.write(f"lib/{name}.py", "pass\n")
+    sources = [word for name in ("first", "second") for word in ("--source", note(repo, name))]
+    repo.add("Subject", *sources, "--proof", "test -d lib", "--evidence", "README.md", kind="page")
+    note(repo, "names", body="Read `lib/one.py` and `lib/two.py`.")
+    repo.commit()
+    repo.git("rm", "-rq", "lib", "README.md")
+    repo.commit()
+    repo.write("README.md", "# Another\n")
+    repo.kb("verify", code=1)
+    for name in ("first", "second"):
+        note(repo, name, body="Do it another way.")
+    rows = report_rows(repo)
+    assert rows["subject"]["reasons"] == [
+        f"`test -d lib` failed on {date.today()} with exit code 1",
+        "README.md changed",
+        "its source first changed",
+        "its source second changed",
+    ]
+    assert [reason.split()[2] for reason in rows["names"]["reasons"]] == ["lib/one.py,", "lib/two.py,"]
+
+
+def test_new_is_what_was_created_in_the_last_seven_days(repo):
+    for days in (-400, 0, 7, 8):
+        note(repo, f"d{days}", created=str(date.today() - timedelta(days)))
+    assert [name for name, row in report_rows(repo).items() if "new this week" in row["marks"]] == [
+        "d0",
+        "d7",
+    ]
