@@ -122,6 +122,10 @@ def of_another_tool_and_stale(repo):
     of_another_tool(repo, "sources: [src/app.py:L90-L95]")
 
 
+def of_another_tool_and_failing(repo):
+    of_another_tool(repo, "proof: {command: make, exit: 2}")
+
+
 def of_another_tool_and_damaged(repo):
     of_another_tool(repo, "title: [open")
 
@@ -151,12 +155,13 @@ OFFERS = {
     names_a_deleted_file: [CONFIRM, RETIRE],
     stale_by_its_status: ["status: stale", RETIRE],
     about_a_project_that_is_not_here: ["which is not here", RETIRE],
-    damaged: ["damaged"],
+    damaged: ["not valid YAML"],
     in_another_worktree: ["has not landed"],
     written_by_hand: [CONFIRM, RETIRE],
     of_another_tool: [CONFIRM, RETIRE],
-    of_another_tool_and_stale: ["never rewrites", RETIRE],
-    of_another_tool_and_damaged: ["damaged"],
+    of_another_tool_and_stale: [CONFIRM, RETIRE],
+    of_another_tool_and_failing: ["never rewrites", RETIRE],
+    of_another_tool_and_damaged: [CONFIRM, RETIRE],
     one_lesson_of_a_file: [CONFIRM, RETIRE],
 }
 

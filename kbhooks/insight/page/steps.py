@@ -24,35 +24,29 @@ def steps(
     project: Project, labeller: Labeller, record: Record, label: str, evidence: list[dict[str, Any]]
 ) -> list[Step]:
     """`evidence` is its `evidence_report`."""
-    if obstacle := _obstacle(project, record):
-        return [(f"kbhooks cannot change it from here: {obstacle}.", "")]
-    found = list(_mending(project, labeller, record, label, evidence))
+    found: list[Step] = []
+    if record.is_editable:
+        try:
+            check_amendable(project, record)
+        except KbError as error:
+            return [(f"kbhooks cannot change it from here: {error.message}.", "")]
+        found += _mending(project, labeller, record, label, evidence)
+    elif label == "stale":
+        # Its lines cannot be cited again, so a human's word outweighs today's reasons.
+        found.append(("If it still holds", f"kbhooks confirm {operand(record.id)}"))
+    elif label == "failing":
+        found.append(("kbhooks never rewrites this record, so its proof is yours to edit.", ""))
     if label in ("verified", "unverified"):
         found.append(("If it is right", f"kbhooks confirm {operand(record.id)}"))
     return [*found, ("If it is wrong", f"kbhooks retire {operand(record.id)} --reason 'It is wrong'")]
-
-
-def _obstacle(project: Project, record: Record) -> str:
-    """What keeps even `confirm` and `retire` from it. Those two rewrite no other tool's file."""
-    if record.problem:
-        return f"its file is damaged ({record.problem})"
-    try:
-        if record.is_editable or record.origin.unlanded:
-            check_amendable(project, record.file or record)
-    except KbError as error:
-        return error.message
-    return ""
 
 
 def _mending(
     project: Project, labeller: Labeller, record: Record, label: str, evidence: list[dict[str, Any]]
 ) -> Iterator[Step]:
     if label not in ("stale", "failing"):
-        if label == "unverified" and record.is_editable and record.proof and record.proof.command:
+        if label == "unverified" and record.proof and record.proof.command:
             yield _verify(project, record, "To run its proof", [], [])
-        return
-    if not record.is_editable:
-        yield "kbhooks never rewrites this record. If it still holds, bring its file up to date.", ""
         return
     if "stale" in record.statuses:
         yield "If it still holds, take `status: stale` out of its file.", ""
