@@ -179,3 +179,8 @@ def test_new_is_what_was_created_in_the_last_seven_days(repo):
         "d0",
         "d7",
     ]
+
+
+def test_a_title_with_nothing_printable_still_gives_a_link(repo):
+    note(repo, "odd", "\u202e", status="stale")
+    assert report_rows(repo)["odd"]["title"] == "Untitled"

@@ -12,7 +12,7 @@ from kbhooks.core.text import counted
     "-o",
     metavar="FILE",
     type=click.Path(readable=False),
-    help="Where to write it. The default is .kbhooks/local/report.html, which Git ignores.",
+    help="A new file, or an earlier report. The default is .kbhooks/local/report.html, which Git ignores.",
 )
 @json_option
 def command(output: str | None, as_json: bool) -> None:

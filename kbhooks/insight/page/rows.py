@@ -86,7 +86,9 @@ class Rows:
         }
         row["fields"] = _other_fields(record, row)
         row["marks"] = [mark for mark, holds in MARKS.items() if holds(row, self._week)]
-        return {name: value for name, value in (_masked(row) | self._body(record)).items() if value}
+        row = {name: value for name, value in (_masked(row) | self._body(record)).items() if value}
+        # Either may have had nothing printable.
+        return {"id": "", "title": "Untitled"} | row
 
     def _standing(self, record: Record, label: Label) -> Row:
         """The label, all that it rests on, and what to do about it."""
