@@ -124,7 +124,10 @@ def _subject(project: Project, record: Record, renewal: Renewal) -> tuple[Projec
     return subject, {} if is_settled or is_own else {REPOSITORY: note_of(subject)}
 
 
-def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, may_run: MayRun) -> Verified:
+def prepared(
+    project: Project, record: Record, renewal: Renewal
+) -> tuple[Project, dict[str, Any] | None, dict[str, Any], str]:
+    """The subject, its naming, the new citations and the proof; or the refusal. It changes no record."""
     check_amendable(project, record)
     subject, naming = _subject(project, record, renewal)
     citations = _citations(project, subject, record, renewal)
@@ -133,6 +136,12 @@ def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, 
         raise KbError(f"{record.id} has no proof", f"kbhooks verify {operand(record.id)} --proof CMD")
     if command:
         proofs.check_proof(command)
+    return subject, naming, citations, command
+
+
+def _verify(project: Project, record: Record, renewal: Renewal, timeout: float, may_run: MayRun) -> Verified:
+    subject, naming, citations, command = prepared(project, record, renewal)
+    if command:
         require_shell()
         if not may_run(record.id, command, bool(renewal.proof) or proofs.has_run_here(subject, command)):
             raise KbError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
@@ -27,16 +28,15 @@ class Deletions:
         self._project = project
         self._exists = cache(lambda path: os.path.lexists(os.path.join(project.tree, path)))
 
-    def change(self, record: Record) -> str:
-        """Why the note is stale; empty if it is not. A file that it cites is judged by its lines."""
+    def changes(self, record: Record) -> Iterator[str]:
+        """Why the note is stale. A file that it cites is judged by its lines."""
         for path in record.named_paths:
             if not self._exists(path) and path in self._known["paths"] and path not in record.cited_paths():
                 commit, when = self._known["paths"][path]
                 with suppress(KbError, OSError):
                     if self._is_older(record, commit, when):
                         day = time.strftime("%Y-%m-%d", time.localtime(when))
-                        return f"it names {path}, which was deleted on {day}"
-        return ""
+                        yield f"it names {path}, which was deleted on {day}"
 
     @cached_property
     def _known(self) -> dict[str, Any]:

@@ -74,17 +74,17 @@ class Labeller:
         for citation in record.citations():
             if subject and (change := self.subjects.evidence(subject).check(citation).change):
                 yield f"{citation.at} {change}"
-        if "sources" in record.meta and record.is_editable and (change := self.sources.change(record)):
-            yield change
+        if "sources" in record.meta and record.is_editable:
+            yield from self.sources.changes(record)
         if not subject or not record.named_paths or record.origin.revision:
             return
         if subject.tree not in self._deletions:
             from kbhooks.labels.deletions import Deletions
 
             self._deletions[subject.tree] = Deletions(subject)
-        change = self._deletions[subject.tree].change(record)
-        if change and not self.subjects.is_for_any_project(record):
-            yield change
+        for change in self._deletions[subject.tree].changes(record):
+            if not self.subjects.is_for_any_project(record):
+                yield change
 
     @cached_property
     def sources(self) -> Sources:

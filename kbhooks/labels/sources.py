@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
 
@@ -104,6 +104,9 @@ class Sources:
 
     def change(self, page: Record) -> str:
         """The first change among the page's sources, their sources and so on; "" if there is none."""
+        return next(self.changes(page), "")
+
+    def changes(self, page: Record) -> Iterator[str]:
         waiting, visited = [page], {(page.origin.store, page.name)}
         for citing in waiting:
             for source in citing.entries("sources"):
@@ -114,11 +117,10 @@ class Sources:
                 )
                 if change:
                     through = "" if citing is page else f", which {citing.id} cites,"
-                    return f"its source {source.get('id') or source.get('at')}{through} {change}"
+                    yield f"its source {source.get('id') or source.get('at')}{through} {change}"
                 if cited and (cited.origin.store, cited.name) not in visited and len(visited) < _MOST_PAGES:
                     visited.add((cited.origin.store, cited.name))
                     waiting.append(cited)
-        return ""
 
     def stores_meant(self, page: Record, source: dict[str, str]) -> list[tuple[Store, ...]]:
         """Each store that an entry may lie in, with its copies in worktrees. None if it cannot be seen."""
