@@ -88,8 +88,8 @@ class Labeller:
         for citation in record.citations():
             if subject and (change := self.subjects.evidence(subject).check(citation).change):
                 yield f"{citation.at} {change}"
-        if "sources" in record.meta and record.is_editable and (change := self.sources.change(record)):
-            yield change
+        if "sources" in record.meta and record.is_editable:
+            yield from self.sources.changes(record)
         if not subject or not record.named_paths or record.origin.revision:
             return
         if subject.tree not in self._deletions:
