@@ -56,10 +56,12 @@ def _action(before: Record | None, after: Record | None) -> tuple[str, str]:
     return ("renamed", f"from {before.name}") if before.name != after.name else ("changed", "")
 
 
-def recent_entries(project: Project, limit: int) -> list[ChangeEntry]:
+def recent_entries(project: Project, limit: int, since: str = "") -> list[ChangeEntry]:
     with pasts(project) as found:
         for store in () if found else stores_without_git(project):
             raise no_history(project, store)
-        changes = [(past, change) for past in found for change in past.changes()]
+        changes = [
+            (past, change) for past in found for change in past.changes() if change.commit.date >= since
+        ]
         changes.sort(key=lambda pair: -pair[1].commit.time if len(found) > 1 else 0)
         return list(itertools.islice(filter(None, (change_entry(project, *pair) for pair in changes)), limit))

@@ -21,7 +21,7 @@ _GROUPS = {
     "For agents: write back": "add correct reuse skip ingest",
     "For agents: work in worktrees": "start land status thread resume drop sync here",
     "For people: set up": "install doctor demo allow model uninstall",
-    "For people: maintain": "verify confirm retire forget lint index commit",
+    "For people: maintain": "review verify confirm retire forget lint index commit",
     "For people: inspect": "why rules stats report replay suggest",
     "Called by other programs": "hook pre-commit mcp",
 }

@@ -6,6 +6,7 @@ from typing import Any
 from kbhooks.cli.output import Line, say, warn
 from kbhooks.core.errors import KbError
 from kbhooks.core.secrets.scanner import masked_line
+from kbhooks.core.text import operand
 
 _COLOURS = {
     "confirmed": "green",
@@ -53,23 +54,38 @@ def say_record(shown: dict[str, Any]) -> None:
     ]
     for name, value in rows:
         if value:
-            _say_row(name, value)
-    for entry in shown["evidence"]:
-        now = f", now {entry['now']}" if entry["now"] and entry["state"] in ("moved", "changed") else ""
-        _say_row("evidence", f"{entry['at']} {entry['state']}" + (now if entry["now"] != entry["at"] else ""))
-        for line in entry["diff"]:
-            say([("    " + line, {"-": "red", "+": "green"}.get(line[:1], "dim"))], verbatim=True)
+            say_row(name, value)
+    say_evidence(shown["evidence"])
     if shown["next"]:
-        _say_row("if it still holds", shown["next"])
+        say_row("if it still holds", shown["next"])
     if body := shown["body"].strip("\n"):
         say(f"\n{body}", verbatim=True)
+
+
+def say_evidence(evidence: list[dict[str, Any]]) -> None:
+    for entry in evidence:
+        now = f", now {entry['now']}" if entry["now"] and entry["state"] in ("moved", "changed") else ""
+        say_row("evidence", f"{entry['at']} {entry['state']}" + (now if entry["now"] != entry["at"] else ""))
+        say_diff(entry["diff"] or [f"  {line}" for line in entry.get("lines", ())])
+
+
+def say_diff(lines: list[str]) -> None:
+    for line in lines:
+        say([("    " + line, {"-": "red", "+": "green"}.get(line[:1], "dim"))], verbatim=True)
+
+
+def say_restored(successors: list[str], displaced: str) -> None:
+    for one in successors:
+        say(f"{one} no longer replaces it. If that is wrong: kbhooks retire {operand(one)} --reason R")
+    if displaced:
+        say(f"The text that this replaced is in {displaced}")
 
 
 def warn_skipped(error: KbError) -> None:
     warn(f"skipped: {error.message}")
 
 
-def _say_row(name: str, value: str) -> None:
+def say_row(name: str, value: str) -> None:
     say([(f"{name}: ", "dim"), (masked_line(value), "")], verbatim=True)
 
 

@@ -16,7 +16,7 @@ from kbhooks.project.project import Project
 
 # The format of the planted files. Every release refuses to change those of a higher one, so it rises
 # whenever their text does. tests/compatibility/test_planted_format.py holds that.
-FORMAT = 4
+FORMAT = 5
 OPTIONS = ("allow-git", "ci", "mcp", "worktree-hooks")
 # In the state folder: the config from which the planted text was last rendered.
 INSTALLED_CONFIG = "installed-config"

@@ -61,8 +61,11 @@ def _own_version(project: Project, path: str, content: bytes | None) -> bytes | 
     return own_version(seen_in_tree(project, package), path.removeprefix(f"{package}/"), content)
 
 
-def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
-    """Commit the store's and the planted files' changes here. Returns the commit and its paths."""
+def commit_own(project: Project, message: str = "", only: list[str] | None = None) -> tuple[str, list[str]]:
+    """Commit the changes to the store and the planted files, or `only` to these files.
+
+    Returns the commit and its paths.
+    """
     tree = project.worktree
     if tree is None:
         raise KbError(f"{project.tree} is not a Git repository", "git init")
@@ -70,9 +73,9 @@ def commit_own(project: Project, message: str = "") -> tuple[str, list[str]]:
         require_settled(tree, "kbhooks commit")
         share_hooks(root_of(project), tree)
         dirty = uncommitted(tree.top)
-        files = [path for path in dirty if is_store_file(project, path)]
+        files = [path for path in dirty if (path in only if only else is_store_file(project, path))]
         # In a linked worktree, uncommitted planted files are copies of the shared checkout's.
-        planted = planted_changes(project, dirty) if tree.top == project.root else {}
+        planted = planted_changes(project, dirty) if tree.top == project.root and not only else {}
         require_clean_records(project, files, "kbhooks commit")
         committed = {path: _entry(tree, path, content) for path, content in planted.items()}
         # What the user has staged in a planted file stays staged, on top of our change.

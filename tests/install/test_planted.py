@@ -33,7 +33,7 @@ def planted_texts(repo):
 
 def test_every_skill_passes_the_specifications_validator(app):
     folders = [path.parent for path in app.path.glob(".*/skills/*/SKILL.md")]
-    assert len(folders) == 8
+    assert len(folders) == 10
     assert [problem for folder in folders for problem in skills_ref.validate(folder)] == []
 
 

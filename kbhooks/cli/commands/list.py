@@ -1,6 +1,6 @@
 import click
 
-from kbhooks.cli.options import current_project, filter_options, json_option
+from kbhooks.cli.options import current_project, filter_options, json_option, since_option
 from kbhooks.cli.output import say, say_json
 from kbhooks.cli.record_text import headline, warn_skipped
 from kbhooks.core.secrets.scanner import masked_line
@@ -10,9 +10,12 @@ from kbhooks.labels.filter import Filter
 
 @click.command()
 @filter_options
+@since_option("Only records that were made or changed")
 @click.option("--retired", is_flag=True, help="The retired records instead of the live ones.")
 @json_option
-def command(kind: str | None, tag: str | None, label: str | None, retired: bool, as_json: bool) -> None:
+def command(
+    kind: str | None, tag: str | None, label: str | None, since: str | None, retired: bool, as_json: bool
+) -> None:
     """List the records, newest first.
 
     \b
@@ -21,7 +24,7 @@ def command(kind: str | None, tag: str | None, label: str | None, retired: bool,
     """
     from kbhooks.actions.list import list_fields
 
-    hits = list_fields(current_project(), Filter(kind, tag, [label]), warn_skipped, retired)
+    hits = list_fields(current_project(), Filter(kind, tag, [label]), warn_skipped, retired, since or "")
     if as_json:
         say_json({"records": hits}, masked=False)
     elif hits:

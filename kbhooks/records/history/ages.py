@@ -8,10 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from kbhooks.core.files import relative_to
-from kbhooks.git.run import Git, GitError
+from kbhooks.git.run import Git, GitError, uncommitted
 from kbhooks.git.worktree import worktree_of
 from kbhooks.records.dates import iso_date
 from kbhooks.records.record import Record
+
+_SECONDS = 60
 
 
 class Age(NamedTuple):
@@ -20,45 +22,53 @@ class Age(NamedTuple):
     changed: str
     # Git's author of the commit that added its file.
     added_by: str = ""
-    # In a checkout, with a text that no commit has. A record of another worktree is unlanded instead.
+    # In a checkout, with a text that no commit has. A record of a linked worktree is unlanded instead.
     is_uncommitted: bool = False
 
 
 def ages(records: Iterable[Record]) -> dict[Record, Age]:
-    tree_of = cache(worktree_of)
-    by_tree: dict[str, dict[Record, str]] = {}
-    for record in records:
-        tree = tree_of(os.path.dirname(record.path))
-        top = tree.top if tree else ""
-        by_tree.setdefault(top, {})[record] = (top and relative_to(record.path, top)) or ""
-    found = {}
-    for top, paths in by_tree.items():
-        in_git = _in_git(top, set(paths.values()) - {""})
-        found |= {record: _age(record, in_git.get(path)) for record, path in paths.items()}
-    return found
+    """In the order given. Git is asked twice for each repository, however many records it has."""
+
+    @cache
+    def place_of(store: str) -> tuple[str, str]:
+        """The top of the tree that holds a store's folder, and what a path from there starts with."""
+        tree = worktree_of(folder := os.path.realpath(store))
+        inner = relative_to(folder, tree.top) if tree else None
+        # The mirrors of unlanded records lie in Git's own folder.
+        if tree is None or inner is None or relative_to(folder, tree.common_dir):
+            return "", ""
+        return tree.top, inner and f"{inner}/"
+
+    places = {record: place_of(record.path[: -len(record.name)]) for record in records}
+    asked: dict[str, set[str]] = {}
+    for record, (top, prefix) in places.items():
+        asked.setdefault(top, set()).add(prefix or record.name.partition("/")[0])
+    in_git = {top: _in_git(top, paths) if top else {} for top, paths in asked.items()}
+    return {one: _age(one, in_git[top].get(prefix + one.name)) for one, (top, prefix) in places.items()}
 
 
 def _age(record: Record, in_git: Age | None) -> Age:
     """A commit that only adds a dated note, as an import does, makes it no newer than it says."""
     committed = in_git or Age("", "")
     has_no_commit = in_git is None or in_git.is_uncommitted or record.origin.unlanded
-    saved = _day_saved(record.path) if has_no_commit else ""
+    saved = day_saved(record.path) if has_no_commit else ""
     stated = (iso_date(record.text(key)) for key in ("created", "created_at", "date"))
     created = next(filter(None, stated), "") or min(
         filter(None, (record.date, committed.created, saved)), default=""
     )
     # A change to a file of many lessons is seldom one to a lesson that has a date of its own.
-    edits = () if record.part and record.date else (committed.changed, saved if committed.created else "")
-    return committed._replace(created=created, changed=max(created, record.date, *edits))
+    is_edit = committed.created or record.origin.unlanded
+    edits = () if record.part and record.date else (committed.changed, saved if is_edit else "")
+    changed = max(created, record.date, *edits)
+    is_uncommitted = committed.is_uncommitted and not record.origin.unlanded
+    return Age(created, changed, committed.added_by, is_uncommitted)
 
 
 def _in_git(top: str, paths: set[str]) -> dict[str, Age]:
     """By path. Here `changed` is the last commit that edited the file, and a rename is no edit."""
     found: dict[str, Age] = {}
-    if not paths:
-        return found
-    git = Git(top, timeout=60)
-    folders = [f":(literal){folder}" for folder in sorted({path.partition("/")[0] for path in paths})]
+    git = Git(top, timeout=_SECONDS)
+    folders = [f":(literal){path}" for path in sorted(paths)]
     log = ("log", "-z", "--reverse", "--topo-order", "--format=%x01%cs%an", "--name-status", "-M", "--")
     with suppress(GitError):
         fields, day, author = iter(git.paths(*log, *folders)), "", ""
@@ -69,17 +79,19 @@ def _in_git(top: str, paths: set[str]) -> dict[str, Age]:
             status, old = field.strip(), next(fields)
             new = next(fields) if status[0] == "R" else old
             age = found.pop(old, None)
+            if status == "D":
+                continue
             if age is None or status == "A":
                 found[new] = Age(day, "", author)
-            elif status != "D":
+            else:
                 found[new] = age if status == "R100" else age._replace(changed=day)
     with suppress(GitError):
-        for entry in git.paths("status", "-z", "--porcelain", "--no-renames", "-uall", "--", *folders):
-            found[entry[3:]] = found.get(entry[3:], Age("", ""))._replace(is_uncommitted=True)
+        for path in uncommitted(top, *folders, timeout=_SECONDS):
+            found[path] = found.get(path, Age("", ""))._replace(is_uncommitted=True)
     return found
 
 
-def _day_saved(path: str) -> str:
+def day_saved(path: str) -> str:
     with suppress(OSError, ValueError, OverflowError):
         return datetime.date.fromtimestamp(os.path.getmtime(path)).isoformat()
     return ""

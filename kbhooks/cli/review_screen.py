@@ -1,0 +1,209 @@
+"""`review` at a terminal: an item, one key, and the questions that the key needs."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import click
+
+from kbhooks.actions.confirmed.copies import content_of, unwatch
+from kbhooks.actions.confirmed.stakes import Stake
+from kbhooks.actions.show import show_fields
+from kbhooks.cli.commands.verify import consent_to_proof
+from kbhooks.cli.output import complain, say
+from kbhooks.cli.record_text import headline, say_diff, say_evidence, say_record, say_restored, say_row
+from kbhooks.core.errors import KbError, explained
+from kbhooks.core.secrets.scanner import masked_line
+from kbhooks.core.text import counted
+from kbhooks.review import decisions
+from kbhooks.review.decisions import CITE, CONFIRM, EDIT, RESTORE, RETIRE, VERIFY
+from kbhooks.review.fields import item_fields
+from kbhooks.review.item import Item
+from kbhooks.review.progress import note_decided
+from kbhooks.review.queue import Queue
+
+PASS, QUIT = "pass", "quit"
+_KEYS = {CONFIRM: "c", EDIT: "e", CITE: "a", VERIFY: "v", RETIRE: "r", RESTORE: "u", PASS: "p", QUIT: "q"}
+# After any other, the record is shown again, so that it can be confirmed as it now reads.
+_FINAL = {CONFIRM: "confirmed", RETIRE: "retired", RESTORE: "restored"}
+
+Fields = dict[str, Any]
+
+
+def say_listed(fields: Fields) -> None:
+    say(headline(fields), verbatim=True)
+    _say_why(fields)
+    say_evidence([entry for entry in fields["evidence"] if entry["diff"]])
+    say()
+
+
+def go_through(queue: Queue) -> None:
+    for place, item in enumerate(queue.items):
+        try:
+            _review(queue, item, f"{place + 1} of {len(queue.items)}")
+        except (click.Abort, KeyboardInterrupt, EOFError):
+            say(f"\n{counted(len(queue.items) - place, 'record')} left; `kbhooks review` goes on from here")
+            return
+
+
+def _review(queue: Queue, item: Item, place: str) -> None:
+    item, shown = _look(queue, item)
+    if not queue.is_due(item):
+        return
+    _say_item(queue, item, shown, place)
+    while True:
+        choice = _choose([*decisions.open_to(item, shown), PASS, QUIT])
+        if choice == QUIT:
+            raise click.Abort
+        if choice == PASS:
+            queue.pass_over(item)
+            return
+        item, now = _look(queue, item)
+        if now != shown:
+            say([("It has changed since it was shown, so nothing was done.", "yellow")])
+        elif _act(queue, item, shown, choice) and choice in _FINAL:
+            queue.pass_over(queue.refreshed(item))
+            say(f"{_FINAL[choice]} {item.listed.id}")
+            return
+        item, now = _look(queue, item)
+        if now != shown:
+            _say_item(queue, item, shown := now, place)
+
+
+def _look(queue: Queue, item: Item) -> tuple[Item, Fields]:
+    """The item as it is now, and all that is shown of it."""
+    item = queue.refreshed(item)
+    fields = item_fields(queue, item._replace(listed=item.record))
+    whole = show_fields(item.project, item.record.id) if item.is_live else {}
+    return item, whole | fields
+
+
+def _say_item(queue: Queue, item: Item, shown: Fields, place: str) -> None:
+    say("", [(f"---- {place} ----", "bold")])
+    if item.is_live:
+        # The reasons give the label's cause, and a key takes the place of the command.
+        is_told = shown["label"] in ("stale", "failing")
+        say_record(shown | {"next": "", "label_detail": "" if is_told else shown.get("label_detail", "")})
+        say()
+    else:
+        say(headline(shown), verbatim=True)
+    _say_why(shown)
+    for twin, fields in zip(item.twins, shown["twins"], strict=True):
+        say(headline(fields), verbatim=True)
+        say_row("  summary", twin.summary)
+        say_row("  apply", masked_line(twin.apply, 500))
+    if item.is_orphan:
+        say("Its worktree is gone. A decision changes the copy that was kept; see `kbhooks status`.")
+    elif item.record.origin.unlanded and item.project.tree != queue.project.tree:
+        worktree = queue.project.display(item.project.tree)
+        say(f"A decision changes the copy in {worktree}, and lands with that worktree.")
+
+
+def _say_why(fields: Fields) -> None:
+    author = fields["author"]
+    who = [
+        author["runtime"],
+        author["branch"] and f"on the branch {author['branch']}",
+        author["goal"] and f'for "{author["goal"]}"',
+    ]
+    if any(who):
+        say_row("written by", " ".join([who[0] or "a person", *filter(None, who[1:])]))
+    elif author["committer"]:
+        say_row("first committed by", author["committer"])
+    for reason in fields["reasons"]:
+        say([(f"{reason['name']}: ", "yellow"), (masked_line(reason["detail"]), "")], verbatim=True)
+    if fields["confirmed_diff"]:
+        say([("since it was confirmed:", "dim")])
+        say_diff(fields["confirmed_diff"])
+
+
+def _act(queue: Queue, item: Item, shown: Fields, choice: str) -> bool:
+    """Whether anything was changed. A refusal is shown, and the review goes on."""
+    unwatch([Stake(item.project, item.record, "", item.is_live)])
+    try:
+        if choice == CONFIRM:
+            files = decisions.confirm_item(item)
+        elif choice == EDIT:
+            files = decisions.edit_item(item, lambda draft: click.edit(filename=draft))
+        elif choice == RETIRE:
+            files = _retire(item)
+        elif choice == RESTORE:
+            files, successors, displaced = decisions.restore_item(item)
+            say_restored(successors, displaced)
+        else:
+            files = _verify(item, shown if choice == CITE else {})
+    except click.ClickException as error:
+        complain(KbError(error.message, "set VISUAL or EDITOR to an editor that works"))
+    except (KbError, OSError) as error:
+        complain(error if isinstance(error, KbError) else explained(error))
+    else:
+        note_decided(queue.project, files)
+        return bool(files)
+    return False
+
+
+def _retire(item: Item) -> list[str]:
+    if not (reason := _ask("Why does it no longer hold? (nothing to go back)")):
+        return []
+    twins = (twin.id for twin in item.twins)
+    by = next((one for one in twins if click.confirm(f"Does {masked_line(one)} replace it?", True)), "")
+    return decisions.retire_item(item, reason, by)
+
+
+def _verify(item: Item, shown: Fields) -> list[str]:
+    """Lines that can be followed are cited where the screen has shown them. The human names any others."""
+    evidence = []
+    for entry in shown.get("evidence", ()):
+        is_placed = entry["diff"] or entry["state"] in ("unchanged", "moved", "exists")
+        question = f"Where is {masked_line(entry['at'])} now? (PATH:L1-L2, or nothing to go back)"
+        evidence.append((is_placed and entry["now"]) or _ask(question))
+        if not evidence[-1]:
+            return []
+    may_run = partial(consent_to_proof, yes=False, as_json=False)
+    file = decisions.own_file(item)
+    before = content_of(file)
+    done = decisions.verify_item(item, evidence, decisions.sources_to_cite(shown), may_run)
+    if done.refusal:
+        complain(done.refusal)
+    elif done.record.proof:
+        say(f"the proof {'fails' if done.record.proof.exit_code else 'passes'}")
+    # The lines may have been cited although the proof could not run.
+    return [file] if content_of(file) != before else []
+
+
+def _ask(question: str) -> str:
+    return str(click.prompt(question, default="", show_default=False)).strip()
+
+
+def _choose(offered: list[str]) -> str:
+    by_key = {_KEYS[name]: name for name in offered}
+    prompt = "  ".join(f"[{key}] {name}" for key, name in by_key.items()) + " > "
+    while (key := _read_key(prompt).lower()) not in by_key:
+        say()
+    say(by_key[key])
+    return by_key[key]
+
+
+def _read_key(prompt: str) -> str:
+    """A key that was pressed before the prompt is dropped, since it was not meant for this record."""
+    if sys.platform == "win32":
+        click.echo(prompt, nl=False)
+        return click.getchar()
+    import termios
+    import tty
+
+    # click.getchar would also drop a key that comes just after the prompt.
+    key = b""
+    with suppress(OSError, termios.error):
+        before = termios.tcgetattr(sys.stdin)
+        try:
+            tty.setcbreak(sys.stdin)
+            click.echo(prompt, nl=False)
+            key = os.read(sys.stdin.fileno(), 1024)
+        finally:
+            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
+    if key in (b"", b"\x04"):
+        raise EOFError
+    return key.decode(errors="replace")

@@ -1,0 +1,156 @@
+"""What the human can do about an item. Each action returns the files that it has changed."""
+
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from kbhooks.actions.amendment import as_at_home, verdict_file
+from kbhooks.actions.confirm import confirm
+from kbhooks.actions.confirmed.copies import content_of, displaced_file
+from kbhooks.actions.confirmed.restore import restore
+from kbhooks.actions.retire import retire
+from kbhooks.actions.validation import lint_errors
+from kbhooks.actions.verify import MayRun, Renewal, Verified, verify_all
+from kbhooks.core import limits
+from kbhooks.core.digest import digest
+from kbhooks.core.errors import KbError
+from kbhooks.core.files import private_folder, read_bytes, remove, write_atomic
+from kbhooks.core.secrets.scanner import find_secrets
+from kbhooks.labels.evidence import NOT_HERE
+from kbhooks.labels.proofs import TIMEOUT_SECONDS
+from kbhooks.labels.subject import Subjects
+from kbhooks.recall.catalog import get_record
+from kbhooks.records import unlanded
+from kbhooks.records.write import ChangedMeanwhile, checked_note, sole_writer
+from kbhooks.review.item import FAILING, OVERRULED, STALE, Item
+from kbhooks.review.overruled import texts_of
+from kbhooks.review.progress import FOLDER
+
+CONFIRM, EDIT, CITE, VERIFY, RETIRE, RESTORE = "confirm", "edit", "cite again", "verify", "retire", "restore"
+
+
+class Undone(NamedTuple):
+    files: list[str]
+    # As `restore` reports them.
+    successors: list[str]
+    displaced: str
+
+
+def open_to(item: Item, shown: dict[str, Any]) -> list[str]:
+    """Those that would work. `shown` is what `show` says of it. A confirmation mends no stale record."""
+    record = item.record
+    is_sound = item.is_live and not (record.problem and record.is_editable)
+    subject = Subjects(item.project).of(record)
+    is_checkable = is_sound and record.is_editable and subject and not item.is_orphan
+    states = {entry["state"] for entry in shown.get("evidence", ())}
+    has_changed = NOT_HERE not in states and states - {"unchanged", "moved", "exists"}
+    works = {
+        CONFIRM: is_sound and not item.has(STALE, FAILING),
+        EDIT: item.is_live,
+        CITE: is_checkable and (has_changed or sources_to_cite(shown)),
+        VERIFY: is_checkable and item.has(FAILING),
+        RETIRE: is_sound,
+        RESTORE: item.has(OVERRULED) and (_has_copy(item) or _text_in_git(item)),
+    }
+    return [name for name, would_work in works.items() if would_work]
+
+
+def confirm_item(item: Item) -> list[str]:
+    return [verdict_file(item.project, confirm(item.project, item.record, at_terminal=True))]
+
+
+def retire_item(item: Item, reason: str, by: str) -> list[str]:
+    return [verdict_file(item.project, retire(item.project, item.record.id, reason, by))]
+
+
+def sources_to_cite(shown: dict[str, Any]) -> list[str]:
+    """`show` has worked out what each source is called now."""
+    return [word for option, word in pairwise(shlex.split(shown.get("next", ""))) if option == "--source"]
+
+
+def verify_item(item: Item, evidence: Sequence[str], sources: Sequence[str], may_run: MayRun) -> Verified:
+    """With no evidence and no sources, it only runs the proof."""
+    subject = Subjects(item.project).of(item.record) or item.project
+    renewal = Renewal("", [os.path.join(subject.tree, at) for at in evidence], sources)
+    return next(verify_all(item.project, [item.record.id], renewal, TIMEOUT_SECONDS, may_run))
+
+
+def edit_item(item: Item, editor: Callable[[str], None]) -> list[str]:
+    """The editor gets a draft, so that no agent reads and no commit takes a faulty edit.
+
+    A draft that is refused stays, and the next edit of the same text goes on with it.
+    """
+    project, record, file = item.project, item.record, own_file(item)
+    before = content_of(file)
+    draft = project.local_path(FOLDER, f"{digest(os.fsencode(file) + before, 8)}-{os.path.basename(file)}")
+    if not os.path.exists(draft):
+        write_atomic(draft, before)
+    try:
+        editor(draft)
+        if (after := read_bytes(draft, limits.NOTE_BYTES)) == before:
+            return []
+        _check(item, project.decode(before), project.decode(after))
+        with sole_writer(project, record):
+            if content_of(file) != before:
+                raise ChangedMeanwhile(record)
+            _save(item, file, after)
+        return [file]
+    except KbError as error:
+        raise KbError(f"the edit was not saved: {error.message}", f"your text is in {draft}") from None
+    finally:
+        if content_of(draft) == content_of(file):
+            remove(draft)
+
+
+def restore_item(item: Item) -> Undone:
+    if item.copy and _has_copy(item):
+        done = restore(item.project, item.copy.id if item.copy.part else item.copy.path)
+        others = [get_record(done.project, one).path for one in done.successors]
+        files = [*item.copy.places(), verdict_file(done.project, done.record), *others]
+        return Undone(files, done.successors, done.displaced)
+    file = own_file(item)
+    private_folder(os.path.dirname(displaced := displaced_file(item.project, file)))
+    with sole_writer(item.project, item.record):
+        write_atomic(displaced, content_of(file))
+        _save(item, file, _text_in_git(item))
+    return Undone([file], [], displaced)
+
+
+def own_file(item: Item) -> str:
+    """The copy that `amend` would change: in a worktree, the one there unless it is behind the base's."""
+    project, record = as_at_home(item.project, item.record)
+    own = os.path.join(project.own_store, record.name)
+    is_own = not (record.origin.store or record.origin.unlanded) and os.path.isfile(own)
+    return own if is_own and content_of(own) == content_of(record.path) else record.path
+
+
+def _has_copy(item: Item) -> bool:
+    return bool(item.copy and item.copy.change())
+
+
+def _text_in_git(item: Item) -> bytes:
+    """Empty too if putting it back would not do: while another record supersedes this one."""
+    record = item.record
+    would_do = record.is_editable and (item.is_live or record.statuses == ["retired"])
+    return texts_of(item, own_file(item))[0] if would_do else b""
+
+
+def _check(item: Item, before: str, after: str) -> None:
+    """An edit need not mend the faults that the record had already."""
+    project, record = as_at_home(item.project, item.record)
+    for line, kind in find_secrets(after):
+        raise KbError(f"line {line} holds what looks like a secret ({kind})")
+    checked_note(after, record.name)
+    if record.is_editable:
+        old, new = (
+            lint_errors(project, record.origin.store, record.name, one, []) for one in (before, after)
+        )
+        if errors := [error for error in new if error not in old]:
+            raise KbError("; ".join(errors))
+
+
+def _save(item: Item, file: str, content: bytes) -> None:
+    write_atomic(os.path.realpath(file), content)
+    unlanded.keep(as_at_home(item.project, item.record)[0], file)
