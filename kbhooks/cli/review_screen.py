@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from kbhooks.actions.confirmed.copies import content_of, unwatch
+from kbhooks.actions.confirmed.copies import unwatch
 from kbhooks.actions.confirmed.stakes import Stake
 from kbhooks.actions.show import show_fields
 from kbhooks.cli.commands.verify import consent_to_proof
@@ -147,9 +147,8 @@ def _act(queue: Queue, item: Item, shown: Fields, choice: str) -> bool:
 def _retire(item: Item) -> list[str]:
     if not (reason := _ask("Why does it no longer hold? (nothing to go back)")):
         return []
-    twins = (twin.id for twin in item.twins)
-    by = next((one for one in twins if click.confirm(f"Does {masked_line(one)} replace it?", True)), "")
-    return decisions.retire_item(item, reason, by)
+    successors = (one for one in item.twins if click.confirm(f"Does {masked_line(one.id)} replace it?", True))
+    return decisions.retire_item(item, reason, next(successors, None))
 
 
 def _verify(item: Item, shown: Fields) -> list[str]:
@@ -162,15 +161,12 @@ def _verify(item: Item, shown: Fields) -> list[str]:
         if not evidence[-1]:
             return []
     may_run = partial(consent_to_proof, yes=False, as_json=False)
-    file = decisions.own_file(item)
-    before = content_of(file)
-    done = decisions.verify_item(item, evidence, decisions.sources_to_cite(shown), may_run)
+    files, done = decisions.verify_item(item, evidence, decisions.sources_to_cite(shown), may_run)
     if done.refusal:
         complain(done.refusal)
     elif done.record.proof:
         say(f"the proof {'fails' if done.record.proof.exit_code else 'passes'}")
-    # The lines may have been cited although the proof could not run.
-    return [file] if content_of(file) != before else []
+    return files
 
 
 def _ask(question: str) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from kbhooks.labels.proofs import TIMEOUT_SECONDS
 from kbhooks.labels.subject import Subjects
 from kbhooks.recall.catalog import get_record
 from kbhooks.records import unlanded
+from kbhooks.records.record import Record
 from kbhooks.records.write import ChangedMeanwhile, checked_note, sole_writer
 from kbhooks.review.item import FAILING, OVERRULED, STALE, Item
 from kbhooks.review.overruled import texts_of
@@ -39,7 +41,7 @@ class Undone(NamedTuple):
 
 
 def open_to(item: Item, shown: dict[str, Any]) -> list[str]:
-    """Those that would work. `shown` is what `show` says of it. A confirmation mends no stale record."""
+    """Those that would work. `shown` is what `show` says of it."""
     record = item.record
     is_sound = item.is_live and not (record.problem and record.is_editable)
     subject = Subjects(item.project).of(record)
@@ -47,7 +49,8 @@ def open_to(item: Item, shown: dict[str, Any]) -> list[str]:
     states = {entry["state"] for entry in shown.get("evidence", ())}
     has_changed = NOT_HERE not in states and states - {"unchanged", "moved", "exists"}
     works = {
-        CONFIRM: is_sound and not item.has(STALE, FAILING),
+        # A confirmation ends the staleness only of a record that nobody can cite again.
+        CONFIRM: is_sound and not (item.has(FAILING) or (item.has(STALE) and record.is_editable)),
         EDIT: item.is_live,
         CITE: is_checkable and (has_changed or sources_to_cite(shown)),
         VERIFY: is_checkable and item.has(FAILING),
@@ -61,8 +64,10 @@ def confirm_item(item: Item) -> list[str]:
     return [verdict_file(item.project, confirm(item.project, item.record, at_terminal=True))]
 
 
-def retire_item(item: Item, reason: str, by: str) -> list[str]:
-    return [verdict_file(item.project, retire(item.project, item.record.id, reason, by))]
+def retire_item(item: Item, reason: str, by: Record | None) -> list[str]:
+    with _watching(*(verdict_file(item.project, one) for one in (item.record, by) if one)) as changed:
+        retire(item.project, item.record.id, reason, by.id if by else "")
+    return changed
 
 
 def sources_to_cite(shown: dict[str, Any]) -> list[str]:
@@ -70,11 +75,15 @@ def sources_to_cite(shown: dict[str, Any]) -> list[str]:
     return [word for option, word in pairwise(shlex.split(shown.get("next", ""))) if option == "--source"]
 
 
-def verify_item(item: Item, evidence: Sequence[str], sources: Sequence[str], may_run: MayRun) -> Verified:
-    """With no evidence and no sources, it only runs the proof."""
+def verify_item(
+    item: Item, evidence: Sequence[str], sources: Sequence[str], may_run: MayRun
+) -> tuple[list[str], Verified]:
+    """With no evidence and no sources, it only runs the proof. It may cite although that cannot run."""
     subject = Subjects(item.project).of(item.record) or item.project
     renewal = Renewal("", [os.path.join(subject.tree, at) for at in evidence], sources)
-    return next(verify_all(item.project, [item.record.id], renewal, TIMEOUT_SECONDS, may_run))
+    with _watching(own_file(item)) as changed:
+        done = next(verify_all(item.project, [item.record.id], renewal, TIMEOUT_SECONDS, may_run))
+    return changed, done
 
 
 def edit_item(item: Item, editor: Callable[[str], None]) -> list[str]:
@@ -106,10 +115,10 @@ def edit_item(item: Item, editor: Callable[[str], None]) -> list[str]:
 
 def restore_item(item: Item) -> Undone:
     if item.copy and _has_copy(item):
-        done = restore(item.project, item.copy.id if item.copy.part else item.copy.path)
+        with _watching(*item.copy.places(), verdict_file(item.project, item.record)) as changed:
+            done = restore(item.project, item.copy.id if item.copy.part else item.copy.path)
         others = [get_record(done.project, one).path for one in done.successors]
-        files = [*item.copy.places(), verdict_file(done.project, done.record), *others]
-        return Undone(files, done.successors, done.displaced)
+        return Undone([*changed, *others], done.successors, done.displaced)
     file = own_file(item)
     private_folder(os.path.dirname(displaced := displaced_file(item.project, file)))
     with sole_writer(item.project, item.record):
@@ -119,11 +128,16 @@ def restore_item(item: Item) -> Undone:
 
 
 def own_file(item: Item) -> str:
-    """The copy that `amend` would change: in a worktree, the one there unless it is behind the base's."""
-    project, record = as_at_home(item.project, item.record)
-    own = os.path.join(project.own_store, record.name)
-    is_own = not (record.origin.store or record.origin.unlanded) and os.path.isfile(own)
-    return own if is_own and content_of(own) == content_of(record.path) else record.path
+    """The file with its text that is the reviewer's to change: in a worktree, the copy there."""
+    return verdict_file(item.project, item.record) if item.record.is_editable else item.record.path
+
+
+@contextmanager
+def _watching(*files: str) -> Iterator[list[str]]:
+    """A list that gets those of these files which have changed meanwhile."""
+    before, changed = {file: content_of(file) for file in files}, list[str]()
+    yield changed
+    changed += [file for file, content in before.items() if content_of(file) != content]
 
 
 def _has_copy(item: Item) -> bool:

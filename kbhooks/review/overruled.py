@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from kbhooks.actions.amendment import verdict_file
 from kbhooks.actions.confirmed.copies import TOLD, WATCHED, Copy, content_of, copies_in
 from kbhooks.actions.confirmed.stakes import is_confirmed
 from kbhooks.core.errors import KbError
@@ -51,7 +52,7 @@ def overruled_reason(item: Item, logged: str) -> Reason | None:
 
 def confirmation_of(record: Record) -> str:
     """Who has confirmed it, in this or an earlier text; "" if nobody has."""
-    vouched = record.confirmation or (record.file and record.file.confirmation)
+    vouched = record.confirmation
     return vouched.by if vouched and vouched.was_sealed else ""
 
 
@@ -65,13 +66,22 @@ def texts_of(item: Item, file: str) -> tuple[bytes, bytes]:
     record, copy = item.record, item.copy
     if copy and copy.change():
         return copy.content.encode("latin-1"), content_of(changed_file(item.project, copy))
-    entry = record.entry("confirmed") or (record.file or record).entry("confirmed")
+    entry = {} if record.is_editable else _verdict_entry(item)
     for content in committed_versions(*os.path.split(file)):
         with suppress(KbError):
             for old in with_lessons(parse_note(item.project.decode(content), record.name, record.origin)):
                 is_sealed = "confirmed" in old.intact or (
-                    not record.is_editable and old.seal("confirmed", entry) == entry.get("seal")
+                    entry
+                    and old.part == record.part
+                    and old.sealed("confirmed", entry)["seal"] == entry.get("seal")
                 )
                 if is_sealed and not old.is_retired:
                     return content, content_of(file)
     return b"", content_of(file)
+
+
+def _verdict_entry(item: Item) -> dict[str, str]:
+    with suppress(KbError):
+        text = item.project.decode(content_of(verdict_file(item.project, item.record)))
+        return verdict.entry("confirmed") if (verdict := parse_note(text, item.record.name)) else {}
+    return {}

@@ -322,6 +322,38 @@ def test_another_tools_record_can_be_edited(repo, home):
     assert commits_since(repo, start) == [["docs/notes/cache.md"]]
 
 
+@pytest.mark.parametrize("record", ["lessons#walrus-cache", "cache"])
+def test_another_tools_record_is_judged_without_being_rewritten(repo, record):
+    texts = {
+        "cache": "# Cache\n\nThe cache in `src/app.py` ignores the locale.\n",
+        "lessons": "# Lessons\n\n## Walrus cache\n\nThe cache in `src/app.py` ignores the locale.\n\n"
+        "## Heron queue\n\nThe heron queue drops large jobs.\n",
+    }
+    name = record.partition("#")[0]
+    path = repo.write(f"notes/{name}.md", texts[name])
+    repo.configure("guard: off\nwrite-back: off\nstores: [notes]\n")
+    commit_on(repo, days_ago(100))
+    (repo / "src/app.py").unlink()
+    start, human = repo.commit(), Human(repo)
+    assert "stale: " in human.screen and human.keys == "cerpq"
+    human.press("c")
+    assert label(repo, record) == "confirmed" and queued(repo) == []
+
+    Agent(repo).kb("retire", record, "--reason", "Old")
+    repo.commit()
+    assert queued(repo) == [(record, "overruled")]
+    Human(repo).press("u")
+    assert label(repo, record) == "confirmed" and repo.git("status", "--porcelain") == ""
+
+    path.write_text(texts[name].replace("locale", "time zone"))
+    human = Human(repo)
+    assert "+ The cache in `src/app.py` ignores the time zone." in human.screen and human.keys == "cerpq"
+    human.press("r", "Wrong\n", *"q" * (name == "lessons"))
+    assert repo.kb("show", record, "--json").json["retired"]
+    assert repo.git("status", "--porcelain") == f" M notes/{name}.md"
+    assert {file.partition("/")[0] for files in commits_since(repo, start) for file in files} == {"kb"}
+
+
 def test_a_refused_commit_says_so_and_is_made_by_the_next_review(repo):
     record = repo.add("Alpha idea")
     script(repo / ".git/hooks/pre-commit", "echo not today; exit 1")
