@@ -276,14 +276,18 @@ def test_the_record_of_a_worktree_that_is_gone(repo):
 
 
 def test_with_pull_requests_the_base_does_not_move(repo):
-    configure(repo, "land: pull-request\n")
+    repo.write("notes/cache.md", "# Cache\n\nThe cache ignores the locale.\n")
+    configure(repo, "land: pull-request\nstores: [notes]\n")
     bare_remote(repo)
     repo.add("Alpha idea")
     repo.add("Beta guess")
     start = head(repo)
-    said = Human(repo).press("c", "p")
+    human = Human(repo)
+    for _ in range(3):
+        said = human.press("p" if "beta-guess" in human.screen else "c")
     branch = said.partition("kbhooks land --push ")[2].strip()
-    assert head(repo) == start and commits_since(repo, start, branch) == [[path_of("alpha-idea")]]
+    ((record, verdict),) = commits_since(repo, start, branch)
+    assert (head(repo), record) == (start, path_of("alpha-idea")) and "notes/cache.md" in repo.read(verdict)
     assert queued(repo) == []
 
 
@@ -362,3 +366,10 @@ def test_a_refused_commit_says_so_and_is_made_by_the_next_review(repo):
     (repo / ".git/hooks/pre-commit").unlink()
     assert "committed 1 file" in Human(repo).screen
     assert commits_since(repo, start) == [[path_of(record)]]
+
+
+def test_the_users_own_wiki_is_reviewed_from_any_folder(wiki, tmp_path):
+    elsewhere = Repo(tmp_path)
+    human = Human(elsewhere)
+    human.press("c")
+    assert human.code == 0 and label(elsewhere, "shop-site") == "confirmed"
