@@ -9,7 +9,7 @@ import click
 from kbhooks.cli.output import warn
 
 # These fetch nothing beforehand: they would vouch for a text, or run a proof, that their user has not seen.
-_VOUCHING = ("verify", "confirm")
+_VOUCHING = ("verify", "confirm", "review")
 WRITERS = ("add", "correct", "retire", "forget", "ingest", *_VOUCHING)
 
 

@@ -31,6 +31,7 @@ here --reason asked
 correct greeting --wrong 'serves 40% of reads' --right 'serves 4% of reads'
 list
 stale
+review
 index
 lint
 rules

@@ -50,7 +50,7 @@ def command(
     if (proof or evidence or source) and len(ids) != 1:
         raise UsageError("--proof, --evidence and --source go with exactly one id", "kbhooks verify --help")
     project = current_project()
-    may_run = partial(_may_run, yes=yes, as_json=as_json)
+    may_run = partial(consent_to_proof, yes=yes, as_json=as_json)
     results, all_passed = [], True
     for record, output, refusal in verify_all(
         project, ids, Renewal(proof, evidence, source), timeout, may_run
@@ -73,7 +73,7 @@ def command(
     sys.exit(0 if all_passed else 1)
 
 
-def _may_run(record_id: str, proof: str, is_known: bool, *, yes: bool, as_json: bool) -> bool:
+def consent_to_proof(record_id: str, proof: str, is_known: bool, *, yes: bool, as_json: bool) -> bool:
     # Line breaks and escapes could hide part of the command from the one who is asked.
     shown = proof if proof.isprintable() else repr(proof)
     asks_human = not (is_known or yes) and at_terminal() and not agent_marker()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import counted, some_of
 from kbhooks.git.fast_forward import advance, recover, recovered_turn
+from kbhooks.git.files import on_disk
 from kbhooks.git.hooks import has_hook
 from kbhooks.git.queries import contains, resolve
 from kbhooks.git.queue import Tell
@@ -105,19 +106,21 @@ class Committed:
     next: str = ""
 
 
-def commit_off_the_base(project: Project, message: str, tell: Tell) -> Committed:
-    """Commit kbhooks' own changes here, unless this is a base that only pull requests may move."""
+def commit_off_the_base(
+    project: Project, message: str, tell: Tell, only: list[str] | None = None
+) -> Committed:
+    """As `commit_own`, unless this is a base that only pull requests may move."""
     tree = project.worktree
     is_shared = tree and tree.top == project.root
     if not (tree and (is_shared or tree.branch()) and takes_pull_requests(project, tree.branch())):
-        return Committed(*commit_own(project, message))
+        return Committed(*commit_own(project, message, only))
     if not tree.head():
         upstream = upstream_of(tree, tree.branch())
         if upstream and Review(project, FETCH_SECONDS).tip_of(upstream):
             pull = shlex.join(["git", "pull", upstream.remote, upstream.branch])
             raise KbError(f"{upstream} has commits, and there is none here", f"{pull} && kbhooks commit")
         # No pull request can make a first commit.
-        return Committed(*commit_own(project, message))
+        return Committed(*commit_own(project, message, only))
     if not is_shared:
         raise KbError(
             f"this worktree is on {tree.branch()}, which only pull requests may change",
@@ -125,8 +128,8 @@ def commit_off_the_base(project: Project, message: str, tell: Tell) -> Committed
         )
     with recovered_turn(tree, "commit", tell):
         require_settled(tree, "kbhooks commit")
-        records = shared_records(project)
-        files = records | planted_changes(project, uncommitted(tree.top))
+        records = {path: on_disk(tree.top, path) for path in only} if only else shared_records(project)
+        files = records if only else records | planted_changes(project, uncommitted(tree.top))
         if files:
             close_merged(project, Review(project, FETCH_SECONDS), tell)
         own = next((one for one in _own_trees(project) if not merged_in(one, one.head())), None)
