@@ -1,13 +1,22 @@
+import shutil
 import textwrap
 
 import click
 
 from kbhooks.cli.output import say
 
+# For each kind of line: its margin, and its colour.
+_STYLES = {
+    "title": ("", "bold"),
+    "action": ("   ", "cyan"),
+    "output": ("     ", ""),
+    "hook": ("   | ", "yellow"),
+}
+
 
 @click.command()
 def command() -> None:
-    """Show the three hooks firing for real, in a temporary repository.
+    """Show a failure that is met only once, with the real hooks in a temporary repository.
 
     \b
     Example:
@@ -15,8 +24,15 @@ def command() -> None:
     """
     from kbhooks.doctor.demo import run_demo
 
-    for number, step in enumerate(run_demo(), 1):
-        say([(f"{number}. {step.title}", "bold")])
-        say([(f"   {step.action}", "cyan")])
-        say(textwrap.indent(step.answer, "   | ") + "\n")
-    say("To use it in a repository of your own, run there: kbhooks install")
+    width = min(max(shutil.get_terminal_size().columns, 40), 100)
+    say("A script plays the agent. The commands are real, and so are the hooks (|).")
+    for kind, text in run_demo():
+        margin, colour = _STYLES[kind]
+        if kind == "title":
+            say()
+        for line in text.splitlines():
+            for part in textwrap.wrap(
+                line, width, initial_indent=margin, subsequent_indent=margin + "    ", break_on_hyphens=False
+            ):
+                say([(part, colour)])
+    say("", "To use it in a repository of your own, run there: kbhooks install")
