@@ -1,4 +1,3 @@
-import os
 import re
 import subprocess
 
@@ -12,6 +11,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "CON
 README = (ROOT / "README.md").read_text("utf-8")
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def test_the_readmes_examples_run(plain_repo):
     # The two set-up commands are run by .ci/run.
     examples = [block for block in re.findall(r"```sh\n(.*?)```", README, re.DOTALL) if ".venv" not in block]
@@ -19,9 +22,9 @@ def test_the_readmes_examples_run(plain_repo):
         ["sh", "-ec", "".join(examples)], cwd=plain_repo.path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "do: Give each worker its own file." in done.stdout
-    assert "back-up-before-a-migration" in done.stdout.rpartition("added ")[2].partition("\n")[2]
-    assert plain_repo.git("show", "main:LOGIN.md") == "Log in with your email address."
+    assert "No faults" in done.stdout
+    assert "kbhooks:start" in plain_repo.git("show", "main:AGENTS.md")
+    assert plain_repo.git("status", "--porcelain") == ""
 
 
 def test_the_command_reference_is_up_to_date():
@@ -35,7 +38,15 @@ def test_the_config_page_has_every_key():
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:-1] if f"({page.relative_to(ROOT)})" not in README] == []
+    table = README.partition("## Manual")[2]
+    assert [name for name in map(name_of, PAGES[1:]) if f"({name})" not in table] == []
+
+
+def test_the_paths_in_contributing_exist():
+    text = (ROOT / "CONTRIBUTING.md").read_text("utf-8")
+    paths = re.findall(r"[` ]([\w.]+/[\w./]*)`", text)
+    assert "kbhooks/records/kinds.py" in paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def prose(page):
@@ -47,7 +58,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=os.path.basename)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / name if name else page
@@ -55,7 +66,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=os.path.basename)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_command_and_flag_that_a_page_shows_exists(page):
     flags = {"kbhooks --version": set()} | {
         path: {"--help", *(flag for param in command.params for flag in param.opts)}
