@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from kbhooks.core.errors import KbError
-from kbhooks.core.process import require_shell
+from kbhooks.core.process import require_shell, shell_call
 from kbhooks.runtimes.adapters import claude_code
 
 _MIGRATE = "sh migrate.sh"
 _MIGRATE_WELL = f"DATABASE_URL=dev.db {_MIGRATE}"
 _FILES = {
     "schema.sql": "CREATE TABLE customers (name TEXT);\n",
-    "migrate.sh": '[ -n "$DATABASE_URL" ] || { echo "Error: DATABASE_URL is not set" >&2; exit 1; }\n'
+    "migrate.sh": '[ -n "$DATABASE_URL" ] || { echo "Error: DATABASE_URL is not set"; exit 1; }\n'
     'echo "migrated $DATABASE_URL"\n',
 }
 
@@ -162,7 +162,7 @@ class _Stage:
         return output
 
     def passes(self, event: str, **details: str) -> None:
-        if objection := self.fire(event, **details).objection:
+        if objection := self.fire(event, {}, **details).objection:
             raise _unexpected(objection)
 
     def fire(self, event: str, outcome: Mapping[str, object] = {}, **details: str) -> _Reply:
@@ -177,16 +177,13 @@ class _Stage:
         return _Reply(reply.get("reason", ""), inner.get("additionalContext", ""))
 
     def run(self, command: str, stdin: str = "", fails: bool = False) -> str:
-        """What the command printed: its errors if it is meant to fail, else its output."""
+        words: str | list[str]
         if command.startswith("kbhooks "):
             words = [sys.executable, "-m", *shlex.split(command)]
         elif command.startswith("git "):
             words = shlex.split(command)
         else:
-            # From a file, since Windows hands a shell its arguments by other rules of quoting.
-            script = self.app.parent / "command.sh"
-            script.write_bytes(command.encode())
-            words = [require_shell(), script.as_posix()]
+            words = shell_call(command)
         try:
             done = subprocess.run(
                 words, cwd=self.cwd, env=self.env, input=stdin, capture_output=True, encoding="utf-8"
@@ -195,4 +192,4 @@ class _Stage:
             raise KbError(f"{words[0]} is not on PATH", "install it, then run: kbhooks demo") from None
         if bool(done.returncode) != fails:
             raise KbError(f"the demo could not run {command}: {done.stderr.strip()}", "reinstall kbhooks")
-        return (done.stderr if fails else done.stdout).strip()
+        return done.stdout.strip()
