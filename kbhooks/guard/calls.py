@@ -17,13 +17,16 @@ _POWERSHELL = (
     r"|rename|select|set|start|test|where|write)-)[A-Z][a-z]|(?i:[a-z]++-(?:item|content|location|file)\b)"
     r"|\$\w++ *+=)|\$env:\w|\]::\w"
 )
+# `NAME=value`, which PowerShell does not have. On Windows, such a command is Git Bash's.
+_POSIX = r"(?:^|&&)\s*+(?:export )?[A-Za-z_]\w*+="
 
 
 def shell_call(command: str) -> ToolCall:
     """A command that comes without a payload. Its own text tells the language, or else the system does."""
     call = ToolCall("shell", text=command)
     unquoted = re.sub(r"'[^']*+'|\"[^\"]*+\"", "", command)
-    call.is_powershell = WINDOWS or ("<<" not in unquoted and bool(re.search(_POWERSHELL, unquoted)))
+    reads_so = "<<" not in unquoted and bool(re.search(_POWERSHELL, unquoted))
+    call.is_powershell = reads_so or (WINDOWS and not re.search(_POSIX, unquoted))
     return call
 
 

@@ -6,6 +6,7 @@ Under Wine the shell cannot fork, so no command here needs that.
 import contextlib
 import json
 import os
+import re
 import shutil
 import stat
 import subprocess
@@ -303,6 +304,21 @@ def open_and_read_only_files_are_replaced():
 def the_null_device_is_no_terminal():
     script = "from kbhooks.core.system import reads_terminal; exit(reads_terminal())"
     run(sys.executable, "-c", script, input=None, stdin=subprocess.DEVNULL)
+
+
+@check
+def the_demo_tells_its_story():
+    """Without the launcher and the Git hook, which fork."""
+    from kbhooks.doctor import demo
+
+    class Stage(demo._Stage):
+        def run(self, command, stdin="", fails=False):
+            (self.app / ".git/hooks/pre-commit").unlink(missing_ok=True)
+            hook = re.search(r"kbhooks hook claude-code \w+", command)
+            return super().run(hook[0] if hook else command, stdin, fails)
+
+    demo._Stage = Stage
+    assert [line.text for line in demo.run_demo()][-1] == "migrated dev.db"
 
 
 def main(folder, name):
