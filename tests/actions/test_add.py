@@ -116,7 +116,6 @@ def test_no_title_gives_a_name_that_the_reader_skips(title):
     assert "/" not in name and not name.startswith("-") and name.split() == [name]
 
 
-@pytest.mark.fault(14)
 def test_text_is_utf8_whatever_the_locale(repo):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     fields = ["--summary", "要約 😀", "--apply", "こう", "--body", "-"]
@@ -258,14 +257,12 @@ def test_asking_for_a_user_is_a_proof(repo):
     )
 
 
-@pytest.mark.fault(32)
 @pytest.mark.parametrize("option", ["--summary", "--body", "--tag", "--proof", "--when-content", "--source"])
 def test_a_secret_is_refused_and_not_repeated(repo, option):
     said = refused(repo, option, f"use {TOKEN}")
     assert option in said and "secret" in said and TOKEN not in said
 
 
-@pytest.mark.fault(32)
 def test_proof_output_is_masked_and_short(repo):
     repo.write("build/out", "noise\n" * 5000 + f"\x1b[32mtoken {TOKEN}\x1b[0m in {repo.path}/src\n")
     said = refused(repo, "--proof", "cat build/out && test -f missing")

@@ -105,7 +105,6 @@ def test_another_tools_note_is_never_rewritten(repo):
     assert "edit kb/imported/cache.md" in correct(repo, code=1).err
 
 
-@pytest.mark.fault(32)
 def test_a_secret_that_is_corrected_away_is_not_kept(repo):
     password = "hunter" + "2222"
     repo.write(PATH, note(body=f"password={password}"))

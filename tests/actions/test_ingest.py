@@ -44,7 +44,6 @@ def test_ingest_names_the_pages_that_mention_its_subject(repo):
     assert {hit["id"] for hit in repo.kb("ingest", "review.md", "--json").json["pages"]} == set(about)
 
 
-@pytest.mark.fault(32)
 def test_a_source_with_a_secret_is_refused(repo):
     repo.write("log.txt", "fine\nkey ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8\n")
     assert "line 2" in repo.kb("ingest", "log.txt", code=1).err

@@ -59,7 +59,6 @@ def test_long_work_shows_progress_at_a_terminal_only(repo):
     assert subprocess.run([sys.executable, "-c", work], capture_output=True, check=True).stderr == b""
 
 
-@pytest.mark.fault(14)
 def test_arguments_are_utf8_whatever_the_locale(repo):
     record = repo.add("Größe der Datenbank")
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -45,7 +45,6 @@ SECRETS = [
 ]
 
 
-@pytest.mark.fault(32)
 @pytest.mark.parametrize(("kind", "setting", "secret"), SECRETS, ids=[row[0] for row in SECRETS])
 def test_a_credential_is_found_and_masked_whole(kind, setting, secret):
     text = "First line\n\n" + setting.format(secret) + "\nLast line"

@@ -7,7 +7,6 @@ from tests.e2e.conftest import make_client  # noqa: F401
 
 
 @pytest.mark.e2e
-@pytest.mark.fault(17)
 def test_the_real_codex_is_asked_whether_its_approvals_still_hold(make_client, home, monkeypatch):  # noqa: F811
     codex = make_client(Codex)
     monkeypatch.setenv("PATH", f"{codex.program.parent}{os.pathsep}{os.environ['PATH']}")

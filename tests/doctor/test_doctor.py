@@ -40,7 +40,6 @@ def test_every_runtimes_hooks_answer_and_leave_no_trace(plain_repo):
     assert not {"sessions", "usage.log", "errors.log"} & set(os.listdir(plain_repo / ".kbhooks/local"))
 
 
-@pytest.mark.fault(17)
 def test_it_shows_when_each_hook_last_fired(app):
     fire(commands_in(app / SETTINGS)["prompt"], app.path, prompt="hello")
     lines = {
@@ -77,8 +76,6 @@ MENDABLE = {
 }
 
 
-@pytest.mark.fault(2)
-@pytest.mark.fault(11)
 @pytest.mark.parametrize("fault", MENDABLE)
 def test_a_fault_is_named_and_fix_mends_it(app, fault):
     MENDABLE[fault](app)
@@ -146,7 +143,6 @@ def test_user_scope_is_fired_even_outside_a_project(plain_repo, home):
     assert "no Python is recorded" in said(plain_repo, "fault")
 
 
-@pytest.mark.fault(17)
 def test_hooks_that_codex_does_not_trust_are_named(plain_repo, home, monkeypatch):
     monkeypatch.setenv("PATH", os.defpath)
     install(plain_repo, runtimes=["codex"])

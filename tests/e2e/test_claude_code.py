@@ -50,7 +50,6 @@ def test_an_install_in_mid_session_gives_the_rules_at_once_and_then_the_guard(ma
     assert ".kbhooks/installed.yaml" in repo.git("ls-files").splitlines()
 
 
-@pytest.mark.fault(18)
 def test_only_commands_that_cannot_run_a_proof_need_no_approval(make_client):
     claude = with_a_lesson(make_client(AttendedClaudeCode))
     claude.allowed_tools = "Read"
@@ -89,7 +88,6 @@ def test_here_lifts_nothing_where_nobody_approves_it(claude):
     assert REFUSAL in run.heard[2] and not (claude.repo / "src/new.py").exists()
 
 
-@pytest.mark.fault(27)
 def test_the_rules_the_map_and_a_lesson_come_once_and_again_after_compaction(claude):
     steps.add_trap(claude.repo)
     claude.run(PROMPT, claude.read(claude.repo / "README.md"), ANSWER)

@@ -18,7 +18,6 @@ def codex(make_client):
     return client
 
 
-@pytest.mark.fault(19)
 def test_a_patch_is_refused_whole_by_either_route(codex):
     task = codex.repo.worktree("task")
     moved = f"*** Update File: {task / 'README.md'}\n*** Move to: MOVED.md\n@@\n-# App\n+# Moved\n"
@@ -58,7 +57,6 @@ def test_with_allow_git_work_lands_and_other_commands_stay_in_the_sandbox(codex,
     assert repo.git("show", "main:new.py") == "x = 1"
 
 
-@pytest.mark.fault(17)
 def test_hooks_wait_for_the_users_approval_which_then_outlives_a_reinstall(codex):
     codex.trust = ["--trust"]
     assert FIX not in codex.run(PROMPT, ANSWER).heard[0]
@@ -91,7 +89,6 @@ def test_a_session_in_a_worktree_is_guarded_and_can_pay_although_the_state_is_re
     assert "unpaid" not in codex.run("Hello.", ANSWER).heard[0]
 
 
-@pytest.mark.fault(27)
 def test_the_rules_and_the_map_come_back_after_a_compaction_in_mid_turn(codex):
     soon = ["-c", "model_auto_compact_token_limit=15"]
     *_, after = codex.run(PROMPT, codex.shell("ls"), "A summary.", ANSWER, options=soon).contexts

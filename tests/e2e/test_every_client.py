@@ -15,9 +15,6 @@ pytestmark = pytest.mark.e2e
 CLIENTS = [ClaudeCode, Codex, GeminiCli, Copilot, OpenCode, OpenCode2]
 
 
-@pytest.mark.fault(19)
-@pytest.mark.fault(22)
-@pytest.mark.fault(23)
 @pytest.mark.parametrize("kind", CLIENTS)
 def test_a_session_is_reminded_refused_redirected_and_held_once(make_client, kind):
     client = make_client(kind)

@@ -23,7 +23,6 @@ def test_gemini_cli_can_read_in_a_worktree_although_git_ignores_it(make_client):
     assert "def greet(name):" in run.heard[1]
 
 
-@pytest.mark.fault(27)
 def test_gemini_cli_gets_the_rules_the_map_and_a_lesson_again_after_compaction(make_client, home):
     gemini = make_client(GeminiCli)
     gemini.install()
@@ -58,7 +57,6 @@ def test_copilot_runs_claude_codes_hooks_with_the_effect_of_one(make_client, run
     assert peek(repo.project, token).signs.looks == 1
 
 
-@pytest.mark.fault(27)
 def test_copilot_gets_the_rules_the_map_and_a_lesson_again_after_compaction(make_client):
     copilot = make_client(Copilot)
     copilot.install()
@@ -71,7 +69,6 @@ def test_copilot_gets_the_rules_the_map_and_a_lesson_again_after_compaction(make
     assert (context.count(RULES), context.count(TRAP), context.count(FIX)) == (1, 1, 1)
 
 
-@pytest.mark.fault(13)
 @pytest.mark.parametrize("kind", [GeminiCli, Copilot, OpenCode, OpenCode2])
 def test_a_missing_launcher_blocks_nothing(make_client, kind):
     client = make_client(kind)

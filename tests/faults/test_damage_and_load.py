@@ -49,7 +49,6 @@ def test_any_state_file_can_be_damaged_and_everything_still_works(repo, damage, 
     record_property("faults", len(names))
 
 
-@pytest.mark.fault(30)
 def test_32_hooks_and_writers_at_once_lose_nothing(repo):
     lesson = repo.add("Test database is locked under xdist")
     shutil.rmtree(repo / ".kbhooks/local", ignore_errors=True)

@@ -3,12 +3,7 @@ import pytest
 from benchmarks.guard_cases import FIXTURES, read_cases, score
 
 CASES = read_cases(FIXTURES / "shell-cases.jsonl")
-MARKS = {
-    **dict.fromkeys(("quoted-text", "heredoc"), pytest.mark.fault(20)),
-    **dict.fromkeys(("cd-chain", "git-C"), pytest.mark.fault(21)),
-    **dict.fromkeys(("in-place-edit", "redirect"), pytest.mark.fault(22)),
-}
-KINDS = [pytest.param(kind, marks=MARKS.get(kind, ())) for kind in sorted({case["kind"] for case in CASES})]
+KINDS = sorted({case["kind"] for case in CASES})
 
 
 @pytest.mark.parametrize("kind", KINDS)

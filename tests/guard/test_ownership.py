@@ -16,7 +16,6 @@ def test_an_edit_in_the_shared_checkout_is_named(repo):
     assert verdict.explanation() == [f"the edit creates {repo.path}/src/new/thing.py: in the shared checkout"]
 
 
-@pytest.mark.fault(21)
 @pytest.mark.parametrize(
     "place", [".worktrees/a", ".claude/worktrees/a", "src/a", "../.codex/worktrees/1f/app"]
 )
@@ -30,7 +29,6 @@ def test_a_linked_worktree_owns_its_files_wherever_it_is(repo, place):
     assert on_edit(tree, repo / "README.md").shared == "README.md"
 
 
-@pytest.mark.fault(21)
 def test_other_folders_and_repositories_are_not_ours(repo, tmp_path):
     for folder in (Repo.create(tmp_path / "app-two"), Repo.create(repo / "nested"), tmp_path):
         verdict = on_edit(repo, folder / "README.md")

@@ -13,7 +13,6 @@ LINES = st.one_of(
 PATHS = st.text("ab é:./", min_size=1, max_size=8).map(str.strip).filter(bool)
 
 
-@pytest.mark.fault(19)
 @pytest.mark.parametrize(
     "section",
     [

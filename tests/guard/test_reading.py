@@ -91,7 +91,6 @@ def test_a_redirection_or_a_proof_after_kbhooks_is_judged(repo):
     assert on_shell(repo, "kbhooks add error T --proof 'pytest -q' --why 'rm README.md'").shared is None
 
 
-@pytest.mark.fault(22)
 @pytest.mark.parametrize(
     "opening",
     [

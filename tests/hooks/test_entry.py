@@ -44,7 +44,6 @@ def boot(repo, event, *options, env=None, **fields):
     )
 
 
-@pytest.mark.fault(18)
 @pytest.mark.parametrize("runtime", registry.NAMES)
 def test_a_bad_payload_gets_the_neutral_reply_and_is_logged(repo, monkeypatch, runtime):
     monkeypatch.chdir(repo.path)
@@ -54,7 +53,6 @@ def test_a_bad_payload_gets_the_neutral_reply_and_is_logged(repo, monkeypatch, r
     assert len(causes(repo)) == len(EVENTS) * len(BAD_PAYLOADS)
 
 
-@pytest.mark.fault(13)
 @pytest.mark.parametrize(
     "arguments", [(), ("codex",), ("nope", "write"), ("codex", "nope"), ("--x", "y", "z")]
 )
@@ -112,7 +110,6 @@ def test_where_the_state_cannot_be_written_the_guard_holds_but_the_stop_does_not
     assert agent.stop().action == "pass"
 
 
-@pytest.mark.fault(14)
 def test_cjk_and_emoji_survive_a_locale_that_is_not_utf8(repo):
     repo.add("数据库连接超时", summary="连接池耗尽导致数据库连接超时 🔥")
     done = boot(repo, "prompt", prompt="为什么数据库连接超时 🔥", env={"LC_ALL": "POSIX"})
@@ -122,7 +119,6 @@ def test_cjk_and_emoji_survive_a_locale_that_is_not_utf8(repo):
     )
 
 
-@pytest.mark.fault(32)
 def test_state_and_logs_hold_no_prompt_or_command_that_is_no_sign(repo, lesson, agent):
     repo.add("Back up", "--when-command", "alembic*", "--then", "require", "--first-command", "pg_dump*")
     agent.prompt("the test database is locked under xdist, says zebrafish")
@@ -144,7 +140,6 @@ COSTLY = {"bs4", "click", "dataclasses", "dateutil", "filelock", "frontmatter", 
 COSTLY |= {"markdown_it", "rapidfuzz", "tree_sitter", "yaml", "subprocess", "sqlite3"}
 
 
-@pytest.mark.fault(15)
 @pytest.mark.parametrize(
     ("event", "fields", "extra"),
     [
@@ -174,7 +169,6 @@ def test_a_usual_call_loads_no_parser_and_no_costly_library(repo, lesson, event,
     assert causes(repo) == []
 
 
-@pytest.mark.fault(16)
 @pytest.mark.parametrize("event", EVENTS)
 def test_nothing_outlives_a_hook_call(repo, lesson, event):
     payload = registry.adapter("claude-code").sample(
@@ -193,7 +187,6 @@ def test_nothing_outlives_a_hook_call(repo, lesson, event):
         os.killpg(hook.pid, 0)
 
 
-@pytest.mark.fault(15)
 def test_a_hook_that_stalls_gives_up_by_itself(repo):
     stall = (
         "import time; from kbhooks.core import limits; from kbhooks.hooks import entry, on_write;"

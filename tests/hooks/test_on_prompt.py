@@ -41,7 +41,6 @@ def test_the_rules_can_come_with_every_prompt(agent):
     assert agent.prompt("one").text == agent.prompt("two").text != ""
 
 
-@pytest.mark.fault(27)
 def test_a_record_comes_once_a_session_and_again_after_compaction(agent, lesson):
     assert lesson in agent.prompt(QUESTION).text
     assert agent.prompt(QUESTION).action == "pass"

@@ -24,7 +24,6 @@ updated: 2026-03-02
 """
 
 
-@pytest.mark.fault(23)
 def test_the_stop_is_held_once_with_or_without_the_runtimes_loop_flag(worker):
     worker.edit("src/app.py")
     assert worker.stop(active=True).action == "pass"
@@ -34,7 +33,6 @@ def test_the_stop_is_held_once_with_or_without_the_runtimes_loop_flag(worker):
     assert worker.stop().action == "pass"
 
 
-@pytest.mark.fault(24)
 def test_no_hold_without_real_work(agent):
     agent.prompt("what does this do?")
     agent.read("src/app.py")
@@ -43,7 +41,6 @@ def test_no_hold_without_real_work(agent):
     assert agent.stop().action == "pass"
 
 
-@pytest.mark.fault(24)
 def test_no_hold_while_a_background_job_runs(worker):
     worker.edit("src/app.py")
     assert worker.fire("stop", background_tasks=[{"id": "1"}]).action == "pass"

@@ -8,7 +8,6 @@ from tests.agent import Agent
 from tests.repo import Repo
 
 
-@pytest.mark.fault(22)
 def test_following_the_refusal_word_for_word_gets_the_agent_working(agent):
     refusal = agent.shell("sed -i s/hello/hi/ src/app.py")
     assert refusal.action == agent.edit("src/app.py").action == "refuse"

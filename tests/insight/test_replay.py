@@ -146,7 +146,6 @@ def test_by_default_it_reads_this_repositorys_sessions_wherever_they_started(rep
     assert {one["text"] for one in samples} == {f"make {folder}" for folder in [*ours, "sub"]}
 
 
-@pytest.mark.fault(8)
 def test_moved_config_folders_are_honoured(repo, tmp_path):
     Claude(repo.path).shell("ls").save(tmp_path)
     Codex(repo.path).shell("ls").save(tmp_path)
@@ -163,7 +162,6 @@ def test_a_file_named_twice_is_read_once_and_its_damage_is_reported(repo, home):
     assert "Skipped 1 damaged line." in out
 
 
-@pytest.mark.fault(32)
 def test_samples_hold_no_secret_or_escape_and_nothing_is_saved(repo, home, past):
     note(repo, "no-curl", when={"command": "curl*"}, then="refuse")
     past(repo.path).shell(f"curl \x1b[2J {'x' * 175} {TOKEN}").edit("a.py").save(home)

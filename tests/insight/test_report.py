@@ -32,7 +32,6 @@ def test_by_default_the_checkout_stays_clean(repo):
     assert repo.git("status", "--porcelain") == ""
 
 
-@pytest.mark.fault(32)
 def test_it_leaves_out_retired_records_and_masks_secrets(repo):
     note(repo, "old-way", status="deprecated")
     note(repo, "deploy", body=f"Use {TOKEN} for now.")

@@ -2,8 +2,6 @@ import re
 import shlex
 from unittest.mock import ANY
 
-import pytest
-
 from tests.insight.notes import TOKEN
 from tests.insight.past import Claude
 
@@ -103,7 +101,6 @@ def test_install_ends_with_what_it_found_and_the_next_step(plain_repo, home):
     assert "first kbhooks records" in last
 
 
-@pytest.mark.fault(32)
 def test_secrets_are_masked_in_every_field(repo, home, past):
     session = past(repo.path).fails(f"deploy {TOKEN}", f"Error: {TOKEN} denied")
     session.fails("deploy", f"Error: {TOKEN} denied")

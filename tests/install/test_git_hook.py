@@ -39,7 +39,6 @@ def test_an_agents_commit_is_refused_in_the_shared_checkout_only(plain_repo):
     assert commit(plain_repo.worktree("task"), AGENT).returncode == 0
 
 
-@pytest.mark.fault(9)
 @pytest.mark.parametrize(("hooks_path", "scripts"), SET_UPS.values(), ids=SET_UPS)
 def test_other_hooks_stay_where_they_are_and_still_run(plain_repo, hooks_path, scripts):
     for name, text in scripts.items():
@@ -56,7 +55,6 @@ def test_other_hooks_stay_where_they_are_and_still_run(plain_repo, hooks_path, s
     assert snapshot(plain_repo.path, without=["kb"]) == before
 
 
-@pytest.mark.fault(9)
 @pytest.mark.parametrize(
     ("text", "mode", "said"),
     [("#!/usr/bin/env python3\n", 0o755, "not a shell script"), (THEIRS, 0o644, "switched off")],
@@ -68,14 +66,12 @@ def test_a_hook_that_cannot_take_our_lines_is_left_and_named(plain_repo, text, m
     assert snapshot(plain_repo / ".git/hooks") == before
 
 
-@pytest.mark.fault(9)
 def test_hooks_that_serve_all_repositories_are_left_and_named(plain_repo, home):
     plain_repo.git("config", "--global", "core.hooksPath", home / "hooks")
     assert "Commits are not checked" in install(plain_repo, runtimes=["agents-md"]).out
     assert not (home / "hooks").exists()
 
 
-@pytest.mark.fault(9)
 def test_a_hooks_path_that_only_the_agents_shell_has_is_passed_over(plain_repo):
     blanked = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
     install(plain_repo, runtimes=["agents-md"], env=blanked)
@@ -91,7 +87,6 @@ def test_hooks_that_are_turned_off_stay_off(plain_repo, setting):
     assert plain_repo.git("status", "--porcelain") == "?? kb/"
 
 
-@pytest.mark.fault(13)
 @pytest.mark.parametrize("damage", ["no launcher", "broken launcher", "no python", "crash"])
 def test_a_missing_or_crashing_kbhooks_blocks_no_commit(plain_repo, damage):
     install(plain_repo, runtimes=["agents-md"])

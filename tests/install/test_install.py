@@ -53,7 +53,6 @@ def test_a_running_agent_gets_the_rules_from_the_output(plain_repo):
     assert "Rule write-back" in out
 
 
-@pytest.mark.fault(17)
 def test_codex_users_are_told_to_approve_the_hooks(plain_repo):
     assert "approve the hooks with /hooks" in install(plain_repo, runtimes=["codex"]).out
 
@@ -127,7 +126,6 @@ def test_from_a_subfolder_or_worktree_the_main_checkout_gets_the_files(plain_rep
     assert commands_in(plain_repo / HOOK_FILES["codex"])
 
 
-@pytest.mark.fault(1)
 def test_other_hooks_and_keys_survive(plain_repo):
     group = {"matcher": "Bash", "hooks": [OTHERS_HOOK, {"type": "command", "command": "kbhooks lint"}]}
     theirs = {"model": "x", "permissions": {"allow": ["Read"]}, "hooks": {"PreToolUse": [group]}}
@@ -139,7 +137,6 @@ def test_other_hooks_and_keys_survive(plain_repo):
     assert len(merged["hooks"]["PreToolUse"]) == 3
 
 
-@pytest.mark.fault(2)
 def test_older_and_repeated_hooks_end_as_one_each_and_others_keep_their_places(plain_repo):
     old = {"type": "command", "command": "sh /old/place/.kbhooks/hook codex stop"}
     groups = [
@@ -155,7 +152,6 @@ def test_older_and_repeated_hooks_end_as_one_each_and_others_keep_their_places(p
     assert "Gone" not in hooks
 
 
-@pytest.mark.fault(3)
 @pytest.mark.parametrize(
     ("name", "text", "said"),
     [
@@ -188,7 +184,6 @@ def test_what_is_not_a_file_is_named_and_nothing_changes(plain_repo, make):
     assert snapshot(plain_repo.path) == before
 
 
-@pytest.mark.fault(3)
 def test_comments_and_trailing_commas_stay_and_the_file_is_backed_up(plain_repo):
     text = '// mine\n{\n\t"url": "http://x", // why\n\t/* last */\n}\n'
     plain_repo.write(SETTINGS, text)
@@ -198,7 +193,6 @@ def test_comments_and_trailing_commas_stay_and_the_file_is_backed_up(plain_repo)
     assert (backup.read_text(), backup.stat().st_mode & 0o77) == (text, 0)
 
 
-@pytest.mark.fault(4)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_windows_files_keep_their_line_ends_and_encoding(plain_repo, encoding):
     originals = {SETTINGS: '{\r\n  "model": "é"\r\n}\r\n', "AGENTS.md": "# é\r\n\r\nText\r\n"}
@@ -212,7 +206,6 @@ def test_windows_files_keep_their_line_ends_and_encoding(plain_repo, encoding):
         assert "\n" not in content.decode(encoding).replace("\r\n", "")
 
 
-@pytest.mark.fault(4)
 def test_a_checkout_that_converts_line_ends_needs_no_change(plain_repo, tmp_path):
     install(plain_repo)
     plain_repo.commit()
@@ -223,7 +216,6 @@ def test_a_checkout_that_converts_line_ends_needs_no_change(plain_repo, tmp_path
     assert clone.git("status", "--porcelain") == ""
 
 
-@pytest.mark.fault(5)
 def test_links_are_followed_and_keep_their_mode(plain_repo, home):
     real = Repo(home).write("dotfiles/settings.json", "{}\n")
     real.chmod(0o640)
@@ -240,7 +232,6 @@ def test_links_are_followed_and_keep_their_mode(plain_repo, home):
     assert "@AGENTS.md" not in plain_repo.read("AGENTS.md")
 
 
-@pytest.mark.fault(5)
 def test_a_read_only_file_is_named_and_nothing_changes(plain_repo):
     plain_repo.write(SETTINGS, "{}").chmod(0o444)
     before = snapshot(plain_repo.path)
@@ -260,7 +251,6 @@ def test_a_pulled_link_cannot_have_something_outside_overwritten(plain_repo, tmp
     assert snapshot(outside.path) == before
 
 
-@pytest.mark.fault(6)
 @pytest.mark.parametrize(
     "markers", [[START], [END], [END, START], [START, START, END], [START, END, START, END]]
 )
@@ -303,7 +293,6 @@ def test_the_file_that_hides_agents_md_from_codex_gets_the_block_too(plain_repo)
     assert START in plain_repo.read("AGENTS.override.md")
 
 
-@pytest.mark.fault(7)
 @pytest.mark.parametrize(
     "text",
     [

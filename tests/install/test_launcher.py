@@ -66,8 +66,6 @@ def causes(repo):
     return [entry["cause"] for entry in logs.entries(repo.project, logs.ERRORS)]
 
 
-@pytest.mark.fault(10)
-@pytest.mark.fault(11)
 def test_an_uncommitted_installation_is_found_from_anywhere_with_no_path(app, commands, shell, tmp_path):
     app.git("worktree", "add", "-q", "--detach", tmp_path / "far away")
     (tmp_path / "link").symlink_to(app / "src")
@@ -202,7 +200,6 @@ def test_a_program_of_the_repository_is_not_taken_for_kbhooks(clone, commands, s
     assert is_neutral(fire(commands["write"], clone.path, shell=shell, env={"PATH": "."}))
 
 
-@pytest.mark.fault(12)
 @pytest.mark.parametrize("line", [0, 1], ids=["python", "package"])
 def test_what_has_vanished_gives_the_neutral_reply_and_is_logged_once(app, commands, shell, line):
     recorded = interpreter.content().decode().split("\n")
@@ -214,14 +211,12 @@ def test_what_has_vanished_gives_the_neutral_reply_and_is_logged_once(app, comma
     assert "not installed" in fire(commands["session"], app.path, shell=shell).stdout
 
 
-@pytest.mark.fault(13)
 def test_a_crash_with_status_2_blocks_nothing(app, commands, shell):
     record_python(f"{sys.executable}\n{app.write('build/boot.py', 'raise SystemExit(2)')}\n")
     assert is_neutral(fire(commands["prompt"], app.path, shell=shell))
     assert causes(app) == ["kbhooks ended with status 2"]
 
 
-@pytest.mark.fault(13)
 @pytest.mark.parametrize("damage", [None, "", "if then (", "exit 2", "case $1 in\r\n*) ;;\r\nesac\r\n"])
 def test_a_missing_or_damaged_launcher_blocks_nothing(app, commands, shell, damage):
     launcher().unlink() if damage is None else launcher().write_text(damage)
@@ -230,7 +225,6 @@ def test_a_missing_or_damaged_launcher_blocks_nothing(app, commands, shell, dama
     assert fire(command, app / ".agents", "antigravity", shell=shell).stdout == ""
 
 
-@pytest.mark.fault(18)
 def test_turned_off_every_runtime_gets_its_own_neutral_reply_without_python(app):
     record_python(f"{sys.executable}\n{app.write('build/boot.py', 'print(1)')}\n")
     for runtime in NAMES:
@@ -250,7 +244,6 @@ def test_the_launcher_writes_through_no_pulled_link(app, commands, tmp_path):
     assert os.listdir(tmp_path / "outside") == []
 
 
-@pytest.mark.fault(17)
 def test_the_command_that_codex_users_have_approved_does_not_change():
     assert stored_command(installers()["codex"], "project", "stop") == (
         "eval '{ (set -- codex stop; . ~/.config/kbhooks/hook) || (cd / && kbhooks hook codex stop); }"

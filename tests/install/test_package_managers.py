@@ -42,7 +42,6 @@ def wheel(tmp_path_factory):
 
 
 @pytest.mark.e2e
-@pytest.mark.fault(12)
 def test_uvx_warns_and_uv_tool_outlives_a_cache_clean(wheel, plain_repo, home):
     python = ("--python", sys.executable)
     assert "will not last" in run(
@@ -61,7 +60,6 @@ def test_uvx_warns_and_uv_tool_outlives_a_cache_clean(wheel, plain_repo, home):
 
 
 @pytest.mark.e2e
-@pytest.mark.fault(12)
 def test_pipx_outlives_a_cache_clean(wheel, plain_repo, home):
     run(sys.executable, "-m", "pipx", "install", wheel)
     assert "will not last" not in run(home / ".local/bin/kbhooks", *INSTALL, cwd=plain_repo.path)
@@ -70,7 +68,6 @@ def test_pipx_outlives_a_cache_clean(wheel, plain_repo, home):
     assert is_refusal(guard_reply(plain_repo))
 
 
-@pytest.mark.fault(12)
 @pytest.mark.parametrize(
     "python",
     [

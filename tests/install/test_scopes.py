@@ -1,7 +1,5 @@
 import sys
 
-import pytest
-
 from kbhooks.install.drift import prepare_worktree
 from kbhooks.install.runtime_specs import installers
 from tests.install.planted import HOOK_FILES, commands_in, fire, install, is_neutral, is_refusal, snapshot
@@ -34,7 +32,6 @@ def test_user_scope_runs_nothing_that_a_repository_holds(repo, home):
     assert is_neutral(fire(command, repo.path, path=str(repo / "README.md")))
 
 
-@pytest.mark.fault(2)
 def test_beside_a_project_install_a_prompt_is_answered_once(plain_repo, home):
     install(plain_repo, runtimes=["codex"])
     install(plain_repo, *USER, runtimes=["codex"])
@@ -44,8 +41,6 @@ def test_beside_a_project_install_a_prompt_is_answered_once(plain_repo, home):
     assert [is_neutral(reply) for reply in replies] == [False, True]
 
 
-@pytest.mark.fault(8)
-@pytest.mark.fault(10)
 def test_moved_config_folders_are_honoured_throughout(repo, home, tmp_path, monkeypatch):
     moved = tmp_path / "Zoë's config"
     for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"):

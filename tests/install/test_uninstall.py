@@ -61,7 +61,6 @@ def test_a_fresh_clone_gets_them_back_from_the_history(plain_repo, tmp_path):
     assert clone.git("diff", "--cached", "--name-only", before) == "kb/.gitkeep"
 
 
-@pytest.mark.fault(1)
 def test_later_edits_stay(plain_repo):
     plain_repo.write(SETTINGS, '{"permissions": {"allow": ["Bash(kbhooks find:*)"]}}')
     install(plain_repo, runtimes=["claude-code"])

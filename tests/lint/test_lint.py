@@ -105,7 +105,6 @@ def test_another_tools_notes_are_neither_held_to_our_fields_nor_rewritten(repo):
     assert [path.read_text() for path in paths] == [text, text]
 
 
-@pytest.mark.fault(29)
 def test_a_note_that_cannot_be_parsed_is_named_and_left_alone(repo):
     text = "---\ntitle: Fine\nsymptoms:\n- `tick` first\n---\nBody.\n"
     path = repo.write("kb/imported/bad.md", text)
@@ -113,7 +112,6 @@ def test_a_note_that_cannot_be_parsed_is_named_and_left_alone(repo):
     assert path.read_text() == text
 
 
-@pytest.mark.fault(4)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_gives_the_same_findings(repo, encoding):
     repo.write(PATH, DATED.replace("\n", "\r\n").encode(encoding))

@@ -9,7 +9,6 @@ def settings(repo):
     return vars(repo.project.config)
 
 
-@pytest.mark.fault(4)
 @pytest.mark.parametrize(
     "saved",
     [

@@ -4,7 +4,6 @@ from kbhooks.project.project import find_project
 from tests.repo import Repo
 
 
-@pytest.mark.fault(31)
 def test_every_folder_and_worktree_finds_the_same_state(repo, tmp_path):
     repo.git("worktree", "add", "-q", "--detach", tmp_path / "far away")
     places = [repo / "src", repo.worktree("task") / "src", tmp_path / "far away"]

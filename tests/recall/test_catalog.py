@@ -113,7 +113,6 @@ def test_a_retired_record_leaves_the_lists_but_can_still_be_shown(repo):
     assert f"kbhooks reuse {new}" in repo.kb("reuse", old, code=1).err
 
 
-@pytest.mark.fault(4)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_rewrite_keeps_unknown_keys_comments_line_ends_and_encoding(repo, encoding):
     text = "---\n# mine\nkind: lesson\nStatus:\n  - draft\nowner: {team: é, on: yes}  # who\n---\n\nBody  \n"

@@ -132,7 +132,6 @@ def test_an_index_kept_up_through_many_changes_equals_a_new_one(repo):
     assert kept == state()
 
 
-@pytest.mark.fault(30)
 @pytest.mark.parametrize("damage", ["garbage", "cut", "pages", "deleted", "emptied", "other tables"])
 def test_a_damaged_index_is_rebuilt_and_logged(repo, damage):
     note(repo, "locked", *LOCKED)
@@ -155,7 +154,6 @@ def test_a_damaged_index_is_rebuilt_and_logged(repo, damage):
     assert access.health(repo.project)["on_disk"]
 
 
-@pytest.mark.fault(30)
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
 def test_a_locked_index_neither_blocks_nor_hides_a_new_note(repo, lock):
     fill(repo, 2)
@@ -187,7 +185,6 @@ def test_recall_works_where_nothing_can_be_written(repo, indexed):
     assert recalled(repo, "database locked") == ["locked"]
 
 
-@pytest.mark.fault(29)
 def test_a_broken_note_is_named_and_stops_nothing(repo):
     note(repo, "locked", *LOCKED)
     broken = {

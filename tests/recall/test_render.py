@@ -38,7 +38,6 @@ def test_verified_comes_with_its_command(repo):
     assert re.search(r"\[verified, .*\n  proof: `python src/app.py` passed on \d{4}", framed(repo))
 
 
-@pytest.mark.fault(28)
 @pytest.mark.parametrize("filler", ["plain words ", "数据库连接超时", "a[i]->b({0x1F}); ", "🎉"])
 def test_long_notes_are_cut_and_the_rest_are_named(repo, filler):
     for number in range(30):

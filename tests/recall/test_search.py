@@ -66,7 +66,6 @@ def test_words_too_common_to_list_still_find_the_note_that_has_them_all(repo):
     assert found(repo, "quokka wombat")[0] == "zz-both"
 
 
-@pytest.mark.fault(25)
 @pytest.mark.parametrize(
     "prompt",
     [
@@ -116,7 +115,6 @@ def test_forms_of_a_word_share_a_stem(forms):
     assert len({stem(form) for form in forms.split()}) == 1
 
 
-@pytest.mark.fault(26)
 @pytest.mark.parametrize(
     ("title", "prompts"),
     [
@@ -136,7 +134,6 @@ def test_other_scripts_match(repo, title, prompts):
         assert recalled(repo, prompt) == [], prompt
 
 
-@pytest.mark.fault(14)
 def test_a_note_in_any_script_is_recalled_in_an_ascii_locale(repo):
     note(repo, "缓存", "清理缓存 🎉")
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

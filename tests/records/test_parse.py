@@ -25,7 +25,6 @@ def listed(repo):
     return {hit["id"]: hit for hit in repo.kb("list", "--json").json["records"]}
 
 
-@pytest.mark.fault(4)
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_a_record_reads_the_same_however_it_is_saved(repo, way):
     repo.add("Café menu", "--evidence", "src/app.py:L3-L5", "--proof", "grep -q greet src/app.py")
@@ -50,7 +49,6 @@ def test_a_date_is_read_in_any_spelling_but_never_guessed(written, day):
     assert iso_date(written) == day
 
 
-@pytest.mark.fault(29)
 def test_broken_notes_are_read_as_far_as_they_go_and_never_rewritten(repo):
     broken = {
         "quote": '---\ntitle: "Half" quoted: oops\ntags:\n  - `tick`\n---\nThe body stays.\n',

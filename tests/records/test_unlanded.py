@@ -52,7 +52,6 @@ def test_when_nothing_changed_no_process_is_started(repo, monkeypatch):
     assert mirrored(repo) == expected == ["fix/solutions/purge-the-zebra.md"]
 
 
-@pytest.mark.fault(31)
 @pytest.mark.parametrize("removal", ["git", "rm", "rm and prune"])
 def test_a_record_outlives_its_worktree_and_its_branch(repo, removal):
     tree = repo.worktree("fix")
@@ -67,14 +66,12 @@ def test_a_record_outlives_its_worktree_and_its_branch(repo, removal):
     assert found(repo, "zebra") == ["purge-the-zebra"]
 
 
-@pytest.mark.fault(31)
 def test_a_record_committed_by_hand_outlives_a_worktree_that_no_hook_looked_at(repo):
     tree = with_commit(repo, "fix", "kb/solutions/by-hand.md", note("Purge the zebra"))
     repo.git("worktree", "remove", tree.path)
     assert found(repo, "zebra") == ["by-hand"]
 
 
-@pytest.mark.fault(31)
 @pytest.mark.parametrize("by_git", [True, False])
 def test_a_new_worktree_of_the_same_name_does_not_displace_it(repo, by_git):
     start(repo, "fix").add("Purge the zebra")

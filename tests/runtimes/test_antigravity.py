@@ -61,7 +61,6 @@ def test_each_checkpoint_changes_the_context_mark(transcript):
     assert "" == marks[0] != marks[1] == marks[2] != marks[3]
 
 
-@pytest.mark.fault(24)
 def test_a_subagents_stop_is_never_held():
     unmapped = parsed("antigravity/stop", lastUserInput="")
     assert unmapped.subagent and not unmapped.may_hold

@@ -19,7 +19,6 @@ def test_every_payload_gives_its_event_with_a_session_and_a_folder(name):
     assert event.cwd.startswith(APP)
 
 
-@pytest.mark.fault(19)
 @pytest.mark.parametrize(
     ("name", "paths", "text"),
     [
@@ -49,7 +48,6 @@ def test_an_edit_gives_its_paths_and_its_new_text(name, paths, text):
     assert (call.kind, call.paths, call.text) == ("edit", paths, text)
 
 
-@pytest.mark.fault(19)
 @pytest.mark.parametrize("name", [name for name in ALL if "/apply_patch" in name])
 def test_a_patch_is_passed_on_whole(name):
     call = parsed(name).call
@@ -183,19 +181,16 @@ def test_of_other_tools_only_a_subagents_task_is_read(runtime, tool, arguments, 
     assert (call.kind, call.paths, call.text) == ("other", [], text)
 
 
-@pytest.mark.fault(23)
 @pytest.mark.parametrize("name", [name for name in ALL if hook_of(name)[1] == "stop"])
 def test_only_a_turns_first_normal_stop_may_be_held(name):
     assert (parsed(name).may_hold and not parsed(name).jobs) is name.endswith(("/stop", "/stop-old"))
 
 
-@pytest.mark.fault(23)
 def test_cursors_follow_ups_have_a_limit_although_they_are_counted_across_turns():
     assert parsed("cursor/stop", loop_count=1).may_hold
     assert not parsed("cursor/stop", loop_count=5).may_hold
 
 
-@pytest.mark.fault(24)
 def test_a_stop_names_its_background_work():
     tasks = [{"id": "b1", "command": "make"}, {"id": "a1", "type": "subagent"}, None]
     assert parsed("claude-code/stop", background_tasks=tasks).jobs == {"b1": "make", "a1": ""}

@@ -29,7 +29,6 @@ def test_each_planted_event_goes_to_the_handler_that_expects_it(runtime):
 
 
 # Copilot's CLI is matched by Claude Code's tool names, and VS Code ignores matchers.
-@pytest.mark.fault(19)
 @pytest.mark.parametrize("runtime", [name for name in WITH_COMMAND_HOOKS if name != "copilot"])
 def test_a_hook_is_called_for_every_tool_that_the_adapter_reads(runtime):
     module = adapter(runtime)
@@ -70,25 +69,21 @@ def opencode(repo, tmp_path):
     return play
 
 
-@pytest.mark.fault(23)
 def test_opencodes_plugin_sends_the_same_agent_on_once(opencode):
     (message,) = opencode("session.idle", "session.idle")["sent"]
     assert message["agent"] == "plan" and message["parts"][0]["text"].startswith(HOLD_OPENING)
 
 
-@pytest.mark.fault(24)
 def test_opencodes_plugin_leaves_an_interrupted_session_alone(opencode):
     assert opencode("session.error", "session.idle")["sent"] == []
 
 
-@pytest.mark.fault(27)
 def test_opencodes_plugin_brings_the_rules_again_only_after_compaction(opencode):
     assert opencode()["added"] == []
     (part,) = opencode("session.compacted")["added"]
     assert "kbhooks start" in part["text"] and part["synthetic"] and part["id"] > "prt_1"
 
 
-@pytest.mark.fault(13)
 @pytest.mark.parametrize("text", ["echo not JSON", "echo null", "kill -9 $$"])
 def test_opencodes_plugin_throws_nothing_when_the_launcher_is_broken(opencode, text):
     launcher().write_text(text + "\n")

@@ -78,7 +78,6 @@ REPLIES = {
 }
 
 
-@pytest.mark.fault(18)
 @pytest.mark.parametrize("runtime", NAMES)
 def test_the_neutral_reply_neither_grants_nor_refuses(runtime):
     spoken = {"cursor": {"prompt": '{"continue":true}', "stop": "{}"}, "antigravity": {"after": "{}"}}
@@ -86,7 +85,6 @@ def test_the_neutral_reply_neither_grants_nor_refuses(runtime):
         assert adapter(runtime).reply(event, PASS, {}) == spoken.get(runtime, {}).get(event, "")
 
 
-@pytest.mark.fault(18)
 @pytest.mark.parametrize("runtime", NAMES)
 def test_a_decision_has_its_exact_reply_or_else_the_neutral_one(runtime):
     reply = adapter(runtime).reply

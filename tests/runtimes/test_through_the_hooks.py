@@ -27,14 +27,12 @@ def fire_sample(runtime, event, repo, **wanted):
     return respond(runtime, event, json.dumps(payload).encode())
 
 
-@pytest.mark.fault(19)
 @pytest.mark.parametrize("name", [*EDITS, "codex/shell-apply_patch"])
 def test_every_edit_tool_is_refused_in_the_shared_checkout_and_passes_in_a_worktree(repo, name):
     assert "kbhooks start" in fire(repo, name)
     assert fire(repo.worktree("task"), name) == ""
 
 
-@pytest.mark.fault(19)
 @pytest.mark.parametrize(
     "lines",
     [
@@ -49,7 +47,6 @@ def test_each_path_of_a_patch_is_judged(repo, lines):
     assert '"deny"' in fire(repo.worktree("task"), "codex/apply_patch", tool_input={"command": patch})
 
 
-@pytest.mark.fault(18)
 @pytest.mark.parametrize(
     "name",
     [
@@ -62,7 +59,6 @@ def test_a_call_with_nothing_to_object_to_gets_silence(repo, name):
     assert fire(repo, name) == ""
 
 
-@pytest.mark.fault(23)
 @pytest.mark.parametrize("runtime", NAMES)
 def test_a_stop_is_held_once_even_if_the_runtime_does_not_say_that_it_was(repo, runtime):
     neutral = adapter(runtime).reply("stop", PASS, {})

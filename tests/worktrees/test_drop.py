@@ -67,7 +67,6 @@ def test_landed_clears_only_what_is_finished(repo):
     ]
 
 
-@pytest.mark.fault(31)
 @pytest.mark.parametrize("way_back", [[("land", "fix")], [("drop", "fix"), ("commit",)]])
 def test_the_records_of_a_deleted_worktree_can_be_brought_into_the_base(repo, way_back):
     tree = start(repo, "fix")
