@@ -1,7 +1,7 @@
 """Changing the copy of a record that is the caller's to change."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from typing import Any
@@ -139,6 +139,17 @@ def _public_name(project: Project, record: Record) -> str:
         name = inner if is_tracked or not store.name else ""
     name = as_text(name and name + (record.part and f"#{record.part}"))
     return "" if find_secrets(name) else name
+
+
+def records_to_judge(project: Project, ids: Sequence[str], successor: str = "") -> list[Record]:
+    """Those that `confirm` or `retire` names. Several are checked first, so a refusal changes none."""
+    records = {record.id: record for record in (get_record(project, one) for one in ids)}
+    for record in records.values():
+        if record.is_editable and len(ids) > 1:
+            check_amendable(project, record)
+    if successor and (replacing := get_record(project, successor).id) in records:
+        raise KbError(f"{replacing} cannot replace itself", "name another record, or leave out --by")
+    return list(records.values())
 
 
 def check_amendable(project: Project, record: Record) -> None:

@@ -14,6 +14,7 @@ from kbhooks.records.dates import today
 from kbhooks.records.history.succession import reference_to
 from kbhooks.records.record import Record
 from kbhooks.records.visible import full_id
+from kbhooks.runtimes.agents import agent_marker, marked_runtime
 
 
 def retire(project: Project, record_id: str, reason: str, by: str = "") -> Record:
@@ -57,6 +58,8 @@ def mark_superseded(project: Project, old: Record, successor: Record) -> None:
 
 
 def _marks(reason: str, successor: Record | None) -> dict[str, Any]:
-    marks = {"date": today(), "reason": reason, "by": successor and successor.id}
+    # So that `review` can tell on any machine that an agent retired a confirmed record.
+    runtime = marked_runtime() or (agent_marker() and "unknown")
+    marks = {"date": today(), "reason": reason, "by": successor and successor.id, "runtime": runtime}
     retired = {key: value for key, value in marks.items() if value}
     return {"status": "superseded" if successor else "retired", "retired": retired}

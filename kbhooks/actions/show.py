@@ -7,9 +7,8 @@ from typing import Any
 from kbhooks.claims.retractions import retractions_of
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import one_line, operand
-from kbhooks.labels.citations import current_source
-from kbhooks.labels.diff import evidence_report
-from kbhooks.labels.evidence import NOT_HERE
+from kbhooks.labels.citations import sources_to_renew
+from kbhooks.labels.diff import evidence_report, has_changed
 from kbhooks.labels.label import Labeller
 from kbhooks.labels.proofs import proof_fields
 from kbhooks.project.config import NOTE_SUFFIXES
@@ -90,16 +89,14 @@ def _next_step(labels: Labeller, record: Record, label: str, evidence: list[dict
     if label not in ("stale", "failing") or "stale" in record.statuses:
         return ""
     words = []
-    if any(entry["state"] not in ("unchanged", "moved", "exists", NOT_HERE) for entry in evidence):
+    if has_changed(evidence):
         for entry in evidence:
             words += [
                 "--evidence",
                 entry["now"] if entry["now"] and entry["state"] != "is gone" else "PATH:L1-L2",
             ]
-    elif label == "stale" and not record.entries("sources"):
+    for source in sources_to_renew(labels.sources, record):
+        words += ["--source", source]
+    if label == "stale" and not words:
         return f"kbhooks correct {operand(record.id)} --wrong OLD_PATH --right NEW"
-    elif label == "stale":
-        for source in record.entries("sources"):
-            stores = (store for copies in labels.sources.stores_meant(record, source) for store in copies)
-            words += ["--source", current_source(next(stores, None), source)]
     return " ".join(["kbhooks verify", operand(record.id), *map(shlex.quote, words)])

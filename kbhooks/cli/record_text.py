@@ -46,7 +46,7 @@ def say_record(shown: dict[str, Any]) -> None:
         ("sources", ", ".join(shown["sources"])),
         ("rule", rule),
         ("decided by", shown["decided_by"]),
-        ("written by", _flat(shown["written_by"])),
+        ("written", described_author(shown["written_by"])),
         ("supersedes", ", ".join(shown["supersedes"])),
         *(("retracted", f'"{one["wrong"]}" {one["date"]}') for one in shown["retracted"]),
         ("tags", ", ".join(shown["tags"])),
@@ -61,6 +61,11 @@ def say_record(shown: dict[str, Any]) -> None:
         say_row("if it still holds", shown["next"])
     if body := shown["body"].strip("\n"):
         say(f"\n{body}", verbatim=True)
+
+
+def described_author(author: dict[str, str]) -> str:
+    forms = {"runtime": "by {}", "branch": "on the branch {}", "goal": 'for "{}"'}
+    return " ".join(form.format(author[key]) for key, form in forms.items() if author.get(key))
 
 
 def say_evidence(evidence: list[dict[str, Any]]) -> None:

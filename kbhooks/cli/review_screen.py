@@ -1,8 +1,5 @@
 """`review` at a terminal: an item, one key, and the questions that the key needs."""
 
-import os
-import sys
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,10 +10,19 @@ from kbhooks.actions.confirmed.stakes import Stake
 from kbhooks.actions.show import show_fields
 from kbhooks.cli.commands.verify import consent_to_proof
 from kbhooks.cli.output import complain, say
-from kbhooks.cli.record_text import headline, say_diff, say_evidence, say_record, say_restored, say_row
+from kbhooks.cli.record_text import (
+    described_author,
+    headline,
+    say_diff,
+    say_evidence,
+    say_record,
+    say_restored,
+    say_row,
+)
 from kbhooks.core.errors import KbError, explained
 from kbhooks.core.secrets.scanner import masked_line
 from kbhooks.core.text import counted
+from kbhooks.labels.diff import IN_PLACE
 from kbhooks.review import decisions
 from kbhooks.review.decisions import CITE, CONFIRM, EDIT, RESTORE, RETIRE, VERIFY
 from kbhooks.review.fields import item_fields
@@ -33,7 +39,7 @@ Fields = dict[str, Any]
 
 
 def say_listed(fields: Fields) -> None:
-    say(headline(fields), verbatim=True)
+    _say_heading(fields)
     _say_why(fields)
     say_evidence([entry for entry in fields["evidence"] if entry["diff"]])
     say()
@@ -88,7 +94,7 @@ def _say_item(queue: Queue, item: Item, shown: Fields, place: str) -> None:
         say_record(shown | {"next": "", "label_detail": "" if is_told else shown.get("label_detail", "")})
         say()
     else:
-        say(headline(shown), verbatim=True)
+        _say_heading(shown)
     _say_why(shown)
     for twin, fields in zip(item.twins, shown["twins"], strict=True):
         say(headline(fields), verbatim=True)
@@ -101,17 +107,15 @@ def _say_item(queue: Queue, item: Item, shown: Fields, place: str) -> None:
         say(f"A decision changes the copy in {worktree}, and lands with that worktree.")
 
 
+def _say_heading(fields: Fields) -> None:
+    say(headline(fields), verbatim=True)
+    if author := described_author(fields["author"]):
+        say_row("written", author)
+
+
 def _say_why(fields: Fields) -> None:
-    author = fields["author"]
-    who = [
-        author["runtime"],
-        author["branch"] and f"on the branch {author['branch']}",
-        author["goal"] and f'for "{author["goal"]}"',
-    ]
-    if any(who):
-        say_row("written by", " ".join([who[0] or "a person", *filter(None, who[1:])]))
-    elif author["committer"]:
-        say_row("first committed by", author["committer"])
+    if not described_author(fields["author"]) and fields["author"]["committer"]:
+        say_row("first committed by", fields["author"]["committer"])
     for reason in fields["reasons"]:
         say([(f"{reason['name']}: ", "yellow"), (masked_line(reason["detail"]), "")], verbatim=True)
     if fields["confirmed_diff"]:
@@ -133,7 +137,7 @@ def _act(queue: Queue, item: Item, shown: Fields, choice: str) -> bool:
             files, successors, displaced = decisions.restore_item(item)
             say_restored(successors, displaced)
         else:
-            files = _verify(item, shown if choice == CITE else {})
+            files = _cite(item, shown) if choice == CITE else _verify(item, None)
     except click.ClickException as error:
         complain(KbError(error.message, "set VISUAL or EDITOR to an editor that works"))
     except (KbError, OSError) as error:
@@ -151,17 +155,21 @@ def _retire(item: Item) -> list[str]:
     return decisions.retire_item(item, reason, next(successors, None))
 
 
-def _verify(item: Item, shown: Fields) -> list[str]:
+def _cite(item: Item, shown: Fields) -> list[str]:
     """Lines that can be followed are cited where the screen has shown them. The human names any others."""
     evidence = []
-    for entry in shown.get("evidence", ()):
-        is_placed = entry["diff"] or entry["state"] in ("unchanged", "moved", "exists")
+    for entry in shown["evidence"]:
+        is_placed = entry["diff"] or entry["state"] in IN_PLACE
         question = f"Where is {masked_line(entry['at'])} now? (PATH:L1-L2, or nothing to go back)"
         evidence.append((is_placed and entry["now"]) or _ask(question))
         if not evidence[-1]:
             return []
+    return _verify(item, evidence)
+
+
+def _verify(item: Item, evidence: list[str] | None) -> list[str]:
     may_run = partial(consent_to_proof, yes=False, as_json=False)
-    files, done = decisions.verify_item(item, evidence, decisions.sources_to_cite(shown), may_run)
+    files, done = decisions.verify_item(item, evidence, may_run)
     if done.refusal:
         complain(done.refusal)
     elif done.record.proof:
@@ -175,31 +183,11 @@ def _ask(question: str) -> str:
 
 def _choose(offered: list[str]) -> str:
     by_key = {_KEYS[name]: name for name in offered}
-    prompt = "  ".join(f"[{key}] {name}" for key, name in by_key.items()) + " > "
-    while (key := _read_key(prompt).lower()) not in by_key:
-        say()
-    say(by_key[key])
-    return by_key[key]
-
-
-def _read_key(prompt: str) -> str:
-    """A key that was pressed before the prompt is dropped, since it was not meant for this record."""
-    if sys.platform == "win32":
-        click.echo(prompt, nl=False)
-        return click.getchar()
-    import termios
-    import tty
-
-    # click.getchar would also drop a key that comes just after the prompt.
-    key = b""
-    with suppress(OSError, termios.error):
-        before = termios.tcgetattr(sys.stdin)
-        try:
-            tty.setcbreak(sys.stdin)
-            click.echo(prompt, nl=False)
-            key = os.read(sys.stdin.fileno(), 1024)
-        finally:
-            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
-    if key in (b"", b"\x04"):
-        raise EOFError
-    return key.decode(errors="replace")
+    while True:
+        click.echo("  ".join(f"[{key}] {name}" for key, name in by_key.items()) + " > ", nl=False)
+        # It drops a key that was pressed before the prompt, which was not meant for this record.
+        if not (key := click.getchar()):
+            raise EOFError
+        say(choice := by_key.get(key.strip().lower(), ""))
+        if choice:
+            return choice

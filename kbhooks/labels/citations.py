@@ -19,7 +19,7 @@ from kbhooks.git.worktree import worktree_of
 from kbhooks.labels.evidence import NOT_HERE, OF_SOURCE, Evidence, gist_of, hash_of, occurrences
 from kbhooks.labels.notebooks import is_notebook
 from kbhooks.labels.reformatted import has_gist, source_fields
-from kbhooks.labels.sources import raw_files, registration, shared_place, source_id
+from kbhooks.labels.sources import Sources, raw_files, registration, shared_place, source_id
 from kbhooks.project.project import Project
 from kbhooks.records.kinds import RAW_FOLDER
 from kbhooks.records.parts import split_citation
@@ -114,6 +114,15 @@ def cite_source(
     names = (one.name for one in stores_of(subject) if one.path == store.path)
     entry["store"] = next(names, store.name or os.path.basename(project.root))
     return entry | {"place": place} if (place := shared_place(store)) else entry
+
+
+def sources_to_renew(sources: Sources, record: Record) -> list[str]:
+    """All of the record's as they are called now, if one has changed."""
+    entries = record.entries("sources") if record.is_editable and sources.change(record) else []
+    return [
+        current_source(next((copies[0] for copies in sources.stores_meant(record, one) if copies), None), one)
+        for one in entries
+    ]
 
 
 def current_source(store: Store | None, source: dict[str, str]) -> str:

@@ -12,6 +12,8 @@ from kbhooks.project.project import Project
 from kbhooks.records.parts import Citation
 from kbhooks.records.record import Record
 
+# The states of a citation whose lines are still there.
+IN_PLACE = ("unchanged", "moved", "exists")
 _DIFF_LINES = 30
 # difflib is quadratic at worst.
 _COMPARED_LINES = 2000
@@ -40,6 +42,11 @@ def evidence_report(project: Project | None, record: Record) -> list[dict[str, A
             entry["now"], entry["diff"] = _compare(*old, new, location.path)
         report.append(entry)
     return report
+
+
+def has_changed(report: list[dict[str, Any]]) -> bool:
+    """Whether a citation of this `evidence_report` must be made again."""
+    return any(entry["state"] not in (*IN_PLACE, NOT_HERE) for entry in report)
 
 
 def as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int] | None:

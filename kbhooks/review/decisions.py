@@ -1,15 +1,13 @@
 """What the human can do about an item. Each action returns the files that it has changed."""
 
 import os
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from kbhooks.actions.amendment import as_at_home, verdict_file
 from kbhooks.actions.confirm import confirm
-from kbhooks.actions.confirmed.copies import content_of, displaced_file
+from kbhooks.actions.confirmed.copies import content_of, displaced_file, drafts_folder
 from kbhooks.actions.confirmed.restore import restore
 from kbhooks.actions.retire import retire
 from kbhooks.actions.validation import lint_errors
@@ -19,16 +17,17 @@ from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
 from kbhooks.core.files import private_folder, read_bytes, remove, write_atomic
 from kbhooks.core.secrets.scanner import find_secrets
+from kbhooks.labels.citations import sources_to_renew
+from kbhooks.labels.diff import has_changed
 from kbhooks.labels.evidence import NOT_HERE
 from kbhooks.labels.proofs import TIMEOUT_SECONDS
 from kbhooks.labels.subject import Subjects
-from kbhooks.recall.catalog import get_record
+from kbhooks.recall.catalog import get_record, labeller
 from kbhooks.records import unlanded
 from kbhooks.records.record import Record
 from kbhooks.records.write import ChangedMeanwhile, checked_note, sole_writer
-from kbhooks.review.item import FAILING, OVERRULED, STALE, Item
+from kbhooks.review.item import FAILING, OVERRULED, Item
 from kbhooks.review.overruled import texts_of
-from kbhooks.review.progress import FOLDER
 
 CONFIRM, EDIT, CITE, VERIFY, RETIRE, RESTORE = "confirm", "edit", "cite again", "verify", "retire", "restore"
 
@@ -46,13 +45,14 @@ def open_to(item: Item, shown: dict[str, Any]) -> list[str]:
     is_sound = item.is_live and not (record.problem and record.is_editable)
     subject = Subjects(item.project).of(record)
     is_checkable = is_sound and record.is_editable and subject and not item.is_orphan
-    states = {entry["state"] for entry in shown.get("evidence", ())}
-    has_changed = NOT_HERE not in states and states - {"unchanged", "moved", "exists"}
+    evidence = shown["evidence"]
+    needs_citing = has_changed(evidence) or _sources(item)
+    # A confirmation ends these only for a record that nobody can cite again.
+    stays_stale = record.is_editable and (needs_citing or "stale" in record.statuses)
     works = {
-        # A confirmation ends the staleness only of a record that nobody can cite again.
-        CONFIRM: is_sound and not (item.has(FAILING) or (item.has(STALE) and record.is_editable)),
+        CONFIRM: is_sound and not (item.has(FAILING) or stays_stale),
         EDIT: item.is_live,
-        CITE: is_checkable and (has_changed or sources_to_cite(shown)),
+        CITE: is_checkable and needs_citing and all(entry["state"] != NOT_HERE for entry in evidence),
         VERIFY: is_checkable and item.has(FAILING),
         RETIRE: is_sound,
         RESTORE: item.has(OVERRULED) and (_has_copy(item) or _text_in_git(item)),
@@ -70,17 +70,15 @@ def retire_item(item: Item, reason: str, by: Record | None) -> list[str]:
     return changed
 
 
-def sources_to_cite(shown: dict[str, Any]) -> list[str]:
-    """`show` has worked out what each source is called now."""
-    return [word for option, word in pairwise(shlex.split(shown.get("next", ""))) if option == "--source"]
+def _sources(item: Item) -> list[str]:
+    return sources_to_renew(labeller(item.project).sources, item.record)
 
 
-def verify_item(
-    item: Item, evidence: Sequence[str], sources: Sequence[str], may_run: MayRun
-) -> tuple[list[str], Verified]:
-    """With no evidence and no sources, it only runs the proof. It may cite although that cannot run."""
+def verify_item(item: Item, evidence: Sequence[str] | None, may_run: MayRun) -> tuple[list[str], Verified]:
+    """It cites these lines and the sources again, although the proof may not run. None only runs that."""
     subject = Subjects(item.project).of(item.record) or item.project
-    renewal = Renewal("", [os.path.join(subject.tree, at) for at in evidence], sources)
+    lines = [os.path.join(subject.tree, at) for at in evidence or ()]
+    renewal = Renewal("", lines, [] if evidence is None else _sources(item))
     with _watching(own_file(item)) as changed:
         done = next(verify_all(item.project, [item.record.id], renewal, TIMEOUT_SECONDS, may_run))
     return changed, done
@@ -93,8 +91,10 @@ def edit_item(item: Item, editor: Callable[[str], None]) -> list[str]:
     """
     project, record, file = item.project, item.record, own_file(item)
     before = content_of(file)
-    draft = project.local_path(FOLDER, f"{digest(os.fsencode(file) + before, 8)}-{os.path.basename(file)}")
+    folder = drafts_folder(project, record)
+    draft = os.path.join(folder, f"{digest(os.fsencode(file) + before, 8)}-{os.path.basename(file)}")
     if not os.path.exists(draft):
+        private_folder(folder)
         write_atomic(draft, before)
     try:
         editor(draft)

@@ -4,7 +4,7 @@ import difflib
 from typing import Any
 
 from kbhooks.core.secrets.scanner import mask_secrets
-from kbhooks.labels.diff import evidence_report
+from kbhooks.labels.diff import IN_PLACE, evidence_report
 from kbhooks.labels.evidence import Evidence
 from kbhooks.recall.fields import hit_fields
 from kbhooks.records.parts import split_citation
@@ -22,7 +22,7 @@ def item_fields(queue: Queue, item: Item) -> dict[str, Any]:
     subject = subjects.of(record) if record.citations() else None
     evidence = evidence_report(subject, record)
     for entry in evidence:
-        is_there = subject and entry["state"] in ("unchanged", "moved", "exists")
+        is_there = subject and entry["state"] in IN_PLACE
         entry["lines"] = _lines_at(subjects.evidence(subject), entry["now"]) if subject and is_there else []
     return hit_fields(item.listed, queue.project, item.label) | {
         "date": record.date or item.age.changed,

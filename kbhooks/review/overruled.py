@@ -12,6 +12,7 @@ from kbhooks.labels.reformatted import committed_versions
 from kbhooks.project import logs
 from kbhooks.project.family import outer_projects
 from kbhooks.project.project import Project
+from kbhooks.records.dates import iso_date
 from kbhooks.records.history.ages import Age
 from kbhooks.records.lessons.split import with_lessons
 from kbhooks.records.parse import parse_note
@@ -31,11 +32,19 @@ def watched_items(project: Project) -> Iterator[Item]:
             yield Item(record, reader, record, Age("", ""), is_live, copy=copy)
 
 
-def put_out_of_use(project: Project) -> dict[str, str]:
-    """By id, those that an agent retired or superseded and nobody restored. The log outlasts their copies."""
+def put_out_of_use(project: Project, records: list[Record], since: str) -> dict[str, str]:
+    """By id, those that an agent retired or superseded and nobody restored.
+
+    The log outlasts their copies. Of another machine's agents, the records' own marks tell.
+    """
     entries = [*logs.entries(project, logs.USAGE, OVERRULED), *logs.entries(project, logs.USAGE, "restored")]
     last = {str(one.get("id")): one.get("how") for one in sorted(entries, key=lambda one: one["time"])}
-    return {record_id: how for record_id, how in last.items() if how in ("retired", "superseded")}
+    found = {record_id: how for record_id, how in last.items() if how in ("retired", "superseded")}
+    for record in records:
+        marks = record.entry("retired") if record.is_retired else {}
+        if marks.get("runtime") and iso_date(marks.get("date", "")) >= since:
+            found.setdefault(record.id, "superseded" if marks.get("by") else "retired")
+    return found
 
 
 def overruled_reason(item: Item, logged: str) -> Reason | None:

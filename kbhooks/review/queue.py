@@ -47,7 +47,7 @@ class Queue:
         seen = visible(project, skipped=skipped)
         live = seen.live()
         self._passed = progress.passed(project)
-        self._put_out = put_out_of_use(project)
+        self._put_out = put_out_of_use(project, seen.records, since)
         self._unused = {
             row["id"]: row["recalled"]
             for row in stats(project, live)["records"]

@@ -27,8 +27,7 @@ def test_an_agent_in_a_worktree_is_noted_and_it_lands(repo):
     add(tree, "--proof", "test -d src", env={"GEMINI_CLI": "1"})
     noted = {"runtime": "gemini-cli", "branch": tree.git("branch", "--show-current"), "goal": GOAL}
     assert (
-        f"written by: runtime gemini-cli, branch {noted['branch']}, goal {GOAL}"
-        in tree.kb("show", "retry").out
+        f'written: by gemini-cli on the branch {noted["branch"]} for "{GOAL}"' in tree.kb("show", "retry").out
     )
     tree.kb("lint")
     repo.kb("land", "fix-login")

@@ -101,4 +101,7 @@ class Human:
     def _read(self):
         self.child.expect([r"\[q\] quit > ", r"go back\): ", r"\[[Yy]/[Nn]\]: ", pexpect.EOF])
         self.screen = self.child.before + ("" if self.child.after is pexpect.EOF else self.child.after)
+        if self.child.match_index == 0:
+            # A key that comes before the terminal is in raw mode would be dropped.
+            assert self.child.waitnoecho()
         assert "Traceback" not in self.screen, self.screen

@@ -10,7 +10,7 @@ from kbhooks.project.logs import log_usage
 from kbhooks.review.queue import OFTEN_SHOWN
 from tests.agent import Agent
 from tests.install.planted import install
-from tests.repo import APP
+from tests.repo import APP, Repo
 from tests.review.steps import (
     CITED,
     add_old,
@@ -89,7 +89,7 @@ def test_an_item_has_the_usual_fields_its_author_its_dates_and_its_lines(repo):
     assert item["evidence"][0]["lines"] == APP.splitlines()[2:5]
     change_the_code(repo)
     assert "+     message = f'howdy {name}'" in listed(repo)[record]["evidence"][0]["diff"]
-    assert 'written by: codex on the branch hi for "Greet"' in repo.kb("review").out
+    assert 'written: by codex on the branch hi for "Greet"' in repo.kb("review").out
 
 
 def test_since_moves_only_what_counts_as_new(repo):
@@ -146,6 +146,23 @@ def test_what_an_agent_did_to_a_confirmed_record_comes_first(repo, command, how)
     if how in ("retired", "superseded"):
         shutil.rmtree(repo / ".kbhooks/local/confirmed-told")
         assert queued(repo)[0] == ("teal-logo", "overruled")
+
+
+@pytest.mark.parametrize("env", [{"CLAUDECODE": "1"}, {"AI_AGENT": "1"}, {}])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "retire teal-logo --reason old",
+        "add solution Red --summary R. --apply Go --supersedes teal-logo",
+    ],
+)
+def test_a_clone_sees_what_an_agent_retired_but_not_what_a_human_did(repo, tmp_path_factory, command, env):
+    vouch(repo, add_old(repo, "Teal logo"))
+    repo.kb(*command.split(), env=env)
+    repo.commit()
+    repo.git("clone", "-q", ".", clone := tmp_path_factory.mktemp("clone"))
+    assert (("teal-logo", "overruled") in queued(Repo(clone))) == bool(env)
+    assert queued(Repo(clone), "--since", days_ago(-1)) == []
 
 
 def test_another_machine_sees_the_broken_seal_and_the_difference(repo):

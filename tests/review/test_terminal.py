@@ -158,6 +158,26 @@ def test_a_faulty_edit_is_neither_lost_nor_saved(repo, home, fault, cause):
     assert "Make it" in repo.git("show", f"HEAD:{path_of(record)}")
 
 
+def test_forget_deletes_the_draft(repo, home):
+    record = repo.add("Alpha idea")
+    human = Human(repo, EDITOR=editor(home, f"s/this way/with {TOKEN}/"))
+    draft = repo / human.press("e").partition("your text is in ")[2].splitlines()[0]
+    human.press("q")
+    assert draft.exists()
+    repo.kb("forget", record)
+    assert not draft.exists()
+
+
+def test_a_record_that_names_a_deleted_file_can_be_confirmed(repo):
+    record = add_old(repo, "Greeting", apply="See src/app.py.")
+    repo.git("rm", "-q", "src/app.py")
+    commit_on(repo, days_ago(3))
+    human = Human(repo)
+    assert "stale: " in human.screen and human.keys == "cerpq"
+    human.press("c")
+    assert label(repo, record) == "confirmed"
+
+
 def test_a_missing_editor_is_named(repo):
     repo.add("Alpha idea")
     human = Human(repo, EDITOR="no-such-editor")

@@ -16,7 +16,7 @@ from kbhooks.actions.confirmed.stakes import FORGET, OVERRULE, RETIRE, SUPERSEDE
 from kbhooks.core import limits
 from kbhooks.core.digest import digest
 from kbhooks.core.errors import KbError
-from kbhooks.core.files import names_in, read_bytes, read_json, relative_to, remove, write_atomic
+from kbhooks.core.files import names_in, read_bytes, read_json, relative_to, remove, remove_tree, write_atomic
 from kbhooks.git.worktree import worktree_at
 from kbhooks.project.family import outer_projects
 from kbhooks.project.logs import log_error
@@ -210,6 +210,13 @@ def let_go(project: Project, record: Record, *, is_forgotten: bool = False) -> N
             else:
                 copy.drop(folder)
     remove(displaced_file(project, _path_of(project, record)))
+    if is_forgotten:
+        remove_tree(drafts_folder(project, record))
+
+
+def drafts_folder(project: Project, record: Record) -> str:
+    """Where `review` keeps the human's edits of it that could not be saved."""
+    return os.path.join([project, *outer_projects(project)][-1].local, "drafts", digest(record.name))
 
 
 def displaced_file(project: Project, path: str) -> str:

@@ -20,10 +20,10 @@ def command(ids: tuple[str, ...], restores: bool, as_json: bool) -> None:
     Example:
       kbhooks confirm use-signed-cookies
     """
+    from kbhooks.actions.amendment import records_to_judge
     from kbhooks.actions.confirm import confirm
     from kbhooks.actions.confirmed.restore import restore
     from kbhooks.actions.show import show_fields
-    from kbhooks.review.selection import records_to_judge
 
     project = current_project()
     if not restores:

@@ -19,8 +19,8 @@ def command(ids: tuple[str, ...], reason: str, by: str, as_json: bool) -> None:
     Example:
       kbhooks retire keep-sessions-in-redis --reason "Redis is gone" --by use-signed-cookies
     """
+    from kbhooks.actions.amendment import records_to_judge
     from kbhooks.actions.retire import retire
-    from kbhooks.review.selection import records_to_judge
 
     project = current_project()
     checked = [record.id for record in records_to_judge(project, ids, by)] if len(ids) > 1 else ids

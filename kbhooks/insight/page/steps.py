@@ -8,16 +8,14 @@ from kbhooks.actions.amendment import check_amendable
 from kbhooks.actions.verify import Renewal, prepared
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import operand
-from kbhooks.labels.citations import current_source
-from kbhooks.labels.evidence import NOT_HERE
+from kbhooks.labels.citations import sources_to_renew
+from kbhooks.labels.diff import has_changed
 from kbhooks.labels.label import Labeller
 from kbhooks.project.project import Project
 from kbhooks.records.record import Record
 
 # When to take it, and its command; or advice, and "".
 Step = tuple[str, str]
-
-SOUND = ("unchanged", "moved", "exists", NOT_HERE)
 
 
 def steps(
@@ -50,9 +48,9 @@ def _mending(
         return
     if "stale" in record.statuses:
         yield "If it still holds, take `status: stale` out of its file.", ""
-    is_changed = any(entry["state"] not in SOUND for entry in evidence)
-    lines = [entry["now"] for entry in evidence if entry["now"] and entry["state"] in (*SOUND, "changed")]
-    sources = _sources(labeller, record)
+    is_changed, sources = has_changed(evidence), sources_to_renew(labeller.sources, record)
+    followed = (one for one in evidence if one["state"] == "changed" or not has_changed([one]))
+    lines = [entry["now"] for entry in followed if entry["now"]]
     if is_changed and not lines:
         yield "Its evidence is gone. If it still holds, give `verify` other lines with `--evidence`.", ""
     elif is_changed or sources:
@@ -63,18 +61,6 @@ def _mending(
     elif "stale" not in record.statuses:
         # It names a file that was deleted after it was last written, and confirming writes it.
         yield "If it still holds", f"kbhooks confirm {operand(record.id)}"
-
-
-def _sources(labeller: Labeller, record: Record) -> list[str]:
-    """All of them as they are now, if one has changed."""
-    if "sources" not in record.meta or not labeller.sources.change(record):
-        return []
-    return [
-        current_source(
-            next((one[0] for one in labeller.sources.stores_meant(record, source) if one), None), source
-        )
-        for source in record.entries("sources")
-    ]
 
 
 def _verify(project: Project, record: Record, when: str, lines: list[str], sources: list[str]) -> Step:
