@@ -20,7 +20,7 @@ def list_fields(
     labeller = Labeller(project, seen.is_live)
     records = [record for record in seen.records if wanted.admits(record) and seen.is_live(record) != retired]
     if since:
-        recent = {record for record, age in ages(records).items() if age.changed >= since}
+        recent = {record for record, age in ages(records, since).items() if age.changed >= since}
         records = [record for record in records if record in recent]
     labels = {record: label for record in records if wanted.admits_label(label := labeller.label(record))}
     date_from_git(list(labels))

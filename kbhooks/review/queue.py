@@ -64,7 +64,7 @@ class Queue:
             *(self._item(one, True) for one in live),
             *(self._item(one, False) for one in retired),
         ]
-        age_of, twins = ages(item.listed for item in items), _twins(live)
+        age_of, twins = ages((item.listed for item in items), since), _twins(live)
         self._labellers = {project.tree: Labeller(project, seen.is_live)}
         judged = (
             self._judged(one._replace(age=age_of[one.listed], twins=twins.get(_file(one.listed), ())))
@@ -112,7 +112,7 @@ class Queue:
     def _reasons(self, item: Item) -> Iterator[Reason]:
         record, age, labels = item.record, item.age, self.labeller_of(item)
         # A record that is written by hand may give any date.
-        changed = max(age.changed, day_saved(record.path) if age.is_uncommitted and not record.part else "")
+        changed = max(age.changed, day_saved(record.path) if age.is_uncommitted else "")
         is_outdated = item.listed.id in self._outdated and not record.origin.unlanded
         if changed >= self.since and not (is_outdated or is_confirmed(item.project, record)):
             name, day = (NEW, age.created) if age.created >= self.since else (CHANGED, changed)

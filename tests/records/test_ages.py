@@ -8,13 +8,14 @@ import pytest
 from kbhooks.cli.options import first_day
 from kbhooks.recall.catalog import all_records
 from kbhooks.records.history.ages import Age, ages
+from tests.repo import Repo
 from tests.review.steps import add_old, commit_on, days_ago, path_of, rewrite
 
 NOTE = "# Cache\n\nThe cache is purged each night, and filled again by the first request.\n"
 
 
 def age_of(repo):
-    return {record.id: age for record, age in ages(all_records(repo.project)).items()}
+    return {record.id: age for record, age in ages(all_records(repo.project), days_ago(7)).items()}
 
 
 def ids(repo, command, since):
@@ -61,6 +62,36 @@ def test_an_unlanded_record_is_as_new_as_its_text_for_every_reader(repo):
     tree = repo.worktree("work")
     tree.write("kb/cache.md", f"---\ndate: 2020-05-17\n---\n{NOTE}")
     assert age_of(repo) == age_of(tree) == {"cache": Age("2020-05-17", days_ago(0))}
+
+
+@pytest.mark.parametrize("day", ["", "2024-01-01: "])
+def test_each_lesson_of_a_file_has_its_own_age(repo, day):
+    def write(**fixes):
+        sections = (f"## {day}{name}\n\n**Fix:** {fix}\n" for name, fix in fixes.items())
+        repo.write("kb/lessons.md", "# Lessons\n\n" + "\n".join(sections))
+
+    write(kept="Wait.", mended="Retry.", draft="Stop.")
+    commit_on(repo, "2024-01-01")
+    write(kept="Wait.", mended="Retry twice.", draft="Stop.", added="Flush.")
+    commit_on(repo, days_ago(2))
+    write(kept="Wait.", mended="Retry twice.", draft="Stop now.", added="Flush.", fresh="Lock.")
+    assert {name.rpartition("#")[2]: age for name, age in age_of(repo).items()} == {
+        "kept": Age("2024-01-01", "2024-01-01", "Test"),
+        "mended": Age("2024-01-01", days_ago(2), "Test"),
+        "draft": Age("2024-01-01", days_ago(0), "Test", True),
+        "added": Age(*[day[:10] or days_ago(2)] * 2, "Test"),
+        "fresh": Age(*[day[:10] or days_ago(0)] * 2, "", True),
+    }
+    assert "lessons#kept" not in ids(repo, "review", "7d") + ids(repo, "list", "7d")
+
+
+def test_a_shallow_clone_makes_nothing_new(repo, tmp_path_factory):
+    repo.write("kb/cache.md", NOTE)
+    commit_on(repo, "2024-01-01")
+    repo.write("other.txt", "")
+    repo.commit()
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), clone := tmp_path_factory.mktemp("clone"))
+    assert age_of(Repo(clone)) == {"cache": Age("", "")}
 
 
 def test_list_and_log_since(repo):

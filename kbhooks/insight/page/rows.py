@@ -58,11 +58,11 @@ class Rows:
         self._project = project
         self._labeller = Labeller(project, is_live)
         self._renderer = Renderer(records)
-        self._ages = ages(records)
         self._uses = {use["id"]: use for use in uses}
         self._rules = dict(rules_among(records))
         # Where a colleague works, it may be tomorrow already.
         self._week = {str(today - timedelta(back)) for back in range(-1, 8)}
+        self._ages = ages(records, min(self._week))
         self.body_chars = longest_body([len(record.body) for record in records], BODIES_CHARS)
 
     def row(self, record: Record) -> Row:
