@@ -26,7 +26,7 @@ from kbhooks.labels.diff import IN_PLACE
 from kbhooks.review import decisions
 from kbhooks.review.decisions import CITE, CONFIRM, EDIT, RESTORE, RETIRE, VERIFY
 from kbhooks.review.fields import item_fields
-from kbhooks.review.item import Item
+from kbhooks.review.item import FAILING, STALE, Item
 from kbhooks.review.progress import note_decided
 from kbhooks.review.queue import Queue
 
@@ -70,9 +70,11 @@ def _review(queue: Queue, item: Item, place: str) -> None:
         if now != shown:
             say([("It has changed since it was shown, so nothing was done.", "yellow")])
         elif _act(queue, item, shown, choice) and choice in _FINAL:
-            queue.pass_over(queue.refreshed(item))
             say(f"{_FINAL[choice]} {item.listed.id}")
-            return
+            # The text that comes back may be stale or failing, which nobody has judged yet.
+            if not (item := queue.refreshed(item)).has(STALE, FAILING):
+                queue.pass_over(item)
+                return
         item, now = _look(queue, item)
         if now != shown:
             _say_item(queue, item, shown := now, place)
@@ -83,7 +85,7 @@ def _look(queue: Queue, item: Item) -> tuple[Item, Fields]:
     item = queue.refreshed(item)
     fields = item_fields(queue, item._replace(listed=item.record))
     whole = show_fields(item.project, item.record.id) if item.is_live else {}
-    return item, whole | fields
+    return item, whole | fields | {"faults": decisions.faults_of(item)}
 
 
 def _say_item(queue: Queue, item: Item, shown: Fields, place: str) -> None:
@@ -96,6 +98,8 @@ def _say_item(queue: Queue, item: Item, shown: Fields, place: str) -> None:
     else:
         _say_heading(shown)
     _say_why(shown)
+    for fault in shown["faults"]:
+        say_row("mend before confirming", fault)
     for twin, fields in zip(item.twins, shown["twins"], strict=True):
         say(headline(fields), verbatim=True)
         say_row("  summary", twin.summary)

@@ -50,7 +50,7 @@ def open_to(item: Item, shown: dict[str, Any]) -> list[str]:
     # A confirmation ends these only for a record that nobody can cite again.
     stays_stale = record.is_editable and (needs_citing or "stale" in record.statuses)
     works = {
-        CONFIRM: is_sound and not (item.has(FAILING) or stays_stale),
+        CONFIRM: is_sound and not (item.has(FAILING) or stays_stale or shown["faults"]),
         EDIT: item.is_live,
         CITE: is_checkable and needs_citing and all(entry["state"] != NOT_HERE for entry in evidence),
         VERIFY: is_checkable and item.has(FAILING),
@@ -58,6 +58,13 @@ def open_to(item: Item, shown: dict[str, Any]) -> list[str]:
         RESTORE: item.has(OVERRULED) and (_has_copy(item) or _text_in_git(item)),
     }
     return [name for name, would_work in works.items() if would_work]
+
+
+def faults_of(item: Item) -> list[str]:
+    """What lint would refuse the review's commit for, and with it every other decision."""
+    if not item.is_live or not item.record.is_editable or item.record.problem:
+        return []
+    return _faults(item, item.project.decode(content_of(own_file(item))))
 
 
 def confirm_item(item: Item) -> list[str]:
@@ -153,16 +160,19 @@ def _text_in_git(item: Item) -> bytes:
 
 def _check(item: Item, before: str, after: str) -> None:
     """An edit need not mend the faults that the record had already."""
-    project, record = as_at_home(item.project, item.record)
+    record = as_at_home(item.project, item.record)[1]
     for line, kind in find_secrets(after):
         raise KbError(f"line {line} holds what looks like a secret ({kind})")
     checked_note(after, record.name)
     if record.is_editable:
-        old, new = (
-            lint_errors(project, record.origin.store, record.name, one, []) for one in (before, after)
-        )
+        old, new = _faults(item, before), _faults(item, after)
         if errors := [error for error in new if error not in old]:
             raise KbError("; ".join(errors))
+
+
+def _faults(item: Item, text: str) -> list[str]:
+    project, record = as_at_home(item.project, item.record)
+    return lint_errors(project, record.origin.store, record.name, text, [])
 
 
 def _save(item: Item, file: str, content: bytes) -> None:

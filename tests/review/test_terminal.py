@@ -178,6 +178,27 @@ def test_a_record_that_names_a_deleted_file_can_be_confirmed(repo):
     assert label(repo, record) == "confirmed"
 
 
+def test_a_record_that_would_stop_the_commit_cannot_be_confirmed(repo):
+    record = repo.add("Log in")
+    repo.write(path_of(record), repo.read(path_of(record)) + "Use ghp_" + "aB3dE5gH7jK9" * 3 + "\n")
+    human = Human(repo, EDITOR="sed -i /ghp_/d")
+    assert human.keys == "erpq"
+    assert "mend before confirming: secret: " in human.screen
+    assert "committed 1 file" in human.press("e", "c")
+
+
+def test_a_restored_record_that_is_stale_is_still_to_be_judged(repo):
+    record = vouch(repo, add_old(repo, "Greet", *CITED))
+    repo.commit()
+    repo.kb("retire", record, "--reason", "It is gone", env={"CLAUDECODE": "1"})
+    change_the_code(repo)
+    human = Human(repo)
+    assert f"restored {record}" in human.press("u")
+    assert human.keys == "earpq"
+    human.press("q")
+    assert queued(repo) == [(record, "stale")]
+
+
 def test_a_missing_editor_is_named(repo):
     repo.add("Alpha idea")
     human = Human(repo, EDITOR="no-such-editor")
