@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import first_index, input_growth, latency, tokens
+from benchmarks import first_index, input_growth, latency, report_page, tokens
 from benchmarks.latency_plot import draw
 
 _DOCS = Path(__file__).parent.parent / "docs" / "reference"
@@ -38,6 +38,7 @@ def main() -> None:
     _put("first_index", first_index.report())
     _put("tokens", tokens.report(*map(Path, sys.argv[1:])))
     _put("input_growth", input_growth.report())
+    _put("report_page", report_page.report())
     _put("lint_scale", _printed_by("lint_scale"))
     _put("landing", _printed_by("landing", "--notes", "400", "--notes", "4000"))
     _put("large_landing", _printed_by("landing", "--landings", "3", "--files", "20000", "--files", "100000"))

@@ -1,4 +1,4 @@
-"""What the page of `kbhooks report` costs to write, to load in Chromium and to search.
+"""What the page of `kbhooks report` costs to write, to load in Chromium and to search; and `review`.
 
 python -m benchmarks.report_page [COUNT]...
 """
@@ -48,6 +48,7 @@ def measure(browser: Browser, count: int) -> list[str]:
             f"{loaded:.1f} s",
             f"{first:.0f} ms",
             f"{statistics.median(later):.0f} ms",
+            f"{repo.shell('kbhooks review --json --since 2000-01-01').seconds:.1f} s",
         ]
 
 
@@ -57,7 +58,8 @@ def report(*counts: int) -> str:
             executable_path=shutil.which("chromium"), args=["--host-resolver-rules=MAP * ~NOTFOUND"]
         )
         rows = [measure(browser, count) for count in counts or (400, 18_000)]
-    return table(["records", "write", "peak memory", "size", "load", "first search", "later searches"], rows)
+    page = ["write the page", "peak memory", "size", "load", "first search", "later searches"]
+    return table(["records", *page, "`review --json`"], rows)
 
 
 if __name__ == "__main__":

@@ -127,18 +127,9 @@ def _in_git(top: str, paths: set[str]) -> dict[str, _Past]:
     found: dict[str, list[_Edit]] = {}
     tree, folders = worktree_of(top), [f":(literal){path}" for path in sorted(paths)]
     is_shallow = tree and os.path.exists(os.path.join(tree.common_dir, "shallow"))
-    log = (
-        "log",
-        "-z",
-        "--reverse",
-        "--topo-order",
-        "--format=%x01%P%x01%cs%an",
-        "--raw",
-        "--no-abbrev",
-        "-M",
-    )
+    log = ("log", "-z", "--reverse", "--topo-order", "--format=%x01%P%x01%cs%an", "--raw", "--no-abbrev")
     with suppress(GitError):
-        fields, told = iter(Git(top, timeout=_SECONDS).paths(*log, "--", *folders)), ""
+        fields, told = iter(Git(top, timeout=_SECONDS).paths(*log, "-M", "--", *folders)), ""
         for field in fields:
             if field.startswith("\x01"):
                 parents, _, told = field[1:].partition("\x01")
