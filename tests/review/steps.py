@@ -3,6 +3,7 @@
 import datetime
 import os
 import re
+import signal
 import sys
 
 import pexpect
@@ -80,6 +81,8 @@ class Human:
             env=os.environ | {"NO_COLOR": "1", "VISUAL": ""} | env,
             encoding="utf-8",
             timeout=120,
+            # A test run under nohup would pass its deafness on.
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
         )
         self._read()
 
