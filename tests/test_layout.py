@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import tomllib
 from collections import Counter
 
 import grimp
@@ -43,3 +44,10 @@ def test_help_lists_each_command_in_one_group(repo):
     lines = repo.kb("--help").out.partition("Commands:")[2].splitlines()
     listed = [line.split()[0] for line in lines if line[:4] == "    " and line[4] != " "]
     assert sorted(listed) == [path.split()[1] for path, _ in every_command() if path.count(" ") == 1]
+
+
+def test_the_wheel_has_every_package():
+    """An editable install finds one that is left out, so no other quick test would tell."""
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
+    found = {".".join(file.parent.relative_to(ROOT).parts) for file in ROOT.glob("kbhooks/**/*.py")}
+    assert found - set(listed) == set()
