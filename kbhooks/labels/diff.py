@@ -14,7 +14,7 @@ from kbhooks.records.record import Record
 
 # The states of a citation whose lines are still there.
 IN_PLACE = ("unchanged", "moved", "exists")
-_DIFF_LINES = 30
+_SHOWN_LINES = 30
 # difflib is quadratic at worst.
 _COMPARED_LINES = 2000
 
@@ -44,9 +44,21 @@ def evidence_report(project: Project | None, record: Record) -> list[dict[str, A
     return report
 
 
+def is_sound(entry: dict[str, Any]) -> bool:
+    """Whether this citation of an `evidence_report` need not be made again."""
+    return entry["state"] in (*IN_PLACE, NOT_HERE)
+
+
 def has_changed(report: list[dict[str, Any]]) -> bool:
-    """Whether a citation of this `evidence_report` must be made again."""
-    return any(entry["state"] not in (*IN_PLACE, NOT_HERE) for entry in report)
+    return not all(map(is_sound, report))
+
+
+def shown_lines(lines: list[str], more: str) -> list[str]:
+    """`more` stands for those that are left out. The mask comes before the cut, which could hide a key."""
+    from kbhooks.core.secrets.scanner import mask_secrets
+
+    shown = [line[:200] for line in mask_secrets("\n".join(lines)).split("\n")]
+    return [*shown[:_SHOWN_LINES], more] if len(shown) > _SHOWN_LINES else shown
 
 
 def as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int] | None:
@@ -60,8 +72,6 @@ def as_cited(project: Project, citation: Citation) -> tuple[list[str], int, int]
 
 def _compare(old: list[str], start: int, end: int, new: Text, path: str) -> tuple[str, list[str]]:
     """Where the lines old[start:end] went in `new`, and how they differ there."""
-    from kbhooks.core.secrets.scanner import mask_secrets
-
     skipped = max(0, start - _COMPARED_LINES // 2)
     before, after = (lines[skipped : skipped + _COMPARED_LINES] for lines in (old, new.lines))
     start, end = start - skipped, end - skipped
@@ -78,5 +88,4 @@ def _compare(old: list[str], start: int, end: int, new: Text, path: str) -> tupl
             ]
             places += range(new_low, new_high)
     now = new.location(path, [skipped + place for place in places]).at if places else ""
-    shown = [line[:200] for line in mask_secrets("\n".join(diff)).split("\n")]
-    return now, [*shown[:_DIFF_LINES], "  ..."] if len(shown) > _DIFF_LINES else shown
+    return now, shown_lines(diff, "  ...")

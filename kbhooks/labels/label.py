@@ -71,12 +71,10 @@ class Labeller:
 
     def staleness(self, record: Record, subject: Project | None) -> Iterator[str]:
         """Every reason for which it is stale. `subject` is what `subjects` says that it is about."""
-        vouched = record.confirmation
-        is_excused = (
-            vouched and vouched.despite and (vouched.holds or self._is_reformatted(record, "confirmed"))
-        )
-        known = vouched.despite if vouched and is_excused else ()
-        return (one for one in self._reasons(record, subject) if not known or _reason_key(one) not in known)
+        vouched, reasons = record.confirmation, self._reasons(record, subject)
+        if vouched and vouched.despite and (vouched.holds or self._is_reformatted(record, "confirmed")):
+            return (one for one in reasons if _reason_key(one) not in vouched.despite)
+        return reasons
 
     def excuses(self, record: Record) -> list[str]:
         """What a confirmation lists as `despite`, so that none of today's reasons makes it stale."""

@@ -84,7 +84,7 @@ class Confirmation(NamedTuple):
 class Author(NamedTuple):
     """Who ran `add`, and for what. All are "" for a record that does not say."""
 
-    # The agent's runtime; "" for a person.
+    # The agent's runtime; "" for a person, or where it could not be told.
     runtime: str
     branch: str
     goal: str

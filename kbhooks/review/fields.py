@@ -4,7 +4,7 @@ import difflib
 from typing import Any
 
 from kbhooks.core.secrets.scanner import mask_secrets
-from kbhooks.labels.diff import IN_PLACE, evidence_report
+from kbhooks.labels.diff import IN_PLACE, evidence_report, shown_lines
 from kbhooks.labels.evidence import Evidence
 from kbhooks.recall.fields import hit_fields
 from kbhooks.records.parts import split_citation
@@ -12,9 +12,6 @@ from kbhooks.review.decisions import own_file
 from kbhooks.review.item import OVERRULED, Item
 from kbhooks.review.overruled import confirmation_of, texts_of
 from kbhooks.review.queue import Queue
-
-_CITED_LINES = 30
-_LINE_CHARS = 200
 
 
 def item_fields(queue: Queue, item: Item) -> dict[str, Any]:
@@ -42,13 +39,11 @@ def item_fields(queue: Queue, item: Item) -> dict[str, Any]:
 
 
 def _lines_at(evidence: Evidence, at: str) -> list[str]:
-    """They are masked before they are cut: half a key would no longer look like one."""
     path, first, last = split_citation(at)
     lines = evidence.lines(path)
     if isinstance(lines, str) or not first:
         return []
-    shown = [line[:_LINE_CHARS] for line in mask_secrets("\n".join(lines[first - 1 : last])).split("\n")]
-    return [*shown[:_CITED_LINES], "..."] if len(shown) > _CITED_LINES else shown
+    return shown_lines(lines[first - 1 : last], "...")
 
 
 def _since_confirmed(item: Item) -> list[str]:

@@ -10,7 +10,7 @@ from kbhooks.core.digest import digest
 from kbhooks.core.files import read_json, write_atomic
 from kbhooks.project.project import Project
 
-FOLDER = "review"
+_FOLDER = "review"
 _PASSED, _DECIDED = "passed.json", "decided.json"
 # The oldest are let go, and their records may then come up once more.
 _MOST_MARKS = 20_000
@@ -43,9 +43,9 @@ def note_settled(project: Project, paths: list[str]) -> None:
 
 
 def _read(project: Project, name: str) -> dict[str, str]:
-    saved = read_json(os.path.join(project.local, FOLDER, name), _MOST_BYTES)
+    saved = read_json(os.path.join(project.local, _FOLDER, name), _MOST_BYTES)
     return {key: value for key, value in saved.items() if isinstance(value, str) and "\0" not in key}
 
 
 def _write(project: Project, name: str, values: dict[str, str]) -> None:
-    write_atomic(project.local_path(FOLDER, name), json.dumps(values))
+    write_atomic(project.local_path(_FOLDER, name), json.dumps(values))

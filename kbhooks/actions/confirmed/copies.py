@@ -216,12 +216,16 @@ def let_go(project: Project, record: Record, *, is_forgotten: bool = False) -> N
 
 def drafts_folder(project: Project, record: Record) -> str:
     """Where `review` keeps the human's edits of it that could not be saved."""
-    return os.path.join([project, *outer_projects(project)][-1].local, "drafts", digest(record.name))
+    return os.path.join(_outermost_local(project), "drafts", digest(record.name))
 
 
 def displaced_file(project: Project, path: str) -> str:
     """Where `restore` puts the agent's version of the record at this path."""
-    return os.path.join([project, *outer_projects(project)][-1].local, "displaced", f"{digest(path)}.md")
+    return os.path.join(_outermost_local(project), "displaced", f"{digest(path)}.md")
+
+
+def _outermost_local(project: Project) -> str:
+    return [project, *outer_projects(project)][-1].local
 
 
 def owner_of(project: Project, record: Record) -> Project:

@@ -8,7 +8,7 @@ from kbhooks.core.secrets.scanner import MASKED_CHARS
 from kbhooks.core.text import pasteable
 from kbhooks.insight.page.markup import Renderer, shown
 from kbhooks.insight.page.steps import steps
-from kbhooks.labels.diff import evidence_report, has_changed
+from kbhooks.labels.diff import evidence_report, is_sound
 from kbhooks.labels.label import Label, Labeller
 from kbhooks.labels.proofs import proof_fields
 from kbhooks.project.project import Project
@@ -102,7 +102,7 @@ class Rows:
         return {
             "label": label.name,
             "reasons": reasons,
-            "evidence": [entry | {"is_sound": not has_changed([entry])} for entry in evidence],
+            "evidence": [entry | {"is_sound": is_sound(entry)} for entry in evidence],
             "proof": self._proof(record),
             # With a mask in it, a command would name another record or file.
             "steps": [(when, pasteable(command)) for when, command in offered if shown(command) == command],

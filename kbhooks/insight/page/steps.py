@@ -9,7 +9,7 @@ from kbhooks.actions.verify import Renewal, prepared
 from kbhooks.core.errors import KbError
 from kbhooks.core.text import operand
 from kbhooks.labels.citations import sources_to_renew
-from kbhooks.labels.diff import has_changed
+from kbhooks.labels.diff import has_changed, is_sound
 from kbhooks.labels.label import Labeller
 from kbhooks.project.project import Project
 from kbhooks.records.record import Record
@@ -49,7 +49,7 @@ def _mending(
     if "stale" in record.statuses:
         yield "If it still holds, take `status: stale` out of its file.", ""
     is_changed, sources = has_changed(evidence), sources_to_renew(labeller.sources, record)
-    followed = (one for one in evidence if one["state"] == "changed" or not has_changed([one]))
+    followed = (one for one in evidence if one["state"] == "changed" or is_sound(one))
     lines = [entry["now"] for entry in followed if entry["now"]]
     if is_changed and not lines:
         yield "Its evidence is gone. If it still holds, give `verify` other lines with `--evidence`.", ""
